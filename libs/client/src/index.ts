@@ -1,0 +1,4 @@
+export { hasCode, RetinueError } from '@retinue/contracts/errors';
+export * from './client.js';
+export * from './node-transport.js';
+export * from './transport.js';

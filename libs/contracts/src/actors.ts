@@ -1,0 +1,38 @@
+export const ROLES = ['owner', 'admin', 'member'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Anonymous {
+  kind: 'anonymous';
+}
+
+/** Someone signed in, outside any workspace. */
+export interface Person {
+  kind: 'person';
+  user_id: string;
+}
+
+export interface Member {
+  kind: 'member';
+  user_id: string;
+  workspace_id: string;
+  role: Role;
+}
+
+/** An agent at work. It has no role: it never inherits its owner's or its originator's. */
+export interface Run {
+  kind: 'run';
+  workspace_id: string;
+  agent_id: string;
+  task_id: string;
+  conversation_id: string;
+  originator_id: string;
+}
+
+/** Who is calling, as established by the gateway. */
+export type Actor = Anonymous | Person | Member | Run;
+
+export const isAdmin = (actor: Actor): actor is Member => actor.kind === 'member' && actor.role !== 'member';
+
+/** An agent's owner and the workspace's admins manage it. */
+export const manages = (actor: Actor, ownerId: string): boolean =>
+  actor.kind === 'member' && (actor.role !== 'member' || actor.user_id === ownerId);

@@ -1,0 +1,214 @@
+import { IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
+import { operationsOf } from '../operation.js';
+import {
+  bool,
+  Field,
+  id,
+  int,
+  list,
+  message,
+  Nullable,
+  object,
+  oneOf,
+  Optional,
+  text,
+  time,
+  type JsonObject,
+} from '../schema/index.js';
+import {
+  FAILURE_REASONS,
+  PRIORITIES,
+  TASK_STATUSES,
+  WAIT_REASONS,
+  type FailureReason,
+  type Priority,
+  type TaskStatus,
+  type WaitReason,
+} from '../task-states.js';
+import { AgentRef } from './agents.js';
+import { ISOLATIONS, type Isolation } from './runtimes.js';
+
+const { call, stream } = operationsOf('run-scheduler', 'Tasks');
+
+const tokens = int({ max: Number.MAX_SAFE_INTEGER });
+
+export class Usage {
+  @Field(text({ max: 200 })) model!: string;
+  @Field(tokens) input_tokens!: number;
+  @Field(tokens) output_tokens!: number;
+  @Field(tokens) cache_read_tokens!: number;
+  @Field(tokens) cache_write_tokens!: number;
+}
+
+/** What a run was given, by name: never a value. */
+export class Receipt {
+  @Field(int()) agent_revision!: number;
+  @Field(text()) provider!: string;
+  @Field(text()) model!: string;
+  @Field(list(text())) mcp_servers!: string[];
+  @Field(list(text())) variables!: string[];
+  @Field(id()) originator_id!: string;
+  @Optional(text(), 'Added by the daemon when the tool starts.') tool_version?: string;
+  @Optional(oneOf(ISOLATIONS), 'Added by the daemon when the tool starts.') isolation?: Isolation;
+}
+
+export class Task {
+  @Field(id()) id!: string;
+  @Field(id()) workspace_id!: string;
+  @Field(id()) agent_id!: string;
+  @Field(id()) runtime_id!: string;
+  @Field(id()) conversation_id!: string;
+  @Field(id(), 'The person the run is for.') originator_id!: string;
+  @Field(oneOf(['direct'])) kind!: 'direct';
+  @Field(oneOf(TASK_STATUSES)) status!: TaskStatus;
+  @Optional(oneOf(Object.keys(WAIT_REASONS)), 'Why it has not been picked up yet.') wait_reason?: WaitReason | null;
+  @Field(int(), 'From 0 (none) to 4 (urgent).') priority!: number;
+  @Field(int()) attempt!: number;
+  @Field(int(), 'How many attempts are made automatically.') max_attempts!: number;
+  @Optional(id(), 'The task that this one retries.') parent_task_id?: string | null;
+  @Optional(id(), 'The task that retries this one automatically.') retry_task_id?: string | null;
+  @Field(text(), 'The start of the prompt.') trigger_summary!: string;
+  @Nullable(text(), "The agent's final answer.") result!: string | null;
+  @Nullable(text()) error!: string | null;
+  @Optional(oneOf(FAILURE_REASONS)) failure_reason?: FailureReason | null;
+  @Optional(text(), "On the runtime's machine.") work_dir?: string | null;
+  @Optional(list(message(Usage))) usage?: Usage[] | null;
+  @Optional(message(Receipt), 'Present once picked up.') receipt?: Receipt | null;
+  @Field(time()) created_at!: string;
+  @Nullable(time()) dispatched_at!: string | null;
+  @Nullable(time()) started_at!: string | null;
+  @Nullable(time()) completed_at!: string | null;
+}
+
+export const MESSAGE_TYPES = ['text', 'thinking', 'tool_use', 'tool_result', 'error'] as const;
+
+export class MessageBody {
+  @Field(oneOf(MESSAGE_TYPES), 'Text arrives in pieces as it is generated: join neighbours.')
+  type!: (typeof MESSAGE_TYPES)[number];
+  @Optional(text({ max: 200 })) tool?: string;
+  @Optional(text({ max: 200 }), 'Pairs a tool call with its result.') call_id?: string;
+  @Optional(text()) content?: string;
+  @Optional(object()) input?: JsonObject;
+  @Optional(text()) output?: string;
+  @Optional(bool(), 'The tool call failed.') is_error?: boolean;
+  @Optional(bool(), 'The message was cut at 256 KiB.') truncated?: boolean;
+}
+
+export class RunMessage extends MessageBody {
+  @Field(id()) task_id!: string;
+  @Field(int(), 'From 1, with no gaps.') seq!: number;
+  @Field(time()) created_at!: string;
+}
+
+export class RunAgent extends AgentRef {
+  @Field(text({ min: 1, max: 500_000 })) prompt!: string;
+  @Optional(text({ min: 1, max: 200 }), "Your runs of this agent under one key take turns, and share a directory and the tool's session.")
+  conversation?: string;
+  @Optional(oneOf(PRIORITIES), '`medium` by default.') priority?: Priority;
+  @IdempotencyKey() idempotency_key?: string;
+}
+
+export const runAgent = call('runAgent', {
+  summary: 'Give an agent a task',
+  route: 'POST /workspaces/{workspace_id}/agents/{agent_id}/runs',
+  who: 'member',
+  creates: true,
+  input: RunAgent,
+  output: Task,
+  errors: ['agent_not_found', 'invocation_not_allowed'],
+});
+
+export class TaskRef extends InWorkspace {
+  @Field(id()) task_id!: string;
+}
+
+export const getTask = call('getTask', {
+  summary: 'Get a task',
+  route: 'GET /workspaces/{workspace_id}/tasks/{task_id}',
+  who: 'member',
+  runToken: true,
+  input: TaskRef,
+  output: Task,
+  errors: ['task_not_found'],
+});
+
+export class ListTasks extends PagedInWorkspace {
+  @Optional(id()) agent_id?: string;
+  @Optional(oneOf(TASK_STATUSES)) status?: TaskStatus;
+}
+
+export const listTasks = call('listTasks', {
+  summary: 'List the tasks you started and those of agents you manage, newest first',
+  route: 'GET /workspaces/{workspace_id}/tasks',
+  who: 'member',
+  runToken: true,
+  input: ListTasks,
+  output: pageOf(Task),
+});
+
+export const cancelTask = call('cancelTask', {
+  summary: 'Cancel a task and stop its processes',
+  route: 'POST /workspaces/{workspace_id}/tasks/{task_id}/cancel',
+  who: 'member',
+  input: TaskRef,
+  output: Task,
+  errors: ['task_not_found', 'task_finished'],
+});
+
+export class RetryTask extends TaskRef {
+  @IdempotencyKey() idempotency_key?: string;
+}
+
+export const retryTask = call('retryTask', {
+  summary: 'Run an ended task again, as a new task in the same conversation',
+  route: 'POST /workspaces/{workspace_id}/tasks/{task_id}/retry',
+  who: 'member',
+  creates: true,
+  input: RetryTask,
+  output: Task,
+  errors: ['task_not_found', 'task_unfinished', 'agent_not_found', 'invocation_not_allowed'],
+});
+
+export class ListTaskMessages extends PagedInWorkspace {
+  @Field(id()) task_id!: string;
+  @Optional(int(), 'Only messages after this `seq`.') since?: number;
+}
+
+export const listTaskMessages = call('listTaskMessages', {
+  summary: "Read a task's transcript",
+  route: 'GET /workspaces/{workspace_id}/tasks/{task_id}/messages',
+  who: 'member',
+  runToken: true,
+  input: ListTaskMessages,
+  output: pageOf(RunMessage),
+  errors: ['task_not_found'],
+});
+
+export class WatchTask extends TaskRef {
+  @Optional(int(), 'Only messages after this `seq`.') since?: number;
+  @Optional(oneOf(TASK_STATUSES), 'The status you know of, which is then not announced again.')
+  known_status?: TaskStatus;
+}
+
+/** Holds one of its two fields. */
+export class TaskEvent {
+  @Optional(message(RunMessage)) message?: RunMessage;
+  @Optional(message(Task), 'The task, when its status has changed. The stream ends after a final one.') task?: Task;
+}
+
+export const taskChanged = (taskId: string): string => `live.task.${taskId}`;
+
+export const watchTask = stream('watchTask', {
+  summary: "Follow a task's transcript and status until it ends",
+  route: 'GET /workspaces/{workspace_id}/tasks/{task_id}/events',
+  who: 'member',
+  runToken: true,
+  input: WatchTask,
+  output: TaskEvent,
+  errors: ['task_not_found'],
+  follow: {
+    wakesOn: (input) => taskChanged(String(input.task_id)),
+    cursorField: 'since',
+    cursorOf: (event: TaskEvent) => event.message?.seq,
+  },
+});

@@ -1,0 +1,77 @@
+import { ROLES, type Role } from '../actors.js';
+import { Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
+import { operationsOf } from '../operation.js';
+import { Field, id, oneOf, Optional, text, time } from '../schema/index.js';
+
+const { call } = operationsOf('access', 'Workspaces');
+
+export class Workspace {
+  @Field(id()) id!: string;
+  @Field(text()) name!: string;
+  @Field(text()) slug!: string;
+  @Field(text()) issue_prefix!: string;
+  @Field(text()) description!: string;
+  @Field(text(), 'Given to every run.') context!: string;
+  @Field(oneOf(ROLES), 'Your role there.') role!: Role;
+  @Field(time()) created_at!: string;
+  @Field(time()) updated_at!: string;
+}
+
+const name = text({ min: 1, max: 100, trim: true });
+const issuePrefix = text({ pattern: { regex: /^[A-Z0-9]{1,10}$/, means: 'up to 10 capitals or digits' } });
+const description = text({ max: 1_000 });
+const context = text({ max: 100_000 });
+const slug = text({
+  max: 32,
+  pattern: { regex: /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/, means: 'lower-case letters, digits and inner hyphens' },
+});
+
+export class CreateWorkspace {
+  @Field(name) name!: string;
+  @Optional(slug, 'Permanent. Made from the name by default.') slug?: string;
+  @Optional(issuePrefix) issue_prefix?: string;
+  @Optional(description) description?: string;
+  @Optional(context, 'Given to every run.') context?: string;
+  @IdempotencyKey() idempotency_key?: string;
+}
+
+export const createWorkspace = call('createWorkspace', {
+  summary: 'Create a workspace that you own',
+  route: 'POST /workspaces',
+  who: 'person',
+  creates: true,
+  input: CreateWorkspace,
+  output: Workspace,
+  errors: ['workspace_slug_taken'],
+});
+
+export const listWorkspaces = call('listWorkspaces', {
+  summary: 'List your workspaces',
+  route: 'GET /workspaces',
+  who: 'person',
+  input: Empty,
+  output: listOf(Workspace),
+});
+
+export const getWorkspace = call('getWorkspace', {
+  summary: 'Get a workspace',
+  route: 'GET /workspaces/{workspace_id}',
+  who: 'member',
+  input: InWorkspace,
+  output: Workspace,
+});
+
+export class UpdateWorkspace extends InWorkspace {
+  @Optional(name) name?: string;
+  @Optional(issuePrefix) issue_prefix?: string;
+  @Optional(description) description?: string;
+  @Optional(context) context?: string;
+}
+
+export const updateWorkspace = call('updateWorkspace', {
+  summary: "Change a workspace's settings",
+  route: 'PATCH /workspaces/{workspace_id}',
+  who: 'admin',
+  input: UpdateWorkspace,
+  output: Workspace,
+});

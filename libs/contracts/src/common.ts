@@ -1,0 +1,52 @@
+import { Field, int, list, message, Nullable, Optional, text, type MessageClass } from './schema/index.js';
+
+export class Empty {}
+
+export class InWorkspace {
+  @Field(text({ min: 1, max: 64 }), "The workspace's id or slug.") workspace_id!: string;
+}
+
+export const IdempotencyKey = () =>
+  Optional(text({ min: 1, max: 255 }), 'Repeating a call with the same key creates nothing new. Keys last 24 hours.');
+
+export const DEFAULT_PAGE_SIZE = 50;
+export const MAX_PAGE_SIZE = 500;
+
+export class PagedInWorkspace extends InWorkspace {
+  @Optional(int({ min: 1, max: MAX_PAGE_SIZE }), `Items a page; ${DEFAULT_PAGE_SIZE} by default.`) limit?: number;
+  @Optional(
+    text({ pattern: { regex: /^\d{1,15}$/, means: "a page's next_cursor" } }),
+    "The previous page's `next_cursor`.",
+  )
+  cursor?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  next_cursor: string | null;
+}
+
+const named = <T extends MessageClass>(name: string, messageClass: T): T =>
+  Object.defineProperty(messageClass, 'name', { value: name });
+
+export function pageOf<Item extends object>(item: MessageClass<Item>): MessageClass<Page<Item>> {
+  class ItemPage {
+    @Field(list(message(item))) items!: Item[];
+    @Nullable(text(), 'Null on the last page.') next_cursor!: string | null;
+  }
+  return named(`${item.name}Page`, ItemPage);
+}
+
+/** For collections that are small by nature, and always returned whole. */
+export function listOf<Item extends object>(item: MessageClass<Item>): MessageClass<{ items: Item[] }> {
+  class ItemList {
+    @Field(list(message(item))) items!: Item[];
+  }
+  return named(`${item.name}List`, ItemList);
+}
+
+/** Cuts a page from rows that were read with `limit + 1`. */
+export function toPage<Row extends { position: string | number }>(rows: Row[], limit: number): Page<Row> {
+  const items = rows.slice(0, limit);
+  return { items, next_cursor: rows.length > limit ? String(items.at(-1)!.position) : null };
+}

@@ -1,0 +1,133 @@
+import { ERROR_CODES, kindOf, type ErrorCode } from '../errors.js';
+import { hasBody, isWorkspaceScoped, pathFields, type Operation } from '../operation.js';
+import { OPERATIONS } from '../operations.js';
+import {
+  fieldsOf,
+  message,
+  nestedMessage,
+  withNested,
+  type FieldSpec,
+  type JsonSchema,
+  type MessageClass,
+} from '../schema/index.js';
+import { VERSION } from '../version.js';
+
+const CALLERS = {
+  anyone: 'Needs no token.',
+  person: 'Needs a personal token.',
+  member: 'For members of the workspace.',
+  admin: 'For owners and admins of the workspace.',
+};
+
+function fieldSchema({ type, nullable, doc }: FieldSpec, inInput = false): JsonSchema {
+  const takesNull = (nullable || inInput) && type.kind !== 'json';
+  return { ...(takesNull ? { anyOf: [type.schema, { type: 'null' }] } : type.schema), description: doc };
+}
+
+/** Inputs refuse unknown fields. Outputs may gain some, so clients must not. */
+function objectSchema(fields: FieldSpec[], isInput: boolean): JsonSchema {
+  return {
+    type: 'object',
+    properties: Object.fromEntries(fields.map((field) => [field.name, fieldSchema(field, isInput && field.optional)])),
+    required: fields.filter(({ optional }) => !optional).map(({ name }) => name),
+    additionalProperties: isInput ? false : undefined,
+  };
+}
+
+function errorCodes(operation: Operation): ErrorCode[] {
+  const codes: ErrorCode[] = ['invalid_input', 'internal', 'unavailable', ...(operation.errors ?? [])];
+  if (operation.who !== 'anyone') codes.push('unauthenticated', 'forbidden');
+  if (isWorkspaceScoped(operation)) codes.push('workspace_not_found');
+  if (hasBody(operation)) codes.push('body_too_large');
+  if (fieldsOf(operation.input).has('idempotency_key')) codes.push('idempotency_key_reused');
+  return [...new Set(codes)];
+}
+
+function responses(operation: Operation): JsonSchema {
+  const byStatus: Record<number, ErrorCode[]> = {};
+  for (const code of errorCodes(operation)) (byStatus[kindOf(code).http] ??= []).push(code);
+  const { schema } = message(operation.output);
+  const success =
+    operation.kind === 'stream'
+      ? {
+          description: `Server-sent events. Each \`data\` is a ${operation.output.name} as JSON; \`Last-Event-ID\` resumes.`,
+          content: { 'text/event-stream': {} },
+        }
+      : { description: operation.output.name, content: { 'application/json': { schema } } };
+  const failures = Object.entries(byStatus).map(([status, codes]) => [
+    status,
+    {
+      description: codes.map((code) => `\`${code}\``).join(', '),
+      content: { 'application/problem+json': { schema: { $ref: '#/components/schemas/Problem' } } },
+    },
+  ]);
+  return { [operation.creates ? 201 : 200]: success, ...Object.fromEntries(failures) };
+}
+
+function describe(operation: Operation): JsonSchema {
+  const inPath = pathFields(operation);
+  const parameters: JsonSchema[] = [];
+  const body: FieldSpec[] = [];
+  for (const field of fieldsOf(operation.input).values()) {
+    const { name, doc: description, type, optional } = field;
+    const parameter = { name, description, required: !optional, schema: type.schema };
+    if (inPath.includes(name)) parameters.push({ ...parameter, in: 'path' });
+    else if (name === 'idempotency_key') parameters.push({ ...parameter, name: 'Idempotency-Key', in: 'header' });
+    else if (hasBody(operation)) body.push(field);
+    else parameters.push({ ...parameter, in: 'query' });
+  }
+  const requestBody = {
+    required: body.some(({ optional }) => !optional),
+    content: { 'application/json': { schema: objectSchema(body, true) } },
+  };
+  return {
+    operationId: operation.name,
+    tags: [operation.group],
+    summary: operation.summary,
+    description: CALLERS[operation.who] + (operation.runToken ? " A running agent's token may call it." : ''),
+    security: operation.who === 'anyone' ? [] : undefined,
+    parameters,
+    requestBody: body.length > 0 ? requestBody : undefined,
+    responses: responses(operation),
+  };
+}
+
+const PROBLEM_SCHEMA: JsonSchema = {
+  type: 'object',
+  required: ['type', 'title', 'status', 'code', 'detail'],
+  properties: {
+    type: { type: 'string' },
+    title: { type: 'string' },
+    status: { type: 'integer' },
+    code: { type: 'string', enum: Object.keys(ERROR_CODES) },
+    detail: { type: 'string' },
+    errors: {
+      type: 'array',
+      items: { type: 'object', properties: { field: { type: 'string' }, message: { type: 'string' } } },
+    },
+  },
+};
+
+export function openApiDocument(): JsonSchema {
+  const paths: Record<string, JsonSchema> = {};
+  for (const operation of OPERATIONS)
+    (paths[operation.path] ??= {})[operation.method.toLowerCase()] = describe(operation);
+
+  const partsOfInputs = OPERATIONS.flatMap(({ input }) => [...fieldsOf(input).values()])
+    .map(({ type }) => nestedMessage(type))
+    .filter((part): part is MessageClass => part !== undefined);
+  const schemas = withNested([...OPERATIONS.map(({ output }) => output), ...partsOfInputs])
+    .toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
+    .map((messageClass) => [messageClass.name, objectSchema([...fieldsOf(messageClass).values()], false)]);
+
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Retinue', version: VERSION },
+    security: [{ token: [] }],
+    paths,
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: { ...Object.fromEntries(schemas), Problem: PROBLEM_SCHEMA },
+    },
+  };
+}

@@ -1,0 +1,111 @@
+/** How each kind of error shows in each interface. `grpc` is a canonical gRPC status code. */
+export const ERROR_KINDS = {
+  invalid: { http: 400, grpc: 3, exit: 5, title: 'Invalid request' },
+  unauthenticated: { http: 401, grpc: 16, exit: 3, title: 'Not signed in' },
+  forbidden: { http: 403, grpc: 7, exit: 3, title: 'Not allowed' },
+  not_found: { http: 404, grpc: 5, exit: 4, title: 'Not found' },
+  bad_method: { http: 405, grpc: 12, exit: 1, title: 'Method not allowed' },
+  exists: { http: 409, grpc: 6, exit: 1, title: 'Already exists' },
+  conflict: { http: 409, grpc: 9, exit: 1, title: 'Conflict' },
+  too_large: { http: 413, grpc: 8, exit: 5, title: 'Too large' },
+  internal: { http: 500, grpc: 13, exit: 1, title: 'Internal error' },
+  unavailable: { http: 503, grpc: 14, exit: 1, title: 'Unavailable' },
+} as const;
+
+export const ERROR_CODES = {
+  invalid_input: 'invalid',
+  body_too_large: 'too_large',
+  unauthenticated: 'unauthenticated',
+  forbidden: 'forbidden',
+  route_not_found: 'not_found',
+  method_not_allowed: 'bad_method',
+  internal: 'internal',
+  unavailable: 'unavailable',
+  idempotency_key_reused: 'conflict',
+  already_created: 'exists',
+
+  workspace_not_found: 'not_found',
+  workspace_slug_taken: 'exists',
+  member_not_found: 'not_found',
+  already_member: 'exists',
+  last_owner: 'conflict',
+  link_invalid: 'unauthenticated',
+  token_not_found: 'not_found',
+  machine_not_found: 'not_found',
+
+  agent_not_found: 'not_found',
+  agent_name_taken: 'exists',
+  revision_stale: 'conflict',
+  invocation_not_allowed: 'forbidden',
+
+  runtime_not_found: 'not_found',
+  runtime_offline: 'conflict',
+  runtime_private: 'forbidden',
+  task_not_found: 'not_found',
+  task_finished: 'conflict',
+  task_unfinished: 'conflict',
+} as const satisfies Record<string, keyof typeof ERROR_KINDS>;
+
+export type ErrorCode = keyof typeof ERROR_CODES;
+
+export interface FieldProblem {
+  field: string;
+  message: string;
+}
+
+/** RFC 9457 problem details. */
+export interface Problem {
+  type: string;
+  title: string;
+  status: number;
+  code: ErrorCode;
+  detail: string;
+  errors?: FieldProblem[];
+}
+
+export const kindOf = (code: ErrorCode) => ERROR_KINDS[ERROR_CODES[code]];
+
+/** An error meant for the caller. Its message must never quote a value that could be a secret. */
+export class RetinueError extends Error {
+  override readonly name = 'RetinueError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly errors?: FieldProblem[],
+  ) {
+    super(message);
+  }
+
+  static invalid(field: string, message: string): RetinueError {
+    return RetinueError.invalidFields([{ field, message }]);
+  }
+
+  static invalidFields(errors: FieldProblem[]): RetinueError {
+    return new RetinueError(
+      'invalid_input',
+      errors.map(({ field, message }) => `${field} ${message}`).join('; '),
+      errors,
+    );
+  }
+
+  static fromProblem({ code, detail, errors }: Problem): RetinueError {
+    return new RetinueError(code, detail, errors);
+  }
+
+  toProblem(): Problem {
+    const { title, http } = kindOf(this.code);
+    const { code, message: detail, errors } = this;
+    return { type: `urn:retinue:error:${code}`, title, status: http, code, detail, errors };
+  }
+}
+
+export const hasCode = (error: unknown, ...codes: ErrorCode[]): error is RetinueError =>
+  error instanceof RetinueError && codes.includes(error.code);
+
+/** What is missing and what the caller may not see answer alike, in every service. */
+export const workspaceNotFound = () =>
+  new RetinueError('workspace_not_found', 'There is no such workspace, or you are not a member of it.');
+export const agentNotFound = () =>
+  new RetinueError('agent_not_found', 'There is no such agent, or it is not yours to see.');
+export const runtimeNotFound = () => new RetinueError('runtime_not_found', 'This workspace has no such runtime.');

@@ -1,0 +1,97 @@
+import type { Actor, Member, Role, Run } from './actors.js';
+import type { ActorType } from './api/audit.js';
+import type { ServiceName } from './operation.js';
+import type { JsonObject } from './schema/index.js';
+import type { FailureReason, TaskStatus } from './task-states.js';
+
+/** Each event's details. They name things and never hold a secret: every event becomes an audit record. */
+export interface EventDetails {
+  'workspace.created': { name: string; slug: string };
+  'workspace.updated': { fields: string[] };
+  'member.invited': { email: string; role: Role };
+  'member.joined': { user_id: string; role: Role };
+  'member.role_changed': { user_id: string; from: Role; to: Role };
+  'token.created': { token_id: string; name: string };
+  'token.revoked': { token_id: string; name: string };
+  'machine.enrolled': { machine_id: string; name: string };
+  'machine.revoked': { machine_id: string; name: string };
+  'runtime.visibility_changed': { runtime_id: string; visibility: string };
+  'agent.created': {
+    agent_id: string;
+    name: string;
+    runtime_id: string;
+    variables: string[];
+    mcp_servers: string[];
+    everyone: boolean;
+    member_ids: string[];
+  };
+  'agent.updated': { agent_id: string; revision: number; fields: string[] };
+  'agent.access_changed': { agent_id: string; everyone: boolean; member_ids: string[] };
+  'agent.env_unlocked': { agent_id: string; keys: string[] };
+  'agent.env_changed': { agent_id: string; added: string[]; changed: string[]; removed: string[] };
+  'agent.mcp_changed': { agent_id: string; servers: string[] };
+  'task.created': { task_id: string; agent_id: string; parent_task_id: string | null };
+  'task.ended': { task_id: string; agent_id: string; status: TaskStatus; failure_reason: FailureReason | null };
+  'request.refused': { operation: string; code: string; agent_id: string | null };
+}
+
+export type EventType = keyof EventDetails;
+
+export interface DomainEvent<Type extends EventType = EventType> {
+  id: string;
+  type: Type;
+  workspace_id: string;
+  actor_type: ActorType;
+  actor_id: string | null;
+  run_id: string | null;
+  originator_id: string | null;
+  details: EventDetails[Type] & JsonObject;
+  created_at: string;
+}
+
+/** Who caused an event, and where. With no actor, the system did. */
+export interface Cause {
+  workspace_id: string;
+  actor?: Actor;
+}
+
+export const causedBy = (actor: Member | Run): Cause => ({ workspace_id: actor.workspace_id, actor });
+
+export function newEvent<Type extends EventType>(
+  type: Type,
+  { workspace_id, actor }: Cause,
+  details: EventDetails[Type],
+): DomainEvent<Type> {
+  const event = {
+    id: crypto.randomUUID(),
+    type,
+    workspace_id,
+    actor_id: null,
+    run_id: null,
+    originator_id: null,
+    details: details as DomainEvent<Type>['details'],
+    created_at: new Date().toISOString(),
+  };
+  if (!actor || actor.kind === 'anonymous') return { ...event, actor_type: 'system' };
+  if (actor.kind !== 'run') return { ...event, actor_type: 'user', actor_id: actor.user_id };
+  return {
+    ...event,
+    actor_type: 'agent',
+    actor_id: actor.agent_id,
+    run_id: actor.task_id,
+    originator_id: actor.originator_id,
+  };
+}
+
+/** Task events far outnumber the rest, so they have a branch that consumers can leave out. */
+export const eventSubject = (type: EventType): string =>
+  `events.${type.startsWith('task.') ? 'runs' : 'settings'}.${type}`;
+
+/**
+ * The durable consumers, with what each receives. The stream keeps an event until all have acknowledged it,
+ * so whichever service boots first creates them all.
+ */
+export const EVENT_CONSUMERS: Partial<Record<ServiceName, string>> = {
+  audit: 'events.>',
+  'run-scheduler': 'events.settings.>',
+};

@@ -1,0 +1,110 @@
+/**
+ * What daemons and the scheduler say to each other. Every message is one-way and may be lost or repeated.
+ * Reply subjects are never used: NATS does not check permissions on them.
+ */
+import { ISOLATIONS, RuntimeMetadata, type Isolation } from './api/runtimes.js';
+import { MessageBody, Usage } from './api/tasks.js';
+import type { McpServers } from './mcp.js';
+import { bool, Field, id, int, list, message, oneOf, Optional, text } from './schema/index.js';
+import { FAILURE_REASONS, type FailureReason } from './task-states.js';
+
+export const LINK_PATH = '/daemon';
+export const LINK_PROTOCOL = 1;
+export const MAX_MACHINE_TASKS = 1_000;
+export const MAX_REPORT_RECORDS = 500;
+
+export class DetectedTool {
+  @Field(text({ min: 1, max: 100 })) provider!: string;
+  @Field(text({ min: 1, max: 300 })) name!: string;
+  @Field(message(RuntimeMetadata)) metadata!: RuntimeMetadata;
+}
+
+/** Sent on connecting, on any change, and as the heartbeat. */
+export class MachineStatus {
+  @Field(int()) protocol!: number;
+  /** New at each start of the daemon. A dispatch is for one boot, which is what starts it at most once. */
+  @Field(id()) boot_id!: string;
+  /** The NATS server and client ids, by which the scheduler recognises this connection's closing. */
+  @Field(text({ max: 200 })) connection!: string;
+  /** The daemon's own clock. It comes back in the answer, and means nothing to the server. */
+  @Field(int({ max: Number.MAX_SAFE_INTEGER })) sent_at!: number;
+  @Field(int({ min: 1, max: 3_600_000 })) heartbeat_ms!: number;
+  @Field(bool()) accepting!: boolean;
+  @Field(text({ max: 300 })) device_info!: string;
+  @Field(int({ min: 1, max: MAX_MACHINE_TASKS })) max_concurrent_tasks!: number;
+  @Field(list(message(DetectedTool), { max: 200 })) tools!: DetectedTool[];
+  /** Tasks that are running here or have records still to deliver. */
+  @Field(list(id(), { max: 10 * MAX_MACHINE_TASKS })) held!: string[];
+}
+
+export class Started {
+  @Field(text({ max: 4_096 })) work_dir!: string;
+  @Optional(text({ max: 100 })) tool_version?: string;
+  @Field(oneOf(ISOLATIONS)) isolation!: Isolation;
+}
+
+export class Ended {
+  @Field(oneOf(['completed', 'failed', 'cancelled'])) status!: 'completed' | 'failed' | 'cancelled';
+  @Optional(text()) result?: string;
+  @Optional(text()) error?: string;
+  @Optional(oneOf(FAILURE_REASONS)) failure_reason?: FailureReason;
+  @Optional(list(message(Usage), { max: 100 })) usage?: Usage[];
+}
+
+/** One entry of a run's log. Holds one of its fields; `ended` comes last, once the processes are gone. */
+export class RunRecord {
+  @Optional(message(Started)) started?: Started;
+  @Optional(text({ max: 4_096 })) session_id?: string;
+  @Optional(message(MessageBody)) message?: MessageBody;
+  @Optional(message(Ended)) ended?: Ended;
+}
+
+export class RunReport {
+  @Field(id()) task_id!: string;
+  /** How many of the task's records come before these. */
+  @Field(int()) offset!: number;
+  @Field(list(message(RunRecord), { max: MAX_REPORT_RECORDS })) records!: RunRecord[];
+}
+
+export interface Uplink {
+  status: MachineStatus;
+  report: RunReport;
+}
+
+export interface Dispatch {
+  task_id: string;
+  boot_id: string;
+  workspace_id: string;
+  conversation_id: string;
+  provider: string;
+  agent_id: string;
+  agent_name: string;
+  instructions: string;
+  workspace_context: string;
+  prompt: string;
+  model: string;
+  thinking_level: string;
+  custom_args: string[];
+  custom_env: Record<string, string>;
+  mcp_servers: McpServers | null;
+  session_id: string | null;
+  token: string;
+  /** How long the run may go on with no word from the server. */
+  grace_ms: number;
+}
+
+export interface Downlink {
+  run: Dispatch;
+  cancel: { task_id: string };
+  /** `stored` records are committed. After `closed` the server takes no more for this task. */
+  ack: { task_id: string; stored: number; closed: boolean };
+  /** Answers a status. `disowned` tasks are no longer this machine's. */
+  sync: { boot_id: string; sent_at: number; disowned: string[]; refusal?: string };
+}
+
+export const uplinkSubject = (machineId: string, kind: keyof Uplink | '>'): string => `machine.${machineId}.${kind}`;
+export const downlinkSubject = (machineId: string, kind: keyof Downlink | '>'): string =>
+  `dispatch.${machineId}.${kind}`;
+
+/** Where NATS itself announces closed connections, inside Retinue's account. */
+export const DISCONNECTS_SUBJECT = 'presence.disconnected';

@@ -1,0 +1,67 @@
+export const TASK_STATUSES = [
+  'deferred',
+  'queued',
+  'dispatched',
+  'running',
+  'completed',
+  'failed',
+  'cancelled',
+] as const;
+export type TaskStatus = (typeof TASK_STATUSES)[number];
+
+const NEXT: Record<TaskStatus, TaskStatus[]> = {
+  deferred: ['queued', 'failed', 'cancelled'],
+  queued: ['dispatched', 'failed', 'cancelled'],
+  // A run that could not start ends without ever running.
+  dispatched: ['running', 'completed', 'failed', 'cancelled'],
+  running: ['completed', 'failed', 'cancelled'],
+  completed: [],
+  failed: [],
+  cancelled: [],
+};
+
+export const canMove = (from: TaskStatus, to: TaskStatus): boolean => NEXT[from].includes(to);
+export const isFinal = (status: TaskStatus): boolean => NEXT[status].length === 0;
+
+export const FAILURE_REASONS = [
+  'queued_expired',
+  'access_revoked',
+  'runtime_offline',
+  'runtime_recovery',
+  'timeout',
+  'idle_watchdog',
+  'iteration_limit',
+  'agent_blocked',
+  'api_invalid_request',
+  'codex_semantic_inactivity',
+  'agent_error.provider_auth_or_access',
+  'agent_error.provider_quota_limit',
+  'agent_error.provider_capacity_or_rate_limit',
+  'agent_error.provider_server_error',
+  'agent_error.provider_network',
+  'agent_error.model_not_found_or_unavailable',
+  'agent_error.context_overflow',
+  'agent_error.missing_config',
+  'agent_error.runtime_missing_executable',
+  'agent_error.runtime_version_unsupported',
+  'agent_error.process_failure',
+  'agent_error.empty_or_unparseable_output',
+  'agent_error.agent_timeout',
+  'agent_error.unknown',
+] as const;
+export type FailureReason = (typeof FAILURE_REASONS)[number];
+
+export const WAIT_REASONS = {
+  runtime_offline: 'its runtime is offline',
+  runtime_private: "its runtime is private, and not the agent's owner's",
+  retry_delay: 'it is a retry, and starts after a short delay',
+  conversation_busy: 'an earlier task of its conversation comes first',
+  agent_at_capacity: 'the agent is running as many tasks as it may',
+  machine_at_capacity: 'the machine is running as many tasks as it may',
+  awaiting_pickup: 'it is about to be picked up',
+} as const;
+export type WaitReason = keyof typeof WAIT_REASONS;
+
+/** From lowest to highest: a priority's number is its index. */
+export const PRIORITIES = ['none', 'low', 'medium', 'high', 'urgent'] as const;
+export type Priority = (typeof PRIORITIES)[number];

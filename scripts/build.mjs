@@ -1,0 +1,88 @@
+import { readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { transformFile } from '@swc/core';
+import { build } from 'esbuild';
+
+const root = join(import.meta.dirname, '..');
+
+/** @type {{ projects: Record<string, { sourceRoot: string }> }} */
+const { projects } = JSON.parse(await readFile(join(root, 'nest-cli.json'), 'utf8'));
+const {
+  cli,
+  'runtime-daemon': daemon,
+  ...servers
+} = Object.fromEntries(Object.entries(projects).map(([name, { sourceRoot }]) => [name, `${sourceRoot}/main.ts`]));
+
+/**
+ * esbuild cannot emit the decorator metadata that Nest injects by.
+ * @type {import('esbuild').Plugin}
+ */
+const swc = {
+  name: 'swc',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
+      contents: (await transformFile(path, { configFile: join(root, '.swcrc'), sourceMaps: 'inline' })).code,
+    })),
+};
+
+/** Optional peers that Nest, TypeORM and pg name, and that Retinue never loads. */
+const optionalPeers = [
+  '@fastify/static',
+  '@fastify/view',
+  '@nestjs/platform-express',
+  '@nestjs/websockets',
+  'amqp-connection-manager',
+  'amqplib',
+  'class-transformer',
+  'expo-sqlite',
+  'kafkajs',
+  'mqtt',
+  'pg-native',
+];
+
+/**
+ * Dependencies are bundled too: a process then starts without resolving thousands of files.
+ * @param {Record<string, string | undefined>} entries
+ * @param {string} outdir
+ * @param {import('esbuild').BuildOptions} [overrides]
+ */
+const bundle = (entries, outdir, overrides) =>
+  build({
+    absWorkingDir: root,
+    entryPoints: Object.entries(entries).map(([out, path]) => ({ out, in: String(path) })),
+    outdir,
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    keepNames: true,
+    sourcemap: true,
+    sourcesContent: false,
+    external: optionalPeers,
+    plugins: [swc],
+    logLevel: 'warning',
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+    ...overrides,
+  });
+
+await Promise.all(['dist', '.cache/scripts'].map((path) => rm(join(root, path), { recursive: true, force: true })));
+// Separate bundles, so that the CLI and the daemon share no chunk with the servers.
+await Promise.all([
+  bundle(servers, 'dist'),
+  bundle({ cli }, 'dist'),
+  bundle({ 'runtime-daemon': daemon }, 'dist'),
+  bundle(
+    { generate: 'scripts/generate.ts', offline: 'scripts/offline.ts', demo: 'scripts/demo.ts' },
+    '.cache/scripts',
+    { packages: 'external' },
+  ),
+  bundle(
+    { tool: 'libs/testing/src/stand-in/tool.ts', 'mcp-server': 'libs/testing/src/stand-in/mcp-server.ts' },
+    '.cache/stand-ins',
+    { splitting: false, sourcemap: false },
+  ),
+]);

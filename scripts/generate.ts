@@ -1,0 +1,31 @@
+/** Writes what is derived from the contracts. With `--check`, fails instead if any of it is out of date. */
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { OPERATIONS } from '@retinue/contracts';
+import { extendFieldNumbers, FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
+
+const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+const numbers = extendFieldNumbers(FIELD_NUMBERS);
+const routes = OPERATIONS.map(
+  ({ name, method, path, follow }) =>
+    `  ${name}: ['${method}', '${path}'${follow ? `, '${follow.cursorField}'` : ''}],\n`,
+);
+
+const files = {
+  'libs/contracts/src/field-numbers.json': asJson(numbers),
+  'api/openapi.json': asJson(openApiDocument()),
+  'api/retinue.proto': protoFile(numbers),
+  'libs/client/src/routes.generated.ts':
+    '// Generated from libs/contracts by "npm run generate", so that clients load no validation code.\n' +
+    `export const ROUTES = {\n${routes.join('')}} as const;\n`,
+};
+
+const stale = Object.entries(files).filter(
+  ([path, content]) => !existsSync(path) || readFileSync(path, 'utf8') !== content,
+);
+if (!process.argv.includes('--check')) {
+  for (const [path, content] of stale) writeFileSync(path, content);
+} else if (stale.length > 0) {
+  console.error(`Out of date: ${stale.map(([path]) => path).join(', ')}. Run "npm run generate".`);
+  process.exitCode = 1;
+}

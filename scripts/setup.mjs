@@ -1,0 +1,47 @@
+/** Installs packages and builds, each only if it is out of date. It uses nothing but Node, as it runs first. */
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+process.chdir(join(import.meta.dirname, '..'));
+
+/**
+ * @param {string} stampFile
+ * @param {string[]} inputs
+ * @param {string} announcement
+ * @param {[string, ...string[]]} command
+ */
+function ifChanged(stampFile, inputs, announcement, [program, ...args]) {
+  const hash = createHash('sha256');
+  for (const file of inputs) hash.update(file).update(readFileSync(file));
+  const stamp = hash.digest('hex');
+  if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
+  console.error(announcement);
+  const { status } = spawnSync(program, args, { stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+  writeFileSync(stampFile, stamp);
+}
+
+const sources = ['libs', 'services', 'scripts', 'bench']
+  .filter((directory) => existsSync(directory))
+  .flatMap((directory) =>
+    readdirSync(directory, { recursive: true, encoding: 'utf8' }).map((file) => join(directory, file)),
+  )
+  .filter((path) => !path.endsWith('.spec.ts') && statSync(path).isFile())
+  .toSorted();
+
+// No package here needs its install script.
+ifChanged('node_modules/.stamp', ['package-lock.json'], 'Installing packages…', [
+  'npm',
+  'ci',
+  '--include=dev',
+  '--ignore-scripts',
+  '--no-audit',
+  '--no-fund',
+  '--loglevel=error',
+]);
+ifChanged('dist/.stamp', ['package-lock.json', 'nest-cli.json', ...sources], 'Building…', [
+  process.execPath,
+  'scripts/build.mjs',
+]);
