@@ -1,0 +1,171 @@
+import { Catch, type RpcExceptionFilter } from '@nestjs/common';
+import { Server, type CustomTransportStrategy, type MessageHandler } from '@nestjs/microservices';
+import {
+  EVENT_CONSUMERS,
+  ERROR_CODES,
+  hasCode,
+  OPERATIONS,
+  parse,
+  project,
+  QUERIES,
+  refusalOf,
+  RetinueError,
+  type Actor,
+  type DomainEvent,
+  type Operation,
+  type Query,
+  type ServiceName,
+  type StreamRead,
+} from '@retinue/contracts';
+import { withTrace } from '@retinue/observability';
+import type { Msg, Subscription } from 'nats';
+import { Histogram } from 'prom-client';
+import { isObservable, lastValueFrom, throwError, type Observable } from 'rxjs';
+import { decodeBody, encodeBody } from './bodies.js';
+import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
+import type { EventStream } from './event-stream.js';
+import { EVERY_EVENT } from './handlers.js';
+
+const requestSeconds = new Histogram({
+  name: 'retinue_request_seconds',
+  help: 'Time a service took over a request, by outcome.',
+  labelNames: ['service', 'request', 'outcome'],
+  buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5],
+});
+
+/** Nest would turn every error into "Internal server error" before the transport saw it. */
+@Catch()
+export class KeepErrors implements RpcExceptionFilter {
+  catch(error: unknown): Observable<never> {
+    return throwError(() => error);
+  }
+}
+
+/** A handler that fails returns an Observable that throws, so its result has to be unwrapped. */
+async function invoke(handler: MessageHandler, payload: unknown, actor?: Actor): Promise<unknown> {
+  const result: unknown = await handler(payload, actor);
+  return isObservable(result) ? lastValueFrom(result, { defaultValue: undefined }) : result;
+}
+
+export interface BusServerOptions {
+  service: ServiceName;
+  bus: Bus;
+  events: EventStream;
+  isStoreUp: () => Promise<boolean>;
+  onRefused: (operation: Operation, input: unknown, actor: Actor, error: RetinueError) => Promise<void>;
+}
+
+/** The Nest transport: serves one service's operations and queries, and feeds it its events. */
+export class BusServer extends Server implements CustomTransportStrategy {
+  private subscriptions: Subscription[] = [];
+  private readonly inFlight = new Set<Promise<void>>();
+  private stopConsuming?: () => Promise<void>;
+
+  constructor(private readonly options: BusServerOptions) {
+    super();
+  }
+
+  listen(ready: (error?: unknown) => void): void {
+    this.start().then(() => ready(), ready);
+  }
+
+  /** Takes no new request, and finishes those it has. */
+  async close(): Promise<void> {
+    const draining = this.subscriptions.splice(0);
+    if (this.options.bus.isConnected) await Promise.all(draining.map((subscription) => subscription.drain()));
+    await Promise.allSettled([...this.inFlight, this.stopConsuming?.()]);
+  }
+
+  on(): never {
+    throw new Error('The bus server emits no events.');
+  }
+
+  unwrap<T>(): T {
+    return this.options.bus.connection as T;
+  }
+
+  private async start(): Promise<void> {
+    const { service, bus, events, isStoreUp } = this.options;
+    const targets = [...OPERATIONS, ...QUERIES].filter((target) => target.service === service);
+    this.subscriptions = targets.map((target) => {
+      const handler = this.getHandlerByPattern(target.subject);
+      const decorator = target.kind === 'query' ? 'Answers' : 'Handles';
+      if (!handler)
+        throw new Error(
+          `${service} has no handler for ${target.name}. Add a method with @${decorator}(${target.name}).`,
+        );
+      if (target.kind !== 'query' && !target.who)
+        throw new Error(`${target.name} has no policy. Set "who" in its contract.`);
+      return bus.subscribe(target.subject, (message) => this.track(this.serve(target, handler, message)), service);
+    });
+
+    if (service in EVENT_CONSUMERS) {
+      this.stopConsuming = await events.consume({
+        name: service,
+        handle: (event) => this.react(event),
+        isOutage: async (error) => hasCode(error, 'unavailable') || !(await isStoreUp()),
+      });
+    } else if ([...this.messageHandlers.values()].some(({ isEventHandler }) => isEventHandler)) {
+      throw new Error(`${service} handles events but receives none. Add it to EVENT_CONSUMERS.`);
+    }
+    await bus.connection.flush();
+  }
+
+  private track(work: Promise<void>): Promise<void> {
+    this.inFlight.add(work);
+    return work.finally(() => this.inFlight.delete(work));
+  }
+
+  private async react(event: DomainEvent): Promise<void> {
+    const handler = this.getHandlerByPattern(event.type) ?? this.getHandlerByPattern(EVERY_EVENT);
+    if (handler) await invoke(handler, event);
+  }
+
+  private async serve(target: Operation | Query, handler: MessageHandler, message: Msg): Promise<void> {
+    const { service, bus } = this.options;
+    const stopTimer = requestSeconds.startTimer({ service, request: target.name });
+    const {
+      input,
+      actor = { kind: 'anonymous' },
+      traceparent,
+    } = await decodeBody<RequestEnvelope>(bus.connection, message);
+    const reply = await withTrace(traceparent, async (): Promise<ReplyEnvelope> => {
+      try {
+        return {
+          output: await (target.kind === 'query'
+            ? invoke(handler, input)
+            : this.operate(target, handler, input, actor)),
+        };
+      } catch (error) {
+        return { problem: (await this.explain(target, error)).toProblem() };
+      }
+    });
+    const { data, headers } = encodeBody(bus.connection, reply);
+    message.respond(data, { headers });
+    stopTimer({ outcome: 'problem' in reply ? reply.problem.code : 'ok' });
+  }
+
+  private async operate(operation: Operation, handler: MessageHandler, input: unknown, actor: Actor): Promise<unknown> {
+    try {
+      const refusal = refusalOf(operation, actor);
+      if (refusal) throw new RetinueError('forbidden', refusal);
+      const output = await invoke(handler, parse(operation.input, input), actor);
+      if (operation.kind === 'call') return project(operation.output, output as object);
+      const read = output as StreamRead<object, object>;
+      return { ...read, items: read.items.map((item) => project(operation.output, item)) };
+    } catch (error) {
+      if (error instanceof RetinueError && ERROR_CODES[error.code] === 'forbidden') {
+        await this.options.onRefused(operation, input, actor, error);
+      }
+      throw error;
+    }
+  }
+
+  private async explain(target: Operation | Query, err: unknown): Promise<RetinueError> {
+    if (err instanceof RetinueError) return err;
+    this.options.bus.log.error({ err, request: target.name }, 'request failed');
+    return (await this.options.isStoreUp())
+      ? new RetinueError('internal', `Something went wrong in the ${target.service} service. Its log has the cause.`)
+      : new RetinueError('unavailable', 'The database is unavailable. Try again shortly.');
+  }
+}

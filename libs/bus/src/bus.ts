@@ -1,0 +1,125 @@
+import {
+  Field,
+  RetinueError,
+  text,
+  type Actor,
+  type InputOf,
+  type Operation,
+  type Problem,
+  type Query,
+  type ReplyOf,
+} from '@retinue/contracts';
+import { currentTraceparent, type Logger } from '@retinue/observability';
+import { connect, Events, NatsError, type Msg, type NatsConnection, type Subscription } from 'nats';
+import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
+import { decodeBody, encodeBody } from './bodies.js';
+
+export class BusSettings {
+  /** One or more, comma-separated. */
+  @Field(text()) nats_url!: string;
+  @Field(text()) nats_credentials!: string;
+}
+
+export interface RequestEnvelope {
+  input: unknown;
+  actor?: Actor;
+  traceparent?: string;
+}
+
+export type ReplyEnvelope = { output: unknown } | { problem: Problem };
+
+/** An operation may wait on queries, so it gets the longer deadline. */
+const DEADLINE_MS = { call: 25_000, stream: 10_000, query: 10_000 };
+
+/** One service's connection to NATS. */
+export class Bus {
+  private connected = true;
+
+  private constructor(
+    readonly connection: NatsConnection,
+    readonly log: Logger,
+  ) {
+    void this.watchStatus();
+  }
+
+  static async connect(name: string, settings: BusSettings, log: Logger): Promise<Bus> {
+    const connection = await connect({
+      name,
+      servers: settings.nats_url.split(','),
+      authenticator: credentialsAuthenticator(settings.nats_credentials),
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 250,
+      ignoreAuthErrorAbort: true,
+      noAsyncTraces: true,
+    }).catch((cause: Error) => {
+      throw new Error(`Cannot connect to NATS at ${settings.nats_url}: ${cause.message}`, { cause });
+    });
+    if (connection.info!.max_payload < MAX_PAYLOAD_BYTES) {
+      await connection.close();
+      throw new Error(`NATS must run with max_payload of at least ${MAX_PAYLOAD_BYTES} bytes.`);
+    }
+    return new Bus(connection, log);
+  }
+
+  get isConnected(): boolean {
+    return this.connected && !this.connection.isClosed();
+  }
+
+  call<Op extends Operation>(operation: Op, input: InputOf<Op>, actor: Actor): Promise<ReplyOf<Op>> {
+    return this.request(operation, { input, actor });
+  }
+
+  ask<In, Out>(query: Query<In, Out>, input: In): Promise<Out> {
+    return this.request(query, { input });
+  }
+
+  /** At most once, to whoever listens now. */
+  publish(subject: string, payload?: unknown): void {
+    this.connection.publish(subject, payload === undefined ? undefined : JSON.stringify(payload));
+  }
+
+  /** With a `queue`, replicas share the messages. A failing listener is logged. */
+  subscribe(subject: string, listener: (message: Msg) => unknown, queue?: string): Subscription {
+    const deliver = async (error: NatsError | null, message: Msg): Promise<void> => {
+      try {
+        if (error) throw error;
+        await listener(message);
+      } catch (err) {
+        this.log.warn({ err, subject: message?.subject ?? subject }, 'message not handled');
+      }
+    };
+    return this.connection.subscribe(subject, { queue, callback: (error, message) => void deliver(error, message) });
+  }
+
+  async close(): Promise<void> {
+    if (this.isConnected) await this.connection.flush();
+    await this.connection.close();
+  }
+
+  private async request<Out>(target: Operation | Query, envelope: RequestEnvelope): Promise<Out> {
+    let reply: ReplyEnvelope;
+    try {
+      // While reconnecting, the client would buffer the request and then drop it.
+      if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
+      const { data, headers } = encodeBody(this.connection, { ...envelope, traceparent: currentTraceparent() });
+      const message = await this.connection.request(target.subject, data, {
+        headers,
+        timeout: DEADLINE_MS[target.kind],
+      });
+      reply = await decodeBody(this.connection, message);
+    } catch (error) {
+      if (!(error instanceof NatsError)) throw error;
+      throw new RetinueError('unavailable', `The ${target.service} service did not answer. Try again shortly.`);
+    }
+    if ('problem' in reply) throw RetinueError.fromProblem(reply.problem);
+    return reply.output as Out;
+  }
+
+  private async watchStatus(): Promise<void> {
+    for await (const { type } of this.connection.status()) {
+      if (type !== Events.Disconnect && type !== Events.Reconnect) continue;
+      this.connected = type === Events.Reconnect;
+      this.log.warn(this.connected ? 'reconnected to NATS' : 'disconnected from NATS');
+    }
+  }
+}

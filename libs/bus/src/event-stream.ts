@@ -1,0 +1,92 @@
+import { EVENT_CONSUMERS, eventSubject, type DomainEvent } from '@retinue/contracts';
+import { AckPolicy, nanos, RetentionPolicy, type JetStreamClient, type JsMsg, type StreamConfig } from 'nats';
+import { Counter } from 'prom-client';
+import type { Bus } from './bus.js';
+
+const EVENTS = 'RETINUE_EVENTS';
+const PARKED = 'RETINUE_PARKED';
+const DELIVERIES_BEFORE_PARKING = 6;
+
+const parkedEvents = new Counter({
+  name: 'retinue_events_parked_total',
+  help: 'Events set aside because their consumer kept failing.',
+  labelNames: ['consumer'],
+});
+
+export interface EventConsumer {
+  name: string;
+  handle: (event: DomainEvent) => Promise<void>;
+  /** Whether the failure lay with a dependency and not the event, which is then retried however often. */
+  isOutage: (error: unknown) => Promise<boolean>;
+}
+
+/** Events on JetStream. */
+export class EventStream {
+  private readonly client: JetStreamClient;
+
+  private constructor(private readonly bus: Bus) {
+    this.client = bus.connection.jetstream();
+  }
+
+  static async open(bus: Bus): Promise<EventStream> {
+    const manager = await bus.connection.jetstreamManager();
+    const streams: Partial<StreamConfig>[] = [
+      { name: EVENTS, subjects: ['events.>'], retention: RetentionPolicy.Interest },
+      { name: PARKED, subjects: ['parked.>'] },
+    ];
+    // Adding is idempotent while the configuration is the same. Changing one needs `update`.
+    for (const stream of streams) await manager.streams.add(stream);
+    for (const [durable_name, filter_subject] of Object.entries(EVENT_CONSUMERS)) {
+      await manager.consumers.add(EVENTS, {
+        durable_name,
+        filter_subject,
+        ack_policy: AckPolicy.Explicit,
+        ack_wait: nanos(10_000),
+      });
+    }
+    return new EventStream(bus);
+  }
+
+  async publish(event: DomainEvent): Promise<void> {
+    await this.client.publish(eventSubject(event.type), JSON.stringify(event), { msgID: event.id });
+  }
+
+  /** Returns the function that stops consuming. */
+  async consume(consumer: EventConsumer): Promise<() => Promise<void>> {
+    const inFlight = new Set<Promise<void>>();
+    const durable = await this.client.consumers.get(EVENTS, consumer.name);
+    const messages = await durable.consume({
+      max_messages: 500,
+      // Two missed heartbeats renew a pull that a restarted server has forgotten.
+      expires: 10_000,
+      idle_heartbeat: 1_000,
+      callback: (message) => {
+        const work: Promise<void> = this.deliver(consumer, message)
+          .catch((err: unknown) => this.bus.log.warn({ err }, 'event left for redelivery'))
+          .finally(() => inFlight.delete(work));
+        inFlight.add(work);
+      },
+    });
+    return async () => {
+      messages.stop();
+      await Promise.all(inFlight);
+    };
+  }
+
+  private async deliver(consumer: EventConsumer, message: JsMsg): Promise<void> {
+    try {
+      await consumer.handle(message.json());
+      message.ack();
+    } catch (err) {
+      const deliveries = message.info.deliveryCount;
+      if (deliveries < DELIVERIES_BEFORE_PARKING || (await consumer.isOutage(err))) {
+        this.bus.log.warn({ err, subject: message.subject, deliveries }, 'event failed');
+        return message.nak(Math.min(50 * 2 ** deliveries, 5_000));
+      }
+      await this.client.publish(`parked.${consumer.name}`, message.data);
+      parkedEvents.inc({ consumer: consumer.name });
+      this.bus.log.error({ err, subject: message.subject, stream: PARKED }, 'event parked');
+      message.ack();
+    }
+  }
+}

@@ -1,0 +1,5 @@
+export * from './accounts.js';
+export * from './bus.js';
+export * from './bus-server.js';
+export * from './event-stream.js';
+export * from './handlers.js';

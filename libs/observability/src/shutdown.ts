@@ -1,0 +1,24 @@
+const SHUTDOWN_LIMIT_MS = 25_000;
+
+/** Resolves at the first SIGINT, SIGTERM or SIGHUP. If the shutdown that follows hangs, the process ends regardless. */
+export function shutdownSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+      process.on(signal, () => {
+        setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS).unref();
+        resolve();
+      });
+    }
+  });
+}
+
+/** Runs a program's main function, and exits with it. A failure is reported in one line. */
+export async function runProgram(main: () => Promise<void>): Promise<never> {
+  try {
+    await main();
+    process.exit(0);
+  } catch (error) {
+    console.error(process.env.RETINUE_DEBUG || !(error instanceof Error) ? error : `Error: ${error.message}`);
+    process.exit(1);
+  }
+}

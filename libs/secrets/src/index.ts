@@ -1,0 +1,4 @@
+export * from './keyring.js';
+export * from './masker.js';
+export * from './secret-values.js';
+export * from './tokens.js';

@@ -1,0 +1,44 @@
+const SECRET_NAME =
+  /key|token|secret|pass|pwd|credential|auth|cookie|session|private|signature|(^|[_-])(pin|pat|dsn)($|[_-])/i;
+
+const ORDINARY_WORDS = new Set(
+  `true false enabled disabled always never default production development staging testing sandbox preview release
+   verbose silent warning critical master develop origin localhost public private internal stable latest nightly
+   postgres postgresql sqlite english`.split(/\s+/),
+);
+
+const ORDINARY_SHAPES = [
+  /^\d{1,7}(ms|s|m|h|d|[kmg]i?b?)?$/i, // a count, duration or size
+  /^v?\d{1,4}(\.\d{1,4}){1,3}$/, // a version or an IPv4 address
+  /^[a-z]{2}_[A-Z]{2}(\.[\w-]+)?$|^C\.UTF-8$/, // a locale
+  /^[a-z]{2}(-[a-z]+){1,2}-\d$/, // a cloud region
+  /^(Africa|America|Asia|Australia|Europe|Pacific|Etc)\/[A-Za-z_]+$/, // a time zone
+  /^(application|text)\/[a-z+-]+$/, // a media type
+];
+
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
+
+/** Masking `3` or `production` would garble every result and protect nothing. */
+function isPlainlyNoSecret(name: string, value: string): boolean {
+  if (value.length < 4 || ORDINARY_WORDS.has(value.toLowerCase())) return true;
+  return !isSecretName(name) && (value.length < 6 || ORDINARY_SHAPES.some((shape) => shape.test(value)));
+}
+
+/** The credentials inside a URL: its password, and query values with a telling name. */
+export function secretsInUrl(value: string): string[] {
+  if (!URL.canParse(value)) return [];
+  const { password, searchParams } = new URL(value);
+  const inQuery = [...searchParams].filter(([name]) => isSecretName(name)).map(([, secret]) => secret);
+  return [password, ...inQuery].filter((secret) => !isPlainlyNoSecret('password', secret));
+}
+
+/** The values to mask for these variables or headers, with the parts that a tool may print on their own. */
+export function secretsIn(named: Record<string, string>): string[] {
+  return Object.entries(named).flatMap(([name, raw]) => {
+    const value = raw.trim();
+    if (isPlainlyNoSecret(name, value)) return [];
+    const afterScheme = /^(?:Bearer|Basic|Token) +(\S{4,})$/i.exec(value)?.slice(1) ?? [];
+    const longLines = value.includes('\n') ? value.split(/\s*\n\s*/).filter((line) => line.length >= 20) : [];
+    return [value, ...afterScheme, ...secretsInUrl(value), ...longLines];
+  });
+}

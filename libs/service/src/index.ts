@@ -1,0 +1,3 @@
+export * from './nest-logger.js';
+export * from './process.js';
+export * from './service.js';

@@ -1,0 +1,41 @@
+import {
+  createLogger,
+  ProcessSettings,
+  readSettings,
+  runProgram,
+  serveProbes,
+  shutdownSignal,
+  type Environment,
+  type Logger,
+} from '@retinue/observability';
+
+export interface RunningService {
+  /** Names what is keeping it from serving; empty when it is ready. */
+  waitingFor(): Promise<string[]>;
+  stop(): Promise<void>;
+}
+
+export interface Service<Running extends RunningService = RunningService> {
+  name: string;
+  start(env: Environment, log: Logger): Promise<Running>;
+}
+
+/** Runs one service as this process, until a signal asks it to stop. */
+export function runAsProcess(service: Service): Promise<never> {
+  return runProgram(async () => {
+    const stopped = shutdownSignal();
+    const settings = readSettings(ProcessSettings, process.env);
+    const log = createLogger(settings.log_level).child({ service: service.name });
+    let waitingFor = (): Promise<string[]> | string[] => ['start-up'];
+    const probes = await serveProbes(settings, { waitingFor: () => waitingFor() });
+
+    const running = await service.start(process.env, log);
+    waitingFor = () => running.waitingFor();
+    log.info({ probe_port: probes.port }, 'ready');
+
+    await stopped;
+    waitingFor = () => ['shutdown'];
+    await running.stop();
+    log.info('stopped');
+  });
+}

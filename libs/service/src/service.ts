@@ -1,0 +1,104 @@
+import 'reflect-metadata';
+import type { INestApplicationContext, Provider, Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { Bus, BusServer, BusSettings, EventStream, KeepErrors, type BusServerOptions } from '@retinue/bus';
+import { causedBy, Field, isRecord, text, type MessageClass, type ServiceName } from '@retinue/contracts';
+import { Chores } from '@retinue/flow';
+import { readSettings, type Environment } from '@retinue/observability';
+import { Keyring } from '@retinue/secrets';
+import { forgetOldKeys, Store, StoreSettings, type Migration } from '@retinue/store';
+import { isUUID } from 'class-validator';
+import { nestLogger } from './nest-logger.js';
+import type { Service } from './process.js';
+
+export interface ServiceDefinition {
+  name: ServiceName;
+  /** Imports what Nest needs; `Bus`, `Store` and `Chores` are provided to it. */
+  module: Type;
+  entities: (new () => object)[];
+  migrations: Migration[];
+  /** Read from the environment, and provided under its class. */
+  settings?: MessageClass;
+  /** Provides the `Keyring`. A service without this is never given the keys. */
+  holdsSecrets?: boolean;
+  /** What it needs to be ready, besides NATS and Postgres. */
+  waitingFor?: (app: INestApplicationContext) => string[];
+}
+
+class KeyringSettings {
+  @Field(text()) secret_keys!: string;
+}
+
+function optionalProviders({ settings, holdsSecrets }: ServiceDefinition, env: Environment): Provider[] {
+  const providers: Provider[] = [];
+  if (settings) providers.push({ provide: settings, useValue: readSettings(settings, env) });
+  if (holdsSecrets)
+    providers.push({ provide: Keyring, useValue: new Keyring(readSettings(KeyringSettings, env).secret_keys) });
+  return providers;
+}
+
+const recordRefusal =
+  (store: Store): BusServerOptions['onRefused'] =>
+  async (operation, input, actor, { code }) => {
+    if (actor.kind !== 'member' && actor.kind !== 'run') return;
+    const agent_id = isRecord(input) && isUUID(input.agent_id) ? String(input.agent_id) : null;
+    await store.record('request.refused', causedBy(actor), { operation: operation.name, code, agent_id });
+  };
+
+/** A Nest application on the bus, with a Postgres schema of its own. */
+export function defineService(definition: ServiceDefinition): Service {
+  const { name, module, entities, migrations } = definition;
+  return {
+    name,
+    async start(env, log) {
+      const providers = optionalProviders(definition, env);
+      const storeSettings = readSettings(StoreSettings, env);
+      const bus = await Bus.connect(name, readSettings(BusSettings, env), log);
+      const events = await EventStream.open(bus);
+      const schema = name.replaceAll('-', '_');
+      const store = await Store.open(storeSettings, {
+        schema,
+        entities,
+        migrations,
+        log,
+        publish: (event) => events.publish(event),
+      });
+      const chores = new Chores((err, chore) => log.warn({ err, chore }, 'chore failed'));
+      chores.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
+      chores.every(600_000, 'forget old idempotency keys', () => forgetOldKeys(store));
+
+      providers.push(
+        { provide: Bus, useValue: bus },
+        { provide: Store, useValue: store },
+        { provide: Chores, useValue: chores },
+      );
+      const strategy = new BusServer({
+        service: name,
+        bus,
+        events,
+        isStoreUp: () => store.isUp(),
+        onRefused: recordRefusal(store),
+      });
+      const app = await NestFactory.createMicroservice(
+        { module, providers },
+        { strategy, logger: nestLogger(log), abortOnError: false },
+      );
+      app.useGlobalFilters(new KeepErrors());
+      await app.listen();
+
+      return {
+        waitingFor: async () => [
+          ...(bus.isConnected ? [] : ['NATS']),
+          ...((await store.isUp()) ? [] : ['Postgres']),
+          ...(definition.waitingFor?.(app) ?? []),
+        ],
+        async stop() {
+          await chores.stop();
+          await app.close();
+          await store.close();
+          await bus.close();
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { RetinueError, type Member, type Operation, type Person } from '@retinue/contracts';
+import type { Sql } from './store.js';
+
+const digest = (value: unknown): Buffer => createHash('sha256').update(JSON.stringify(value, sortKeys)).digest();
+
+const sortKeys = (_: string, value: unknown): unknown =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
+
+/**
+ * The id for what a call creates. Calls that share an idempotency key get the same id,
+ * so the resource's primary key decides between them, even when they race.
+ */
+export async function claimId(
+  sql: Sql,
+  operation: Operation,
+  input: { idempotency_key?: string },
+  actor: Person | Member,
+): Promise<{ id: string; repeated: boolean }> {
+  const id = randomUUID();
+  if (input.idempotency_key === undefined) return { id, repeated: false };
+  const inputHash = digest(input);
+  const scope = actor.kind === 'member' ? actor.workspace_id : null;
+  const [claim] = await sql.query<{ resource_id: string; input_hash: Buffer }>(
+    `INSERT INTO idempotency_keys (key_hash, input_hash, resource_id) VALUES ($1, $2, $3)
+     ON CONFLICT (key_hash) DO UPDATE SET key_hash = excluded.key_hash
+     RETURNING resource_id, input_hash`,
+    [digest([operation.name, actor.user_id, scope, input.idempotency_key]), inputHash, id],
+  );
+  if (!claim!.input_hash.equals(inputHash)) {
+    throw new RetinueError('idempotency_key_reused', 'This idempotency key was already used for a different request.');
+  }
+  return { id: claim!.resource_id, repeated: claim!.resource_id !== id };
+}
+
+export async function forgetOldKeys(sql: Sql): Promise<void> {
+  await sql.query(`DELETE FROM idempotency_keys WHERE created_at < now() - interval '24 hours'`);
+}

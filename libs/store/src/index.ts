@@ -1,0 +1,4 @@
+export * from './columns.js';
+export * from './idempotency.js';
+export * from './migrations.js';
+export * from './store.js';

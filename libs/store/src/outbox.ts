@@ -1,0 +1,43 @@
+import type { DomainEvent } from '@retinue/contracts';
+import { Batcher } from '@retinue/flow';
+import type { Sql } from './store.js';
+
+const RELAY_BATCH = 500;
+
+/** Events are rows until the stream has them. One that is published twice is recognised by its id. */
+export class Outbox {
+  private readonly batcher = new Batcher<DomainEvent[]>((groups) => this.deliver(groups.flat()));
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly publish: (event: DomainEvent) => Promise<void>,
+  ) {}
+
+  static async write(transaction: Sql, events: DomainEvent[]): Promise<void> {
+    await transaction.query(
+      `INSERT INTO outbox (id, event) SELECT (event ->> 'id')::uuid, event FROM json_array_elements($1) AS event`,
+      [JSON.stringify(events)],
+    );
+  }
+
+  /** For events that have just been committed. */
+  relay(events: DomainEvent[]): Promise<void> {
+    return this.batcher.add(events);
+  }
+
+  /** For events that a crash or an outage left behind. */
+  async relayLeftovers(): Promise<void> {
+    let rows;
+    do {
+      rows = await this.sql.query<{ event: DomainEvent }>(
+        `SELECT event FROM outbox WHERE created_at < now() - interval '1 second' ORDER BY position LIMIT ${RELAY_BATCH}`,
+      );
+      if (rows.length > 0) await this.deliver(rows.map(({ event }) => event));
+    } while (rows.length === RELAY_BATCH);
+  }
+
+  private async deliver(events: DomainEvent[]): Promise<void> {
+    await Promise.all(events.map(this.publish));
+    await this.sql.query('DELETE FROM outbox WHERE id = ANY($1)', [events.map(({ id }) => id)]);
+  }
+}

@@ -1,0 +1,150 @@
+import {
+  Field,
+  int,
+  newEvent,
+  text,
+  type Cause,
+  type DomainEvent,
+  type EventDetails,
+  type EventType,
+} from '@retinue/contracts';
+import { settlesWithin } from '@retinue/flow';
+import type { Logger } from '@retinue/observability';
+import pg from 'pg';
+import { DataSource, type EntityManager } from 'typeorm';
+import { commonMigrations, type Migration } from './migrations.js';
+import { Outbox } from './outbox.js';
+
+export class StoreSettings {
+  @Field(text()) database_url!: string;
+  @Field(int({ min: 2, max: 100 })) database_pool_size: number = 10;
+}
+
+export interface Sql {
+  /** TypeORM, for plain reads and writes of entities. */
+  readonly manager: EntityManager;
+  /** A prepared statement, for hot paths and for what only SQL can say. Values go in `parameters`, never in the text. */
+  query<Row = unknown>(statement: string, parameters?: unknown[]): Promise<Row[]>;
+}
+
+export interface Transaction extends Sql {
+  /** Stored with this transaction, and published once it has committed. */
+  emit<Type extends EventType>(type: Type, cause: Cause, details: EventDetails[Type]): void;
+}
+
+export interface StoreOptions {
+  schema: string;
+  entities: (new () => object)[];
+  migrations: Migration[];
+  publish: (event: DomainEvent) => Promise<void>;
+  log: Logger;
+}
+
+const statementNames = new Map<string, string>();
+const { TIMESTAMPTZ } = pg.types.builtins;
+const parseTime = pg.types.getTypeParser(TIMESTAMPTZ) as (value: string) => Date;
+const types = new pg.TypeOverrides();
+types.setTypeParser(TIMESTAMPTZ, (value) => parseTime(value).toISOString());
+
+async function runPrepared<Row>(
+  client: pg.Pool | pg.PoolClient,
+  statement: string,
+  values?: unknown[],
+): Promise<Row[]> {
+  let name = statementNames.get(statement);
+  if (!name) statementNames.set(statement, (name = `retinue_${statementNames.size}`));
+  return (await client.query({ name, text: statement, values, types })).rows as Row[];
+}
+
+/** One service's schema in Postgres. */
+export class Store implements Sql {
+  readonly manager: EntityManager;
+  readonly outbox: Outbox;
+  private readonly pool: pg.Pool;
+
+  private constructor(
+    private readonly source: DataSource,
+    private readonly options: StoreOptions,
+  ) {
+    this.manager = source.manager;
+    this.pool = (source.driver as unknown as { master: pg.Pool }).master;
+    this.outbox = new Outbox(this, options.publish);
+  }
+
+  static async open(settings: StoreSettings, options: StoreOptions): Promise<Store> {
+    const { schema, entities, migrations, log } = options;
+    const source = new DataSource({
+      type: 'postgres',
+      driver: pg,
+      url: settings.database_url,
+      schema,
+      entities,
+      migrations: [...commonMigrations, ...migrations],
+      installExtensions: false,
+      applicationName: `retinue-${schema}`,
+      poolSize: settings.database_pool_size,
+      connectTimeoutMS: 5_000,
+      poolErrorHandler: (err: unknown) => log.warn({ err }, 'database connection lost'),
+      extra: { options: `-c search_path=${schema} -c jit=off`, idleTimeoutMillis: 300_000 },
+    });
+    await source.initialize().catch((cause: Error) => {
+      throw new Error(`Cannot connect to Postgres: ${cause.message}`, { cause });
+    });
+    const store = new Store(source, options);
+    await store.migrate();
+    return store;
+  }
+
+  query<Row = unknown>(statement: string, parameters?: unknown[]): Promise<Row[]> {
+    return runPrepared(this.pool, statement, parameters);
+  }
+
+  async transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
+    const events: DomainEvent[] = [];
+    const result = await this.source.transaction(async (manager) => {
+      const client = (await manager.queryRunner!.connect()) as pg.PoolClient;
+      const transaction: Transaction = {
+        manager,
+        query: (statement, parameters) => runPrepared(client, statement, parameters),
+        emit: (type, cause, details) => void events.push(newEvent(type, cause, details)),
+      };
+      const outcome = await work(transaction);
+      if (events.length > 0) await Outbox.write(transaction, events);
+      return outcome;
+    });
+    if (events.length > 0) {
+      this.outbox.relay(events).catch((err: unknown) => this.options.log.warn({ err }, 'events wait in the outbox'));
+    }
+    return result;
+  }
+
+  /** Durably records an event that goes with no other write. */
+  record<Type extends EventType>(type: Type, cause: Cause, details: EventDetails[Type]): Promise<void> {
+    return this.transaction((transaction) => Promise.resolve(transaction.emit(type, cause, details)));
+  }
+
+  async isUp(): Promise<boolean> {
+    const probe = this.query('SELECT 1').then(
+      () => true,
+      () => false,
+    );
+    return (await settlesWithin(probe, 2_000)) && probe;
+  }
+
+  async close(): Promise<void> {
+    await settlesWithin(this.outbox.relay([]), 2_000);
+    await this.source.destroy();
+  }
+
+  /** Under a lock, so that replicas can start together. */
+  private async migrate(): Promise<void> {
+    const { schema } = this.options;
+    await this.transaction(async (lock) => {
+      await lock.query('SELECT pg_advisory_xact_lock(hashtext($1))', [`retinue.migrate.${schema}`]);
+      // Asked first, because a role that owns only its schema may not even try to create one.
+      const [existing] = await this.query('SELECT FROM pg_namespace WHERE nspname = $1', [schema]);
+      if (!existing) await this.pool.query(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
+      await this.source.runMigrations({ transaction: 'each' });
+    });
+  }
+}
