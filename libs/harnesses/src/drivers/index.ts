@@ -1,0 +1,7 @@
+import { claudeStreamJson } from './claude-stream-json.js';
+
+export * from './driver.js';
+
+export const DRIVERS = { 'claude-stream-json': claudeStreamJson };
+
+export type Protocol = keyof typeof DRIVERS;

@@ -1,0 +1,10 @@
+import { TOOLS } from './tools/index.js';
+
+const RESERVED = new Set([
+  ...'HOME PATH USER SHELL TERM TMPDIR TMP TEMP'.split(' '),
+  ...TOOLS.flatMap(({ env, configVariable }) => [...Object.keys(env), configVariable]),
+]);
+
+/** Names that no agent may set, in any letter case and on any tool, since an agent can move between tools. */
+export const isReservedVariable = (name: string): boolean =>
+  /^(RETINUE|MULTICA)_/i.test(name) || RESERVED.has(name.toUpperCase());

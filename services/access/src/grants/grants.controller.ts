@@ -1,0 +1,109 @@
+import { Controller } from '@nestjs/common';
+import { Answers } from '@retinue/bus';
+import {
+  agentNotFound,
+  causedBy,
+  changeGrant,
+  checkRun,
+  createGrant,
+  dropGrants,
+  isAdmin,
+  RetinueError,
+  visibleGrants,
+  type AgentAccess,
+  type AgentGrant,
+  type QueryInput,
+  type RunCheck,
+} from '@retinue/contracts';
+import { Store, type Sql } from '@retinue/store';
+
+/**
+ * The one statement of who may run the agent of grant `g`. Role is not part of it:
+ * a run spends its owner's credentials, so admins need a grant too.
+ */
+const mayRun = (userId: string): string => `(g.owner_id = ${userId} OR g.everyone OR ${userId} = ANY(g.member_ids))`;
+
+const VISIBLE = `SELECT * FROM grants g WHERE workspace_id = $1 AND ($3 OR ${mayRun('$2')})`;
+
+async function assertMembers(sql: Sql, workspaceId: string, { member_ids }: AgentAccess): Promise<void> {
+  if (member_ids.length === 0) return;
+  const [stranger] = await sql.query<{ id: string }>(
+    'SELECT unnest($2::uuid[]) AS id EXCEPT SELECT user_id FROM members WHERE workspace_id = $1 AND user_id = ANY($2)',
+    [workspaceId, member_ids],
+  );
+  if (stranger)
+    throw RetinueError.invalid('invocation_targets', `names ${stranger.id}, who is not a member of this workspace`);
+}
+
+const isSame = (a: AgentAccess, b: AgentAccess): boolean =>
+  a.everyone === b.everyone && a.member_ids.toSorted().join() === b.member_ids.toSorted().join();
+
+@Controller()
+export class GrantsController {
+  constructor(private readonly store: Store) {}
+
+  @Answers(createGrant)
+  async create({ actor, agent_id, access }: QueryInput<typeof createGrant>) {
+    await assertMembers(this.store, actor.workspace_id, access);
+    const [grant] = await this.store.query<AgentGrant>(
+      `INSERT INTO grants (agent_id, workspace_id, owner_id, everyone, member_ids) VALUES ($1, $2, $3, $4, $5)
+       ON CONFLICT (agent_id) DO UPDATE SET agent_id = excluded.agent_id RETURNING *`,
+      [agent_id, actor.workspace_id, actor.user_id, access.everyone, access.member_ids],
+    );
+    return grant!;
+  }
+
+  @Answers(changeGrant)
+  change({ actor, agent_id, access }: QueryInput<typeof changeGrant>) {
+    return this.store.transaction(async (transaction) => {
+      const [grant] = await transaction.query<AgentGrant>(
+        'SELECT * FROM grants WHERE agent_id = $1 AND workspace_id = $2 FOR UPDATE',
+        [agent_id, actor.workspace_id],
+      );
+      if (!grant) throw agentNotFound();
+      if (isSame(grant, access)) return { grant, changed: false };
+      if (grant.owner_id !== actor.user_id)
+        throw new RetinueError('forbidden', "Only an agent's owner can change who may run it.");
+      await assertMembers(transaction, actor.workspace_id, access);
+      await transaction.query('UPDATE grants SET everyone = $2, member_ids = $3 WHERE agent_id = $1', [
+        agent_id,
+        access.everyone,
+        access.member_ids,
+      ]);
+      transaction.emit('agent.access_changed', causedBy(actor), { agent_id, ...access });
+      return { grant: { ...grant, ...access }, changed: true };
+    });
+  }
+
+  @Answers(dropGrants)
+  async drop({ agent_ids }: QueryInput<typeof dropGrants>) {
+    await this.store.query('DELETE FROM grants WHERE agent_id = ANY($1)', [agent_ids]);
+    return null;
+  }
+
+  @Answers(visibleGrants)
+  visible({ actor, agent_ids, after = '0', limit }: QueryInput<typeof visibleGrants>) {
+    const viewer = [actor.workspace_id, actor.user_id, isAdmin(actor)];
+    return agent_ids
+      ? this.store.query<AgentGrant>(`${VISIBLE} AND agent_id = ANY($4)`, [...viewer, agent_ids])
+      : this.store.query<AgentGrant>(`${VISIBLE} AND position > $4 ORDER BY position LIMIT $5`, [
+          ...viewer,
+          after,
+          limit,
+        ]);
+  }
+
+  @Answers(checkRun)
+  async check({ workspace_id, agent_id, user_ids, machine_id }: QueryInput<typeof checkRun>) {
+    const [check] = await this.store.query<RunCheck>(
+      `SELECT g.owner_id,
+         array(SELECT m.user_id FROM members m
+               WHERE m.workspace_id = $1 AND m.user_id = ANY($3) AND ${mayRun('m.user_id')}) AS allowed_ids,
+         EXISTS (SELECT FROM enrolments WHERE workspace_id = $1 AND machine_id = $4) AS machine_enrolled,
+         (SELECT context FROM workspaces WHERE id = $1) AS workspace_context
+       FROM grants g WHERE g.workspace_id = $1 AND g.agent_id = $2`,
+      [workspace_id, agent_id, user_ids, machine_id],
+    );
+    return check ?? null;
+  }
+}

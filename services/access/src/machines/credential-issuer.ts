@@ -1,0 +1,75 @@
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Bus, NatsAuthority } from '@retinue/bus';
+import { Field, RetinueError, text } from '@retinue/contracts';
+import { Chores } from '@retinue/flow';
+import { Store } from '@retinue/store';
+
+export class IssuerSettings {
+  @Field(text()) nats_url!: string;
+  @Field(text()) nats_system_credentials!: string;
+  @Field(text()) nats_operator_seed!: string;
+  @Field(text()) nats_system_seed!: string;
+  @Field(text()) nats_account_seed!: string;
+}
+
+/** Mints machines' NATS users, and tells NATS which of them are revoked. */
+@Injectable()
+export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
+  readonly authority: NatsAuthority;
+  private system!: Bus;
+
+  constructor(
+    private readonly settings: IssuerSettings,
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly chores: Chores,
+  ) {
+    this.authority = new NatsAuthority({
+      operator: settings.nats_operator_seed,
+      system: settings.nats_system_seed,
+      account: settings.nats_account_seed,
+    });
+  }
+
+  async onModuleInit(): Promise<void> {
+    const { nats_url, nats_system_credentials } = this.settings;
+    this.system = await Bus.connect(
+      'access-system',
+      { nats_url, nats_credentials: nats_system_credentials },
+      this.bus.log,
+    );
+    await this.announceRevocations();
+    this.chores.every(5_000, 'announce missed revocations', async () => {
+      const [missed] = await this.store.query('SELECT FROM revoked_keys WHERE NOT announced LIMIT 1');
+      if (missed) await this.announceRevocations();
+    });
+    // Also mends a NATS server that lost its resolver's files, or was configured afresh.
+    this.chores.every(60_000, 'repeat revocations', () => this.announceRevocations());
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.system.close();
+  }
+
+  /** NATS closes the revoked users' connections as it takes the re-signed account. */
+  announceRevocations(): Promise<void> {
+    return this.store.transaction(async (transaction) => {
+      // One at a time, or a replica could replace a newer list with its older one.
+      await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('retinue.revocations'))`);
+      const keys = (await transaction.query<{ public_key: string }>('SELECT public_key FROM revoked_keys')).map(
+        ({ public_key }) => public_key,
+      );
+      if (keys.length === 0) return;
+      // A key is never issued twice, so it is revoked for all time, whatever the clocks say.
+      const jwt = await this.authority.accountJwt(Object.fromEntries(keys.map((key) => [key, 2 ** 32])));
+      const subject = `$SYS.REQ.ACCOUNT.${this.authority.accountKey}.CLAIMS.UPDATE`;
+      const reply = await this.system.connection.request(subject, jwt, { timeout: 5_000 });
+      const { error } = reply.json<{ error?: { description: string } }>();
+      if (error)
+        throw new RetinueError('unavailable', `NATS refused the list of revoked machines: ${error.description}`);
+      await transaction.query('UPDATE revoked_keys SET announced = true WHERE NOT announced AND public_key = ANY($1)', [
+        keys,
+      ]);
+    });
+  }
+}

@@ -1,0 +1,4 @@
+import { runAsProcess } from '@retinue/service';
+import { access } from './service.js';
+
+await runAsProcess(access);

@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { TOKEN_PREFIXES, type EventDetails, type NewToken, type SignedIn } from '@retinue/contracts';
+import { mintToken } from '@retinue/secrets';
+import type { Transaction } from '@retinue/store';
+import { MemberRow } from '../workspaces/workspaces.entities.js';
+import { UserRow, type TokenRow } from './people.entities.js';
+
+export const DEFAULT_TOKEN_DAYS = 90;
+
+export async function addUser({ manager }: Transaction, email: string, name = email.split('@')[0]!): Promise<UserRow> {
+  const id = randomUUID();
+  await manager.insert(UserRow, { id, email, name });
+  return manager.findOneByOrFail(UserRow, { id });
+}
+
+/** A token acts in all of its person's workspaces, so each one's audit log hears of it. */
+export async function announceToken(
+  transaction: Transaction,
+  type: Extract<keyof EventDetails, `token.${string}`>,
+  { id, name, user_id }: TokenRow,
+): Promise<void> {
+  for (const { workspace_id } of await transaction.manager.findBy(MemberRow, { user_id })) {
+    transaction.emit(type, { workspace_id, actor: { kind: 'person', user_id } }, { token_id: id, name });
+  }
+}
+
+/** Returns nothing if a token with this id exists already. Zero days means no expiry. */
+export async function addToken(
+  transaction: Transaction,
+  { id, user_id, name, days }: { id: string; user_id: string; name: string; days: number },
+): Promise<NewToken | undefined> {
+  const { token, hash } = mintToken(TOKEN_PREFIXES.personal);
+  const [row] = await transaction.query<TokenRow>(
+    `INSERT INTO tokens (id, user_id, name, hash, expires_at)
+     VALUES ($1, $2, $3, $4, now() + make_interval(days => nullif($5, 0)))
+     ON CONFLICT (id) DO NOTHING RETURNING *`,
+    [id, user_id, name, hash, days],
+  );
+  if (!row) return undefined;
+  await announceToken(transaction, 'token.created', row);
+  return { ...row, token };
+}
+
+/** Starts in the given workspace, or else the first that the person joined. */
+export async function signIn(transaction: Transaction, user: UserRow, workspaceId?: string): Promise<SignedIn> {
+  const created = await addToken(transaction, {
+    id: randomUUID(),
+    user_id: user.id,
+    name: 'Sign-in',
+    days: DEFAULT_TOKEN_DAYS,
+  });
+  const first = await transaction.manager.findOne(MemberRow, {
+    where: { user_id: user.id },
+    order: { position: 'ASC' },
+  });
+  return { user, token: created!.token, workspace_id: workspaceId ?? first?.workspace_id ?? null };
+}

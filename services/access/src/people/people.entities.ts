@@ -1,0 +1,21 @@
+import { PositionColumn, TimeColumn } from '@retinue/store';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+@Entity('users')
+export class UserRow {
+  @PrimaryColumn('uuid') id!: string;
+  @PositionColumn() position!: string;
+  @Column('text') email!: string;
+  @Column('text') name!: string;
+  @TimeColumn() created_at!: string;
+}
+
+@Entity('tokens')
+export class TokenRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('uuid') user_id!: string;
+  @Column('text') name!: string;
+  @Column('bytea') hash!: Buffer;
+  @TimeColumn() expires_at!: string | null;
+  @TimeColumn() created_at!: string;
+}

@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { Controller } from '@nestjs/common';
+import { Answers, Handles } from '@retinue/bus';
+import {
+  authenticatePerson,
+  getMe,
+  issueSignInCode,
+  redeemSignInLink,
+  RetinueError,
+  TOKEN_PREFIXES,
+  workspaceNotFound,
+  type Empty,
+  type Member,
+  type Person,
+  type QueryInput,
+  type RedeemSignInLink,
+  type Role,
+} from '@retinue/contracts';
+import { hashToken, mintToken } from '@retinue/secrets';
+import { Store, type Transaction } from '@retinue/store';
+import { isUUID } from 'class-validator';
+import { addWorkspace } from '../workspaces/new-workspace.js';
+import { addUser, signIn } from './accounts.js';
+import { UserRow } from './people.entities.js';
+
+const FIRST_OWNER_EMAIL = 'owner@localhost';
+
+@Controller()
+export class SignInController {
+  constructor(private readonly store: Store) {}
+
+  @Answers(authenticatePerson)
+  async authenticate({ token, workspace }: QueryInput<typeof authenticatePerson>): Promise<Person | Member> {
+    const byId = isUUID(workspace, 'loose');
+    const [found] = await this.store.query<{ user_id: string; workspace_id: string | null; role: Role }>(
+      `SELECT t.user_id, m.workspace_id, m.role FROM tokens t
+       LEFT JOIN members m ON m.user_id = t.user_id
+         AND m.workspace_id = coalesce($2, (SELECT id FROM workspaces WHERE slug = $3))
+       WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > now())`,
+      [
+        hashToken(token),
+        byId ? workspace : null,
+        workspace && /^[\w-]+$/.test(workspace) ? workspace.toLowerCase() : null,
+      ],
+    );
+    if (!found) throw new RetinueError('unauthenticated', 'This token is unknown, expired or revoked.');
+    const { user_id, workspace_id, role } = found;
+    if (workspace === undefined) return { kind: 'person', user_id };
+    if (!workspace_id) throw workspaceNotFound();
+    return { kind: 'member', user_id, workspace_id, role };
+  }
+
+  @Handles(getMe)
+  me(_: Empty, actor: Person) {
+    return this.store.manager.findOneByOrFail(UserRow, { id: actor.user_id });
+  }
+
+  /** A person has one code at a time: issuing another withdraws the last. */
+  @Answers(issueSignInCode)
+  issueCode({ email, name }: QueryInput<typeof issueSignInCode>) {
+    return this.store.transaction(async (transaction) => {
+      const user = await this.personOrFirstOwner(transaction, email?.trim().toLowerCase(), name);
+      const { token: code, hash } = mintToken(TOKEN_PREFIXES.link);
+      await transaction.query(
+        `INSERT INTO sign_in_codes (hash, user_id, expires_at) VALUES ($1, $2, now() + interval '1 hour')
+         ON CONFLICT (user_id) DO UPDATE SET hash = excluded.hash, expires_at = excluded.expires_at`,
+        [hash, user.id],
+      );
+      return { code, email: user.email };
+    });
+  }
+
+  @Handles(redeemSignInLink)
+  redeem({ code }: RedeemSignInLink) {
+    return this.store.transaction(async (transaction) => {
+      const [link] = await transaction.query<{ user_id: string }>(
+        'DELETE FROM sign_in_codes WHERE hash = $1 AND expires_at > now() RETURNING user_id',
+        [hashToken(code)],
+      );
+      if (!link) throw new RetinueError('link_invalid', 'This sign-in link has been used, or has expired.');
+      return signIn(transaction, await transaction.manager.findOneByOrFail(UserRow, { id: link.user_id }));
+    });
+  }
+
+  private async personOrFirstOwner(transaction: Transaction, email?: string, name?: string): Promise<UserRow> {
+    await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('retinue.first-owner'))`);
+    const known = await transaction.manager.findOne(UserRow, {
+      where: email ? { email } : {},
+      order: { position: 'ASC' },
+    });
+    if (known) return known;
+    if (await transaction.manager.exists(UserRow))
+      throw new RetinueError('member_not_found', `Nobody here has the address ${email}.`);
+    const owner = await addUser(transaction, email ?? FIRST_OWNER_EMAIL, name);
+    await addWorkspace(transaction, randomUUID(), { name: 'Main' }, { kind: 'person', user_id: owner.id });
+    return owner;
+  }
+}

@@ -1,0 +1,57 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  createToken,
+  listTokens,
+  RetinueError,
+  revokeToken,
+  type CreateToken,
+  type Empty,
+  type Person,
+  type TokenRef,
+} from '@retinue/contracts';
+import { claimId, Store } from '@retinue/store';
+import { addToken, announceToken, DEFAULT_TOKEN_DAYS } from './accounts.js';
+import { TokenRow } from './people.entities.js';
+
+const LIFETIMES_IN_DAYS = [30, 90, 365, 0];
+
+@Controller()
+export class TokensController {
+  constructor(private readonly store: Store) {}
+
+  @Handles(createToken)
+  async create(input: CreateToken, actor: Person) {
+    const days = input.expires_in_days ?? DEFAULT_TOKEN_DAYS;
+    if (!LIFETIMES_IN_DAYS.includes(days))
+      throw RetinueError.invalid('expires_in_days', 'must be 30, 90, 365, or 0 for never');
+    const { id } = await claimId(this.store, createToken, input, actor);
+    const token = await this.store.transaction((transaction) =>
+      addToken(transaction, { id, user_id: actor.user_id, name: input.name, days }),
+    );
+    if (!token)
+      throw new RetinueError(
+        'already_created',
+        `This request already created the token ${id}, which cannot be shown again.`,
+      );
+    return token;
+  }
+
+  @Handles(listTokens)
+  async list(_: Empty, { user_id }: Person) {
+    return { items: await this.store.manager.find(TokenRow, { where: { user_id }, order: { created_at: 'ASC' } }) };
+  }
+
+  @Handles(revokeToken)
+  revoke({ token_id }: TokenRef, { user_id }: Person) {
+    return this.store.transaction(async (transaction) => {
+      const [token] = await transaction.query<TokenRow>(
+        'DELETE FROM tokens WHERE id = $1 AND user_id = $2 RETURNING *',
+        [token_id, user_id],
+      );
+      if (!token) throw new RetinueError('token_not_found', 'You have no such token.');
+      await announceToken(transaction, 'token.revoked', token);
+      return token;
+    });
+  }
+}

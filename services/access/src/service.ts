@@ -1,0 +1,35 @@
+import { Module } from '@nestjs/common';
+import { defineService } from '@retinue/service';
+import { GrantsController } from './grants/grants.controller.js';
+import { CredentialIssuer, IssuerSettings } from './machines/credential-issuer.js';
+import { MachinesController } from './machines/machines.controller.js';
+import { migrations } from './migrations.js';
+import { TokenRow, UserRow } from './people/people.entities.js';
+import { SignInController } from './people/sign-in.controller.js';
+import { TokensController } from './people/tokens.controller.js';
+import { InvitationsController } from './workspaces/invitations.controller.js';
+import { MembersController } from './workspaces/members.controller.js';
+import { WorkspacesController } from './workspaces/workspaces.controller.js';
+import { MemberRow, WorkspaceRow } from './workspaces/workspaces.entities.js';
+
+@Module({
+  controllers: [
+    SignInController,
+    TokensController,
+    WorkspacesController,
+    MembersController,
+    InvitationsController,
+    MachinesController,
+    GrantsController,
+  ],
+  providers: [CredentialIssuer],
+})
+class AccessModule {}
+
+export const access = defineService({
+  name: 'access',
+  module: AccessModule,
+  entities: [UserRow, TokenRow, WorkspaceRow, MemberRow],
+  migrations,
+  settings: IssuerSettings,
+});

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  acceptInvitation,
+  causedBy,
+  inviteMember,
+  RetinueError,
+  TOKEN_PREFIXES,
+  type AcceptInvitation,
+  type Actor,
+  type Invitation,
+  type InviteMember,
+  type Member,
+} from '@retinue/contracts';
+import { hashToken, mintToken } from '@retinue/secrets';
+import { Store } from '@retinue/store';
+import { addUser, signIn } from '../people/accounts.js';
+import { UserRow } from '../people/people.entities.js';
+import { MemberRow } from './workspaces.entities.js';
+
+@Controller()
+export class InvitationsController {
+  constructor(private readonly store: Store) {}
+
+  /** Inviting an address again withdraws its earlier code. */
+  @Handles(inviteMember)
+  invite({ workspace_id, email, role = 'member' }: InviteMember, actor: Member) {
+    return this.store.transaction(async (transaction) => {
+      const user = await transaction.manager.findOneBy(UserRow, { email });
+      if (user && (await transaction.manager.existsBy(MemberRow, { workspace_id, user_id: user.id }))) {
+        throw new RetinueError('already_member', `${email} is a member already.`);
+      }
+      const { token: invite_code, hash } = mintToken(TOKEN_PREFIXES.link);
+      const [invitation] = await transaction.query<Invitation>(
+        `INSERT INTO invitations (id, workspace_id, email, role, hash, invited_by, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, now() + interval '7 days')
+         ON CONFLICT (workspace_id, email) DO UPDATE
+           SET role = excluded.role, hash = excluded.hash, invited_by = excluded.invited_by, expires_at = excluded.expires_at
+         RETURNING *`,
+        [randomUUID(), workspace_id, email, role, hash, actor.user_id],
+      );
+      transaction.emit('member.invited', causedBy(actor), { email, role });
+      return { ...invitation!, invite_code };
+    });
+  }
+
+  @Handles(acceptInvitation)
+  accept({ code, name }: AcceptInvitation, actor: Actor) {
+    return this.store.transaction(async (transaction) => {
+      const [invitation] = await transaction.query<Invitation>(
+        'DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING *',
+        [hashToken(code)],
+      );
+      if (!invitation) throw new RetinueError('link_invalid', 'This invitation has been used, or has expired.');
+      const { workspace_id, email, role } = invitation;
+
+      const known = await transaction.manager.findOneBy(UserRow, { email });
+      // Whoever invites sees the code, so it alone must never open an existing account.
+      if (known && !(actor.kind === 'person' && actor.user_id === known.id)) {
+        throw new RetinueError('unauthenticated', `${email} already has an account. Sign in to it, then accept.`);
+      }
+      const user = known ?? (await addUser(transaction, email, name));
+      await transaction.manager.insert(MemberRow, { workspace_id, user_id: user.id, role });
+      transaction.emit(
+        'member.joined',
+        { workspace_id, actor: { kind: 'person', user_id: user.id } },
+        { user_id: user.id, role },
+      );
+      return signIn(transaction, user, workspace_id);
+    });
+  }
+}

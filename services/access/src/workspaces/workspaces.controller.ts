@@ -1,0 +1,61 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  causedBy,
+  createWorkspace,
+  getWorkspace,
+  listWorkspaces,
+  updateWorkspace,
+  type CreateWorkspace,
+  type Empty,
+  type InWorkspace,
+  type Member,
+  type Person,
+  type UpdateWorkspace,
+  type Workspace,
+} from '@retinue/contracts';
+import { claimId, Store } from '@retinue/store';
+import { addWorkspace } from './new-workspace.js';
+import { WorkspaceRow } from './workspaces.entities.js';
+
+@Controller()
+export class WorkspacesController {
+  constructor(private readonly store: Store) {}
+
+  @Handles(createWorkspace)
+  async create(input: CreateWorkspace, actor: Person) {
+    const { id } = await claimId(this.store, createWorkspace, input, actor);
+    await this.store.transaction((transaction) => addWorkspace(transaction, id, input, actor));
+    return this.view({ workspace_id: id, role: 'owner' });
+  }
+
+  @Handles(listWorkspaces)
+  async list(_: Empty, actor: Person) {
+    const items = await this.store.query<Workspace>(
+      'SELECT w.*, m.role FROM members m JOIN workspaces w ON w.id = m.workspace_id WHERE m.user_id = $1 ORDER BY m.position',
+      [actor.user_id],
+    );
+    return { items };
+  }
+
+  @Handles(getWorkspace)
+  get(_: InWorkspace, actor: Member) {
+    return this.view(actor);
+  }
+
+  @Handles(updateWorkspace)
+  async update({ workspace_id: id, ...changes }: UpdateWorkspace, actor: Member) {
+    const fields = Object.keys(changes);
+    if (fields.length > 0) {
+      await this.store.transaction(async (transaction) => {
+        await transaction.manager.update(WorkspaceRow, { id }, { ...changes, updated_at: () => 'now()' });
+        transaction.emit('workspace.updated', causedBy(actor), { fields });
+      });
+    }
+    return this.view(actor);
+  }
+
+  private async view({ workspace_id, role }: Pick<Member, 'workspace_id' | 'role'>): Promise<Workspace> {
+    return Object.assign(await this.store.manager.findOneByOrFail(WorkspaceRow, { id: workspace_id }), { role });
+  }
+}

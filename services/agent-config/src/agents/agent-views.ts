@@ -1,0 +1,138 @@
+import { Injectable } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import {
+  agentActivity,
+  agentNotFound,
+  agentsWithServers,
+  DEFAULT_PAGE_SIZE,
+  toPage,
+  visibleGrants,
+  type Agent,
+  type AgentGrant,
+  type InvocationTarget,
+  type ListAgents,
+  type Member,
+  type Page,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import type { AgentRow } from './agents.entity.js';
+import { nameKey } from './settings.js';
+
+interface Found {
+  agent: AgentRow;
+  grant: AgentGrant;
+  position: string;
+}
+
+function accessFields({ everyone, member_ids }: AgentGrant, workspaceId: string) {
+  const invocation_targets: InvocationTarget[] = everyone
+    ? [{ target_type: 'workspace', target_id: workspaceId }]
+    : member_ids.map((target_id) => ({ target_type: 'member', target_id }));
+  return {
+    invocation_targets,
+    permission_mode: invocation_targets.length > 0 ? 'public_to' : 'private',
+    visibility: everyone ? 'workspace' : 'private',
+  } as const;
+}
+
+function pair(grants: AgentGrant[], agents: AgentRow[]): Found[] {
+  const byId = new Map(agents.map((agent) => [agent.id, agent]));
+  return grants.flatMap((grant) => {
+    const agent = byId.get(grant.agent_id);
+    return agent ? [{ agent, grant, position: grant.position }] : [];
+  });
+}
+
+/** Reads agents as a member sees them, joining in what the other services own. */
+@Injectable()
+export class AgentViews {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+  ) {}
+
+  /** An agent that the member may not see answers as if it did not exist. */
+  async find(id: string, actor: Member): Promise<Found> {
+    const [grants, agents] = await Promise.all([
+      this.bus.ask(visibleGrants, { actor, agent_ids: [id] }),
+      this.rows(actor, [id]),
+    ]);
+    const [found] = pair(grants, agents);
+    if (!found) throw agentNotFound();
+    return found;
+  }
+
+  async get(id: string, actor: Member): Promise<Agent> {
+    const [view] = await this.describe([await this.find(id, actor)]);
+    return view!;
+  }
+
+  async list({ ref, cursor, limit = DEFAULT_PAGE_SIZE }: ListAgents, actor: Member): Promise<Page<Agent>> {
+    const page =
+      ref === undefined
+        ? toPage(await this.inOrder(actor, cursor, limit + 1), limit)
+        : { items: await this.matching(actor, ref, limit), next_cursor: null };
+    return { ...page, items: await this.describe(page.items) };
+  }
+
+  /** Access keeps the order, since it knows who sees what. A grant may lack its agent while that is being created. */
+  private async inOrder(actor: Member, cursor: string | undefined, wanted: number): Promise<Found[]> {
+    const found: Found[] = [];
+    for (let after = cursor; found.length < wanted;) {
+      const grants = await this.bus.ask(visibleGrants, { actor, after, limit: wanted });
+      found.push(
+        ...pair(
+          grants,
+          await this.rows(
+            actor,
+            grants.map(({ agent_id }) => agent_id),
+          ),
+        ),
+      );
+      if (grants.length < wanted) break;
+      after = grants.at(-1)!.position;
+    }
+    return found;
+  }
+
+  private async matching(actor: Member, ref: string, limit: number): Promise<Found[]> {
+    const { workspace_id } = actor;
+    let agents = await this.store.query<AgentRow>('SELECT * FROM agents WHERE workspace_id = $1 AND name_key = $2', [
+      workspace_id,
+      nameKey(ref),
+    ]);
+    const digits = ref.replaceAll('-', '');
+    if (agents.length === 0 && /^[0-9a-f]{4,32}$/i.test(digits)) {
+      agents = await this.store.query<AgentRow>(
+        'SELECT * FROM agents WHERE workspace_id = $1 AND id BETWEEN $2 AND $3 LIMIT $4',
+        [workspace_id, digits.padEnd(32, '0'), digits.padEnd(32, 'f'), limit],
+      );
+    }
+    return pair(await this.bus.ask(visibleGrants, { actor, agent_ids: agents.map(({ id }) => id) }), agents);
+  }
+
+  private rows({ workspace_id }: Member, ids: string[]): Promise<AgentRow[]> {
+    return this.store.query<AgentRow>('SELECT * FROM agents WHERE id = ANY($2) AND workspace_id = $1', [
+      workspace_id,
+      ids,
+    ]);
+  }
+
+  private async describe(found: Found[]): Promise<Agent[]> {
+    const agents = found.map(({ agent }) => ({ agent_id: agent.id, runtime_id: agent.runtime_id }));
+    const [activity, withServers] = await Promise.all([
+      this.bus.ask(agentActivity, { agents }),
+      this.bus
+        .ask(agentsWithServers, { agent_ids: agents.map(({ agent_id }) => agent_id) })
+        .then((ids) => new Set(ids)),
+    ]);
+    return found.map(({ agent, grant }, index) =>
+      Object.assign(agent, accessFields(grant, agent.workspace_id), activity[index]!, {
+        owner_id: grant.owner_id,
+        has_custom_env: agent.custom_env_key_count > 0,
+        mcp_config: null,
+        mcp_config_redacted: withServers.has(agent.id),
+      }),
+    );
+  }
+}

@@ -1,0 +1,50 @@
+import { HIDDEN_VALUE, RetinueError } from '@retinue/contracts';
+import { isReservedVariable } from '@retinue/harnesses';
+import type { Keyring } from '@retinue/secrets';
+import type { AgentRow } from '../agents/agents.entity.js';
+
+export type Variables = Record<string, string>;
+
+const VARIABLE_NAME = /^[A-Za-z_][A-Za-z0-9_]{0,127}$/;
+const MAX_VARIABLES = 500;
+/** Linux refuses to start a program if one `NAME=value` passes 128 KiB. */
+const MAX_VALUE_BYTES = 120 * 1024;
+const MAX_TOTAL_BYTES = 512 * 1024;
+
+const invalid = (message: string): RetinueError => RetinueError.invalid('custom_env', message);
+
+/** The variables that a request leads to. A bad name is not quoted: it may be a value pasted in the wrong place. */
+export function mergeVariables(stored: Variables, requested: Variables): Variables {
+  const entries = Object.entries(requested).flatMap(([name, value], index): [string, string][] => {
+    if (!VARIABLE_NAME.test(name)) {
+      throw invalid(
+        `entry ${index + 1} must be named with up to 128 letters, digits and "_", and not start with a digit`,
+      );
+    }
+    if (isReservedVariable(name)) throw invalid(`cannot set ${name}, which Retinue reserves`);
+    if (Buffer.byteLength(value) > MAX_VALUE_BYTES)
+      throw invalid(`${name} must be at most ${MAX_VALUE_BYTES / 1024} KiB`);
+    if (value !== HIDDEN_VALUE) return [[name, value]];
+    return Object.hasOwn(stored, name) ? [[name, stored[name]!]] : [];
+  });
+  if (entries.length > MAX_VARIABLES) throw invalid(`must have at most ${MAX_VARIABLES} variables`);
+  if (Buffer.byteLength(entries.join()) > MAX_TOTAL_BYTES)
+    throw invalid(`must be at most ${MAX_TOTAL_BYTES / 1024} KiB in all`);
+  return Object.fromEntries(entries);
+}
+
+export const variableChanges = (before: Variables, after: Variables) => ({
+  added: Object.keys(after).filter((name) => !Object.hasOwn(before, name)),
+  changed: Object.keys(after).filter((name) => Object.hasOwn(before, name) && before[name] !== after[name]),
+  removed: Object.keys(before).filter((name) => !Object.hasOwn(after, name)),
+});
+
+const sealedFor = (agentId: string): string => `agent_env:${agentId}`;
+
+export function sealVariables(keyring: Keyring, agentId: string, variables: Variables) {
+  const count = Object.keys(variables).length;
+  return { custom_env_key_count: count, sealed_env: count > 0 ? keyring.seal(variables, sealedFor(agentId)) : null };
+}
+
+export const openVariables = (keyring: Keyring, { id, sealed_env }: Pick<AgentRow, 'id' | 'sealed_env'>): Variables =>
+  sealed_env ? keyring.open(sealed_env, sealedFor(id)) : {};

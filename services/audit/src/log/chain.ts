@@ -1,0 +1,104 @@
+import { createHmac } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Field, text, type AuditRecord, type DomainEvent } from '@retinue/contracts';
+import { Batcher } from '@retinue/flow';
+import { Store, type Transaction } from '@retinue/store';
+
+export class AuditSettings {
+  /** Keys the hash chain, so that write access to the database is not enough to forge it. */
+  @Field(text({ min: 32 })) audit_key!: string;
+}
+
+interface Head {
+  workspace_id: string;
+  seq: number;
+  hash: string;
+}
+
+/** One hash chain per workspace. */
+@Injectable()
+export class Chain {
+  private readonly batcher = new Batcher<DomainEvent>(
+    (events) => this.store.transaction((transaction) => this.write(transaction, events)),
+    500,
+  );
+
+  constructor(
+    private readonly store: Store,
+    private readonly settings: AuditSettings,
+  ) {}
+
+  /** An event that is in the log already is passed over. */
+  append(event: DomainEvent): Promise<void> {
+    return this.batcher.add(event);
+  }
+
+  private async write(transaction: Transaction, events: DomainEvent[]): Promise<void> {
+    // The upsert locks each head, in a fixed order, so that replicas append one at a time.
+    const heads = await transaction.query<Head>(
+      `INSERT INTO heads (workspace_id) SELECT DISTINCT unnest($1::uuid[]) ORDER BY 1
+       ON CONFLICT (workspace_id) DO UPDATE SET seq = heads.seq RETURNING workspace_id, seq::float8, hash`,
+      [events.map(({ workspace_id }) => workspace_id)],
+    );
+    const logged = await transaction.query<{ id: string }>('SELECT id FROM records WHERE id = ANY($1)', [
+      events.map(({ id }) => id),
+    ]);
+    const seen = new Set(logged.map(({ id }) => id));
+
+    const records: AuditRecord[] = [];
+    for (const { type, ...event } of events) {
+      if (seen.has(event.id)) continue;
+      seen.add(event.id);
+      const head = heads.find(({ workspace_id }) => workspace_id === event.workspace_id)!;
+      const agent_id = typeof event.details.agent_id === 'string' ? event.details.agent_id : null;
+      const record = { ...event, action: type, agent_id, seq: ++head.seq };
+      head.hash = this.hashOf(record, head.hash);
+      records.push({ ...record, hash: head.hash });
+    }
+    await transaction.query(
+      `WITH added AS (INSERT INTO records SELECT * FROM json_populate_recordset(NULL::records, $1))
+       UPDATE heads SET seq = new.seq, hash = new.hash, seal = new.seal
+       FROM json_populate_recordset(NULL::heads, $2) new WHERE heads.workspace_id = new.workspace_id`,
+      [JSON.stringify(records), JSON.stringify(heads.map((head) => ({ ...head, seal: this.sealOf(head) })))],
+    );
+  }
+
+  private hashOf(record: Omit<AuditRecord, 'hash'>, previousHash: string): string {
+    const {
+      workspace_id,
+      seq,
+      id,
+      action,
+      actor_type,
+      actor_id,
+      run_id,
+      originator_id,
+      agent_id,
+      details,
+      created_at,
+    } = record;
+    return this.sign([
+      previousHash,
+      workspace_id,
+      seq,
+      id,
+      action,
+      actor_type,
+      actor_id,
+      run_id,
+      originator_id,
+      agent_id,
+      details,
+      created_at,
+    ]);
+  }
+
+  /** Without it, the newest records could be removed and the head wound back to match. */
+  private sealOf({ workspace_id, seq, hash }: Head): string {
+    return this.sign(['head', workspace_id, seq, hash]);
+  }
+
+  private sign(parts: unknown[]): string {
+    return createHmac('sha256', this.settings.audit_key).update(JSON.stringify(parts)).digest('hex');
+  }
+}

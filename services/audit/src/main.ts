@@ -1,0 +1,4 @@
+import { runAsProcess } from '@retinue/service';
+import { audit } from './service.js';
+
+await runAsProcess(audit);

@@ -1,0 +1,96 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import {
+  authenticatePerson,
+  authenticateRun,
+  hasCode,
+  isWorkspaceScoped,
+  parse,
+  RetinueError,
+  TOKEN_PREFIXES,
+  workspaceNotFound,
+  type Actor,
+  type Operation,
+  type StreamRead,
+} from '@retinue/contracts';
+import { settlesWithin } from '@retinue/flow';
+
+/** A wake-up can be lost, so a quiet stream is read again this often. */
+const STREAM_RECHECK_MS = 5_000;
+
+export interface Call {
+  operation: Operation;
+  input: Record<string, unknown>;
+  /** The value of the `Authorization` header. */
+  authorization: string | undefined;
+}
+
+/** What REST and gRPC share: find out who is calling, and pass the call to the service that owns it. */
+@Injectable()
+export class Calls implements OnModuleDestroy {
+  private readonly streams = new Set<() => void>();
+  private closing = false;
+
+  constructor(private readonly bus: Bus) {}
+
+  onModuleDestroy(): void {
+    this.closing = true;
+    for (const wake of this.streams) wake();
+  }
+
+  /** Nothing is cached, so a revoked token or role stops working at once. */
+  async invoke({ operation, input, authorization }: Call): Promise<object> {
+    const actor = await this.identify(operation, input, authorization);
+    const scoped =
+      'workspace_id' in actor && isWorkspaceScoped(operation) ? { ...input, workspace_id: actor.workspace_id } : input;
+    return this.bus.call(operation, scoped, actor);
+  }
+
+  /**
+   * Reads, waits to be woken, and reads again. Each read is a whole call, so a reader who loses the right gets
+   * no more, and a slow one holds nothing in memory. An empty batch means that the stream is idle.
+   */
+  async *follow(call: Call, signal: AbortSignal): AsyncGenerator<object[]> {
+    const { operation } = call;
+    let { input } = call;
+    let wake: (() => void) | undefined;
+    const poke = (): void => wake?.();
+    // Validated here as well, since part of it goes into a subject.
+    const subscription = this.bus.subscribe(operation.follow!.wakesOn({ ...parse(operation.input, input) }), poke);
+    this.streams.add(poke);
+    signal.addEventListener('abort', poke);
+    try {
+      while (!signal.aborted) {
+        if (this.closing) throw new RetinueError('unavailable', 'This gateway is stopping. Reconnect to go on.');
+        const woken = new Promise<void>((resolve) => (wake = resolve));
+        const { items, next, more } = (await this.invoke({ ...call, input })) as StreamRead<object, object>;
+        yield items;
+        if (!next) return;
+        input = { ...input, ...next };
+        if (!more) await settlesWithin(woken, STREAM_RECHECK_MS);
+      }
+    } finally {
+      subscription.unsubscribe();
+      this.streams.delete(poke);
+    }
+  }
+
+  private async identify(operation: Operation, input: Record<string, unknown>, authorization = ''): Promise<Actor> {
+    const token = /^Bearer +(\S+)\s*$/i.exec(authorization)?.[1];
+    const workspace = isWorkspaceScoped(operation)
+      ? typeof input.workspace_id === 'string'
+        ? input.workspace_id
+        : ''
+      : undefined;
+    try {
+      if (!token) throw new RetinueError('unauthenticated', 'Send a token, as "Authorization: Bearer <token>".');
+      if (!token.startsWith(TOKEN_PREFIXES.run)) return await this.bus.ask(authenticatePerson, { token, workspace });
+      const run = await this.bus.ask(authenticateRun, { token });
+      if (workspace !== undefined && workspace.toLowerCase() !== run.workspace_id) throw workspaceNotFound();
+      return run;
+    } catch (error) {
+      if (operation.who === 'anyone' && hasCode(error, 'unauthenticated')) return { kind: 'anonymous' };
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { Controller, Get, Header } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { RetinueError, VERSION } from '@retinue/contracts';
+import { openApiDocument } from '@retinue/contracts/derive/index';
+import { SIGN_IN_PAGE, SIGN_IN_POLICY } from './sign-in-page.js';
+
+@Controller()
+export class PagesController {
+  constructor(private readonly bus: Bus) {}
+
+  @Get('openapi.json')
+  openApi() {
+    return openApiDocument();
+  }
+
+  @Get('healthz')
+  health() {
+    if (!this.bus.isConnected) throw new RetinueError('unavailable', 'The gateway has lost its connection to NATS.');
+    return { status: 'ok', version: VERSION };
+  }
+
+  @Get('sign-in')
+  @Header('content-type', 'text/html; charset=utf-8')
+  @Header('content-security-policy', SIGN_IN_POLICY)
+  signIn() {
+    return SIGN_IN_PAGE;
+  }
+}

@@ -1,0 +1,34 @@
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import { RetinueError } from '@retinue/contracts';
+import type { Logger } from '@retinue/observability';
+import type { FastifyReply } from 'fastify';
+import { MAX_BODY_BYTES } from '../settings.js';
+
+/** Fastify's own messages may quote the request, which may hold a secret, so none is passed on. */
+export function explain(err: unknown, log: Logger): RetinueError {
+  if (err instanceof RetinueError) return err;
+  const status = err instanceof HttpException ? err.getStatus() : (err as { statusCode?: number }).statusCode;
+  if (status === 404) return new RetinueError('route_not_found', 'There is no such route. /openapi.json lists them.');
+  if (status === 413)
+    return new RetinueError('body_too_large', `A request body must be at most ${MAX_BODY_BYTES / 2 ** 20} MiB.`);
+  if (status === 415) return RetinueError.invalid('body', 'must be sent as application/json');
+  if (status && status < 500)
+    return RetinueError.invalid('request', 'must have a well-formed URL, and valid JSON if it has a body');
+  log.error({ err }, 'request failed');
+  return new RetinueError('internal', 'Something went wrong in the gateway. Its log has the cause.');
+}
+
+export function sendProblem(reply: FastifyReply, error: unknown, log: Logger): void {
+  const problem = explain(error, log).toProblem();
+  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  void reply.status(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(private readonly log: Logger) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    sendProblem(host.switchToHttp().getResponse(), error, this.log);
+  }
+}

@@ -1,0 +1,101 @@
+import { once } from 'node:events';
+import { unescape } from 'node:querystring';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { Bus } from '@retinue/bus';
+import { fieldsOf, fromStrings, hasBody, isRecord, OPERATIONS, RetinueError, type Operation } from '@retinue/contracts';
+import { withTrace } from '@retinue/observability';
+import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
+import { Calls, type Call } from '../calls.js';
+import { explain } from './problems.js';
+
+const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'TRACE'];
+
+const fastifyPath = (path: string): string => path.replaceAll(/\{(\w+)\}/g, ':$1');
+
+function readCall(operation: Operation, { body = {}, query, params, headers }: FastifyRequest): Call {
+  if (!isRecord(body)) throw RetinueError.invalid('body', 'must be a JSON object');
+  const strings: Record<string, unknown> = { ...(query as object), ...(params as object) };
+  const key = headers['idempotency-key'];
+  if (typeof key === 'string' && fieldsOf(operation.input).has('idempotency_key'))
+    strings.idempotency_key = unescape(key);
+  if (operation.follow && headers['last-event-id']) strings[operation.follow.cursorField] = headers['last-event-id'];
+  const input = { ...(hasBody(operation) ? body : {}), ...fromStrings(operation.input, strings) };
+  return { operation, input, authorization: headers.authorization };
+}
+
+/** A route for every operation in the contracts. */
+@Injectable()
+export class RestRoutes implements OnModuleInit {
+  constructor(
+    private readonly http: HttpAdapterHost,
+    private readonly calls: Calls,
+    private readonly bus: Bus,
+  ) {}
+
+  onModuleInit(): void {
+    const fastify = this.http.httpAdapter.getInstance<FastifyInstance>();
+    fastify.removeContentTypeParser('text/plain');
+    for (const operation of OPERATIONS) {
+      fastify.route({
+        method: operation.method,
+        url: fastifyPath(operation.path),
+        exposeHeadRoute: false,
+        handler: (request, reply) =>
+          withTrace(request.headers.traceparent, async () => {
+            const call = readCall(operation, request);
+            if (operation.kind === 'stream') return this.stream(call, reply);
+            const output = await this.calls.invoke(call);
+            return reply
+              .status(operation.creates ? 201 : 200)
+              .header('cache-control', 'no-store')
+              .send(output);
+          }),
+      });
+    }
+    for (const path of new Set(OPERATIONS.map((operation) => operation.path))) this.refuseOtherMethods(fastify, path);
+  }
+
+  private refuseOtherMethods(fastify: FastifyInstance, path: string): void {
+    const allowed: string[] = OPERATIONS.filter((operation) => operation.path === path).map(({ method }) => method);
+    fastify.route({
+      method: METHODS.filter((method) => !allowed.includes(method)),
+      url: fastifyPath(path),
+      handler: (_request, reply) => {
+        reply.header('allow', allowed.join(', '));
+        throw new RetinueError('method_not_allowed', `This route takes ${allowed.join(', ')}.`);
+      },
+    });
+  }
+
+  /** The first read decides the HTTP status. After it, a failure is an `error` event and the finish an `end` event. */
+  private async stream(call: Call, reply: FastifyReply): Promise<void> {
+    const { raw: response } = reply;
+    const closed = new AbortController();
+    response.on('close', () => closed.abort());
+    const frame = (item: object): string => {
+      const id = call.operation.follow!.cursorOf(item as never);
+      return `${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(item)}\n\n`;
+    };
+    try {
+      for await (const items of this.calls.follow(call, closed.signal)) {
+        if (!response.headersSent) {
+          reply.hijack();
+          response.writeHead(200, {
+            'content-type': 'text/event-stream',
+            'cache-control': 'no-store',
+            'x-accel-buffering': 'no',
+            connection: 'close',
+          });
+        }
+        if (!response.write(items.map(frame).join('') || ':\n\n'))
+          await once(response, 'drain', { signal: closed.signal });
+      }
+      response.end('event: end\ndata: {}\n\n');
+    } catch (error) {
+      if (!response.headersSent) throw error;
+      if (!closed.signal.aborted)
+        response.end(`event: error\ndata: ${JSON.stringify(explain(error, this.bus.log).toProblem())}\n\n`);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import 'reflect-metadata';
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { Bus, BusSettings } from '@retinue/bus';
+import { readSettings } from '@retinue/observability';
+import { nestLogger, type RunningService, type Service } from '@retinue/service';
+import type { FastifyReply } from 'fastify';
+import { Calls } from './calls.js';
+import { DaemonProxy } from './daemon-proxy.js';
+import { GrpcServer } from './grpc/grpc-server.js';
+import { PagesController } from './rest/pages.controller.js';
+import { ProblemFilter, sendProblem } from './rest/problems.js';
+import { RestRoutes } from './rest/rest-routes.js';
+import { GatewaySettings, MAX_BODY_BYTES } from './settings.js';
+
+@Module({ controllers: [PagesController], providers: [Calls, RestRoutes, GrpcServer, DaemonProxy] })
+class GatewayModule {}
+
+export const gateway: Service<RunningService & { port: number; grpcPort: number }> = {
+  name: 'gateway',
+  async start(env, log) {
+    const settings = readSettings(GatewaySettings, env);
+    const bus = await Bus.connect('gateway', readSettings(BusSettings, env), log);
+    const providers = [
+      { provide: Bus, useValue: bus },
+      { provide: GatewaySettings, useValue: settings },
+    ];
+    const adapter = new FastifyAdapter({
+      bodyLimit: MAX_BODY_BYTES,
+      requestTimeout: 120_000,
+      frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, log),
+    });
+    const app = await NestFactory.create<NestFastifyApplication>({ module: GatewayModule, providers }, adapter, {
+      logger: nestLogger(log),
+      abortOnError: false,
+      bodyParser: false,
+    });
+    app.useGlobalFilters(new ProblemFilter(log));
+    await app.listen(settings.port, settings.host);
+    const port = Number(new URL(await app.getUrl()).port);
+    const grpcPort = await app.get(GrpcServer).listen();
+    log.info({ port, grpc_port: grpcPort }, 'listening');
+
+    return {
+      port,
+      grpcPort,
+      waitingFor: () => Promise.resolve(bus.isConnected ? [] : ['NATS']),
+      async stop() {
+        await app.close();
+        await bus.close();
+      },
+    };
+  },
+};

@@ -1,0 +1,4 @@
+import { runAsProcess } from '@retinue/service';
+import { mcpRegistry } from './service.js';
+
+await runAsProcess(mcpRegistry);
