@@ -1,0 +1,155 @@
+import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { Coalescer } from '@retinue/flow';
+import { Store } from '@retinue/store';
+import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
+import { Ledger, type LockedTask } from '../tasks/ledger.js';
+import { AgentQueues, type Place, type QueuedTask, type TakenJob } from './agent-queues.js';
+import { shareSlots, type Demand } from './fair-share.js';
+import { AGENT_LOAD, IS_ADMITTED, LANE_MACHINE, machineLoad, refreshWaiting } from './lanes.js';
+import { PickUp, type Turn } from './pick-up.js';
+
+export type OfferedTask = QueuedTask & { machine_id: string | null };
+
+export const QUEUED_TASK_COLUMNS = 't.id, t.agent_id, t.originator_id, t.priority, t.queue_order';
+const REFILL_SIZE = 500;
+
+type WaitingLane = Turn & Demand & { queued: number; machine_room: number };
+
+/** Moves queued tasks onto machines. It is woken by whatever frees a slot or adds work, never by a timer alone. */
+@Injectable()
+export class Dispatcher implements BeforeApplicationShutdown {
+  private readonly pumps = new Coalescer<string>(
+    (machineId) => this.pump(machineId),
+    (err, machine_id) => this.bus.log.warn({ err, machine_id }, 'dispatch put off'),
+  );
+  private stopping = false;
+
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly queues: AgentQueues,
+    private readonly pickUp: PickUp,
+    ledger: Ledger,
+  ) {
+    ledger.on('vacated', (tasks) => this.inBackground(this.afterVacated(tasks)));
+    pickUp.on('moved', (machineId) => this.wake(machineId));
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.stopping = true;
+    await this.pumps.idle();
+  }
+
+  wake(machineId: string | null): void {
+    if (machineId && !this.stopping) this.pumps.poke(machineId);
+  }
+
+  /** For tasks that are committed as queued. */
+  offer(tasks: OfferedTask[], place: Place): void {
+    for (const task of tasks) {
+      this.inBackground(this.queues.add(task.agent_id, [task], place).then(() => this.wake(task.machine_id)));
+    }
+  }
+
+  /** Rebuilds the head of an agent's queue from Postgres. */
+  async refill(agentId: string): Promise<boolean> {
+    const tasks = await this.store.query<QueuedTask>(
+      `SELECT ${QUEUED_TASK_COLUMNS} FROM tasks t WHERE agent_id = $1 AND status = 'queued' AND ${IS_NEXT_IN_CONVERSATION}
+       ORDER BY priority DESC, queue_order LIMIT ${REFILL_SIZE}`,
+      [agentId],
+    );
+    if (tasks.length > 0) await this.queues.add(agentId, tasks, 'front');
+    return tasks.length > 0;
+  }
+
+  private inBackground(work: Promise<unknown>): void {
+    work.catch((err: unknown) => this.bus.log.warn({ err }, 'queue left for repair'));
+  }
+
+  /** Lets each conversation go on, and fills the freed slots, also on a machine that the agent has since moved to. */
+  private async afterVacated(tasks: LockedTask[]): Promise<void> {
+    for (const task of tasks) if (task.status === 'queued') this.inBackground(this.queues.remove(task));
+    const lanes = await this.store.query<OfferedTask | { id: null; machine_id: string | null }>(
+      `SELECT ${QUEUED_TASK_COLUMNS}, ${LANE_MACHINE} AS machine_id
+       FROM unnest($1::uuid[], $2::uuid[]) AS vacated (agent_id, conversation_id) JOIN lanes l USING (agent_id)
+       LEFT JOIN LATERAL (
+         SELECT * FROM tasks WHERE conversation_id = vacated.conversation_id AND status IN ('deferred', 'queued')
+         ORDER BY queue_order LIMIT 1
+       ) t ON t.status = 'queued'
+       WHERE l.waiting`,
+      [tasks.map(({ agent_id }) => agent_id), tasks.map(({ conversation_id }) => conversation_id)],
+    );
+    try {
+      await Promise.all(
+        lanes.flatMap((next) => (next.id === null ? [] : [this.queues.add(next.agent_id, [next], 'front')])),
+      );
+    } finally {
+      for (const { machine_id } of [...tasks, ...lanes]) this.wake(machine_id);
+    }
+  }
+
+  private async pump(machineId: string): Promise<void> {
+    const passedOver = new Set<string>();
+    while (!this.stopping) {
+      const lanes = (await this.waitingLanes(machineId)).filter(({ agent_id }) => !passedOver.has(agent_id));
+      await Promise.all(lanes.filter(({ queued }) => queued === 0).map(({ agent_id }) => this.settleLane(agent_id)));
+      const shares = shareSlots(lanes[0]?.machine_room ?? 0, lanes);
+      if (shares.size === 0) return;
+
+      const stillWaiting = await Promise.all(
+        [...shares].map(async ([lane, share]) => {
+          // One agent's trouble must not hold up the others on this machine.
+          const { progressed, waiting } = await this.serve(lane, share).catch((err: unknown) => {
+            this.bus.log.warn({ err, agent_id: lane.agent_id }, 'pick-up put off');
+            return { progressed: false, waiting: true };
+          });
+          if (!progressed) passedOver.add(lane.agent_id);
+          return waiting;
+        }),
+      );
+      if (shares.size === lanes.length && !stillWaiting.includes(true)) return;
+    }
+  }
+
+  private waitingLanes(machineId: string): Promise<WaitingLane[]> {
+    return this.store.query<WaitingLane>(
+      `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.machine_id, m.boot_id, head.queued, head.priority,
+         least(head.at_priority, l.max_concurrent_tasks - ${AGENT_LOAD})::integer AS wants,
+         (m.max_concurrent_tasks - ${machineLoad('$1')})::integer AS machine_room
+       FROM machines m JOIN runtimes r ON r.machine_id = m.id JOIN lanes l ON l.runtime_id = r.id AND l.waiting,
+       LATERAL (
+         SELECT count(*)::integer AS queued, max(priority) AS priority, count(*) FILTER (WHERE priority = top) AS at_priority
+         FROM (SELECT priority, first_value(priority) OVER (ORDER BY priority DESC ROWS UNBOUNDED PRECEDING) AS top
+               FROM tasks WHERE agent_id = l.agent_id AND status = 'queued'
+               ORDER BY priority DESC LIMIT l.max_concurrent_tasks) first
+       ) head
+       WHERE m.id = $1 AND r.offline_since IS NULL AND ${IS_ADMITTED}
+       ORDER BY l.last_turn_at`,
+      [machineId],
+    );
+  }
+
+  /** For a lane whose tasks were all cancelled or expired. */
+  private settleLane(agentId: string): Promise<boolean> {
+    return this.store.transaction(async (transaction) => {
+      await transaction.query('SELECT FROM lanes WHERE agent_id = $1 FOR UPDATE', [agentId]);
+      return refreshWaiting(transaction, agentId, false);
+    });
+  }
+
+  private async serve(turn: Turn, share: number): Promise<{ progressed: boolean; waiting: boolean }> {
+    let jobs = await this.queues.take(turn.agent_id, share);
+    if (jobs.length === 0 && (await this.refill(turn.agent_id))) jobs = await this.queues.take(turn.agent_id, share);
+    if (jobs.length === 0) return { progressed: false, waiting: true };
+
+    let unplaced: TakenJob[] = jobs;
+    try {
+      const outcome = await this.pickUp.attempt(turn, jobs);
+      unplaced = jobs.filter(({ task_id }) => outcome.unplaced.includes(task_id));
+      return { progressed: unplaced.length < jobs.length, waiting: outcome.waiting };
+    } finally {
+      await Promise.allSettled(jobs.map((job) => (unplaced.includes(job) ? job.putBack() : job.finish())));
+    }
+  }
+}

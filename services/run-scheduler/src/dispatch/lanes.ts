@@ -1,0 +1,57 @@
+/** A lane is an agent as the scheduler sees it. In these fragments `l` is a lane and `r` its runtime. */
+import type { AgentPlacement } from '@retinue/contracts';
+import type { Sql } from '@retinue/store';
+
+export const AGENT_LOAD = '(SELECT count(*) FROM tasks held WHERE held.agent_id = l.agent_id AND held.holds_slot)';
+
+export const machineLoad = (machineId: string): string =>
+  `(SELECT count(*) FROM tasks held WHERE held.machine_id = ${machineId} AND held.holds_slot)`;
+
+/** A private runtime works only for its owner's agents. */
+export const IS_ADMITTED = `(r.visibility = 'public' OR r.owner_id = l.owner_id)`;
+
+export const LANE_MACHINE = '(SELECT machine_id FROM runtimes WHERE id = l.runtime_id)';
+
+const placementParameters = ({ agent_id, runtime_id, max_concurrent_tasks, revision }: AgentPlacement): unknown[] => [
+  agent_id,
+  runtime_id,
+  max_concurrent_tasks,
+  revision,
+];
+
+/** Placements can arrive out of order, so only a later revision replaces what is known. */
+const KEEP_NEWEST = `
+  runtime_id = CASE WHEN $4 > l.revision THEN $2 ELSE l.runtime_id END,
+  max_concurrent_tasks = CASE WHEN $4 > l.revision THEN $3 ELSE l.max_concurrent_tasks END,
+  revision = greatest($4, l.revision)`;
+
+/** Locks the lane for a task that is about to be queued. Returns the machine that will run it. */
+export async function markWaiting(sql: Sql, placement: AgentPlacement, ownerId: string): Promise<string | null> {
+  const [lane] = await sql.query<{ machine_id: string | null }>(
+    `INSERT INTO lanes AS l (agent_id, runtime_id, max_concurrent_tasks, revision, workspace_id, owner_id, waiting)
+     VALUES ($1, $2, $3, $4, $5, $6, true)
+     ON CONFLICT (agent_id) DO UPDATE SET waiting = true, ${KEEP_NEWEST} RETURNING ${LANE_MACHINE} AS machine_id`,
+    [...placementParameters(placement), placement.workspace_id, ownerId],
+  );
+  return lane!.machine_id;
+}
+
+/** Returns the machine that now gets the agent's work, if it has ever had any. */
+export async function updatePlacement(sql: Sql, placement: AgentPlacement): Promise<string | null> {
+  const [lane] = await sql.query<{ machine_id: string | null }>(
+    `UPDATE lanes l SET ${KEEP_NEWEST} WHERE agent_id = $1 RETURNING ${LANE_MACHINE} AS machine_id`,
+    placementParameters(placement),
+  );
+  return lane?.machine_id ?? null;
+}
+
+/** Needs the lane's lock from an earlier statement, or it could overlook a task that is being committed. */
+export async function refreshWaiting(transaction: Sql, agentId: string, tookTurn: boolean): Promise<boolean> {
+  const [lane] = await transaction.query<{ waiting: boolean }>(
+    `UPDATE lanes SET waiting = EXISTS (SELECT FROM tasks WHERE agent_id = $1 AND status = 'queued'),
+       last_turn_at = CASE WHEN $2 THEN clock_timestamp() ELSE last_turn_at END
+     WHERE agent_id = $1 RETURNING waiting`,
+    [agentId, tookTurn],
+  );
+  return lane!.waiting;
+}

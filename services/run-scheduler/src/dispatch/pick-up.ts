@@ -1,0 +1,214 @@
+import { EventEmitter } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import {
+  checkRun,
+  configureRun,
+  serversForRun,
+  taskChanged,
+  TOKEN_PREFIXES,
+  type Dispatch,
+  type McpServers,
+  type Receipt,
+  type RunConfiguration,
+} from '@retinue/contracts';
+import { Keyring, mintToken } from '@retinue/secrets';
+import { Store } from '@retinue/store';
+import { Histogram } from 'prom-client';
+import { Downlinks } from '../machines/downlinks.js';
+import { SchedulerSettings } from '../settings.js';
+import { IS_NEXT_IN_CONVERSATION, resumableSession } from '../tasks/conversations.js';
+import { Ledger } from '../tasks/ledger.js';
+import { fenceOff } from '../tasks/progress.js';
+import type { TakenJob } from './agent-queues.js';
+import { AGENT_LOAD, IS_ADMITTED, machineLoad, refreshWaiting, updatePlacement } from './lanes.js';
+
+const dispatchDelay = new Histogram({
+  name: 'retinue_dispatch_delay_seconds',
+  help: 'Time from a task being created to its dispatch.',
+  buckets: [0.005, 0.025, 0.1, 1, 10, 60, 600],
+});
+
+/** An agent's turn on a machine. */
+export interface Turn {
+  agent_id: string;
+  workspace_id: string;
+  runtime_id: string;
+  provider: string;
+  machine_id: string;
+  boot_id: string;
+}
+
+interface Candidate {
+  id: string;
+  conversation_id: string;
+  originator_id: string;
+  prompt: string;
+  session_id: string | null;
+}
+
+interface Offer {
+  dispatch: Dispatch;
+  token_hash: string;
+  receipt: Receipt;
+}
+
+interface Outcome {
+  /** Tasks that are still queued, and whose jobs go back. */
+  unplaced: string[];
+  waiting: boolean;
+}
+
+export const sealedFor = (taskId: string): string => `dispatch:${taskId}`;
+
+/** Reads Access and configuration as they are now, and commits the dispatches that both caps allow. */
+@Injectable()
+export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly keyring: Keyring,
+    private readonly settings: SchedulerSettings,
+    private readonly ledger: Ledger,
+    private readonly downlinks: Downlinks,
+  ) {
+    super();
+  }
+
+  /** A job whose task has ended, or must wait for its conversation, is dropped: the conversation queues it again. */
+  async attempt(turn: Turn, jobs: TakenJob[]): Promise<Outcome> {
+    const { workspace_id, agent_id, machine_id } = turn;
+    const [candidates, check, configuration, servers] = await Promise.all([
+      this.store.query<Candidate>(
+        `SELECT id, conversation_id, originator_id, prompt, ${resumableSession('$2')} AS session_id FROM tasks t
+         WHERE id = ANY($1) AND status = 'queued' AND ${IS_NEXT_IN_CONVERSATION} ORDER BY priority DESC, queue_order`,
+        [jobs.map(({ task_id }) => task_id), turn.runtime_id],
+      ),
+      this.bus.ask(checkRun, {
+        workspace_id,
+        agent_id,
+        machine_id,
+        user_ids: jobs.map(({ originator_id }) => originator_id),
+      }),
+      this.bus.ask(configureRun, { workspace_id, agent_id }),
+      this.bus.ask(serversForRun, { workspace_id, agent_id }),
+    ]);
+
+    const allowed = candidates.filter(
+      ({ originator_id }) => configuration && check?.allowed_ids.includes(originator_id),
+    );
+    await this.refuse(candidates.filter((candidate) => !allowed.includes(candidate)));
+    const held = { unplaced: allowed.map(({ id }) => id), waiting: true };
+    if (!configuration || !check || allowed.length === 0) return held;
+    if (configuration.runtime_id !== turn.runtime_id) {
+      this.emit('moved', await updatePlacement(this.store, configuration));
+      return held;
+    }
+    if (!check.machine_enrolled) return held;
+
+    const offers = allowed.map((task) => this.offer(turn, task, configuration, servers, check.workspace_context));
+    const { placed, waiting } = await this.commit(turn, configuration, offers);
+    for (const { dispatch } of offers.filter((offer) => placed.has(offer.dispatch.task_id))) {
+      this.downlinks.send(machine_id, 'run', dispatch);
+      this.bus.publish(taskChanged(dispatch.task_id));
+    }
+    return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting };
+  }
+
+  private async refuse(tasks: Candidate[]): Promise<void> {
+    if (tasks.length === 0) return;
+    const error = 'The person who started this task may no longer run the agent.';
+    await this.ledger.advance([`t.id = ANY($1) AND t.status = 'queued'`, [tasks.map(({ id }) => id)]], (task) =>
+      fenceOff(task, { status: 'failed', failure_reason: 'access_revoked', error }),
+    );
+  }
+
+  private offer(
+    turn: Turn,
+    task: Candidate,
+    agent: RunConfiguration,
+    servers: McpServers | null,
+    context: string,
+  ): Offer {
+    const { token, hash } = mintToken(TOKEN_PREFIXES.run);
+    const { provider } = turn;
+    const { model, custom_env } = agent;
+    return {
+      token_hash: hash.toString('hex'),
+      dispatch: {
+        task_id: task.id,
+        boot_id: turn.boot_id,
+        workspace_id: turn.workspace_id,
+        conversation_id: task.conversation_id,
+        provider,
+        agent_id: agent.agent_id,
+        agent_name: agent.name,
+        instructions: agent.instructions,
+        workspace_context: context,
+        prompt: task.prompt,
+        model,
+        thinking_level: agent.thinking_level,
+        custom_args: agent.custom_args,
+        custom_env,
+        mcp_servers: servers,
+        session_id: task.session_id,
+        token,
+        grace_ms: this.settings.offline_grace,
+      },
+      receipt: {
+        agent_revision: agent.revision,
+        provider,
+        model,
+        mcp_servers: Object.keys(servers ?? {}),
+        variables: Object.keys(custom_env),
+        originator_id: task.originator_id,
+      },
+    };
+  }
+
+  /** The machine's and the lane's locks make replicas take turns, so the counts that follow them are exact. */
+  private commit(turn: Turn, { max_concurrent_tasks }: RunConfiguration, offers: Offer[]) {
+    const { machine_id, agent_id, runtime_id, boot_id } = turn;
+    // Kept, encrypted, until the run starts: a lost dispatch is then sent again exactly as it was.
+    const rows = offers.map(({ dispatch, token_hash, receipt }) => {
+      const id = dispatch.task_id;
+      return { id, token_hash, receipt, sealed: this.keyring.seal(dispatch, sealedFor(id)) };
+    });
+    return this.store.transaction(async (transaction) => {
+      await transaction.query('SELECT FROM machines m, lanes l WHERE m.id = $1 AND l.agent_id = $2 FOR NO KEY UPDATE', [
+        machine_id,
+        agent_id,
+      ]);
+      const placed = await transaction.query<{ id: string; delay: number }>(
+        `WITH room AS (
+           SELECT least(m.max_concurrent_tasks - ${machineLoad('$1')}, $5 - ${AGENT_LOAD}) AS slots
+           FROM machines m, runtimes r, lanes l
+           WHERE m.id = $1 AND l.agent_id = $2 AND r.id = $3 AND m.boot_id = $4 AND r.offline_since IS NULL AND ${IS_ADMITTED}
+         ), chosen AS (
+           SELECT offer.* FROM json_to_recordset($6) AS offer (id uuid, token_hash text, receipt jsonb, sealed text)
+           JOIN tasks t USING (id) WHERE t.id = ANY($7) AND t.status = 'queued' AND ${IS_NEXT_IN_CONVERSATION}
+           ORDER BY t.priority DESC, t.queue_order LIMIT greatest(0, (SELECT slots FROM room))
+         )
+         UPDATE tasks t SET status = 'dispatched', holds_slot = true, machine_id = $1, runtime_id = $3, boot_id = $4,
+           token_hash = decode(chosen.token_hash, 'hex'), receipt = chosen.receipt, sealed_dispatch = chosen.sealed,
+           dispatched_at = clock_timestamp(), lease_expires_at = now() + interval '2 seconds'
+         FROM chosen WHERE t.id = chosen.id AND t.id = ANY($7) AND t.status = 'queued'
+         RETURNING t.id, extract(epoch FROM t.dispatched_at - t.created_at)::float8 AS delay`,
+        [
+          machine_id,
+          agent_id,
+          runtime_id,
+          boot_id,
+          max_concurrent_tasks,
+          JSON.stringify(rows),
+          rows.map(({ id }) => id),
+        ],
+      );
+      for (const { delay } of placed) dispatchDelay.observe(delay);
+      return {
+        placed: new Set(placed.map(({ id }) => id)),
+        waiting: await refreshWaiting(transaction, agent_id, placed.length > 0),
+      };
+    });
+  }
+}

@@ -1,0 +1,122 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { taskChanged, type Dispatch } from '@retinue/contracts';
+import { Chores } from '@retinue/flow';
+import { Keyring } from '@retinue/secrets';
+import { Store } from '@retinue/store';
+import { Downlinks } from '../machines/downlinks.js';
+import { SchedulerSettings } from '../settings.js';
+import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
+import { Ledger } from '../tasks/ledger.js';
+import { fenceOff } from '../tasks/progress.js';
+import { AgentQueues } from './agent-queues.js';
+import { Dispatcher, QUEUED_TASK_COLUMNS, type OfferedTask } from './dispatcher.js';
+import { sealedFor } from './pick-up.js';
+
+/** After an outage on the server's side, machines get this long to call in before their silence is held against them. */
+const CALL_IN_MS = 30_000;
+const EXPIRY_BATCH = 1_000;
+
+/** What timers are for: lost messages, lost jobs, and deadlines. All times are Postgres's, so there is one clock. */
+@Injectable()
+export class Repairs implements OnApplicationBootstrap {
+  private listeningSince = performance.now();
+
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly keyring: Keyring,
+    private readonly chores: Chores,
+    private readonly settings: SchedulerSettings,
+    private readonly ledger: Ledger,
+    private readonly queues: AgentQueues,
+    private readonly dispatcher: Dispatcher,
+    private readonly downlinks: Downlinks,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.chores.every(500, 'resend on expired leases', () => this.resendUnconfirmed());
+    this.chores.every(500, 'queue deferred tasks', () => this.queueDeferred());
+    this.chores.every(1_000, 'mend queues', () => this.mendQueues());
+    this.chores.every(1_000, 'expire tasks', () => this.expire());
+  }
+
+  private async resendUnconfirmed(): Promise<void> {
+    const tasks = await this.store.query<{ id: string; machine_id: string; sealed_dispatch: string | null }>(
+      `UPDATE tasks SET lease_expires_at = now() + interval '2 seconds' WHERE id IN (
+         SELECT t.id FROM tasks t JOIN machines m ON m.id = t.machine_id AND m.online
+         WHERE t.holds_slot AND t.lease_expires_at < now() FOR NO KEY UPDATE OF t SKIP LOCKED
+       ) RETURNING id, machine_id, sealed_dispatch`,
+    );
+    for (const { id, machine_id, sealed_dispatch } of tasks) {
+      if (sealed_dispatch)
+        this.downlinks.send(machine_id, 'run', this.keyring.open<Dispatch>(sealed_dispatch, sealedFor(id)));
+      else this.downlinks.send(machine_id, 'cancel', { task_id: id });
+    }
+  }
+
+  private async queueDeferred(): Promise<void> {
+    const tasks = await this.store.query<OfferedTask>(
+      `WITH due AS (
+         UPDATE tasks t SET status = 'queued' FROM lanes l JOIN runtimes r ON r.id = l.runtime_id
+         WHERE t.status = 'deferred' AND t.not_before <= now() AND l.agent_id = t.agent_id AND r.offline_since IS NULL
+         RETURNING ${QUEUED_TASK_COLUMNS}, r.machine_id
+       ), marked AS (UPDATE lanes SET waiting = true WHERE agent_id IN (SELECT agent_id FROM due))
+       SELECT * FROM due`,
+    );
+    for (const { id } of tasks) this.bus.publish(taskChanged(id));
+    this.dispatcher.offer(tasks, 'front');
+  }
+
+  /** If the task that Postgres says is next has no job, Redis lost it or never got it. */
+  private async mendQueues(): Promise<void> {
+    const heads = await this.store.query<OfferedTask>(
+      `SELECT head.*, r.machine_id FROM lanes l JOIN runtimes r ON r.id = l.runtime_id, LATERAL (
+         SELECT ${QUEUED_TASK_COLUMNS} FROM tasks t
+         WHERE t.agent_id = l.agent_id AND t.status = 'queued' AND t.created_at < now() - interval '1 second'
+           AND ${IS_NEXT_IN_CONVERSATION}
+         ORDER BY t.priority DESC, t.queue_order LIMIT 1
+       ) head WHERE l.waiting AND r.offline_since IS NULL`,
+    );
+    await Promise.all(
+      heads.map(async (head) => {
+        if (!(await this.queues.recover(head))) await this.dispatcher.refill(head.agent_id);
+      }),
+    );
+    for (const machineId of new Set(heads.map(({ machine_id }) => machine_id))) this.dispatcher.wake(machineId);
+  }
+
+  private async expire(): Promise<void> {
+    const { offline_grace, queued_expiry } = this.settings;
+    if (!this.bus.isConnected || !(await this.store.isUp())) this.listeningSince = performance.now();
+    if (performance.now() - this.listeningSince < Math.min(CALL_IN_MS, offline_grace)) return;
+
+    await this.ledger.advance(
+      [
+        `t.holds_slot AND t.machine_id IN (SELECT id FROM machines WHERE NOT online AND last_seen_at < now() - $1 * interval '1 ms')`,
+        [offline_grace],
+      ],
+      (task) =>
+        fenceOff(task, {
+          status: 'failed',
+          failure_reason: 'runtime_offline',
+          error: 'The machine went offline during the run and did not come back in time.',
+        }),
+    );
+    await this.ledger.advance(
+      [
+        `t.status = 'queued' AND t.id IN (
+           SELECT stale.id FROM lanes l JOIN runtimes r ON r.id = l.runtime_id JOIN tasks stale USING (agent_id)
+           WHERE l.waiting AND stale.status = 'queued' AND r.offline_since < now() - $1 * interval '1 ms'
+             AND stale.created_at < now() - $1 * interval '1 ms' LIMIT ${EXPIRY_BATCH})`,
+        [queued_expiry],
+      ],
+      (task) =>
+        fenceOff(task, {
+          status: 'failed',
+          failure_reason: 'queued_expired',
+          error: "The agent's runtime stayed offline. Start its daemon, then retry the task.",
+        }),
+    );
+  }
+}

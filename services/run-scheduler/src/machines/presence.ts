@@ -1,0 +1,167 @@
+import { createHash } from 'node:crypto';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { describeMachine, isRecord, LINK_PROTOCOL, MachineStatus, parse, VERSION } from '@retinue/contracts';
+import { Chores } from '@retinue/flow';
+import { Store } from '@retinue/store';
+import { Dispatcher } from '../dispatch/dispatcher.js';
+import { Ledger } from '../tasks/ledger.js';
+import { fenceOff } from '../tasks/progress.js';
+import { Downlinks } from './downlinks.js';
+
+/** Two lost heartbeats are forgiven. At the default of 5 s, silence shows within 15 s. */
+const HEARTBEATS_BEFORE_SILENT = 2.5;
+
+/** Follows a CTE `gone` of the machines that went offline. */
+const RUNTIMES_FOLLOW = `UPDATE runtimes SET offline_since = now() WHERE offline_since IS NULL AND machine_id IN (SELECT id FROM gone)`;
+
+const fingerprintOf = ({ sent_at: _sent, held: _held, ...lasting }: MachineStatus): string =>
+  createHash('sha256').update(JSON.stringify(lasting)).digest('base64');
+
+/** Which machines are online, with which tools, and whether they still hold the tasks they were given. */
+@Injectable()
+export class Presence implements OnApplicationBootstrap {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly chores: Chores,
+    private readonly ledger: Ledger,
+    private readonly dispatcher: Dispatcher,
+    private readonly downlinks: Downlinks,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.chores.every(1_000, 'notice silent machines', () =>
+      this.store.query(
+        `WITH gone AS (UPDATE machines SET online = false WHERE online AND silent_at < now() RETURNING id) ${RUNTIMES_FOLLOW}`,
+      ),
+    );
+  }
+
+  async hear(machineId: string, payload: unknown): Promise<void> {
+    if (isRecord(payload) && payload.protocol !== LINK_PROTOCOL) {
+      const refusal = `This daemon cannot work with the server, which is Retinue ${VERSION}. Install that version here.`;
+      return this.downlinks.send(machineId, 'sync', {
+        boot_id: String(payload.boot_id),
+        sent_at: 0,
+        disowned: [],
+        refusal,
+      });
+    }
+    const status = parse(MachineStatus, payload);
+    const fingerprint = fingerprintOf(status);
+    const silentAfter = status.heartbeat_ms * HEARTBEATS_BEFORE_SILENT;
+    const [unchanged] = await this.store.query(
+      `UPDATE machines SET last_seen_at = now(), silent_at = now() + $3 * interval '1 ms'
+       WHERE id = $1 AND fingerprint = $2 AND online RETURNING 1`,
+      [machineId, fingerprint, silentAfter],
+    );
+    if (!unchanged && !(await this.register(machineId, status, fingerprint, silentAfter))) return;
+
+    const disowned = await this.reconcile(machineId, status);
+    this.downlinks.send(machineId, 'sync', { boot_id: status.boot_id, sent_at: status.sent_at, disowned });
+    if (!unchanged) this.dispatcher.wake(machineId);
+  }
+
+  /** The closed connection is remembered, so that a status it sent just before cannot bring the machine back. */
+  async disconnected(machineId: string, connection: string): Promise<void> {
+    await this.store.query(
+      `WITH closed AS (
+         UPDATE machines SET closed_connection = $2, online = online AND connection <> $2 WHERE id = $1 RETURNING id, online
+       ), gone AS (SELECT id FROM closed WHERE NOT online) ${RUNTIMES_FOLLOW}`,
+      [machineId, connection],
+    );
+  }
+
+  /** The machine has left the workspace: its runtimes there go offline, and what it was running there is cancelled. */
+  async withdraw(machineId: string, workspaceId: string): Promise<void> {
+    const machine = await this.bus.ask(describeMachine, { machine_id: machineId });
+    if (machine?.workspace_ids.includes(workspaceId)) return;
+    await this.store.query(
+      `WITH changed AS (UPDATE machines SET fingerprint = NULL WHERE id = $1 RETURNING id)
+       UPDATE runtimes SET offline_since = coalesce(offline_since, now())
+       WHERE machine_id IN (SELECT id FROM changed) AND workspace_id = $2`,
+      [machineId, workspaceId],
+    );
+    const tasks = await this.ledger.advance(
+      ['t.holds_slot AND t.machine_id = $1 AND t.workspace_id = $2', [machineId, workspaceId]],
+      (task) => fenceOff(task, { status: 'cancelled', error: 'Its machine was taken out of the workspace.' }),
+    );
+    for (const { id } of tasks) this.downlinks.send(machineId, 'cancel', { task_id: id });
+  }
+
+  /** Returns false for a status that a newer one has overtaken. */
+  private async register(
+    machineId: string,
+    status: MachineStatus,
+    fingerprint: string,
+    silentAfter: number,
+  ): Promise<boolean> {
+    const enrolment = await this.bus.ask(describeMachine, { machine_id: machineId });
+    if (!enrolment) return false;
+    const { device_info, max_concurrent_tasks, accepting, boot_id, connection, sent_at } = status;
+    const tools = [...new Map(status.tools.map((tool) => [tool.provider, tool])).values()];
+    return this.store.transaction(async (transaction) => {
+      const [current] = await transaction.query(
+        `INSERT INTO machines AS m (id, daemon_id, device_info, max_concurrent_tasks, online, boot_id, connection,
+           status_sent_at, fingerprint, last_seen_at, silent_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), now() + $10 * interval '1 ms')
+         ON CONFLICT (id) DO UPDATE SET device_info = $3, max_concurrent_tasks = $4, online = $5, boot_id = $6,
+           connection = $7, status_sent_at = $8, fingerprint = $9, last_seen_at = now(), silent_at = excluded.silent_at,
+           previous_boot_id = CASE WHEN m.boot_id = $6 THEN m.previous_boot_id ELSE m.boot_id END
+         WHERE m.closed_connection IS DISTINCT FROM $7
+           AND (m.boot_id <> $6 OR m.status_sent_at <= $8)
+           AND (m.previous_boot_id IS DISTINCT FROM $6 OR NOT m.online)
+         RETURNING 1`,
+        [
+          machineId,
+          enrolment.daemon_id,
+          device_info,
+          max_concurrent_tasks,
+          accepting,
+          boot_id,
+          connection,
+          sent_at,
+          fingerprint,
+          silentAfter,
+        ],
+      );
+      if (!current) return false;
+      await transaction.query(
+        `WITH present AS (
+           INSERT INTO runtimes (machine_id, owner_id, workspace_id, provider, name, metadata)
+           SELECT $1, $2, workspace_id, tool.* FROM unnest($3::uuid[]) AS workspace_id,
+             json_to_recordset($4) AS tool (provider text, name text, metadata jsonb)
+           ON CONFLICT ON CONSTRAINT runtime_per_tool DO UPDATE
+             SET name = excluded.name, metadata = excluded.metadata, offline_since = NULL, updated_at = now()
+           RETURNING id
+         )
+         UPDATE runtimes SET offline_since = now()
+         WHERE machine_id = $1 AND offline_since IS NULL AND id NOT IN (SELECT id FROM present)`,
+        [machineId, enrolment.owner_id, enrolment.workspace_ids, JSON.stringify(accepting ? tools : [])],
+      );
+      return true;
+    });
+  }
+
+  /** Fails what an earlier boot took and left no trace of. Returns the tasks it holds that are no longer its own. */
+  private async reconcile(machineId: string, { boot_id, held }: MachineStatus): Promise<string[]> {
+    const assigned = await this.store.query<{ id: string; boot_id: string }>(
+      'SELECT id, boot_id FROM tasks WHERE machine_id = $1 AND holds_slot',
+      [machineId],
+    );
+    const onMachine = new Set(held);
+    const lost = assigned.filter((task) => task.boot_id !== boot_id && !onMachine.has(task.id)).map(({ id }) => id);
+    if (lost.length > 0) {
+      await this.ledger.advance(['t.id = ANY($1) AND t.holds_slot', [lost]], (task) =>
+        fenceOff(task, {
+          status: 'failed',
+          failure_reason: 'runtime_recovery',
+          error: 'The daemon restarted before this run could end.',
+        }),
+      );
+    }
+    for (const { id } of assigned) onMachine.delete(id);
+    return [...onMachine];
+  }
+}

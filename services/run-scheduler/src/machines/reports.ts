@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import {
+  hasCode,
+  isRecord,
+  parse,
+  RunRecord,
+  RunReport,
+  MAX_REPORT_RECORDS,
+  type MessageBody,
+} from '@retinue/contracts';
+import { Batcher } from '@retinue/flow';
+import { Ledger, type LockedTask } from '../tasks/ledger.js';
+import { applyReport, type Step } from '../tasks/progress.js';
+import { Downlinks } from './downlinks.js';
+
+interface Received {
+  machineId: string;
+  report: RunReport;
+}
+
+/** Refusing a bad record would have its daemon resend it for ever, so a notice takes its place. */
+function readRecord(record: unknown): RunRecord {
+  try {
+    return parse(RunRecord, record);
+  } catch (error) {
+    if (!hasCode(error, 'invalid_input')) throw error;
+    const content = `The daemon sent a record that could not be read: ${error.message.toWellFormed().replaceAll('\0', '')}.`;
+    return isRecord(record) && 'ended' in record
+      ? { ended: { status: 'failed', error: content } }
+      : { message: { type: 'error', content } };
+  }
+}
+
+function readReport(payload: unknown): RunReport {
+  const records = isRecord(payload) && Array.isArray(payload.records) ? payload.records : [];
+  const report = parse(RunReport, { ...(payload as object), records: [] });
+  report.records = records.slice(0, MAX_REPORT_RECORDS).map(readRecord);
+  return report;
+}
+
+function applyAll(task: LockedTask, received: Received[]): Step | undefined {
+  const own = received.filter(({ machineId, report }) => report.task_id === task.id && machineId === task.machine_id);
+  if (own.length === 0 || !task.holds_slot) return undefined;
+  const messages: MessageBody[] = [];
+  let progress: Step['progress'] = task;
+  for (const { report } of own) {
+    const step = applyReport(progress, report);
+    progress = step.progress;
+    messages.push(...(step.messages ?? []));
+  }
+  return { progress, messages };
+}
+
+/** Stores what daemons report, many runs to a commit, and acknowledges only what is committed. */
+@Injectable()
+export class Reports {
+  private readonly batcher = new Batcher<Received>((received) => this.store(received), 50);
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly downlinks: Downlinks,
+  ) {}
+
+  receive(machineId: string, payload: unknown): Promise<void> {
+    return this.batcher.add({ machineId, report: readReport(payload) });
+  }
+
+  private async store(received: Received[]): Promise<void> {
+    const ids = received.map(({ report }) => report.task_id);
+    const tasks = await this.ledger.advance(['t.id = ANY($1)', [ids]], (task) => applyAll(task, received));
+    for (const {
+      machineId,
+      report: { task_id },
+    } of received) {
+      const task = tasks.find(({ id, machine_id }) => id === task_id && machine_id === machineId);
+      this.downlinks.send(machineId, 'ack', { task_id, stored: task?.records_stored ?? 0, closed: !task?.holds_slot });
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { DISCONNECTS_SUBJECT, uplinkSubject } from '@retinue/contracts';
+import { isUUID } from 'class-validator';
+import type { Msg, Subscription } from 'nats';
+import { Presence } from './presence.js';
+import { Reports } from './reports.js';
+
+const REPLICAS = 'run-scheduler';
+
+interface Disconnected {
+  server: { id: string };
+  /** `name_tag` is the name in the user's JWT, which for a machine is its id. */
+  client: { id: number; name_tag?: string };
+}
+
+/** NATS lets a machine publish only under its own id, so the subject says who is speaking. The payload never does. */
+const sender = ({ subject }: Msg): string => subject.split('.')[1]!;
+
+/** Hears daemons. Their payloads are untrusted, and their reply subjects are never answered. */
+@Injectable()
+export class Uplinks implements OnApplicationBootstrap, OnModuleDestroy {
+  private subscriptions: Subscription[] = [];
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly presence: Presence,
+    private readonly reports: Reports,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const listeners: Record<string, (message: Msg) => Promise<void>> = {
+      [uplinkSubject('*', 'status')]: (message) => this.presence.hear(sender(message), message.json()),
+      [uplinkSubject('*', 'report')]: (message) => this.reports.receive(sender(message), message.json()),
+      [DISCONNECTS_SUBJECT]: async (message) => {
+        const { server, client } = message.json<Disconnected>();
+        if (isUUID(client.name_tag)) await this.presence.disconnected(client.name_tag!, `${server.id}:${client.id}`);
+      },
+    };
+    this.subscriptions = Object.entries(listeners).map(([subject, listener]) =>
+      this.bus.subscribe(subject, listener, REPLICAS),
+    );
+  }
+
+  onModuleDestroy(): void {
+    for (const subscription of this.subscriptions) subscription.unsubscribe();
+  }
+}

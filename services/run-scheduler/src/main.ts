@@ -1,0 +1,4 @@
+import { runAsProcess } from '@retinue/service';
+import { runScheduler } from './service.js';
+
+await runAsProcess(runScheduler);

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { isFinal, taskChanged, type Actor } from '@retinue/contracts';
+import { Store, type Transaction } from '@retinue/store';
+import { Counter } from 'prom-client';
+import { decideRetry, hasJustEnded, type Retry, type Step, type TaskProgress } from './progress.js';
+
+const tasksEnded = new Counter({
+  name: 'retinue_tasks_ended_total',
+  help: 'Tasks that reached a final state.',
+  labelNames: ['status', 'reason'],
+});
+
+export interface LockedTask extends TaskProgress {
+  id: string;
+  workspace_id: string;
+  agent_id: string;
+  conversation_id: string;
+  machine_id: string | null;
+  boot_id: string | null;
+  attempt: number;
+  queue_order: string;
+}
+
+interface Change extends Step {
+  before: LockedTask;
+  retry?: Retry & { id: string };
+}
+
+/** A condition on the tasks `t`, with its parameters. */
+export type Selection = [condition: string, parameters: unknown[]];
+
+/** The one writer of a task's progress, from a daemon's report to an expiry. */
+@Injectable()
+export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+  ) {
+    super();
+  }
+
+  /**
+   * Locks the selected tasks, stores the step that `decide` gives each, and returns them as they then are.
+   * Afterwards `vacated` names, as they were, those that gave up a slot or a place in their queue.
+   */
+  async advance(
+    [condition, parameters]: Selection,
+    decide: (task: LockedTask) => Step | undefined,
+    actor?: Actor,
+  ): Promise<LockedTask[]> {
+    const changes: Change[] = [];
+    const tasks = await this.store.transaction(async (transaction) => {
+      const locked = await transaction.query<LockedTask>(
+        `SELECT id, workspace_id, agent_id, conversation_id, machine_id, boot_id, attempt, queue_order, status, holds_slot,
+           records_stored, message_count, session_id, work_dir, receipt, result, error, failure_reason, usage
+         FROM tasks t WHERE ${condition} ORDER BY id FOR NO KEY UPDATE`,
+        parameters,
+      );
+      const outcomes = locked.map((before) => {
+        const step = decide(before);
+        if (!step) return before;
+        const retry = hasJustEnded(before, step.progress)
+          ? decideRetry(step.progress.failure_reason, before.attempt)
+          : undefined;
+        changes.push({ ...step, before, retry: retry && { ...retry, id: randomUUID() } });
+        return { ...before, ...step.progress };
+      });
+      if (changes.length > 0) await this.write(transaction, changes, actor);
+      return outcomes;
+    });
+    this.announce(changes);
+    return tasks;
+  }
+
+  private async write(transaction: Transaction, changes: Change[], actor?: Actor): Promise<void> {
+    const rows = changes.map(({ before, progress, retry }) => ({
+      ...progress,
+      id: before.id,
+      retry_task_id: retry?.id,
+      max_attempts: retry?.max_attempts,
+    }));
+    const messages = changes.flatMap(({ before, messages: bodies = [] }) =>
+      bodies.map((body, index) => ({ task_id: before.id, seq: before.message_count + index + 1, body })),
+    );
+    await transaction.query(
+      `WITH transcript AS (
+         INSERT INTO messages (task_id, seq, body)
+         SELECT task_id, seq, body::text FROM json_to_recordset($2) AS m (task_id uuid, seq integer, body json)
+       )
+       UPDATE tasks t SET
+         status = new.status, holds_slot = new.holds_slot, records_stored = new.records_stored,
+         message_count = new.message_count, session_id = new.session_id, work_dir = new.work_dir, receipt = new.receipt,
+         result = new.result, error = new.error, failure_reason = new.failure_reason, usage = new.usage,
+         retry_task_id = coalesce(new.retry_task_id, t.retry_task_id),
+         max_attempts = coalesce(new.max_attempts, t.max_attempts),
+         sealed_dispatch = CASE WHEN new.status = 'dispatched' THEN t.sealed_dispatch END,
+         lease_expires_at = CASE WHEN new.holds_slot AND new.status <> 'running' THEN now() + interval '1 second' END,
+         started_at = coalesce(t.started_at, CASE WHEN new.work_dir IS NOT NULL THEN now() END),
+         completed_at = coalesce(t.completed_at, CASE WHEN new.status IN ('completed', 'failed', 'cancelled') THEN now() END)
+       FROM json_populate_recordset(NULL::tasks, $1) new WHERE t.id = new.id AND t.id = ANY($3)`,
+      [JSON.stringify(rows), JSON.stringify(messages), rows.map(({ id }) => id)],
+    );
+
+    for (const { before, progress, retry } of changes) {
+      if (!hasJustEnded(before, progress)) continue;
+      const { id, workspace_id, agent_id } = before;
+      const { status, failure_reason } = progress;
+      transaction.emit('task.ended', { workspace_id, actor }, { task_id: id, agent_id, status, failure_reason });
+      if (!retry) continue;
+      await transaction.query(
+        `WITH lane AS (UPDATE lanes SET waiting = true WHERE agent_id = $6)
+         INSERT INTO tasks (id, status, not_before, max_attempts, parent_task_id, attempt,
+           queue_order, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority)
+         SELECT $2, $3, now() + make_interval(secs => $4), $5, id, attempt + 1,
+           queue_order, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority
+         FROM tasks WHERE id = $1`,
+        [id, retry.id, retry.status, retry.delay_seconds, retry.max_attempts, agent_id],
+      );
+      transaction.emit('task.created', { workspace_id }, { task_id: retry.id, agent_id, parent_task_id: id });
+    }
+  }
+
+  private announce(changes: Change[]): void {
+    for (const { before, progress, messages } of changes) {
+      if (messages?.length || before.status !== progress.status) this.bus.publish(taskChanged(before.id));
+      if (hasJustEnded(before, progress))
+        tasksEnded.inc({ status: progress.status, reason: progress.failure_reason ?? '' });
+    }
+    const isOver = ({ status, holds_slot }: TaskProgress): boolean => isFinal(status) && !holds_slot;
+    const vacated = changes
+      .filter(({ before, progress }) => !isOver(before) && isOver(progress))
+      .map(({ before }) => before);
+    if (vacated.length > 0) this.emit('vacated', vacated);
+  }
+}

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import {
+  DEFAULT_PAGE_SIZE,
+  isAdmin,
+  RetinueError,
+  toPage,
+  type ListTasks,
+  type Member,
+  type Page,
+  type Run,
+  type Task,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { AGENT_LOAD, IS_ADMITTED, machineLoad } from '../dispatch/lanes.js';
+import { IS_NEXT_IN_CONVERSATION } from './conversations.js';
+
+export type Reader = Member | Run;
+export type TaskView = Task & { position: string; message_count: number };
+
+const WAIT_REASON = `CASE
+  WHEN t.status NOT IN ('deferred', 'queued') THEN NULL
+  WHEN r.id IS NULL OR r.offline_since IS NOT NULL THEN 'runtime_offline'
+  WHEN t.status = 'deferred' THEN 'retry_delay'
+  WHEN NOT ${IS_ADMITTED} THEN 'runtime_private'
+  WHEN NOT ${IS_NEXT_IN_CONVERSATION} THEN 'conversation_busy'
+  WHEN ${AGENT_LOAD} >= l.max_concurrent_tasks THEN 'agent_at_capacity'
+  WHEN ${machineLoad('r.machine_id')} >= (SELECT max_concurrent_tasks FROM machines WHERE id = r.machine_id) THEN 'machine_at_capacity'
+  ELSE 'awaiting_pickup' END`;
+
+/**
+ * A task is read by its originator and its agent's managers; a run token reads its own conversation.
+ * Takes `readerParameters` as $1 to $4.
+ */
+const READABLE = `
+  SELECT t.id, t.position, t.workspace_id, t.agent_id, coalesce(t.runtime_id, l.runtime_id) AS runtime_id,
+    t.conversation_id, t.originator_id, t.kind, t.status, t.priority, t.attempt, t.max_attempts, t.parent_task_id,
+    t.retry_task_id, substr(t.prompt, 1, 200) AS trigger_summary, t.result, t.error, t.failure_reason, t.work_dir,
+    t.usage, t.receipt, t.message_count, t.created_at, t.dispatched_at, t.started_at, t.completed_at,
+    ${WAIT_REASON} AS wait_reason
+  FROM tasks t JOIN lanes l USING (agent_id) LEFT JOIN runtimes r ON r.id = l.runtime_id
+  WHERE t.workspace_id = $1 AND ($2 OR $3 IN (t.originator_id, l.owner_id) OR t.conversation_id = $4)`;
+
+const readerParameters = (reader: Reader): unknown[] =>
+  reader.kind === 'run'
+    ? [reader.workspace_id, false, null, reader.conversation_id]
+    : [reader.workspace_id, isAdmin(reader), reader.user_id, null];
+
+@Injectable()
+export class TaskViews {
+  constructor(private readonly store: Store) {}
+
+  /** A task that the reader may not see answers as if it did not exist. */
+  async get(id: string, reader: Reader): Promise<TaskView> {
+    const [task] = await this.store.query<TaskView>(`${READABLE} AND t.id = $5`, [...readerParameters(reader), id]);
+    if (!task) throw new RetinueError('task_not_found', 'There is no such task, or it is not yours to see.');
+    return task;
+  }
+
+  async list({ agent_id, status, cursor, limit = DEFAULT_PAGE_SIZE }: ListTasks, reader: Reader): Promise<Page<Task>> {
+    const parameters = readerParameters(reader);
+    const filters = Object.entries({ 't.agent_id =': agent_id, 't.status =': status, 't.position <': cursor })
+      .filter(([, value]) => value !== undefined)
+      .map(([test, value]) => `AND ${test} $${parameters.push(value)}`);
+    const statement = `${READABLE} ${filters.join(' ')} ORDER BY t.position DESC LIMIT $${parameters.push(limit + 1)}`;
+    return toPage(await this.store.query<TaskView>(statement, parameters), limit);
+  }
+}

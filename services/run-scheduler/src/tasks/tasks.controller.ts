@@ -1,0 +1,66 @@
+import { Controller } from '@nestjs/common';
+import { Answers, Handles } from '@retinue/bus';
+import {
+  authenticateRun,
+  cancelTask,
+  getTask,
+  isFinal,
+  listTasks,
+  RetinueError,
+  type ListTasks,
+  type Member,
+  type QueryInput,
+  type Run,
+  type TaskRef,
+} from '@retinue/contracts';
+import { hashToken } from '@retinue/secrets';
+import { Store } from '@retinue/store';
+import { Downlinks } from '../machines/downlinks.js';
+import { Ledger } from './ledger.js';
+import { end } from './progress.js';
+import { TaskViews, type Reader } from './task-views.js';
+
+@Controller()
+export class TasksController {
+  constructor(
+    private readonly store: Store,
+    private readonly views: TaskViews,
+    private readonly ledger: Ledger,
+    private readonly downlinks: Downlinks,
+  ) {}
+
+  @Handles(getTask)
+  get({ task_id }: TaskRef, reader: Reader) {
+    return this.views.get(task_id, reader);
+  }
+
+  @Handles(listTasks)
+  list(input: ListTasks, reader: Reader) {
+    return this.views.list(input, reader);
+  }
+
+  /** Those who may read a task may cancel it. Its slot stays taken until the daemon says its processes are gone. */
+  @Handles(cancelTask)
+  async cancel({ task_id }: TaskRef, actor: Member) {
+    await this.views.get(task_id, actor);
+    const [task] = await this.ledger.advance(
+      ['t.id = $1', [task_id]],
+      (locked) => (isFinal(locked.status) ? undefined : { progress: end(locked, { status: 'cancelled' }) }),
+      actor,
+    );
+    if (task?.status !== 'cancelled') throw new RetinueError('task_finished', `This task has already ${task?.status}.`);
+    if (task.holds_slot) this.downlinks.send(task.machine_id!, 'cancel', { task_id });
+    return this.views.get(task_id, actor);
+  }
+
+  @Answers(authenticateRun)
+  async authenticate({ token }: QueryInput<typeof authenticateRun>) {
+    const [run] = await this.store.query<Run>(
+      `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id
+       FROM tasks WHERE token_hash = $1 AND holds_slot AND status IN ('dispatched', 'running')`,
+      [hashToken(token)],
+    );
+    if (!run) throw new RetinueError('unauthenticated', 'This run token is unknown, or its task has ended.');
+    return run;
+  }
+}
