@@ -1,0 +1,3 @@
+export * from './files.js';
+export * from './profile.js';
+export * from './programs.js';

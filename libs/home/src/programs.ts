@@ -1,0 +1,42 @@
+/** How the CLI reaches the programs that it starts, without loading their code. */
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Isolation } from '@retinue/contracts';
+import type { Profile } from './profile.js';
+
+/** The built programs lie side by side. */
+export const programsDirectory = (): string => dirname(realpathSync(process.argv[1]!));
+export const programPath = (name: 'cli' | 'runtime-daemon' | 'standalone'): string =>
+  join(programsDirectory(), `${name}.js`);
+
+/** Set for every process of a run, and for nothing else. */
+export const RUN_MARKER = 'RETINUE_TASK_ID';
+
+/** What `standalone.js` exports. */
+export interface Standalone {
+  up: (options: { profile: Profile; port?: string; daemon: boolean }) => Promise<void>;
+  writeKeys: (directory: string) => Promise<void>;
+  printSignInLink: (options: { profile: Profile; serverUrl: string; email?: string }) => Promise<void>;
+}
+
+/** What `runtime-daemon.js --check` prints. */
+export interface MachineCheck {
+  isolation: Isolation;
+  isolation_problem?: string;
+  tools: { provider: string; label: string; path: string; version?: string; problem?: string }[];
+  /** How to install a tool, when none was found. */
+  advice?: string;
+}
+
+/** What a running daemon serves at `/status`. */
+export interface DaemonStatus extends MachineCheck {
+  pid: number;
+  version: string;
+  server_url: string;
+  machine_id: string;
+  connected: boolean;
+  max_concurrent_tasks: number;
+  running_tasks: number;
+  /** Runs that have ended here, and whose last records the server has yet to take. */
+  undelivered_tasks: number;
+}

@@ -1,0 +1,3 @@
+export * from './inspect.js';
+export * from './pid-file.js';
+export * from './users.js';

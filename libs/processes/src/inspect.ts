@@ -1,0 +1,68 @@
+/** Linux is asked through `/proc`, since a slim system has no `ps`. macOS is asked through `ps`. */
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+const IS_LINUX = process.platform === 'linux';
+
+/** A process can end, or be someone else's, at any moment. */
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+const ps = (...args: string[]): string =>
+  spawnSync('/bin/ps', args, { encoding: 'utf8', maxBuffer: 2 ** 28 }).stdout.trim();
+
+export interface ProcessInfo {
+  parent: number;
+  group: number;
+  /** With the pid, this tells a process from a later one that got the same number. */
+  startedAt: string;
+}
+
+/** Returns nothing for a process that has ended, even if nobody has reaped it yet. */
+export function inspect(pid: number): ProcessInfo | undefined {
+  const stat = IS_LINUX ? readProc(pid, 'stat') : ps('-o', 'state=,ppid=,pgid=,lstart=', '-p', String(pid));
+  const [state, parent, group, ...rest] = (IS_LINUX ? stat.slice(stat.lastIndexOf(')') + 2) : stat).split(/\s+/);
+  if (!state || /^[ZX]/.test(state)) return undefined;
+  return { parent: Number(parent), group: Number(group), startedAt: IS_LINUX ? rest[16]! : rest.join(' ') };
+}
+
+function environmentOf(pid: number): string {
+  return IS_LINUX
+    ? `\0${readProc(pid, 'environ')}`
+    : ps('-Eww', '-o', 'command=', '-p', String(pid)).replaceAll(' ', '\0');
+}
+
+/** The processes that were started with this variable set to this value. */
+export function processesWith(name: string, value: string): number[] {
+  const entry = `${name}=${value}`;
+  if (!IS_LINUX)
+    return ps('-axEww', '-o', 'pid=,command=')
+      .split('\n')
+      .filter((line) => line.includes(` ${entry}`))
+      .map((line) => Number.parseInt(line));
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && environmentOf(pid).includes(`\0${entry}\0`));
+}
+
+/** Whether any process above this one was started with this variable. */
+export function hasAncestorWith(name: string): boolean {
+  for (let pid = process.ppid; pid > 0; pid = inspect(pid)?.parent ?? 0) {
+    if (environmentOf(pid).includes(`\0${name}=`)) return true;
+  }
+  return false;
+}
+
+/** A negative pid names a process group. Returns false if there was nobody to signal. */
+export function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}

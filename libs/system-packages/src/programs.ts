@@ -1,0 +1,87 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { isRoot } from '@retinue/processes';
+import { execa } from 'execa';
+import which from 'which';
+import { unpackDebianPackages } from './debian.js';
+
+const PACKAGES = {
+  postgres: { debian: 'postgresql', homebrew: 'postgresql@17' },
+  'redis-server': { debian: 'redis-server', homebrew: 'redis' },
+  'nats-server': { debian: 'nats-server', homebrew: 'nats-server' },
+  bwrap: { debian: 'bubblewrap', homebrew: undefined },
+};
+
+export type ProgramName = keyof typeof PACKAGES;
+
+export interface Program {
+  path: string;
+  /** What it needs in its environment to find its libraries. */
+  env: Record<string, string>;
+}
+
+/** Root's is outside its home, because Postgres runs as another user and must reach its own files. */
+export const packageCache = (): string =>
+  process.env.RETINUE_CACHE ||
+  (isRoot() ? '/var/cache/retinue' : join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'retinue'));
+
+const subdirectories = (parent: string, prefix = ''): string[] =>
+  (existsSync(parent) ? readdirSync(parent) : [])
+    .filter((name) => name.startsWith(prefix))
+    .toSorted((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+    .map((name) => join(parent, name));
+
+/** Debian and Homebrew both keep Postgres off the PATH. Newest first. */
+const programDirectories = (root: string): string[] => [
+  ...['usr/bin', 'usr/sbin'].map((path) => join(root, path)),
+  ...[
+    ...subdirectories(join(root, 'usr/lib/postgresql')),
+    ...['opt/homebrew/opt', 'usr/local/opt'].flatMap((path) => subdirectories(join(root, path), 'postgresql@')),
+  ].map((path) => join(path, 'bin')),
+];
+
+const unpackedRoot = (name: ProgramName): string => join(packageCache(), PACKAGES[name].debian);
+
+/** Looks on the PATH, then where the system's packages put it, then among those that Retinue unpacked. */
+export function findProgram(name: ProgramName): Program | undefined {
+  const lookIn = (directories: string[]) => which.sync(name, { nothrow: true, path: directories.join(delimiter) });
+  const installed = lookIn([process.env.PATH ?? '', ...programDirectories('/')]);
+  if (installed) return { path: installed, env: {} };
+
+  const root = unpackedRoot(name);
+  const path = lookIn(programDirectories(root));
+  if (!path) return undefined;
+  const libraries = ['usr/lib', 'lib']
+    .flatMap((parent) => subdirectories(join(root, parent)))
+    .filter((directory) => basename(directory).includes('-linux-'));
+  return { path, env: libraries.length > 0 ? { LD_LIBRARY_PATH: libraries.join(delimiter) } : {} };
+}
+
+/** A program from the same installation, such as `initdb` beside `postgres`. */
+export const sibling = ({ path, env }: Program, name: string): Program => ({
+  path: join(dirname(realpathSync(path)), name),
+  env,
+});
+
+/** Gets those that are missing from the system's own packages, and says so first. */
+export async function obtainPrograms(names: ProgramName[], say: (line: string) => void): Promise<void> {
+  const missing = names.filter((name) => (name !== 'bwrap' || process.platform === 'linux') && !findProgram(name));
+  if (missing.length === 0) return;
+
+  if (which.sync('apt-get', { nothrow: true })) {
+    const packages = missing.map((name) => ({ name: PACKAGES[name].debian, root: unpackedRoot(name) }));
+    say(
+      `Unpacking ${packages.map(({ name }) => name).join(', ')} from the system's package archive into ${packageCache()}.`,
+    );
+    mkdirSync(packageCache(), { recursive: true });
+    await unpackDebianPackages(packages, packageCache());
+  } else if (which.sync('brew', { nothrow: true })) {
+    const formulae = missing.flatMap((name) => PACKAGES[name].homebrew ?? []);
+    say(`Installing ${formulae.join(', ')} with Homebrew.`);
+    await execa('brew', ['install', ...formulae], { stdio: 'inherit' });
+  }
+  const stillMissing = missing.filter((name) => !findProgram(name));
+  if (stillMissing.length > 0)
+    throw new Error(`Install ${stillMissing.join(', ')} with your system's package manager, then try again.`);
+}

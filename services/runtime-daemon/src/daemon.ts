@@ -1,0 +1,155 @@
+import { randomUUID } from 'node:crypto';
+import { uptime } from 'node:os';
+import { LINK_PROTOCOL, VERSION, type Downlink } from '@retinue/contracts';
+import { Chores, until } from '@retinue/flow';
+import type { DaemonStatus, Enrolment, Profile } from '@retinue/home';
+import type { Logger } from '@retinue/observability';
+import { Link } from './link/link.js';
+import { Outbox } from './link/outbox.js';
+import type { Machine } from './machine/machine.js';
+import { Runs } from './runs/runs.js';
+import type { DaemonSettings } from './settings.js';
+
+/** Since the machine booted. Unlike the process's own clock it counts sleep, and unlike the wall clock it never jumps. */
+const elapsedMs = (): number => Math.round(uptime() * 1000);
+
+interface DaemonParts {
+  settings: DaemonSettings;
+  profile: Profile;
+  enrolment: Enrolment;
+  machine: Machine;
+  log: Logger;
+}
+
+/** Joins this machine to the server: says what it has, takes work, and knows when it has been cut off. */
+export class Daemon {
+  /** Resolves, with the reason, if the server will not have this daemon. */
+  readonly refused: Promise<string>;
+  private refuse!: (reason: string) => void;
+  private readonly bootId = randomUUID();
+  private readonly link: Link;
+  private readonly outbox: Outbox;
+  private readonly runs: Runs;
+  private readonly chores: Chores;
+  private accepting = true;
+  private lastSentAt = 0;
+  /** When the latest status that the server answered was sent. */
+  private lastAnsweredAt = 0;
+  private answeredOnThisConnection = false;
+
+  private constructor(private readonly parts: DaemonParts) {
+    const { settings, profile, enrolment, machine, log } = parts;
+    this.refused = new Promise((resolve) => (this.refuse = resolve));
+    this.chores = new Chores((err, chore) => log.warn({ err, chore }, 'chore failed'));
+    this.link = new Link(settings, enrolment, log, {
+      connected: () => this.onConnected(),
+      refused: (reason) => this.refuse(reason),
+      run: (dispatch) => dispatch.boot_id === this.bootId && this.accepting && this.runs.start(dispatch),
+      cancel: ({ task_id }) => this.runs.cancel(task_id),
+      ack: (ack) => this.outbox.acknowledge(ack),
+      sync: (sync) => this.onSync(sync),
+    });
+    this.outbox = new Outbox(profile.path('daemon', 'spool'), this.link, (taskId) => this.runs.disown(taskId));
+    this.runs = new Runs({ settings, machine, log, outbox: this.outbox });
+  }
+
+  static async start(parts: DaemonParts): Promise<Daemon> {
+    const daemon = new Daemon(parts);
+    await daemon.begin();
+    return daemon;
+  }
+
+  waitingFor(): string[] {
+    return this.link.isConnected && this.answeredOnThisConnection ? [] : ['the server'];
+  }
+
+  status(): DaemonStatus {
+    const { settings, enrolment, machine } = this.parts;
+    return {
+      pid: process.pid,
+      version: VERSION,
+      server_url: settings.server_url,
+      machine_id: enrolment.machine_id,
+      connected: this.waitingFor().length === 0,
+      max_concurrent_tasks: settings.daemon_max_concurrent_tasks,
+      running_tasks: this.runs.count,
+      undelivered_tasks: this.outbox.taskIds().filter((id) => !this.runs.has(id)).length,
+      ...machine.check(),
+    };
+  }
+
+  /** Goes offline first, so that the runs it stops are not retried here. What cannot be delivered now stays on disk. */
+  async stop(): Promise<void> {
+    this.accepting = false;
+    this.sendStatus();
+    await this.runs.stopAll();
+    const delivered = () => !this.link.isConnected || this.outbox.taskIds().length === 0;
+    await until('the last reports', delivered, 3_000).catch(() =>
+      this.parts.log.warn('some reports wait on disk for the next start'),
+    );
+    await this.chores.stop();
+    await this.link.close();
+  }
+
+  private async begin(): Promise<void> {
+    const { settings, machine, log } = this.parts;
+    await this.runs.recover();
+    this.logMachine();
+    this.link.open();
+    this.chores.every(settings.daemon_heartbeat_interval, 'heartbeat', () => this.sendStatus());
+    this.chores.every(250, 'watch the link', () => {
+      if (!this.answeredOnThisConnection) this.sendStatus();
+      this.outbox.resendUnacknowledged();
+      if (this.lastAnsweredAt > 0) this.runs.enforceGrace(elapsedMs() - this.lastAnsweredAt);
+    });
+    this.chores.every(5_000, 'look for tools', async () => {
+      if (!(await machine.refresh())) return;
+      log.info('the tools on this machine changed');
+      this.logMachine();
+      this.sendStatus();
+    });
+  }
+
+  private logMachine(): void {
+    const { tools, isolation, advice } = this.parts.machine.check();
+    for (const tool of tools) this.parts.log[tool.problem ? 'warn' : 'info']({ ...tool, isolation }, 'found a tool');
+    if (advice) this.parts.log.warn(advice);
+  }
+
+  private onConnected(): void {
+    this.answeredOnThisConnection = false;
+    this.sendStatus();
+    this.outbox.resendUnacknowledged(0);
+  }
+
+  private onSync({ boot_id, sent_at, disowned, refusal }: Downlink['sync']): void {
+    if (boot_id !== this.bootId) return;
+    if (refusal) return this.refuse(refusal);
+    this.answeredOnThisConnection = true;
+    this.lastAnsweredAt = Math.max(this.lastAnsweredAt, sent_at);
+    for (const taskId of disowned) this.outbox.close(taskId);
+  }
+
+  private sendStatus(): void {
+    const { settings, machine } = this.parts;
+    const { isolation, tools } = machine.check();
+    // The server orders statuses by this, so no two are equal.
+    this.lastSentAt = Math.max(this.lastSentAt + 1, elapsedMs());
+    this.link.send('status', {
+      protocol: LINK_PROTOCOL,
+      boot_id: this.bootId,
+      connection: this.link.connectionId,
+      sent_at: this.lastSentAt,
+      heartbeat_ms: Math.round(settings.daemon_heartbeat_interval),
+      accepting: this.accepting,
+      device_info: `${settings.daemon_device_name} (${process.platform} ${process.arch})`,
+      max_concurrent_tasks: settings.daemon_max_concurrent_tasks,
+      tools: tools.map(({ provider, label, version, problem }) => ({
+        provider,
+        name: `${label} (${settings.agent_runtime_name ?? settings.daemon_device_name})`,
+        metadata: { version, isolation, problem: problem?.slice(0, 2_000) },
+      })),
+      held: this.outbox.taskIds(),
+    });
+  }
+}

@@ -1,0 +1,107 @@
+import { assertSafeForCredentials } from '@retinue/client';
+import { downlinkSubject, LINK_PATH, uplinkSubject, type Downlink, type Uplink } from '@retinue/contracts';
+import { settlesWithin } from '@retinue/flow';
+import type { Enrolment } from '@retinue/home';
+import type { Logger } from '@retinue/observability';
+import { connect, credsAuthenticator, Events, type Msg, type NatsConnection, type NatsError } from 'nats.ws';
+import { WebSocket } from 'ws';
+import type { DaemonSettings } from '../settings.js';
+
+// nats.ws uses the global, which Node 20 lacks.
+Object.assign(globalThis, { WebSocket });
+
+export type LinkListeners = { [Kind in keyof Downlink]: (message: Downlink[Kind]) => unknown } & {
+  connected: () => void;
+  refused: (reason: string) => void;
+};
+
+const DOWNLINK_KINDS: string[] = ['run', 'cancel', 'ack', 'sync'] satisfies (keyof Downlink)[];
+
+/** The daemon's connection: NATS over a WebSocket to the API's port. It keeps dialling for as long as it takes. */
+export class Link {
+  isConnected = false;
+  private connection?: NatsConnection;
+  private readonly url: string;
+
+  constructor(
+    settings: DaemonSettings,
+    private readonly enrolment: Enrolment,
+    private readonly log: Logger,
+    private readonly listeners: LinkListeners,
+  ) {
+    const server = new URL(settings.server_url);
+    assertSafeForCredentials(server, settings.allow_insecure_http);
+    this.url = server.href.replace(/^http/, 'ws').replace(/\/$/, '') + LINK_PATH;
+  }
+
+  get connectionId(): string {
+    return `${this.connection?.info?.server_id}:${this.connection?.info?.client_id}`;
+  }
+
+  open(): void {
+    this.run().catch((error: NatsError) =>
+      this.listeners.refused(
+        error.isAuthError?.()
+          ? 'The server refuses this machine\'s credential: it was revoked or replaced. "retinue daemon start" enrols it again.'
+          : `The link to the server failed: ${error.message}`,
+      ),
+    );
+  }
+
+  /** Dropped while disconnected. Whatever matters is sent again until it is answered. */
+  send<Kind extends keyof Uplink>(kind: Kind, message: Uplink[Kind] | Buffer): void {
+    if (!this.isConnected) return;
+    this.connection!.publish(
+      uplinkSubject(this.enrolment.machine_id, kind),
+      Buffer.isBuffer(message) ? message : JSON.stringify(message),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.isConnected = false;
+    if (this.connection) await settlesWithin(this.connection.close(), 1_000);
+  }
+
+  private async run(): Promise<void> {
+    const connection = await connect({
+      servers: this.url,
+      authenticator: credsAuthenticator(Buffer.from(this.enrolment.credentials, 'base64')),
+      // NATS would advertise its own addresses, which lie behind the gateway.
+      ignoreClusterUpdates: true,
+      waitOnFirstConnect: true,
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 500,
+      timeout: 10_000,
+      pingInterval: 10_000,
+    });
+    this.connection = connection;
+    connection.subscribe(downlinkSubject(this.enrolment.machine_id, '>'), {
+      callback: (error, message) =>
+        error ? this.log.warn({ err: error }, 'subscription failed') : this.deliver(message),
+    });
+    this.setConnected(true);
+    void (async () => {
+      for await (const { type } of connection.status()) {
+        if (type === Events.Disconnect || type === Events.Reconnect) this.setConnected(type === Events.Reconnect);
+      }
+    })();
+    const error = await connection.closed();
+    this.isConnected = false;
+    if (error) throw error;
+  }
+
+  private setConnected(connected: boolean): void {
+    this.isConnected = connected && !this.connection!.isClosed();
+    this.log.info(this.isConnected ? 'connected to the server' : 'disconnected from the server');
+    if (this.isConnected) this.listeners.connected();
+  }
+
+  private deliver(message: Msg): void {
+    const kind = message.subject.split('.')[2]!;
+    try {
+      if (DOWNLINK_KINDS.includes(kind)) this.listeners[kind as keyof Downlink](message.json<never>());
+    } catch (err) {
+      this.log.error({ err, kind }, 'message not handled');
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import type { Dispatch } from '@retinue/contracts';
+import { Counter, Gauge } from 'prom-client';
+import { removeScratch } from './run-directory.js';
+import { Run, type RunContext } from './run.js';
+import { failure } from './supervisor.js';
+import { killProcessesOf } from './tool-process.js';
+
+const runsActive = new Gauge({ name: 'retinue_daemon_runs_active', help: 'Runs in progress on this machine.' });
+const runsEnded = new Counter({
+  name: 'retinue_daemon_runs_total',
+  help: 'Runs that ended on this machine.',
+  labelNames: ['status'],
+});
+
+/** The runs in progress on this machine. */
+export class Runs {
+  private readonly active = new Map<string, Run>();
+
+  constructor(private readonly context: RunContext) {}
+
+  get count(): number {
+    return this.active.size;
+  }
+
+  has(taskId: string): boolean {
+    return this.active.has(taskId);
+  }
+
+  /** Stops what an earlier daemon left running, and only then reports those runs, so no retry overlaps them. */
+  async recover(): Promise<void> {
+    const { outbox, machine, log } = this.context;
+    for (const task_id of await outbox.reopen()) {
+      await killProcessesOf(task_id);
+      await removeScratch(machine, task_id).catch((err: unknown) =>
+        log.warn({ err, task_id }, 'scratch files left behind'),
+      );
+      outbox.end(task_id, failure('runtime_recovery', 'The daemon restarted before this run could end.'));
+      log.warn({ task_id }, 'recovered an interrupted run');
+    }
+  }
+
+  /** A repeated dispatch is passed over. */
+  start(dispatch: Dispatch): void {
+    const { outbox, log } = this.context;
+    const { task_id, agent_id, provider, conversation_id } = dispatch;
+    if (!outbox.open(task_id)) return;
+    const previous = [...this.active.values()].findLast((run) => run.dispatch.conversation_id === conversation_id);
+    const run = new Run(dispatch, this.context, previous);
+    this.active.set(task_id, run);
+    runsActive.inc();
+    log.info({ task_id, agent_id, provider }, 'run started');
+    void run.done.then(({ status, failure_reason }) => {
+      this.active.delete(task_id);
+      runsActive.dec();
+      runsEnded.inc({ status });
+      log.info({ task_id, status, failure_reason }, 'run ended');
+    });
+  }
+
+  /** A cancel can overtake its dispatch. The task then ends here and now, and the dispatch is passed over. */
+  cancel(taskId: string): void {
+    const { outbox } = this.context;
+    if (outbox.open(taskId)) outbox.end(taskId, { status: 'cancelled' });
+    else this.disown(taskId);
+  }
+
+  disown(taskId: string): void {
+    this.active.get(taskId)?.interrupt({ status: 'cancelled' });
+  }
+
+  /** The server gives a run up after its grace period. It is stopped early enough to be gone by then. */
+  enforceGrace(silentMs: number): void {
+    for (const run of this.active.values()) {
+      const { grace_ms } = run.dispatch;
+      const margin = Math.min(grace_ms / 4, this.context.settings.daemon_stop_grace + 5_000);
+      if (silentMs > grace_ms - margin)
+        run.interrupt(failure('runtime_offline', 'The machine lost the server for too long, and stopped the run.'));
+    }
+  }
+
+  async stopAll(): Promise<void> {
+    const runs = [...this.active.values()];
+    for (const run of runs) run.interrupt(failure('runtime_recovery', 'The daemon was stopped during this run.'));
+    await Promise.all(runs.map(({ done }) => done));
+  }
+}

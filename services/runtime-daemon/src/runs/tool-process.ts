@@ -1,0 +1,123 @@
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { settlesWithin, until } from '@retinue/flow';
+import { RUN_MARKER } from '@retinue/home';
+import { inspect, processesWith, signal } from '@retinue/processes';
+import { execa } from 'execa';
+import type { Spawnable } from '../machine/isolation.js';
+
+/** Enough that masking sees a whole secret, of the largest size allowed, before the tail is cut from it. */
+const STDERR_KEPT_BYTES = 256 * 1024;
+/** A process that escaped could hold the pipes open for ever. */
+const DRAIN_MS = 1_000;
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  /** Why it could not be started. */
+  error?: NodeJS.ErrnoException;
+}
+
+/** Kills whatever carries this task's marker, with its process group, and waits until none is left. */
+export async function killProcessesOf(taskId: string): Promise<void> {
+  const ownGroup = inspect(process.pid)?.group;
+  await until(`the processes of task ${taskId} to end`, () => {
+    const survivors = processesWith(RUN_MARKER, taskId);
+    for (const pid of survivors) {
+      const group = inspect(pid)?.group;
+      if (group && group > 1 && group !== ownGroup) signal(-group, 'SIGKILL');
+      signal(pid, 'SIGKILL');
+    }
+    return survivors.length === 0;
+  });
+}
+
+/** A tool's process and all that it starts. */
+export class ToolProcess {
+  readonly exited: Promise<Exit>;
+  private readonly child;
+  /** The process whose group the tool is in. In a namespace, all the others end with it. */
+  private readonly leader: Promise<number | undefined>;
+  private readonly outputEnded: Promise<unknown>;
+  private stderrTail = Buffer.alloc(0);
+  private hasExited = false;
+  private hasPrinted = false;
+
+  constructor(
+    private readonly spawnable: Spawnable,
+    private readonly taskId: string,
+    onOutput: (chunk: Buffer) => void,
+  ) {
+    const {
+      command: [file, ...args],
+      options,
+      hasNamespace,
+    } = spawnable;
+    const child = execa(file!, args, {
+      ...options,
+      extendEnv: false,
+      stdio: ['pipe', 'pipe', 'pipe', hasNamespace ? 'pipe' : 'ignore'],
+      encoding: 'buffer',
+      buffer: false,
+      detached: true,
+      reject: false,
+    });
+    this.child = child;
+    // execa's own promise also waits for the pipes, which a grandchild may be holding.
+    this.exited = new Promise<Exit>((resolve) => {
+      child.on('exit', (code, name) => resolve({ code, signal: name }));
+      void child.then(({ cause }) => resolve({ code: null, signal: null, error: cause as NodeJS.ErrnoException }));
+    }).finally(() => (this.hasExited = true));
+
+    child.stdout.on('data', (chunk: Buffer) => {
+      this.hasPrinted = true;
+      onOutput(chunk);
+    });
+    child.stderr.on(
+      'data',
+      (chunk: Buffer) => (this.stderrTail = Buffer.concat([this.stderrTail, chunk]).subarray(-STDERR_KEPT_BYTES)),
+    );
+    this.outputEnded = Promise.allSettled([once(child.stdout, 'close'), once(child.stderr, 'close')]);
+    this.leader = hasNamespace ? namespaceLeader(child.stdio[3] as Readable) : Promise.resolve(child.pid);
+  }
+
+  get stderr(): string {
+    return this.stderrTail.toString();
+  }
+
+  /** A broken pipe is a symptom, and is not reported: the tool's own error says more. */
+  send(line: string): void {
+    if (this.child.stdin.writable) this.child.stdin.write(line);
+  }
+
+  closeInput(): void {
+    this.child.stdin.end();
+  }
+
+  /** Asks the tool to end, then kills all that is left. When this resolves no process remains and all output is read. */
+  async stop(graceMs: number): Promise<void> {
+    this.closeInput();
+    const leader = (await settlesWithin(this.leader, DRAIN_MS)) ? await this.leader : undefined;
+    // A tool that has printed nothing has nothing to save, and may not even be in its group yet.
+    if (leader && !this.hasExited && this.hasPrinted) {
+      signal(-leader, 'SIGTERM');
+      await settlesWithin(this.exited, graceMs);
+    }
+    if (leader && this.spawnable.hasNamespace) {
+      if (inspect(leader)) signal(leader, 'SIGKILL');
+      await until("the run's namespace to end", () => !inspect(leader));
+    } else {
+      if (this.child.pid) signal(-this.child.pid, 'SIGKILL');
+      await killProcessesOf(this.taskId);
+    }
+    await this.exited;
+    if (await settlesWithin(this.outputEnded, DRAIN_MS)) return;
+    for (const stream of this.child.stdio) stream?.destroy();
+  }
+}
+
+async function namespaceLeader(info: Readable): Promise<number | undefined> {
+  const pid = /"child-pid": *(\d+)/.exec(await text(info).catch(() => ''))?.[1];
+  return pid ? Number(pid) : undefined;
+}

@@ -1,0 +1,36 @@
+import { homedir, hostname } from 'node:os';
+import { join } from 'node:path';
+import {
+  bool,
+  DEFAULT_SERVER_URL,
+  duration,
+  Field,
+  int,
+  MAX_MACHINE_TASKS,
+  oneOf,
+  Optional,
+  text,
+} from '@retinue/contracts';
+import { ProcessSettings } from '@retinue/observability';
+
+const MINUTE_MS = 60_000;
+
+export class DaemonSettings extends ProcessSettings {
+  @Field(text()) server_url: string = DEFAULT_SERVER_URL;
+  @Field(bool()) allow_insecure_http: boolean = false;
+  @Field(text({ max: 100 })) daemon_device_name: string = hostname();
+  @Optional(text({ max: 100 })) agent_runtime_name?: string;
+  @Field(text()) workspaces_root: string = join(homedir(), 'retinue_workspaces');
+  @Field(int({ min: 1, max: MAX_MACHINE_TASKS })) daemon_max_concurrent_tasks: number = 20;
+  @Field(duration({ min: 100, max: 60 * MINUTE_MS })) daemon_heartbeat_interval: number = 5_000;
+  @Optional(text()) daemon_run_as?: string;
+  @Field(oneOf(['auto', 'none'])) daemon_isolation: 'auto' | 'none' = 'auto';
+  /** More variables for tools to inherit, comma-separated. A trailing `*` matches any ending. */
+  @Field(text()) daemon_pass_env: string = '';
+  /** How long a tool has to exit after SIGTERM. */
+  @Field(duration()) daemon_stop_grace: number = 5_000;
+  /** For these three, 0 means no limit. */
+  @Field(duration()) agent_timeout: number = 0;
+  @Field(duration()) agent_idle_watchdog: number = 30 * MINUTE_MS;
+  @Field(duration()) agent_tool_watchdog: number = 120 * MINUTE_MS;
+}
