@@ -1,0 +1,14 @@
+export default {
+  testEnvironment: 'node',
+  roots: ['libs', 'services', 'test'],
+  testMatch: ['**/*.spec.ts'],
+  testTimeout: 90_000,
+  maxWorkers: 2,
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': '@swc/jest' },
+  moduleNameMapper: {
+    '^@retinue/([\\w-]+)$': '<rootDir>/libs/$1/src/index.ts',
+    '^@retinue/([\\w-]+)/(.+)$': '<rootDir>/libs/$1/src/$2.ts',
+    '^(\\.\\.?/.+)\\.js$': '$1',
+  },
+};

@@ -1,0 +1,2 @@
+export * from './keys.js';
+export * from './local-servers.js';

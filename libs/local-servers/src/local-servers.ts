@@ -1,0 +1,132 @@
+import { join } from 'node:path';
+import { privateDirectory, readJsonFile, writeJsonFile, writePrivateFile } from '@retinue/home';
+import { findProgram, obtainPrograms } from '@retinue/system-packages';
+import getPort from 'get-port';
+import { generateKeys, natsConfig, randomSecret, type Keys } from './keys.js';
+import { startPostgres } from './postgres.js';
+import { ServerProcess } from './server-process.js';
+
+const HOST = '127.0.0.1';
+const PROGRAMS = { postgres: 'postgres', redis: 'redis-server', nats: 'nats-server' } as const;
+
+export type ServerName = keyof typeof PROGRAMS;
+
+interface Secrets {
+  keys: Keys;
+  postgres_password: string;
+  redis_password: string;
+}
+
+type Ports = Record<ServerName | 'websocket', number>;
+type Environment = Record<string, string | undefined>;
+
+async function loadSecrets(path: string): Promise<Secrets> {
+  const stored = readJsonFile<Secrets>(path);
+  if (stored) return stored;
+  const secrets = { keys: await generateKeys(), postgres_password: randomSecret(), redis_password: randomSecret() };
+  writeJsonFile(path, secrets);
+  return secrets;
+}
+
+/** Postgres, Redis and NATS on free loopback ports, with generated credentials and all their state in one directory. */
+export class LocalServers {
+  readonly servers: Record<ServerName, ServerProcess>;
+  /** Those that no URL in the environment replaces. */
+  private readonly needed: ServerName[];
+  /** The settings that point services at these servers. */
+  readonly env: Record<string, string>;
+
+  private constructor(
+    private readonly directory: string,
+    private readonly secrets: Secrets,
+    private readonly ports: Ports,
+    outside: Environment,
+  ) {
+    this.servers = {
+      postgres: new ServerProcess('Postgres', join(directory, 'postgres'), 'SIGINT'),
+      redis: new ServerProcess('Redis', join(directory, 'redis')),
+      nats: new ServerProcess('NATS', join(directory, 'nats'), 'SIGINT'),
+    };
+    const urls = {
+      postgres: outside.RETINUE_DATABASE_URL,
+      redis: outside.RETINUE_REDIS_URL,
+      nats: outside.RETINUE_NATS_URL,
+    };
+    this.needed = (Object.keys(urls) as ServerName[]).filter((name) => !urls[name]);
+    this.env = {
+      ...Object.fromEntries(Object.entries(secrets.keys).map(([name, value]) => [name, outside[name] || value])),
+      RETINUE_DATABASE_URL:
+        urls.postgres || `postgres://retinue:${secrets.postgres_password}@${HOST}:${ports.postgres}/postgres`,
+      RETINUE_REDIS_URL: urls.redis || `redis://:${secrets.redis_password}@${HOST}:${ports.redis}`,
+      RETINUE_NATS_URL: urls.nats || `nats://${HOST}:${ports.nats}`,
+      RETINUE_NATS_WEBSOCKET_URL: urls.nats
+        ? (outside.RETINUE_NATS_WEBSOCKET_URL ?? '')
+        : `ws://${HOST}:${ports.websocket}`,
+    };
+  }
+
+  static async start(directory: string, outside: Environment, say: (line: string) => void): Promise<LocalServers> {
+    const secrets = await loadSecrets(join(privateDirectory(directory), 'secrets.json'));
+    const freePort = () => getPort({ host: HOST });
+    const ports = {
+      postgres: await freePort(),
+      redis: await freePort(),
+      nats: await freePort(),
+      websocket: await freePort(),
+    };
+    const local = new LocalServers(directory, secrets, ports, outside);
+    await obtainPrograms(
+      local.needed.map((name) => PROGRAMS[name]),
+      say,
+    );
+    await local.stop();
+    const failure = (await Promise.allSettled(local.needed.map((name) => local.launch(name)))).find(
+      (result) => result.status === 'rejected',
+    );
+    if (!failure) return local;
+    await local.stop();
+    throw failure.reason;
+  }
+
+  /** Resolves, with an explanation, if a server ends without being asked to. */
+  crashed(): Promise<string> {
+    return Promise.race(Object.values(this.servers).map(({ crashed }) => crashed));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(Object.values(this.servers).map((server) => server.stop()));
+  }
+
+  /** Starts one server, on the port that it had before. */
+  async launch(name: ServerName): Promise<void> {
+    const { secrets, ports } = this;
+    const server = this.servers[name];
+    const program = findProgram(PROGRAMS[name])!;
+    const directory = privateDirectory(join(this.directory, name));
+    if (name === 'postgres')
+      return startPostgres(server, { program, directory, port: ports.postgres, password: secrets.postgres_password });
+
+    const config = join(directory, `${name}.conf`);
+    if (name === 'redis') {
+      // Nothing is saved: the queues are rebuilt from Postgres.
+      const lines = [
+        `bind ${HOST}`,
+        `port ${ports.redis}`,
+        `requirepass "${secrets.redis_password}"`,
+        'save ""',
+        'maxmemory-policy noeviction',
+      ];
+      writePrivateFile(config, lines.join('\n'));
+      return server.start({ program, args: [config], readyWhen: /Ready to accept connections/ });
+    }
+    writePrivateFile(
+      config,
+      await natsConfig(secrets.keys, {
+        listen: `${HOST}:${ports.nats}`,
+        websocket: `${HOST}:${ports.websocket}`,
+        directory,
+      }),
+    );
+    return server.start({ program, args: ['--config', config], readyWhen: /Server is ready/ });
+  }
+}

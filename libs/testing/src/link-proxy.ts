@@ -1,0 +1,62 @@
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+
+type Direction = 'up' | 'down';
+
+/** Stands between a daemon and the server on loopback, and breaks the network as told. */
+export class LinkProxy {
+  /** What was lost in each direction, as text. WebSocket frames from a client are masked, so only `down` is readable. */
+  readonly lost = { up: '', down: '' };
+  private readonly sockets = new Set<Socket>();
+  private readonly losing = new Set<Direction>();
+  private refusing = false;
+  private readonly server = createServer({ noDelay: true }, (client) => this.carry(client));
+
+  private constructor(private readonly targetPort: number) {}
+
+  static async start(serverUrl: string): Promise<LinkProxy> {
+    const proxy = new LinkProxy(Number(new URL(serverUrl).port));
+    await once(proxy.server.listen(0, '127.0.0.1').unref(), 'listening');
+    return proxy;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  /** Connections stay open, and what they carry vanishes. */
+  lose(...directions: Direction[]): void {
+    for (const direction of directions) this.losing.add(direction);
+  }
+
+  /** Closes every connection, and refuses new ones. */
+  cut(): void {
+    this.refusing = true;
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  restore(): void {
+    this.cut();
+    this.refusing = false;
+    this.losing.clear();
+  }
+
+  private carry(client: Socket): void {
+    if (this.refusing) return void client.destroy();
+    const server = connect({ port: this.targetPort, host: '127.0.0.1', noDelay: true });
+    for (const [from, to, direction] of [
+      [client, server, 'up'],
+      [server, client, 'down'],
+    ] as const) {
+      this.sockets.add(from);
+      from.on('data', (chunk: Buffer) =>
+        this.losing.has(direction) ? (this.lost[direction] += chunk.toString()) : to.write(chunk),
+      );
+      from.on('error', () => to.destroy());
+      from.on('close', () => {
+        this.sockets.delete(from);
+        to.end();
+      });
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { LLMock } from '@copilotkit/aimock';
+
+export type ModelStep = { say: string } | { call: string; input: object } | { failWith: number };
+
+/** A model server on loopback that plays back a script, and keeps what it was sent. */
+export class ScriptedModel {
+  /** Each request of the agent's own, as JSON. */
+  readonly requests: string[] = [];
+  private steps: ModelStep[] = [];
+  private readonly server = new LLMock({ port: 0, host: '127.0.0.1' });
+
+  static async start(): Promise<ScriptedModel> {
+    const model = new ScriptedModel();
+    model.server.addFixture({ match: { predicate: () => true }, response: (request) => model.answer(request) });
+    await model.server.start();
+    return model;
+  }
+
+  /** What points Claude Code at this model, with its telemetry and updates off. */
+  get env(): Record<string, string> {
+    return {
+      ANTHROPIC_BASE_URL: this.server.url,
+      ANTHROPIC_API_KEY: 'scripted-model-key',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      DISABLE_TELEMETRY: '1',
+      DISABLE_AUTOUPDATER: '1',
+      DO_NOT_TRACK: '1',
+    };
+  }
+
+  /** The last step repeats. */
+  script(steps: ModelStep[]): void {
+    this.steps = [...steps];
+    this.requests.length = 0;
+  }
+
+  stop(): Promise<void> {
+    return this.server.stop();
+  }
+
+  private answer(request: { tools?: unknown[] }) {
+    // Tools also ask for titles and the like. Only the agent's own requests offer tools.
+    if (!request.tools?.length) return { content: 'Untitled' };
+    this.requests.push(JSON.stringify(request));
+    const step = (this.steps.length > 1 ? this.steps.shift() : this.steps[0]) ?? { failWith: 500 };
+    if ('say' in step) return { content: step.say };
+    if ('call' in step) return { toolCalls: [{ name: step.call, arguments: JSON.stringify(step.input) }] };
+    return { status: step.failWith, error: { message: `scripted ${step.failWith}`, type: 'api_error' } };
+  }
+}

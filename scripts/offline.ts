@@ -1,0 +1,28 @@
+/**
+ * Gets the servers and the real coding tools, then runs Node with the given arguments where only loopback exists.
+ * A real tool under test then cannot reach its vendor, whatever its settings.
+ */
+import { findProgram, obtainPrograms } from '@retinue/system-packages';
+import { installRealTool } from '@retinue/testing/real-tools';
+import { execa } from 'execa';
+
+const say = (line: string): void => console.error(line);
+
+await obtainPrograms(['postgres', 'redis-server', 'nats-server', 'bwrap'], say);
+await installRealTool('claude', say);
+
+// Ctrl-C reaches the whole group. Staying alive through it lets the command clean up before the prompt returns.
+process.on('SIGINT', () => undefined);
+
+const bwrap = findProgram('bwrap');
+const loopbackOnly = bwrap ? [bwrap.path, '--dev-bind', '/', '/', '--unshare-net', '--'] : [];
+const run = ([file, ...args]: string[], stdio: 'inherit' | 'ignore') =>
+  execa(file!, args, { stdio, env: bwrap?.env, reject: false });
+
+const canConfine = bwrap && !(await run([...loopbackOnly, 'true'], 'ignore')).failed;
+if (!canConfine) say('This system offers no network namespace, so the network stays reachable.');
+const { exitCode = 1 } = await run(
+  [...(canConfine ? loopbackOnly : []), process.execPath, ...process.argv.slice(2)],
+  'inherit',
+);
+process.exit(exitCode);

@@ -1,0 +1,82 @@
+import type { Client } from '@retinue/client';
+import type { InvocationTarget, Json, PermissionMode, UpdateAgent } from '@retinue/contracts';
+import { Option, type Command } from 'commander';
+import {
+  parseJson,
+  readJsonThreeWay,
+  readThreeWay,
+  repeatable,
+  threeWay,
+  wholeNumber,
+  type Options,
+} from '../input.js';
+import { memberId, runtimeId } from '../references.js';
+
+export type AgentFlags = Options & {
+  name?: string;
+  runtimeId?: string;
+  description?: string;
+  model?: string;
+  thinkingLevel?: string;
+  customArgs?: string;
+  maxConcurrentTasks?: number;
+  permissionMode?: PermissionMode;
+  visibility?: 'private' | 'workspace';
+  publicToWorkspace?: boolean;
+  publicToMember?: string[];
+};
+
+export function withAgentFlags(command: Command): Command {
+  command
+    .option('--name <name>', 'unique in the workspace')
+    .option('--runtime-id <runtime>', "the runtime's id, name or tool")
+    .option('--description <text>', 'for people; it never reaches the tool')
+    .option('--model <model>', '"" for the tool\'s default')
+    .option('--thinking-level <level>', '"" for the tool\'s default')
+    .option('--custom-args <json>', "more arguments for the tool, as a JSON array; '[]' clears")
+    .option('--max-concurrent-tasks <count>', 'from 1 to 50; 6 for a new agent', wholeNumber)
+    .addOption(
+      new Option('--permission-mode <mode>', 'who may run it: only you, or also the targets below').choices([
+        'private',
+        'public_to',
+      ]),
+    )
+    .option('--public-to-workspace', 'every member may run it')
+    .option('--public-to-member <member>', 'this member may run it (id or email; repeatable)', repeatable)
+    .addOption(
+      new Option('--visibility <who>', 'a shorter way to say who may run it').choices(['private', 'workspace']),
+    );
+  threeWay(command, 'instructions', 'given to the tool on every run');
+  return threeWay(command, 'mcp-config', 'MCP servers, as {"mcpServers": {…}}; null clears');
+}
+
+async function readAccess(
+  api: Client,
+  flags: AgentFlags,
+): Promise<Pick<UpdateAgent, 'permission_mode' | 'invocation_targets'>> {
+  const everyone = flags.publicToWorkspace ?? (!flags.permissionMode && flags.visibility === 'workspace');
+  const members = await Promise.all((flags.publicToMember ?? []).map((ref) => memberId(api, ref)));
+  const targets: InvocationTarget[] = members.map((target_id) => ({ target_type: 'member', target_id }));
+  if (everyone) targets.push({ target_type: 'workspace' });
+  if (targets.length === 0) return { permission_mode: flags.permissionMode ?? (flags.visibility && 'private') };
+  return {
+    permission_mode: flags.permissionMode ?? (flags.visibility === 'private' ? 'private' : 'public_to'),
+    invocation_targets: targets,
+  };
+}
+
+/** Only what was given: the rest stays undefined, and is not sent. */
+export async function readAgentFlags(api: Client, flags: AgentFlags) {
+  return {
+    name: flags.name,
+    description: flags.description,
+    model: flags.model,
+    thinking_level: flags.thinkingLevel,
+    max_concurrent_tasks: flags.maxConcurrentTasks,
+    instructions: await readThreeWay(flags, 'instructions'),
+    custom_args: flags.customArgs === undefined ? undefined : parseJson<string[]>(flags.customArgs, 'custom-args'),
+    mcp_config: await readJsonThreeWay<Json>(flags, 'mcp-config'),
+    runtime_id: flags.runtimeId === undefined ? undefined : await runtimeId(api, flags.runtimeId),
+    ...(await readAccess(api, flags)),
+  };
+}

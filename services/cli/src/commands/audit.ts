@@ -1,0 +1,47 @@
+import { allPages } from '@retinue/client';
+import type { AuditRecord } from '@retinue/contracts';
+import type { Command } from 'commander';
+import ms from 'ms';
+import { wholeNumber } from '../input.js';
+import { printList, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { agentId, memberId } from '../references.js';
+import type { Session } from '../session.js';
+
+type Filters = OutputOptions & { agent?: string; actor?: string; action?: string; since?: string; limit: number };
+
+const COLUMNS: Columns<AuditRecord> = {
+  SEQ: ({ seq }) => seq,
+  TIME: ({ created_at }) => created_at,
+  ACTION: ({ action }) => action,
+  ACTOR: ({ actor_type, actor_id }, shorten) => `${actor_type} ${shorten(actor_id ?? '')}`,
+  AGENT: ({ agent_id }, shorten) => shorten(agent_id ?? ''),
+  DETAILS: ({ details: { agent_id: _agent, ...details } }) => JSON.stringify(details),
+};
+
+function asTime(since: string): string {
+  if (/^\d{4}-\d\d-\d\d$/.test(since)) return `${since}T00:00:00Z`;
+  const ago = /^\d+ ?[a-z]+$/i.test(since) ? ms(since as ms.StringValue) : undefined;
+  return ago ? new Date(Date.now() - ago).toISOString() : since;
+}
+
+export function auditCommands(program: Command, session: Session): void {
+  const audit = program.command('audit').description('who did what (admins only)');
+
+  withOutput(audit.command('list'), 'table')
+    .description('list audit records, newest first')
+    .option('--agent <agent>', 'only those about this agent')
+    .option('--actor <member>', 'only those by this member (id or email)')
+    .option('--action <action>', 'an action such as agent.created, or a family such as agent')
+    .option('--since <time>', 'an RFC 3339 time, a date in UTC, or an age such as 2h')
+    .option('--limit <count>', 'at most this many', wholeNumber, 100)
+    .action(async (options: Filters) => {
+      const { api } = session;
+      const filters = {
+        agent_id: options.agent && (await agentId(api, options.agent)),
+        actor_id: options.actor && (await memberId(api, options.actor)),
+        action: options.action,
+        since: options.since && asTime(options.since),
+      };
+      printList(await allPages((paging) => api.listAudit({ ...filters, ...paging }), options.limit), options, COLUMNS);
+    });
+}

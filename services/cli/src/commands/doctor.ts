@@ -1,0 +1,78 @@
+import { hasCode, NetworkError } from '@retinue/client';
+import { programPath, type MachineCheck } from '@retinue/home';
+import type { Command } from 'commander';
+import { daemonEnvironment, daemonStatus } from '../daemon-control.js';
+import { printable } from '../output.js';
+import type { Session } from '../session.js';
+
+type Finding = [subject: string, ok: boolean, detail: string];
+
+async function checkServer(session: Session): Promise<Finding[]> {
+  const reachable: Finding = ['server', true, session.serverUrl];
+  try {
+    const { email } = await session.clientWith(session.token).getMe();
+    const workspace = await session.api.getWorkspace().then(
+      ({ name, role }): Finding => ['workspace', true, `${name}, as ${role}`],
+      (): Finding => [
+        'workspace',
+        false,
+        'None of yours is chosen. Run "retinue workspace list", then "retinue workspace switch".',
+      ],
+    );
+    return [reachable, ['sign-in', true, email], workspace];
+  } catch (error) {
+    if (hasCode(error, 'unauthenticated'))
+      return [reachable, ['sign-in', false, 'Not signed in. Run "retinue login --token".']];
+    const advice =
+      error instanceof NetworkError ? '. Start one with "retinue up", or name yours with --server-url.' : '';
+    return [['server', false, (error as Error).message + advice]];
+  }
+}
+
+/** A running daemon knows best, as its settings and PATH may differ from this shell's. */
+async function checkMachine(session: Session): Promise<Finding[]> {
+  const status = await daemonStatus(session.profile);
+  const { isolation, isolation_problem, tools, advice } = status ?? (await lookAround(session));
+  const findings: Finding[] = [
+    status
+      ? [
+          'daemon',
+          status.connected,
+          status.connected
+            ? `running (pid ${status.pid})`
+            : `It cannot reach ${status.server_url}. See "retinue daemon logs".`,
+        ]
+      : ['daemon', false, 'Not running. To run agents on this machine: "retinue daemon start".'],
+    ['isolation', !isolation_problem, isolation_problem ?? isolation],
+    ...tools.map(({ label, version = '', path, problem }): Finding => [
+      'tool',
+      !problem,
+      problem ?? `${label} ${version} at ${path}`,
+    ]),
+  ];
+  return advice ? [...findings, ['tool', false, advice]] : findings;
+}
+
+async function lookAround(session: Session): Promise<MachineCheck> {
+  const { execa } = await import('execa');
+  const env = daemonEnvironment(session);
+  const { stdout, stderr, failed } = await execa(process.execPath, [programPath('runtime-daemon'), '--check'], {
+    env,
+    extendEnv: false,
+    reject: false,
+  });
+  if (failed) throw new Error(stderr.replace(/^Error: /, ''));
+  return JSON.parse(stdout) as MachineCheck;
+}
+
+export function doctorCommand(program: Command, session: Session): void {
+  program
+    .command('doctor')
+    .description('check the server, your sign-in, the daemon, tools and isolation, and say how to mend each')
+    .action(async () => {
+      const findings = (await Promise.all([checkServer(session), checkMachine(session)])).flat();
+      for (const [subject, ok, detail] of findings)
+        console.log(`${ok ? 'ok  ' : 'FAIL'}  ${subject.padEnd(9)}  ${printable(detail)}`);
+      if (findings.some(([, ok]) => !ok)) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,48 @@
+import { pathToFileURL } from 'node:url';
+import { VERSION } from '@retinue/contracts/version';
+import { programPath, type Standalone } from '@retinue/home';
+import { Option, type Command } from 'commander';
+import { asJson } from '../output.js';
+import type { Session } from '../session.js';
+
+/** The servers are a separate bundle, which only these commands load. */
+const standalone = (): Promise<Standalone> =>
+  import(pathToFileURL(programPath('standalone')).href) as Promise<Standalone>;
+
+export function systemCommands(program: Command, session: Session): void {
+  program
+    .command('up')
+    .description('run the whole system on this machine, until Ctrl-C')
+    .option('--port <port>', "the API's port, 7420 by default; gRPC takes the next")
+    .option('--no-daemon', 'run the servers only')
+    .option('--run-as <user>', 'when run as root, start tools as this user')
+    .action(async ({ port, daemon, runAs }: { port?: string; daemon: boolean; runAs?: string }) => {
+      const { profile } = session;
+      if (runAs) process.env.RETINUE_DAEMON_RUN_AS = runAs;
+      await (await standalone()).up({ profile, port, daemon });
+      process.exit();
+    });
+
+  const admin = program.command('admin').description("for operators, who hold the servers' keys");
+
+  admin
+    .command('keys <directory>')
+    .description('generate the keys and the NATS configuration for services that you run yourself')
+    .action(async (directory: string) => (await standalone()).writeKeys(directory));
+
+  admin
+    .command('sign-in-link')
+    .description('print a one-time sign-in link; on an empty system, create the first owner too')
+    .option('--email <email>', 'whom it signs in; the first owner by default')
+    .action(async ({ email }: { email?: string }) =>
+      (await standalone()).printSignInLink({ profile: session.profile, serverUrl: session.serverUrl, email }),
+    );
+
+  program
+    .command('version')
+    .description('print the version')
+    .addOption(new Option('--output <format>', 'how to print').choices(['text', 'json']).default('text'))
+    .action(({ output }: { output: string }) =>
+      console.log(output === 'json' ? asJson({ version: VERSION, node: process.version }, 2) : `retinue ${VERSION}`),
+    );
+}

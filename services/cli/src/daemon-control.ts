@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { allPages, hasCode, NetworkError, nodeTransport } from '@retinue/client';
+import { until } from '@retinue/flow';
+import {
+  privateDirectory,
+  programPath,
+  type ConfigKey,
+  type DaemonStatus,
+  type MachineCheck,
+  type Profile,
+} from '@retinue/home';
+import { Option } from 'commander';
+import type { Options } from './input.js';
+import { notice } from './output.js';
+import type { Session } from './session.js';
+
+/** Each daemon flag, the variable that carries it to the daemon, and the profile's setting behind both. */
+export const DAEMON_SETTINGS: [flag: string, variable: string, description: string, saved?: ConfigKey][] = [
+  ['--daemon-id <id>', 'DAEMON_ID', 'names this computer to the server; kept once chosen'],
+  ['--device-name <name>', 'DAEMON_DEVICE_NAME', 'the host name by default', 'device_name'],
+  ['--runtime-name <name>', 'AGENT_RUNTIME_NAME', "shown in place of the device in runtimes' names", 'runtime_name'],
+  [
+    '--workspaces-root <path>',
+    'WORKSPACES_ROOT',
+    'where runs work; ~/retinue_workspaces by default',
+    'workspaces_root',
+  ],
+  ['--max-concurrent-tasks <count>', 'DAEMON_MAX_CONCURRENT_TASKS', '20 by default', 'max_concurrent_tasks'],
+  ['--heartbeat-interval <duration>', 'DAEMON_HEARTBEAT_INTERVAL', '5s by default', 'heartbeat_interval'],
+  ['--agent-timeout <duration>', 'AGENT_TIMEOUT', 'the longest a run may take; no limit by default', 'agent_timeout'],
+  ['--run-as <user>', 'DAEMON_RUN_AS', 'when run as root, start tools as this user'],
+  ['--isolation <mode>', 'DAEMON_ISOLATION', 'auto, or none to let tools read all that the daemon can'],
+  ['--pass-env <names>', 'DAEMON_PASS_ENV', 'more variables for tools to inherit, comma-separated; NAME_* works'],
+];
+
+const CONNECT_WAIT_MS = 15_000;
+
+export function daemonEnvironment(session: Session, flags: Options = {}): NodeJS.ProcessEnv {
+  const { profile, config, serverUrl } = session;
+  const env: NodeJS.ProcessEnv = {
+    ...process.env,
+    RETINUE_SERVER_URL: serverUrl,
+    RETINUE_HOME: profile.home,
+    RETINUE_PROFILE: profile.name ?? '',
+  };
+  for (const [flag, variable, , saved] of DAEMON_SETTINGS) {
+    const name = `RETINUE_${variable}`;
+    const value =
+      (flags[new Option(flag).attributeName()] as string | undefined) ?? (env[name] || (saved && config[saved]));
+    if (value) env[name] = String(value);
+  }
+  // A daemon holds a machine's credential, never a person's.
+  delete env.RETINUE_TOKEN;
+  return env;
+}
+
+/** The daemon still starts without it, and its runtimes then say what is missing. */
+export async function obtainIsolation(env: NodeJS.ProcessEnv): Promise<void> {
+  if (env.RETINUE_DAEMON_ISOLATION === 'none') return;
+  const { obtainPrograms } = await import('@retinue/system-packages');
+  await obtainPrograms(['bwrap'], notice).catch((error: Error) => notice(error.message));
+}
+
+/** Enrols this machine in the current workspace, unless it is. With a credential, it can start signed out or offline. */
+export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): Promise<void> {
+  const { profile } = session;
+  const known = profile.enrolment();
+  const daemon_id = env.RETINUE_DAEMON_ID ?? known?.daemon_id ?? randomUUID();
+  if (known?.daemon_id === daemon_id) {
+    try {
+      if ((await allPages(session.api.listMachines)).some(({ id }) => id === known.machine_id)) return;
+    } catch (error) {
+      if (error instanceof NetworkError || hasCode(error, 'unauthenticated', 'unavailable')) return;
+      throw error;
+    }
+  }
+  const { id, credentials } = await session.api.enrolMachine({
+    daemon_id,
+    name: env.RETINUE_DAEMON_DEVICE_NAME ?? hostname(),
+  });
+  profile.saveEnrolment({ daemon_id, machine_id: id, credentials });
+}
+
+/** Null while it is still starting; undefined if none is running. */
+export async function daemonStatus(profile: Profile): Promise<DaemonStatus | null | undefined> {
+  const port = profile.daemonProcess.running()?.port;
+  if (!port) return undefined;
+  const { body } = await nodeTransport({
+    url: new URL(`http://127.0.0.1:${port}/status`),
+    method: 'GET',
+    headers: {},
+    timeoutMs: 5_000,
+  });
+  let text = '';
+  for await (const chunk of body) text += chunk;
+  return JSON.parse(text) as DaemonStatus | null;
+}
+
+export function describeTools({ tools, advice, isolation }: MachineCheck): void {
+  for (const { label, version = '', problem } of tools)
+    notice(`  ${label} ${version}: ${problem ?? `online, isolation ${isolation}`}`);
+  if (advice) notice(`  ${advice}`);
+}
+
+export async function startInBackground(profile: Profile, env: NodeJS.ProcessEnv): Promise<void> {
+  const { execa } = await import('execa');
+  privateDirectory(profile.path('daemon'));
+  const log = openSync(profile.daemonLog, 'a', 0o600);
+  const logStart = fstatSync(log).size;
+  const child = execa(process.execPath, [programPath('runtime-daemon')], {
+    env,
+    extendEnv: false,
+    stdio: ['ignore', log as 1, log as 2],
+    detached: true,
+    reject: false,
+  });
+  closeSync(log);
+  child.unref();
+
+  const hasExited = (): boolean => child.exitCode !== null || child.signalCode !== null;
+  const currentStatus = () => daemonStatus(profile).catch(() => undefined);
+  await until('the daemon', async () => hasExited() || (await currentStatus())?.connected, CONNECT_WAIT_MS).catch(() =>
+    notice('The daemon has not reached the server yet, and keeps trying.'),
+  );
+  if (hasExited()) {
+    const lastWords = readFileSync(profile.daemonLog).subarray(logStart).toString().trim().split('\n').at(-1)!;
+    throw new Error(`The daemon stopped: ${lastWords.replace(/^Error: /, '')}`);
+  }
+  notice(`The daemon is running (pid ${child.pid}). Its runtimes:`);
+  const status = await currentStatus();
+  if (status) describeTools(status);
+}

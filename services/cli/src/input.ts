@@ -1,0 +1,90 @@
+import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+/** The most that the server takes in one request. */
+const MAX_INPUT_BYTES = 8 * 1024 * 1024;
+
+export type Options = Record<string, unknown>;
+
+/** Adds `--name <value>`, `--name-stdin` and `--name-file <path>`. */
+export function threeWay(command: Command, name: string, description: string): Command {
+  return command
+    .option(`--${name} <value>`, description)
+    .option(`--${name}-stdin`, 'the same, from standard input')
+    .option(`--${name}-file <path>`, 'the same, from a file');
+}
+
+/** Stops reading at the limit, so that an endless input is refused quickly. */
+export async function readBytes(
+  source: AsyncIterable<Buffer>,
+  what: string,
+  maxBytes = MAX_INPUT_BYTES,
+): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of source) {
+    if ((size += chunk.length) > maxBytes) throw new Error(`${what} is larger than ${maxBytes / 2 ** 20} MiB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readText(source: AsyncIterable<Buffer>, what: string): Promise<string> {
+  const bytes = await readBytes(source, what);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${what} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+/** The text given in any of the three ways, if it was. */
+export async function readThreeWay(options: Options, name: string): Promise<string | undefined> {
+  const key = new Option(`--${name}`).attributeName();
+  const [inline, stdin, file] = [options[key], options[`${key}Stdin`], options[`${key}File`]];
+  if ([inline, stdin, file].filter((given) => given !== undefined).length > 1) {
+    throw new Error(`Give only one of --${name}, --${name}-stdin and --${name}-file.`);
+  }
+  if (typeof file === 'string') return readText(createReadStream(file), file);
+  return stdin ? readText(process.stdin, `The input for --${name}-stdin`) : (inline as string | undefined);
+}
+
+/** The parser's own error quotes its input, which may be a secret. */
+export function parseJson<T>(text: string, flag: string): T {
+  if (!text.trim()) throw new Error(`--${flag} is empty.`);
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    throw new Error(`--${flag} is not valid JSON.`);
+  }
+}
+
+export async function readJsonThreeWay<T>(options: Options, name: string): Promise<T | undefined> {
+  const text = await readThreeWay(options, name);
+  return text === undefined ? undefined : parseJson<T>(text, name);
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^-?\d+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(value);
+}
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** Asks at a terminal without echoing the answer, or else reads standard input. */
+export async function askSecret(question: string): Promise<string> {
+  if (!process.stdin.isTTY) return (await readText(process.stdin, 'Standard input')).replace(/\r?\n$/, '');
+  process.stderr.write(question);
+  const silent = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output: silent, terminal: true }).on('SIGINT', () =>
+    process.exit(130),
+  );
+  try {
+    return await terminal.question('');
+  } finally {
+    terminal.close();
+    process.stderr.write('\n');
+  }
+}

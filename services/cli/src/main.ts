@@ -1,0 +1,64 @@
+#!/usr/bin/env node
+import { NetworkError } from '@retinue/client';
+import { kindOf, RetinueError } from '@retinue/contracts/errors';
+import { VERSION } from '@retinue/contracts/version';
+import { Command } from 'commander';
+import { agentCommands } from './commands/agent.js';
+import { auditCommands } from './commands/audit.js';
+import { authCommands } from './commands/auth.js';
+import { configCommands } from './commands/config.js';
+import { daemonCommands } from './commands/daemon.js';
+import { doctorCommand } from './commands/doctor.js';
+import { runtimeCommands } from './commands/runtime.js';
+import { systemCommands } from './commands/system.js';
+import { taskCommands } from './commands/task.js';
+import { workspaceCommands } from './commands/workspace.js';
+import { printable } from './output.js';
+import { Session, type GlobalOptions } from './session.js';
+
+const program = new Command('retinue')
+  .description("Define AI coding agents once, and run them on your team's machines.")
+  .version(VERSION)
+  .option('--server-url <url>', 'the Retinue server (RETINUE_SERVER_URL)')
+  .option('--workspace-id <workspace>', 'a workspace id or slug (RETINUE_WORKSPACE_ID)')
+  .option('--profile <name>', 'a separate sign-in, configuration and daemon (RETINUE_PROFILE)')
+  .option('--debug', 'show errors in full (RETINUE_DEBUG)')
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError('Add --help to see how this command is used.')
+  .addHelpText(
+    'after',
+    `
+Get started:
+  retinue up
+  retinue runtime list
+  retinue agent create --name Reviewer --runtime-id claude --instructions "Review carefully."
+  retinue agent run Reviewer --prompt "Explain what a good review covers." --follow
+
+Exit codes: 1 other, 2 network, 3 not allowed, 4 not found, 5 invalid input.`,
+  );
+
+const session = new Session(() => program.opts<GlobalOptions>());
+const groups = [
+  systemCommands,
+  authCommands,
+  agentCommands,
+  taskCommands,
+  runtimeCommands,
+  daemonCommands,
+  workspaceCommands,
+  auditCommands,
+  configCommands,
+  doctorCommand,
+];
+for (const addCommands of groups) addCommands(program, session);
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', () => process.exit());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const debug = program.opts<GlobalOptions>().debug ?? process.env.RETINUE_DEBUG;
+  console.error(debug || !(error instanceof Error) ? error : `Error: ${printable(error.message)}`);
+  process.exit(error instanceof RetinueError ? kindOf(error.code).exit : error instanceof NetworkError ? 2 : 1);
+}

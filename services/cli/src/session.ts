@@ -1,0 +1,90 @@
+import { createClient, nodeTransport, RetinueError, type Client } from '@retinue/client';
+import { DEFAULT_SERVER_URL } from '@retinue/contracts/addresses';
+import { Profile, RUN_MARKER, type Config } from '@retinue/home';
+import { hasAncestorWith } from '@retinue/processes';
+import ms from 'ms';
+
+export interface GlobalOptions {
+  serverUrl?: string;
+  workspaceId?: string;
+  profile?: string;
+  debug?: boolean;
+}
+
+export function normaliseUrl(url: string): string {
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+    throw new Error('A server address must be a URL that starts with http:// or https://.');
+  return new URL(url).href.replace(/\/$/, '');
+}
+
+/** A bare number is seconds. */
+function httpTimeout(): number | undefined {
+  const setting = process.env.RETINUE_HTTP_TIMEOUT;
+  if (!setting) return undefined;
+  const timeout = Number(setting) * 1000 || ms(setting as ms.StringValue);
+  if (!(timeout > 0)) throw new Error('RETINUE_HTTP_TIMEOUT must be a duration, such as 30s.');
+  return timeout;
+}
+
+/** Where a command's server, token and workspace come from: a flag, then the environment, then the profile. */
+export class Session {
+  private cachedConfig?: Config;
+  private cachedInRun?: boolean;
+
+  constructor(private readonly flags: () => GlobalOptions) {}
+
+  /** A process that cleared its environment is still inside the run that started it. */
+  get inRun(): boolean {
+    return (this.cachedInRun ??= Boolean(process.env[RUN_MARKER]) || hasAncestorWith(RUN_MARKER));
+  }
+
+  assertPerson(): void {
+    if (this.inRun)
+      throw new RetinueError('forbidden', "This command is for people. It cannot be used inside an agent's run.");
+  }
+
+  /** Inside a run there is none: an agent must never act as the machine's owner. */
+  get profile(): Profile {
+    this.assertPerson();
+    return new Profile(this.flags().profile);
+  }
+
+  get config(): Config {
+    return (this.cachedConfig ??= this.inRun ? {} : this.profile.config());
+  }
+
+  get serverUrl(): string {
+    return normaliseUrl(
+      this.flags().serverUrl || process.env.RETINUE_SERVER_URL || this.config.server_url || DEFAULT_SERVER_URL,
+    );
+  }
+
+  get workspaceId(): string | undefined {
+    return this.flags().workspaceId || process.env.RETINUE_WORKSPACE_ID || this.config.workspace_id;
+  }
+
+  get token(): string | undefined {
+    return process.env.RETINUE_TOKEN || this.config.token;
+  }
+
+  /** Signed in, in the current workspace. */
+  get api(): Client {
+    const { token } = this;
+    if (token) return this.clientWith(token);
+    const advice = this.inRun
+      ? "Inside a run, retinue needs the run's RETINUE_TOKEN, which this process does not have."
+      : 'You are not signed in. Run "retinue login --token", or "retinue up" to start a server here.';
+    throw new RetinueError('unauthenticated', advice);
+  }
+
+  clientWith(token: string | undefined, workspaceId = this.workspaceId): Client {
+    return createClient({
+      serverUrl: this.serverUrl,
+      token,
+      workspaceId,
+      transport: nodeTransport,
+      timeoutMs: httpTimeout(),
+      allowInsecureHttp: process.env.RETINUE_ALLOW_INSECURE_HTTP === 'true',
+    });
+  }
+}

@@ -1,0 +1,5 @@
+import type { Standalone } from '@retinue/home';
+import * as admin from './admin.js';
+import * as system from './up.js';
+
+export const { up, writeKeys, printSignInLink }: Standalone = { ...system, ...admin };

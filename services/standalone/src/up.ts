@@ -1,0 +1,135 @@
+import { createClient, hasCode, nodeTransport } from '@retinue/client';
+import { signInLink } from '@retinue/contracts';
+import {
+  privateDirectory,
+  programPath,
+  readJsonFile,
+  writeJsonFile,
+  type Profile,
+  type Standalone,
+} from '@retinue/home';
+import { LocalServers } from '@retinue/local-servers';
+import {
+  createLogger,
+  ProcessSettings,
+  readSettings,
+  serveProbes,
+  shutdownSignal,
+  type Environment,
+} from '@retinue/observability';
+import { PidFile } from '@retinue/processes';
+import type { RunningService } from '@retinue/service';
+import { execa } from 'execa';
+import { access } from '../../access/src/service.js';
+import { agentConfig } from '../../agent-config/src/service.js';
+import { audit } from '../../audit/src/service.js';
+import { gateway } from '../../gateway/src/service.js';
+import { mcpRegistry } from '../../mcp-registry/src/service.js';
+import { runScheduler } from '../../run-scheduler/src/service.js';
+import { newSignInCode, upStatePath, type UpState } from './admin.js';
+
+const say = (line: string): void => console.log(line);
+
+type CleanUp = () => Promise<unknown>;
+
+/** `up` signs the profile in, which must not cost it a sign-in to some other server. */
+function assertProfileIsFree(profile: Profile): void {
+  const { token, server_url } = profile.config();
+  if (!token || server_url === readJsonFile<UpState>(upStatePath(profile))?.server_url) return;
+  throw new Error(
+    `This profile is signed in to ${server_url}. Run the local system under another: retinue --profile local up`,
+  );
+}
+
+async function startServices(env: Environment, profile: Profile, cleanUps: CleanUp[]) {
+  const settings = readSettings(ProcessSettings, env);
+  const log = createLogger(settings.log_level, profile.path('server', 'retinue.log'));
+  const started = await Promise.allSettled(
+    [access, agentConfig, mcpRegistry, runScheduler, audit].map((service) =>
+      service.start(env, log.child({ service: service.name })),
+    ),
+  );
+  const running: RunningService[] = started.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  cleanUps.push(() => Promise.all(running.map((service) => service.stop())));
+  const failed = started.find((result) => result.status === 'rejected');
+  if (failed) throw failed.reason;
+
+  const api = await gateway.start(env, log.child({ service: gateway.name })).catch((error: NodeJS.ErrnoException) => {
+    const isTaken = error.code === 'EADDRINUSE' || error.message.includes('EADDRINUSE');
+    throw isTaken
+      ? new Error("The API's port, or the next one for gRPC, is in use. Choose another with --port.")
+      : error;
+  });
+  cleanUps.push(() => api.stop());
+  const waitingFor = async () => [
+    ...new Set((await Promise.all([...running, api].map((service) => service.waitingFor()))).flat()),
+  ];
+  const probes = await serveProbes(settings, { waitingFor });
+  log.info({ probe_port: probes.port }, 'ready');
+  return api;
+}
+
+/** Keeps a sign-in that still works, and otherwise signs in as the first owner. */
+async function signIn(profile: Profile, serverUrl: string, env: Environment): Promise<void> {
+  const { token } = profile.config();
+  const client = createClient({ serverUrl, token, transport: nodeTransport });
+  try {
+    await client.getMe();
+    profile.update({ server_url: serverUrl });
+  } catch (error) {
+    if (!hasCode(error, 'unauthenticated')) throw error;
+    const session = await client.redeemSignInLink({ code: (await newSignInCode(env)).code });
+    profile.update({ server_url: serverUrl, token: session.token, workspace_id: session.workspace_id ?? undefined });
+  }
+}
+
+async function startDaemon(profile: Profile, cleanUps: CleanUp[]): Promise<void> {
+  // The daemon needs none of the servers' secrets, and this profile's sign-in rather than the shell's.
+  const serversOnly = /^RETINUE_(NATS_|DATABASE_|REDIS_|SECRET_|AUDIT_|PROBE_|SERVER_URL|TOKEN|WORKSPACE_ID)/;
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !serversOnly.test(name)));
+  cleanUps.push(() => profile.daemonProcess.stop());
+  const { failed } = await execa(process.execPath, [programPath('cli'), 'daemon', 'restart'], {
+    env: { ...env, RETINUE_PROFILE: profile.name ?? '' },
+    extendEnv: false,
+    stdio: ['ignore', 'inherit', 'inherit'],
+    reject: false,
+  });
+  if (failed) throw new Error('The daemon did not start. To run without one, add --no-daemon.');
+}
+
+/** The whole system on this machine, until a signal stops it. The services share a process and still talk over NATS. */
+export const up: Standalone['up'] = async ({ profile, port, daemon }) => {
+  const directory = privateDirectory(profile.path('server'));
+  assertProfileIsFree(profile);
+  if (!new PidFile(profile.path('server', 'up.pid')).claim())
+    throw new Error('Retinue is already running for this profile.');
+  const stopped = shutdownSignal();
+  const cleanUps: CleanUp[] = [];
+  try {
+    const servers = await LocalServers.start(directory, process.env, say);
+    cleanUps.push(() => servers.stop());
+    const env: Environment = { ...process.env, ...servers.env, RETINUE_PORT: port ?? process.env.RETINUE_PORT };
+    const api = await startServices(env, profile, cleanUps);
+
+    const serverUrl = `http://127.0.0.1:${api.port}`;
+    const { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS } = env;
+    await signIn(profile, serverUrl, env);
+    writeJsonFile(upStatePath(profile), {
+      server_url: serverUrl,
+      bus: { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS },
+    } satisfies UpState);
+    if (daemon) await startDaemon(profile, cleanUps);
+
+    say(
+      `REST is at ${serverUrl}/api/v1, and gRPC at 127.0.0.1:${api.grpcPort}. State and logs are in ${profile.directory}.`,
+    );
+    say(
+      `Retinue is ready, and the CLI is signed in. One-time sign-in link: ${signInLink(serverUrl, (await newSignInCode(env)).code)}`,
+    );
+    const crash = await Promise.race([stopped, servers.crashed()]);
+    if (crash) throw new Error(crash);
+  } finally {
+    for (const cleanUp of cleanUps.toReversed())
+      await cleanUp().catch((error: Error) => console.error(`While stopping: ${error.message}`));
+  }
+};
