@@ -91,7 +91,7 @@ class Connection {
       return encodeURIComponent(value as string);
     });
     const url = new URL(this.server.pathname.replace(/\/$/, '') + path, this.server);
-    const headers: Record<string, string> = {};
+    const headers: Record<string, string> = { accept: 'application/json' };
     if (this.options.token) headers.authorization = `Bearer ${this.options.token}`;
     if (typeof idempotency_key === 'string') headers['idempotency-key'] = encodeURIComponent(idempotency_key);
 

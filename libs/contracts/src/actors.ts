@@ -3,6 +3,8 @@ export type Role = (typeof ROLES)[number];
 
 export interface Anonymous {
   kind: 'anonymous';
+  /** The network address that the call came from. */
+  address?: string;
 }
 
 /** Someone signed in, outside any workspace. */

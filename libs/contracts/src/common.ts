@@ -1,9 +1,14 @@
-import { Field, int, list, message, Nullable, Optional, text, type MessageClass } from './schema/index.js';
+import { bytes, Field, int, list, message, Nullable, Optional, text, type MessageClass } from './schema/index.js';
 
 export class Empty {}
 
 export class InWorkspace {
   @Field(text({ min: 1, max: 64 }), "The workspace's id or slug.") workspace_id!: string;
+}
+
+export class Download {
+  @Field(text()) media_type!: string;
+  @Field(bytes()) content!: string;
 }
 
 export const IdempotencyKey = () =>

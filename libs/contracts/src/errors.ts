@@ -8,6 +8,7 @@ export const ERROR_KINDS = {
   exists: { http: 409, grpc: 6, exit: 1, title: 'Already exists' },
   conflict: { http: 409, grpc: 9, exit: 1, title: 'Conflict' },
   too_large: { http: 413, grpc: 8, exit: 5, title: 'Too large' },
+  throttled: { http: 429, grpc: 8, exit: 1, title: 'Too many requests' },
   internal: { http: 500, grpc: 13, exit: 1, title: 'Internal error' },
   unavailable: { http: 503, grpc: 14, exit: 1, title: 'Unavailable' },
 } as const;

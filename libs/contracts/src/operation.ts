@@ -22,6 +22,10 @@ interface OperationSpec<In extends object, Out extends object, W extends Who, R 
   errors?: ErrorCode[];
   /** Answers 201, where others answer 200. */
   creates?: boolean;
+  /** For an upload, whose request may pass the usual limit. */
+  maxBodyBytes?: number;
+  /** The output is a `Download`, which REST sends as the file itself unless the client accepts only JSON. */
+  downloads?: boolean;
 }
 
 export interface Operation<

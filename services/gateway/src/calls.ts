@@ -23,6 +23,7 @@ export interface Call {
   input: Record<string, unknown>;
   /** The value of the `Authorization` header. */
   authorization: string | undefined;
+  address: string;
 }
 
 /** What REST and gRPC share: find out who is calling, and pass the call to the service that owns it. */
@@ -39,8 +40,9 @@ export class Calls implements OnModuleDestroy {
   }
 
   /** Nothing is cached, so a revoked token or role stops working at once. */
-  async invoke({ operation, input, authorization }: Call): Promise<object> {
-    const actor = await this.identify(operation, input, authorization);
+  async invoke(call: Call): Promise<object> {
+    const { operation, input } = call;
+    const actor = await this.identify(call);
     const scoped =
       'workspace_id' in actor && isWorkspaceScoped(operation) ? { ...input, workspace_id: actor.workspace_id } : input;
     return this.bus.call(operation, scoped, actor);
@@ -75,7 +77,7 @@ export class Calls implements OnModuleDestroy {
     }
   }
 
-  private async identify(operation: Operation, input: Record<string, unknown>, authorization = ''): Promise<Actor> {
+  private async identify({ operation, input, authorization = '', address }: Call): Promise<Actor> {
     const token = /^Bearer +(\S+)\s*$/i.exec(authorization)?.[1];
     const workspace = isWorkspaceScoped(operation)
       ? typeof input.workspace_id === 'string'
@@ -89,7 +91,7 @@ export class Calls implements OnModuleDestroy {
       if (workspace !== undefined && workspace.toLowerCase() !== run.workspace_id) throw workspaceNotFound();
       return run;
     } catch (error) {
-      if (operation.who === 'anyone' && hasCode(error, 'unauthenticated')) return { kind: 'anonymous' };
+      if (operation.who === 'anyone' && hasCode(error, 'unauthenticated')) return { kind: 'anonymous', address };
       throw error;
     }
   }

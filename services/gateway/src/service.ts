@@ -29,6 +29,7 @@ export const gateway: Service<RunningService & { port: number; grpcPort: number 
     const adapter = new FastifyAdapter({
       bodyLimit: MAX_BODY_BYTES,
       requestTimeout: 120_000,
+      trustProxy: settings.trusted_proxies,
       frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, log),
     });
     const app = await NestFactory.create<NestFastifyApplication>({ module: GatewayModule, providers }, adapter, {

@@ -9,6 +9,8 @@ export class GatewaySettings {
   @Field(port()) port: number = DEFAULT_PORT;
   /** The port after the API's by default. */
   @Optional(port()) grpc_port?: number;
+  /** The proxies whose `X-Forwarded-For` is believed: addresses or ranges, comma-separated. */
+  @Optional(text()) trusted_proxies?: string;
   /** NATS's WebSocket listener, which daemons reach through the gateway. */
   @Field(text({ pattern: { regex: /^wss?:\/\//, means: 'a ws:// or wss:// URL' } })) nats_websocket_url!: string;
 }

@@ -51,6 +51,8 @@ function encode(type: FieldType, value: unknown): unknown {
       const milliseconds = Date.parse(value as string);
       return { seconds: Math.floor(milliseconds / 1000), nanos: (milliseconds % 1000) * 1e6 };
     }
+    case 'bytes':
+      return Buffer.from(value as string, 'base64');
     case 'json':
       return toValue(value as Json);
     case 'object':
@@ -71,6 +73,8 @@ function decode(type: FieldType, value: unknown): unknown {
       // `toJSON` gives null for a time out of range, where `toISOString` would throw.
       return new Date(seconds * 1000 + nanos / 1e6).toJSON() ?? 'invalid';
     }
+    case 'bytes':
+      return (value as Buffer).toString('base64');
     case 'json':
       return fromValue(value as Value);
     case 'object':
@@ -86,6 +90,7 @@ function decode(type: FieldType, value: unknown): unknown {
 
 const EMPTY: Partial<Record<FieldType['kind'], () => unknown>> = {
   text: () => '',
+  bytes: () => '',
   int: () => 0,
   bool: () => false,
   list: () => [],

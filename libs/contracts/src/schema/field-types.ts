@@ -32,7 +32,7 @@ export type FieldType = {
   /** Runs before the rules, on strings. */
   normalise?: (value: string) => unknown;
 } & (
-  | { kind: 'text' | 'time' | 'int' | 'bool' | 'json' | 'object' | 'map' }
+  | { kind: 'text' | 'time' | 'int' | 'bool' | 'bytes' | 'json' | 'object' | 'map' }
   | { kind: 'list'; of: FieldType }
   | { kind: 'message'; message: MessageClass }
 );
@@ -134,6 +134,16 @@ export const duration = ({ min = 0, max = ms('24d') } = {}): FieldType => ({
 });
 
 export const bool = (): FieldType => ({ kind: 'bool', rules: [IsBoolean], schema: { type: 'boolean' } });
+
+/** Base64 in JSON, and bytes in gRPC. */
+export const bytes = ({ max = Infinity } = {}): FieldType => ({
+  kind: 'bytes',
+  rules: [
+    textRule('must be base64', (value) => value.length % 4 === 0 && !/[^A-Za-z0-9+/=]|=[^=]|===/.test(value)),
+    textRule(`must be at most ${max / 2 ** 20} MiB`, (value) => Buffer.byteLength(value, 'base64') <= max),
+  ],
+  schema: { type: 'string', contentEncoding: 'base64' },
+});
 
 export const MAX_JSON_DEPTH = 32;
 

@@ -25,10 +25,11 @@ import { GatewaySettings, MAX_BODY_BYTES } from '../settings.js';
 
 type Incoming = ServerUnaryCall<object, object> | ServerWritableStream<object, object>;
 
-const readCall = (operation: Operation, { request, metadata }: Incoming): Call => ({
+const readCall = (operation: Operation, incoming: Incoming): Call => ({
   operation,
-  input: fromProto(operation.input, request),
-  authorization: metadata.get('authorization')[0]?.toString(),
+  input: fromProto(operation.input, incoming.request),
+  authorization: incoming.metadata.get('authorization')[0]?.toString(),
+  address: incoming.getPeer().replace(/:\d+$/, ''),
 });
 
 const traced = (incoming: Incoming, work: () => Promise<void>): void =>
@@ -38,7 +39,7 @@ const traced = (incoming: Incoming, work: () => Promise<void>): void =>
 @Injectable()
 export class GrpcServer implements BeforeApplicationShutdown {
   private readonly server = new Server({
-    'grpc.max_receive_message_length': MAX_BODY_BYTES,
+    'grpc.max_receive_message_length': Math.max(...OPERATIONS.map(({ maxBodyBytes = MAX_BODY_BYTES }) => maxBodyBytes)),
     'grpc.enable_channelz': 0,
   });
 

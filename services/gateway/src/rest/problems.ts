@@ -10,7 +10,10 @@ export function explain(err: unknown, log: Logger): RetinueError {
   const status = err instanceof HttpException ? err.getStatus() : (err as { statusCode?: number }).statusCode;
   if (status === 404) return new RetinueError('route_not_found', 'There is no such route. /openapi.json lists them.');
   if (status === 413)
-    return new RetinueError('body_too_large', `A request body must be at most ${MAX_BODY_BYTES / 2 ** 20} MiB.`);
+    return new RetinueError(
+      'body_too_large',
+      `The request body is too large. Except for uploads, the limit is ${MAX_BODY_BYTES / 2 ** 20} MiB.`,
+    );
   if (status === 415) return RetinueError.invalid('body', 'must be sent as application/json');
   if (status && status < 500)
     return RetinueError.invalid('request', 'must have a well-formed URL, and valid JSON if it has a body');

@@ -3,17 +3,27 @@ import { unescape } from 'node:querystring';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Bus } from '@retinue/bus';
-import { fieldsOf, fromStrings, hasBody, isRecord, OPERATIONS, RetinueError, type Operation } from '@retinue/contracts';
+import {
+  fieldsOf,
+  fromStrings,
+  hasBody,
+  isRecord,
+  OPERATIONS,
+  RetinueError,
+  type Download,
+  type Operation,
+} from '@retinue/contracts';
 import { withTrace } from '@retinue/observability';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
 import { Calls, type Call } from '../calls.js';
+import { MAX_BODY_BYTES } from '../settings.js';
 import { explain } from './problems.js';
 
 const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'TRACE'];
 
 const fastifyPath = (path: string): string => path.replaceAll(/\{(\w+)\}/g, ':$1');
 
-function readCall(operation: Operation, { body = {}, query, params, headers }: FastifyRequest): Call {
+function readCall(operation: Operation, { body = {}, query, params, headers, ip }: FastifyRequest): Call {
   if (!isRecord(body)) throw RetinueError.invalid('body', 'must be a JSON object');
   const strings: Record<string, unknown> = { ...(query as object), ...(params as object) };
   const key = headers['idempotency-key'];
@@ -21,8 +31,19 @@ function readCall(operation: Operation, { body = {}, query, params, headers }: F
     strings.idempotency_key = unescape(key);
   if (operation.follow && headers['last-event-id']) strings[operation.follow.cursorField] = headers['last-event-id'];
   const input = { ...(hasBody(operation) ? body : {}), ...fromStrings(operation.input, strings) };
-  return { operation, input, authorization: headers.authorization };
+  return { operation, input, authorization: headers.authorization, address: ip };
 }
+
+/** The file is a user's, so a browser may neither guess at its type nor run anything in it. */
+const sendFile = (reply: FastifyReply, { media_type, content }: Download) =>
+  reply
+    .type(media_type)
+    .headers({
+      'x-content-type-options': 'nosniff',
+      'content-security-policy': 'sandbox',
+      'cache-control': 'private, max-age=3600',
+    })
+    .send(Buffer.from(content, 'base64'));
 
 /** A route for every operation in the contracts. */
 @Injectable()
@@ -41,11 +62,14 @@ export class RestRoutes implements OnModuleInit {
         method: operation.method,
         url: fastifyPath(operation.path),
         exposeHeadRoute: false,
+        bodyLimit: operation.maxBodyBytes ?? MAX_BODY_BYTES,
         handler: (request, reply) =>
           withTrace(request.headers.traceparent, async () => {
             const call = readCall(operation, request);
             if (operation.kind === 'stream') return this.stream(call, reply);
             const output = await this.calls.invoke(call);
+            if (operation.downloads && request.headers.accept !== 'application/json')
+              return sendFile(reply, output as Download);
             return reply
               .status(operation.creates ? 201 : 200)
               .header('cache-control', 'no-store')
