@@ -76,7 +76,14 @@ await Promise.all([
   bundle({ cli }, 'dist'),
   bundle({ 'runtime-daemon': daemon }, 'dist'),
   bundle(
-    { generate: 'scripts/generate.ts', offline: 'scripts/offline.ts', demo: 'scripts/demo.ts' },
+    {
+      generate: 'scripts/generate.ts',
+      offline: 'scripts/offline.ts',
+      demo: 'scripts/demo.ts',
+      bench: 'bench/main.ts',
+      'floor-server': 'bench/floor/server.ts',
+      'floor-daemon': 'bench/floor/daemon.ts',
+    },
     '.cache/scripts',
     { packages: 'external' },
   ),

@@ -1,0 +1,24 @@
+/** Runs the built product with its defaults, each part on a fresh system. Name parts to run only those. */
+import { cpus } from 'node:os';
+import { Stack } from '@retinue/testing';
+import { benchCli } from './cli.js';
+import { benchRealTool } from './real-tool.js';
+import { benchRuns } from './runs.js';
+
+const PARTS = { runs: benchRuns, 'real-tool': benchRealTool, cli: benchCli };
+
+const wanted = process.argv.slice(2);
+const unknown = wanted.find((name) => !(name in PARTS));
+if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`);
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
+for (const [name, part] of Object.entries(PARTS)) {
+  if (wanted.length > 0 && !wanted.includes(name)) continue;
+  const stack = await Stack.start();
+  try {
+    await part(stack);
+  } finally {
+    await stack.stop();
+  }
+}
+process.exit(0);

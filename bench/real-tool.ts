@@ -1,0 +1,39 @@
+/** What a person waits for with the real Claude Code, whose own start-up and shutdown are most of it. */
+import { processesWith } from '@retinue/processes';
+import { ended, ScriptedModel, until, type Stack } from '@retinue/testing';
+import { now, printHeader, printLatency, sample, timed } from './report.js';
+
+export async function benchRealTool(stack: Stack): Promise<void> {
+  const { api } = stack.owner;
+  const model = await ScriptedModel.start();
+  const agent = await stack.addAgent(await stack.startDaemon({ model }));
+  const cancels: number[] = [];
+
+  const starts = await sample(12, async () => {
+    model.script([{ call: 'Bash', input: { command: 'sleep 600' } }]);
+    const sentAt = now();
+    const task = await api.runAgent({ agent_id: agent.id, prompt: 'Wait.' });
+    let calledAt = 0;
+    for await (const { message } of api.watchTask({ task_id: task.id })) {
+      calledAt = now();
+      if (message) break;
+    }
+    // Only the tool's own children have this variable.
+    await until('the shell command', () =>
+      processesWith('CLAUDECODE', '1').some((pid) => processesWith('RETINUE_TASK_ID', task.id).includes(pid)),
+    );
+    cancels.push(
+      await timed(async () => {
+        await api.cancelTask({ task_id: task.id });
+        await until('the processes to end', () => processesWith('RETINUE_TASK_ID', task.id).length === 0);
+      }),
+    );
+    await ended(api, task);
+    return calledAt - sentAt;
+  });
+  await model.stop();
+
+  printHeader('Real Claude Code, scripted model (ms)', 'Samples', 'p50', 'p99', 'Floor p50', 'Ratio');
+  printLatency('Trigger to first tool call at the client', starts);
+  printLatency('Cancel during a shell command to process tree gone', cancels.slice(-starts.length));
+}

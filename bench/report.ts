@@ -1,0 +1,43 @@
+/** Wall-clock milliseconds, comparable with the times that tools report. */
+export const now = (): number => performance.timeOrigin + performance.now();
+
+const WARM_UP = 0.25;
+
+/** Takes `count` samples one after another, after a quarter as many that are thrown away. */
+export async function sample(count: number, measure: (index: number) => Promise<number>): Promise<number[]> {
+  const warmUp = Math.ceil(count * WARM_UP);
+  const samples: number[] = [];
+  for (let index = 0; index < warmUp + count; index += 1) samples.push(await measure(index));
+  return samples.slice(warmUp);
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = now();
+  await work();
+  return now() - start;
+}
+
+export const percentile = (samples: number[], share: number): number =>
+  samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;
+
+export const printRow = (...cells: (string | number)[]): void => console.log(`| ${cells.join(' | ')} |`);
+
+/** Tables are Markdown, as the docs hold them. */
+export function printHeader(...titles: string[]): void {
+  console.log();
+  printRow(...titles);
+  printRow(...titles.map(() => '---'));
+}
+
+export function printLatency(name: string, samples: number[], floor?: number[]): void {
+  const [p50, p99] = [percentile(samples, 0.5), percentile(samples, 0.99)];
+  const floorP50 = floor && percentile(floor, 0.5);
+  printRow(
+    name,
+    samples.length,
+    p50.toFixed(1),
+    p99.toFixed(1),
+    floorP50?.toFixed(1) ?? '',
+    floorP50 ? `${(p50 / floorP50).toFixed(1)}×` : '',
+  );
+}
