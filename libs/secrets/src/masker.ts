@@ -15,17 +15,19 @@ const PREFIXES = CREDENTIAL_FORMS.flatMap(([prefixes]) => prefixes);
 
 /** Dots count only between token characters, as in a JWT, so that a sentence keeps its full stop. */
 const tokenBody = (length: number): string => `(?=[\\w.-]{${length}})[\\w-]+(?:\\.[\\w-]+){0,4}`;
+/** Not inside a word, unless that letter ends an escape such as `\n`. */
+const WORD_START = '(?<!(?<!\\\\)[A-Za-z0-9])';
 const PRIVATE_KEY_START = '-----BEGIN ';
 const CREDENTIAL = new RegExp(
   [
-    `(?<![A-Za-z0-9])(?:${CREDENTIAL_FORMS.map(([prefixes, length]) => `(?:${prefixes.join('|')})${tokenBody(length)}`).join('|')})`,
+    `${WORD_START}(?:${CREDENTIAL_FORMS.map(([prefixes, length]) => `(?:${prefixes.join('|')})${tokenBody(length)}`).join('|')})`,
     `${PRIVATE_KEY_START}[A-Z ]{0,20}PRIVATE KEY-----[^]{0,16384}?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)`,
   ].join('|'),
   'g',
 );
 /** The end of a text, where more characters could still make a credential of it. */
 const CREDENTIAL_SO_FAR = new RegExp(
-  `(?<![A-Za-z0-9])(?:(?:${PREFIXES.join('|')})[\\w.-]{0,4096}|${[...new Set(PREFIXES.flatMap(properPrefixes))].join('|')})$` +
+  `${WORD_START}(?:(?:${PREFIXES.join('|')})[\\w.-]{0,4096}|${[...new Set(PREFIXES.flatMap(properPrefixes))].join('|')})$` +
     `|(?:${PRIVATE_KEY_START}[A-Z ]{0,40}-{0,4}|${properPrefixes(PRIVATE_KEY_START).join('|')})$`,
 );
 const CREDENTIAL_WINDOW = 4200;
@@ -104,7 +106,8 @@ export class Masker {
       while (at >= 0 && at < from && !form.startsWith(text.slice(at))) at = text.indexOf(form[0]!, at + 1);
       if (at >= 0) from = Math.min(from, at);
     }
-    return from;
+    // A backslash decides how the letter after it is read.
+    return text[from - 1] === '\\' ? from - 1 : from;
   }
 }
 

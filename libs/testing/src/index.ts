@@ -2,6 +2,8 @@ export { until } from '@retinue/flow';
 export * from './grpc-client.js';
 export * from './link-proxy.js';
 export * from './machine.js';
+export * from './paths.js';
+export * from './program.js';
 export * from './scripted-model.js';
 export * from './stack.js';
 export * from './stand-in/control.js';

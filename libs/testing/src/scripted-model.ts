@@ -2,6 +2,8 @@ import { LLMock } from '@copilotkit/aimock';
 
 export type ModelStep = { say: string } | { call: string; input: object } | { failWith: number };
 
+const USAGE = { input_tokens: 100, output_tokens: 10 };
+
 /** A model server on loopback that plays back a script, and keeps what it was sent. */
 export class ScriptedModel {
   /** Each request of the agent's own, as JSON. */
@@ -43,8 +45,9 @@ export class ScriptedModel {
     if (!request.tools?.length) return { content: 'Untitled' };
     this.requests.push(JSON.stringify(request));
     const step = (this.steps.length > 1 ? this.steps.shift() : this.steps[0]) ?? { failWith: 500 };
-    if ('say' in step) return { content: step.say };
-    if ('call' in step) return { toolCalls: [{ name: step.call, arguments: JSON.stringify(step.input) }] };
+    if ('say' in step) return { content: step.say, usage: USAGE };
+    if ('call' in step)
+      return { toolCalls: [{ name: step.call, arguments: JSON.stringify(step.input) }], usage: USAGE };
     return { status: step.failWith, error: { message: `scripted ${step.failWith}`, type: 'api_error' } };
   }
 }

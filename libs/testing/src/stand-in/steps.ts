@@ -11,6 +11,10 @@ export type Step =
   | { show: 'env' | 'args' | 'instructions' | 'mcp' | 'prompt' }
   /** Prints these bytes as they are, in order, with `fill` repeated `times` in between. */
   | { raw: string; encoding?: 'base64'; fill?: string; times?: number; after?: string }
+  /** Gives SHA-256 digests of its prompt, its instructions and this variable, which may be too long to show. */
+  | { digest: string }
+  /** Prints this variable's value a character at a time, in a tool's input and on stderr, and then crashes. */
+  | { leak: string }
   | { stderr: string }
   | { touch: string }
   /** Waits until this file exists. With `chatter`, it keeps printing meanwhile. */

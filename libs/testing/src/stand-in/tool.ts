@@ -1,6 +1,6 @@
 /** Speaks Claude Code's stream JSON and does what its prompt says, faults included. It is built into one file. */
 import { spawn, spawnSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
@@ -64,6 +64,21 @@ async function perform(step: Step, prompt: string): Promise<unknown> {
       mcp: fileAt('--mcp-config'),
     };
     await call('Show', {}, () => JSON.stringify(given[step.show]));
+  } else if ('digest' in step) {
+    const given = { prompt, instructions: fileAt('--append-system-prompt-file'), variable: process.env[step.digest] };
+    const digests = Object.entries(given).map(([name, text]) => [
+      name,
+      createHash('sha256')
+        .update(text ?? '')
+        .digest('hex'),
+    ]);
+    await call('Digest', {}, () => JSON.stringify(Object.fromEntries(digests)));
+  } else if ('leak' in step) {
+    const value = process.env[step.leak]!;
+    await perform({ stream: [...`in pieces: ${value}.`] }, prompt);
+    await call('Leak', { [value]: [value] });
+    process.stderr.write(`on stderr: ${value}`, () => process.exit(1));
+    await perform({ hang: true }, prompt);
   } else if ('raw' in step) {
     for (const bytes of [
       Buffer.from(step.raw, step.encoding),

@@ -1,0 +1,80 @@
+import fc from 'fast-check';
+import { MASK, Masker } from './masker.js';
+import { secretsIn } from './secret-values.js';
+
+const seeded = { seed: 1, numRuns: 300 };
+
+function maskInPieces(masker, text, cuts) {
+  const edges = [0, ...cuts.map((cut) => cut % (text.length + 1)).toSorted((a, b) => a - b), text.length];
+  let [output, held] = ['', ''];
+  for (let index = 1; index < edges.length; index += 1) {
+    const step = masker.maskSoFar(held + text.slice(edges[index - 1], edges[index]));
+    output += step.masked;
+    held = step.held;
+  }
+  return output + masker.mask(held);
+}
+
+describe('Masker', () => {
+  it('gives the same result however the text is cut', () => {
+    const letters = (minLength, maxLength) =>
+      fc.string({ unit: fc.constantFrom('a', 'b', '"', '\\', ' '), minLength, maxLength });
+    fc.assert(
+      fc.property(
+        fc.array(letters(4, 7), { minLength: 1, maxLength: 3 }),
+        fc.array(letters(0, 6)),
+        fc.array(fc.nat()),
+        (secrets, filler, cuts) => {
+          const text = filler.map((part, index) => part + secrets[index % secrets.length]).join('');
+          const masker = new Masker(secrets);
+          const masked = maskInPieces(masker, text, cuts);
+          expect(masked).toBe(masker.mask(text));
+          for (const secret of secrets) expect(masked).not.toContain(secret);
+        },
+      ),
+      seeded,
+    );
+  });
+
+  it.each([
+    `ghp_${'a1'.repeat(18)}`,
+    `sk-ant-api03-${'Xy_9'.repeat(10)}`,
+    `AKIA${'Q7'.repeat(8)}`,
+    `eyJ${'a'.repeat(20)}.eyJ${'b'.repeat(30)}.${'c'.repeat(43)}`,
+    `-----BEGIN EC PRIVATE KEY-----\n${'MHcC'.repeat(16)}\n-----END EC PRIVATE KEY-----`,
+  ])('recognises a credential that it was not told of, in any pieces (%#)', (credential) => {
+    fc.assert(
+      fc.property(fc.array(fc.nat(), { maxLength: 40 }), (cuts) => {
+        expect(maskInPieces(new Masker([]), `Use ${credential}. Or "\\n${credential}"`, cuts)).toBe(
+          `Use ${MASK}. Or "\\n${MASK}"`,
+        );
+      }),
+      seeded,
+    );
+  });
+
+  it('masks a value that is JSON-escaped, URL-encoded or in base64', () => {
+    const secret = 'pa"ss/wörd 1';
+    const forms = [
+      JSON.stringify(secret).slice(1, -1),
+      'pa\\"ss/w\\u00f6rd 1',
+      encodeURIComponent(secret),
+      Buffer.from(secret).toString('base64').replace(/=/g, ''),
+    ];
+    expect(forms.map((form) => new Masker([secret]).mask(form))).toEqual(Array(4).fill(MASK));
+  });
+
+  it('leaves prose alone', () => {
+    const prose = 'The risk-assessment-and-mitigation-plan covers ASIA and npm_config_registry.';
+    expect(new Masker([]).mask(prose)).toBe(prose);
+  });
+});
+
+describe('secretsIn', () => {
+  it.each([
+    [{ RETRIES: '3', NODE_ENV: 'production', REGION: 'us-east-1', AUTH_ENABLED: 'true', TIMEOUT: '30000ms' }, []],
+    [{ PIN: '4711', HOST: 'internal.example.com' }, ['4711', 'internal.example.com']],
+    [{ Authorization: 'Bearer abc123' }, ['Bearer abc123', 'abc123']],
+    [{ DB: 'postgres://app:hunter22@db/app' }, ['postgres://app:hunter22@db/app', 'hunter22']],
+  ])('%j gives %j', (variables, secrets) => expect(secretsIn(variables)).toEqual(secrets));
+});

@@ -1,0 +1,146 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { processesWith } from '@retinue/processes';
+import { ended, outcome, PROCESS_NAMES, ScriptedModel, Stack, transcript, until } from '@retinue/testing';
+
+let stack, model, machine, api;
+
+beforeAll(async () => {
+  model = await ScriptedModel.start();
+  stack = await Stack.start({ separate: true });
+  machine = await stack.startDaemon({ model });
+  api = stack.owner.api;
+});
+afterAll(() => Promise.all([stack?.stop(), model?.stop()]));
+
+const ask = async (agent, prompt, conversation) =>
+  outcome(api, await api.runAgent({ agent_id: agent.id, prompt, conversation }));
+
+describe('the real Claude Code, with every service in its own process', () => {
+  it('gets the instructions, a variable and an MCP server, and never the description', async () => {
+    const agent = await stack.addAgent(machine, {
+      name: 'Frontend Reviewer',
+      description: 'description-marker',
+      instructions: 'instructions-marker',
+      model: 'claude-sonnet-4-6',
+      custom_env: { REVIEW_KEY: 'variable-marker' },
+      mcp_config: {
+        mcpServers: { words: { command: 'node', args: [stack.standIns.mcpServer], env: { WORD: 'mcp-marker' } } },
+      },
+    });
+    const dumpAllItWasGiven =
+      'env > given.txt; cat /proc/[0-9]*/cmdline "$TMPDIR"/../{instructions.md,mcp.json} >> given.txt; echo "$REVIEW_KEY"';
+    model.script([
+      { call: 'Write', input: { file_path: 'review.md', content: 'Looks good.\n' } },
+      { call: 'Bash', input: { command: dumpAllItWasGiven } },
+      { call: 'mcp__words__word', input: {} },
+      { say: 'The review is written.' },
+    ]);
+
+    const task = await ask(agent, 'Review the toolbar.');
+
+    expect(task).toMatchObject({
+      status: 'completed',
+      result: 'The review is written.',
+      text: 'The review is written.',
+    });
+    expect(readFileSync(join(task.work_dir, 'review.md'), 'utf8')).toBe('Looks good.\n');
+    expect(task.receipt).toEqual({
+      agent_revision: 1,
+      provider: 'claude',
+      model: 'claude-sonnet-4-6',
+      mcp_servers: ['words'],
+      variables: ['REVIEW_KEY'],
+      originator_id: stack.owner.id,
+      tool_version: '2.1.358',
+      isolation: 'bubblewrap',
+    });
+    expect(task.usage).toMatchObject([{ model: 'claude-sonnet-4-6', input_tokens: 400, output_tokens: 40 }]);
+
+    const given = readFileSync(join(task.work_dir, 'given.txt'), 'utf8');
+    expect(model.requests[0]).toContain('instructions-marker');
+    expect(model.requests.at(-1)).toContain('The word is mcp-marker.');
+    expect(given).toContain('REVIEW_KEY=variable-marker');
+    expect(given).toContain('instructions-marker');
+    expect(given + model.requests.join()).not.toContain('description-marker');
+    expect(task.outputs.slice(1)).toEqual(['[masked]', 'The word is [masked].']);
+    expect(new Set(PROCESS_NAMES.map((name) => stack.processes[name].pid)).size).toBe(6);
+  });
+
+  it('resumes a conversation with the current instructions, out of sight of other conversations', async () => {
+    const agent = await stack.addAgent(machine, { instructions: 'first-instructions' });
+    model.script([{ say: 'Noted.' }]);
+    const first = await ask(agent, 'Remember the word marmalade.', 'chat');
+
+    await api.updateAgent({ agent_id: agent.id, instructions: 'second-instructions' });
+    model.script([{ say: 'Marmalade.' }]);
+    const second = await ask(agent, 'Which word?', 'chat');
+
+    expect(second).toMatchObject({ status: 'completed', work_dir: first.work_dir });
+    expect(model.requests[0]).toContain('Remember the word marmalade.');
+    expect(model.requests[0]).toContain('second-instructions');
+    expect(model.requests[0]).not.toContain('first-instructions');
+
+    const search = 'grep -rls "word [m]armalade" ~/.claude ../.. | grep -c .';
+    model.script([{ call: 'Bash', input: { command: `${search} || true` } }, { say: 'Searched.' }]);
+    expect((await ask(agent, 'Look around.')).outputs).toEqual(['0']);
+    model.script([{ call: 'Bash', input: { command: search } }, { say: 'Searched.' }]);
+    expect(Number((await ask(agent, 'Look around.', 'chat')).outputs[0])).toBeGreaterThan(0);
+  });
+
+  it('goes on in a new session when the old one is gone, and says so', async () => {
+    const agent = await stack.addAgent(machine);
+    model.script([{ say: 'Hello.' }]);
+    const first = await ask(agent, 'Hello.', 'chat');
+    await stack.sql('UPDATE run_scheduler.tasks SET session_id = gen_random_uuid() WHERE id = $1', [first.id]);
+
+    const second = await ask(agent, 'Hello again.', 'chat');
+
+    expect(second).toMatchObject({ status: 'completed', result: 'Hello.' });
+    expect(second.messages[0]).toMatchObject({
+      type: 'error',
+      content: expect.stringContaining('could not be resumed'),
+    });
+  });
+
+  it('is cancelled in the middle of a shell command, with no process left', async () => {
+    const agent = await stack.addAgent(machine);
+    model.script([{ call: 'Bash', input: { command: 'echo > started; sleep 100' } }]);
+    const task = await api.runAgent({ agent_id: agent.id, prompt: 'Take your time.' });
+    await until('the tool call', async () => (await transcript(api, task)).length > 0);
+    const { work_dir } = await api.getTask({ task_id: task.id });
+    await until('the command to start', () => readdirSync(work_dir).includes('started'));
+
+    expect(await api.cancelTask({ task_id: task.id })).toMatchObject({ status: 'cancelled' });
+    await until('its processes to end', () => processesWith('RETINUE_TASK_ID', task.id).length === 0);
+  });
+
+  it("fails on a refused sign-in without waiting out the tool's retries", async () => {
+    model.script([{ failWith: 401 }]);
+    const task = await api.runAgent({ agent_id: (await stack.addAgent(machine)).id, prompt: 'Hello.' });
+
+    expect(await ended(api, task)).toMatchObject({
+      status: 'failed',
+      failure_reason: 'agent_error.provider_auth_or_access',
+    });
+    expect(model.requests.length).toBeLessThanOrEqual(3);
+  });
+});
+
+describe.each(PROCESS_NAMES)('the %s process', (name) => {
+  it('serves probes and metrics, logs JSON, and stops cleanly', async () => {
+    const program = stack.processes[name];
+    const port = await program.prints(/"probe_port":(\d+)/);
+    const get = async (path) => (await fetch(`http://127.0.0.1:${port}${path}`)).text();
+
+    expect([await get('/healthz'), await get('/readyz')]).toEqual(['ok\n', 'ready\n']);
+    expect(await get('/metrics')).toMatch(name === 'gateway' ? /process_cpu_seconds_total/ : /retinue_request_seconds/);
+    expect(await program.stop()).toBe(0);
+    const lines = program.output
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(lines.at(-1)).toMatchObject({ level: 'info', service: name, msg: 'stopped' });
+    expect(lines.filter(({ level }) => level === 'error')).toEqual([]);
+  });
+});

@@ -1,0 +1,91 @@
+import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { inspect } from '@retinue/processes';
+import { script, StandIns, TestMachine } from '@retinue/testing';
+import { chmodSync } from 'node:fs';
+
+let directory, machine, up;
+
+beforeAll(() => {
+  directory = mkdtempSync(join(tmpdir(), 'retinue-'));
+  chmodSync(directory, 0o755);
+  const standIns = new StandIns(join(directory, 'shared'));
+  machine = new TestMachine(join(directory, 'home'), {
+    STAND_IN_JOURNAL: standIns.journalPath,
+    RETINUE_DAEMON_PASS_ENV: 'STAND_IN_JOURNAL',
+  });
+  machine.installTool('claude', standIns.tool);
+});
+afterAll(async () => {
+  await up?.stop();
+  rmSync(directory, { recursive: true, force: true });
+});
+
+const retinue = (...args) => machine.cli(args);
+const startUp = () => (up = machine.launch(['up', '--port', '0'])).prints(/ready.*link: (\S+)/);
+const children = () =>
+  ['server/postgres.pid', 'server/redis.pid', 'server/nats.pid', 'daemon/daemon.pid'].map(
+    (file) => JSON.parse(readFileSync(machine.profile.path(file), 'utf8')).pid,
+  );
+const alive = (pids) => pids.filter((pid) => inspect(pid));
+
+describe('retinue up', () => {
+  it('ends signed in, with the tools listed as runtimes and a link that works once', async () => {
+    const link = await startUp();
+
+    expect(up.output).toContain('Claude Code 2.1.0: online');
+    expect((await retinue('runtime', 'list', '--output', 'json')).json()).toMatchObject([
+      { provider: 'claude', status: 'online' },
+    ]);
+    expect(await retinue('doctor')).toMatchObject({ exitCode: 0 });
+    expect((await fetch(link)).status).toBe(200);
+    expect(await retinue('--profile', 'second', 'login', link)).toMatchObject({ exitCode: 0 });
+    expect(await retinue('--profile', 'third', 'login', link)).toMatchObject({ exitCode: 3 });
+    for (const file of ['config.json', 'server/secrets.json', 'daemon/machine.json']) {
+      expect(statSync(machine.profile.path(file)).mode & 0o077).toBe(0);
+    }
+  });
+
+  it('refuses to start twice, or over a sign-in to another server', async () => {
+    expect(await retinue('up')).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('already running') });
+    expect(await retinue('--profile', 'second', 'up')).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('is signed in to'),
+    });
+  });
+
+  it('recovers after kill -9, with its data, and ends what was left running', async () => {
+    await retinue(
+      'agent',
+      'create',
+      '--name',
+      'Survivor',
+      '--runtime-id',
+      'claude',
+      '--custom-env',
+      '{"KEY":"kept-value"}',
+    );
+    const leftovers = children();
+    await up.stop('SIGKILL');
+    await startUp();
+
+    expect(alive(leftovers)).toEqual([]);
+    expect((await retinue('agent', 'env', 'get', 'survivor')).json().custom_env).toEqual({ KEY: 'kept-value' });
+    expect((await retinue('agent', 'run', 'Survivor', '--prompt', script(), '--wait')).json()).toMatchObject({
+      status: 'completed',
+    });
+  });
+
+  it('stops everything on Ctrl-C', async () => {
+    const started = children();
+    expect(alive(started)).toHaveLength(4);
+    expect(await up.stop('SIGINT')).toBe(0);
+    expect(alive(started)).toEqual([]);
+
+    expect(await retinue('agent', 'list')).toMatchObject({ exitCode: 2 });
+    const { exitCode, stdout } = await retinue('doctor');
+    expect(exitCode).toBe(1);
+    expect(stdout).toMatch(/FAIL +server .*retinue up[^]*FAIL +daemon .*retinue daemon start[^]*ok +tool/);
+  });
+});
