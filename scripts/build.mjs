@@ -61,6 +61,8 @@ const bundle = (entries, outdir, overrides) =>
     sourcemap: true,
     sourcesContent: false,
     external: optionalPeers,
+    // Its default build, UMD, hides its own requires from the bundler.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     plugins: [swc],
     logLevel: 'warning',
     banner: {
@@ -85,7 +87,7 @@ await Promise.all([
       'floor-daemon': 'bench/floor/daemon.ts',
     },
     '.cache/scripts',
-    { packages: 'external' },
+    { packages: 'external', alias: {} },
   ),
   bundle(
     { tool: 'libs/testing/src/stand-in/tool.ts', 'mcp-server': 'libs/testing/src/stand-in/mcp-server.ts' },
