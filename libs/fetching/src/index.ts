@@ -1,0 +1,3 @@
+export * from './address-policy.js';
+export * from './fetch-skill.js';
+export * from './guarded-fetch.js';
