@@ -49,6 +49,7 @@ describe('the real Claude Code, with every service in its own process', () => {
       agent_revision: 1,
       provider: 'claude',
       model: 'claude-sonnet-4-6',
+      skills: [],
       mcp_servers: ['words'],
       variables: ['REVIEW_KEY'],
       originator_id: stack.owner.id,

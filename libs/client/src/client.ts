@@ -155,17 +155,22 @@ export function createClient(options: ClientOptions): Client {
   return Object.fromEntries(methods) as Client;
 }
 
+type ReadPage<Item> = (paging: { cursor?: string; limit: number }) => Promise<Page<Item>>;
+
 /** Reads a list page by page, to its end or to `max` items. */
-export async function allPages<Item>(
-  read: (paging: { cursor?: string; limit: number }) => Promise<Page<Item>>,
-  max = Infinity,
-): Promise<Item[]> {
-  const items: Item[] = [];
+export async function* eachPage<Item>(read: ReadPage<Item>, max = Infinity): AsyncGenerator<Item[]> {
   let cursor: string | undefined;
+  let left = max;
   do {
-    const page = await read({ cursor, limit: Math.min(500, max - items.length) });
-    items.push(...page.items);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor && items.length < max);
+    const { items, next_cursor } = await read({ cursor, limit: Math.min(500, left) });
+    yield items;
+    left -= items.length;
+    cursor = next_cursor ?? undefined;
+  } while (cursor && left > 0);
+}
+
+export async function allPages<Item>(read: ReadPage<Item>, max?: number): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of eachPage(read, max)) items.push(...page);
   return items;
 }

@@ -28,6 +28,8 @@ export interface Run {
   task_id: string;
   conversation_id: string;
   originator_id: string;
+  /** The skills that it was given, and may download. */
+  skill_hashes: string[];
 }
 
 /** Who is calling, as established by the gateway. */

@@ -8,6 +8,10 @@ import type { FailureReason, TaskStatus } from './task-states.js';
 export interface EventDetails {
   'workspace.created': { name: string; slug: string };
   'workspace.updated': { fields: string[] };
+  'workspace.deleted': { slug: string };
+  'member.removed': { user_id: string };
+  'member.password_changed': { user_id: string };
+  'member.invitation_revoked': { email: string };
   'member.invited': { email: string; role: Role };
   'member.joined': { user_id: string; role: Role };
   'member.role_changed': { user_id: string; from: Role; to: Role };
@@ -15,6 +19,21 @@ export interface EventDetails {
   'token.revoked': { token_id: string; name: string };
   'machine.enrolled': { machine_id: string; name: string };
   'machine.revoked': { machine_id: string; name: string };
+  'join_token.created': { token_id: string; name: string };
+  'join_token.revoked': { token_id: string; name: string };
+  'runtime.renamed': { runtime_ids: string[]; name: string };
+  'runtime.deactivated': { runtime_id: string };
+  'runtime.deleted': { runtime_id: string; name: string };
+  'profile.created': { profile_id: string; name: string };
+  'profile.updated': { profile_id: string; fields: string[] };
+  'profile.deleted': { profile_id: string; name: string };
+  'skill.created': { skill_id: string; name: string; hash: string };
+  'skill.updated': { skill_id: string; name: string; hash: string };
+  'skill.deleted': { skill_id: string; name: string };
+  'mcp_server.added': { server_id: string; name: string };
+  'mcp_server.updated': { server_id: string; name: string; config_replaced: boolean };
+  'mcp_server.removed': { server_id: string; name: string; agent_count: number };
+  'secrets.resealed': { table: string; key_id: string; count: number };
   'runtime.visibility_changed': { runtime_id: string; visibility: string };
   'agent.created': {
     agent_id: string;
@@ -24,7 +43,12 @@ export interface EventDetails {
     mcp_servers: string[];
     everyone: boolean;
     member_ids: string[];
+    copied_from: string | null;
   };
+  'agent.archived': { agent_id: string; revision: number };
+  'agent.restored': { agent_id: string; revision: number };
+  'agent.mcp_unlocked': { agent_id: string; servers: string[] };
+  'agent.mcp_assignment_changed': { agent_id: string; server_id: string; change: string };
   'agent.updated': { agent_id: string; revision: number; fields: string[] };
   'agent.access_changed': { agent_id: string; everyone: boolean; member_ids: string[] };
   'agent.env_unlocked': { agent_id: string; keys: string[] };
@@ -93,5 +117,7 @@ export const eventSubject = (type: EventType): string =>
  */
 export const EVENT_CONSUMERS: Partial<Record<ServiceName, string>> = {
   audit: 'events.>',
+  'agent-config': 'events.settings.>',
+  'mcp-registry': 'events.settings.workspace.>',
   'run-scheduler': 'events.settings.>',
 };

@@ -2,8 +2,10 @@
  * What daemons and the scheduler say to each other. Every message is one-way and may be lost or repeated.
  * Reply subjects are never used: NATS does not check permissions on them.
  */
-import { ISOLATIONS, RuntimeMetadata, type Isolation } from './api/runtimes.js';
-import { MessageBody, Usage } from './api/tasks.js';
+import type { McpServerSummary } from './api/mcp.js';
+import { ISOLATIONS, RuntimeMetadata, type Isolation, type Model, type RuntimeSkill } from './api/runtimes.js';
+import { MessageBody, type SkillHash } from './api/tasks.js';
+import { Usage } from './api/usage.js';
 import type { McpServers } from './mcp.js';
 import { bool, Field, id, int, list, message, oneOf, Optional, text } from './schema/index.js';
 import { FAILURE_REASONS, type FailureReason } from './task-states.js';
@@ -15,8 +17,12 @@ export const MAX_REPORT_RECORDS = 500;
 
 export class DetectedTool {
   @Field(text({ min: 1, max: 100 })) provider!: string;
-  @Field(text({ min: 1, max: 300 })) name!: string;
+  /** What its runtime's name calls this computer. */
+  @Field(text({ min: 1, max: 300 })) host!: string;
   @Field(message(RuntimeMetadata)) metadata!: RuntimeMetadata;
+  /** For a custom profile: which, and the command that the machine's owner allowed. */
+  @Optional(id()) profile_id?: string;
+  @Optional(text({ max: 50_000 })) profile_fingerprint?: string;
 }
 
 /** Sent on connecting, on any change, and as the heartbeat. */
@@ -69,6 +75,7 @@ export class RunReport {
 export interface Uplink {
   status: MachineStatus;
   report: RunReport;
+  [answer: `answer.${string}`]: AnswerPart;
 }
 
 export interface Dispatch {
@@ -77,6 +84,7 @@ export interface Dispatch {
   workspace_id: string;
   conversation_id: string;
   provider: string;
+  profile_id: string | null;
   agent_id: string;
   agent_name: string;
   instructions: string;
@@ -84,9 +92,14 @@ export interface Dispatch {
   prompt: string;
   model: string;
   thinking_level: string;
+  service_tier: string;
   custom_args: string[];
   custom_env: Record<string, string>;
   mcp_servers: McpServers | null;
+  /** False on a cloud runtime, whose own MCP servers no agent gets. */
+  inherit_mcp: boolean;
+  skills: SkillHash[];
+  disabled_runtime_skills: string[];
   session_id: string | null;
   token: string;
   /** How long the run may go on with no word from the server. */
@@ -96,6 +109,7 @@ export interface Dispatch {
 export interface Downlink {
   run: Dispatch;
   cancel: { task_id: string };
+  question: Question;
   /** `stored` records are committed. After `closed` the server takes no more for this task. */
   ack: { task_id: string; stored: number; closed: boolean };
   /** Answers a status. `disowned` tasks are no longer this machine's. */
@@ -108,3 +122,26 @@ export const downlinkSubject = (machineId: string, kind: keyof Downlink | '>'): 
 
 /** Where NATS itself announces closed connections, inside Retinue's account. */
 export const DISCONNECTS_SUBJECT = 'presence.disconnected';
+
+/** What the server can ask a daemon about one of its tools, and what it answers. Only names leave the machine, except for a skill that its owner imports. */
+export interface Questions {
+  models: { models: Model[] };
+  mcp_servers: { servers: (McpServerSummary & { enabled: boolean })[] };
+  skills: { skills: RuntimeSkill[] };
+  /** A zip, in base64. */
+  packed_skill: { archive: string };
+}
+
+export interface Question {
+  id: string;
+  about: keyof Questions;
+  provider: string;
+  profile_id: string | null;
+  skill?: string;
+}
+
+/** An answer's JSON travels in parts, since a skill is larger than a message. A failure is `{"error": …}`. */
+export interface AnswerPart {
+  text: string;
+  last: boolean;
+}

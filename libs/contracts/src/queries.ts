@@ -1,6 +1,8 @@
 import type { Member, Person, Run } from './actors.js';
-import type { Agent } from './api/agents.js';
-import type { Runtime } from './api/runtimes.js';
+import type { Agent } from './api/agent-shapes.js';
+import type { McpServerSummary } from './api/mcp.js';
+import type { Model, Runtime, RuntimeMode } from './api/runtimes.js';
+import type { SkillHash } from './api/tasks.js';
 import type { McpServers } from './mcp.js';
 import type { ServiceName } from './operation.js';
 
@@ -18,11 +20,47 @@ export type QueryInput<Q> = Q extends Query<infer In> ? In : never;
 
 export const QUERIES: Query[] = [];
 
-function query<In, Out>(service: ServiceName, name: string): Query<In, Out> {
-  const declared: Query<In, Out> = { kind: 'query', name, service, subject: `query.${service}.${name}` };
-  QUERIES.push(declared);
-  return declared;
+function queriesOf(service: ServiceName) {
+  return <In, Out = null>(name: string): Query<In, Out> => {
+    const declared: Query<In, Out> = { kind: 'query', name, service, subject: `query.${service}.${name}` };
+    QUERIES.push(declared);
+    return declared;
+  };
 }
+
+const access = queriesOf('access');
+const agentConfig = queriesOf('agent-config');
+const mcpRegistry = queriesOf('mcp-registry');
+const scheduler = queriesOf('run-scheduler');
+
+interface AgentKey {
+  workspace_id: string;
+  agent_id: string;
+}
+
+interface RuntimeKey {
+  workspace_id: string;
+  runtime_id: string;
+}
+
+interface OnAgent {
+  actor: Member;
+  agent_id: string;
+}
+
+/** With a workspace, by id or slug, the answer is a member of it or `workspace_not_found`. */
+export const authenticatePerson = access<{ token: string; workspace?: string }, Person | Member>('authenticatePerson');
+
+/** Creates the first owner and workspace if there is nobody yet, and issues a one-time sign-in code. */
+export const issueSignInCode = access<{ email?: string }, { code: string }>('issueSignInCode');
+
+export interface EnrolledWorkspaces {
+  owner_id: string;
+  daemon_id: string;
+  mode: RuntimeMode;
+  workspace_ids: string[];
+}
+export const describeMachine = access<{ machine_id: string }, EnrolledWorkspaces | null>('describeMachine');
 
 /** Who may run an agent besides its owner. */
 export interface AgentAccess {
@@ -37,41 +75,16 @@ export interface AgentGrant extends AgentAccess {
   position: string;
 }
 
-/** With a workspace, by id or slug, the answer is a member of it or `workspace_not_found`. */
-export const authenticatePerson = query<{ token: string; workspace?: string }, Person | Member>(
-  'access',
-  'authenticatePerson',
-);
-
-/** Creates the first owner and workspace if there is nobody yet, and issues a one-time sign-in code. */
-export const issueSignInCode = query<{ email?: string; name?: string }, { code: string; email: string }>(
-  'access',
-  'issueSignInCode',
-);
-
-export interface EnrolledWorkspaces {
-  owner_id: string;
-  daemon_id: string;
-  workspace_ids: string[];
-}
-export const describeMachine = query<{ machine_id: string }, EnrolledWorkspaces | null>('access', 'describeMachine');
-
 /** Written before the agent's own row, so it leaves no audit record. */
-export const createGrant = query<{ actor: Member; agent_id: string; access: AgentAccess }, AgentGrant>(
-  'access',
-  'createGrant',
-);
-export const changeGrant = query<
-  { actor: Member; agent_id: string; access: AgentAccess },
-  { grant: AgentGrant; changed: boolean }
->('access', 'changeGrant');
-export const dropGrants = query<{ agent_ids: string[] }, null>('access', 'dropGrants');
+export const createGrant = access<OnAgent & { access: AgentAccess }>('createGrant');
+export const changeGrant = access<OnAgent & { access: AgentAccess }, { changed: boolean }>('changeGrant');
+export const dropGrants = access<{ agent_ids: string[] }>('dropGrants');
 
 /** The grants of the agents this member can see, in list order. */
-export const visibleGrants = query<
+export const visibleGrants = access<
   { actor: Member; agent_ids?: string[]; after?: string; limit?: number },
   AgentGrant[]
->('access', 'visibleGrants');
+>('visibleGrants');
 
 export interface RunCheck {
   owner_id: string;
@@ -81,16 +94,13 @@ export interface RunCheck {
   machine_enrolled: boolean;
   workspace_context: string;
 }
-export const checkRun = query<
-  { workspace_id: string; agent_id: string; user_ids: string[]; machine_id?: string },
-  RunCheck | null
->('access', 'checkRun');
+export const checkRun = access<AgentKey & { user_ids: string[]; machine_id?: string }, RunCheck | null>('checkRun');
 
 /** What the scheduler needs to queue an agent's work. */
-export interface AgentPlacement {
-  agent_id: string;
-  workspace_id: string;
-  runtime_id: string;
+export interface AgentPlacement extends AgentKey {
+  /** Null if its runtime was deleted. */
+  runtime_id: string | null;
+  archived: boolean;
   max_concurrent_tasks: number;
   revision: number;
 }
@@ -101,34 +111,55 @@ export interface RunConfiguration extends AgentPlacement {
   instructions: string;
   model: string;
   thinking_level: string;
+  service_tier: string;
   custom_args: string[];
   custom_env: Record<string, string>;
+  skills: SkillHash[];
+  disabled_runtime_skills: string[];
 }
 
-interface AgentKey {
-  workspace_id: string;
-  agent_id: string;
-}
-export const placeAgent = query<AgentKey, AgentPlacement | null>('agent-config', 'placeAgent');
-export const configureRun = query<AgentKey, RunConfiguration | null>('agent-config', 'configureRun');
+export const placeAgent = agentConfig<AgentKey, AgentPlacement | null>('placeAgent');
+export const configureRun = agentConfig<AgentKey, RunConfiguration | null>('configureRun');
+/** For each runtime that has any: how many agents are on it, and how many of those are not archived. */
+export const countAgents = agentConfig<
+  { runtime_ids: string[] },
+  { runtime_id: string; total: number; active: number }[]
+>('countAgents');
+export const unbindAgents = agentConfig<RuntimeKey & { actor: Member }>('unbindAgents');
+/** Fails unless the member sees the agent or, with `manage`, manages it. */
+export const reachAgent = agentConfig<OnAgent & { manage: boolean }, { runtime_id: string | null }>('reachAgent');
+/** Makes a revision for a change that another service has stored. */
+export const noteChange = agentConfig<OnAgent & { field: string }>('noteChange');
 
 /** With no actor it is part of a creation, and leaves no audit record of its own. */
-export const replaceAgentServers = query<AgentKey & { servers: McpServers | null; actor?: Member }, null>(
-  'mcp-registry',
+export const replaceAgentServers = mcpRegistry<AgentKey & { servers: McpServers | null; actor?: Member }>(
   'replaceAgentServers',
 );
-export const dropAgentServers = query<{ agent_ids: string[] }, null>('mcp-registry', 'dropAgentServers');
-export const agentsWithServers = query<{ agent_ids: string[] }, string[]>('mcp-registry', 'agentsWithServers');
+export const dropAgentServers = mcpRegistry<{ agent_ids: string[] }>('dropAgentServers');
+export const agentsWithServers = mcpRegistry<{ agent_ids: string[] }, string[]>('agentsWithServers');
 /** Null when the tool should load its own configuration untouched. */
-export const serversForRun = query<AgentKey, McpServers | null>('mcp-registry', 'serversForRun');
+export const serversForRun = mcpRegistry<AgentKey, McpServers | null>('serversForRun');
 
-export const authenticateRun = query<{ token: string }, Run>('run-scheduler', 'authenticateRun');
-export const findRuntime = query<{ workspace_id: string; runtime_id: string }, Runtime | null>(
-  'run-scheduler',
-  'findRuntime',
-);
+export const authenticateRun = scheduler<{ token: string }, Run>('authenticateRun');
+/** `models` is the last list that was read, which may be none. */
+export const findRuntime = scheduler<RuntimeKey, (Runtime & { models: Model[] }) | null>('findRuntime');
 /** One answer for each agent, in order. */
-export const agentActivity = query<
-  { agents: { agent_id: string; runtime_id: string }[] },
+export const agentActivity = scheduler<
+  { agents: { agent_id: string; runtime_id: string | null }[] },
   Pick<Agent, 'status' | 'runtime_mode'>[]
->('run-scheduler', 'agentActivity');
+>('agentActivity');
+/** Moves the agent's waiting work with it, or cancels its tasks if it can no longer run. */
+export const followPlacement = scheduler<AgentPlacement & { actor?: Member }>('followPlacement');
+/** Read from the live daemon. */
+export const inheritedServers = scheduler<RuntimeKey, (McpServerSummary & { enabled: boolean })[]>('inheritedServers');
+/** A zip, in base64, from the live daemon of a runtime that the member owns. */
+export const packRuntimeSkill = scheduler<{ actor: Member; runtime_id: string; name: string }, string>(
+  'packRuntimeSkill',
+);
+
+/** Each seals again, under the first key, a batch of what it stores under any other. Zero means that none is left. */
+export const RESEAL = {
+  'agent-config': agentConfig<{ key_id: string }, number>('reseal'),
+  'mcp-registry': mcpRegistry<{ key_id: string }, number>('reseal'),
+  'run-scheduler': scheduler<{ key_id: string }, number>('reseal'),
+};

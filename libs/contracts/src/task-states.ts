@@ -28,6 +28,7 @@ export const FAILURE_REASONS = [
   'access_revoked',
   'runtime_offline',
   'runtime_recovery',
+  'skill_download_failed',
   'timeout',
   'idle_watchdog',
   'iteration_limit',

@@ -4,3 +4,4 @@ export * from './drivers/index.js';
 export * from './failures.js';
 export * from './tools/index.js';
 export * from './variables.js';
+export * from './reserved-arguments.js';

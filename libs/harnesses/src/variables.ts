@@ -2,7 +2,7 @@ import { TOOLS } from './tools/index.js';
 
 const RESERVED = new Set([
   ...'HOME PATH USER SHELL TERM TMPDIR TMP TEMP'.split(' '),
-  ...TOOLS.flatMap(({ env, configVariable }) => [...Object.keys(env), configVariable]),
+  ...TOOLS.flatMap(({ reservedEnv = [], launcher }) => [...reservedEnv, ...Object.keys(launcher?.env ?? {})]),
 ]);
 
 /** Names that no agent may set, in any letter case and on any tool, since an agent can move between tools. */

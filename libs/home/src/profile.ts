@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { ProfileCommand } from '@retinue/contracts';
 import { PidFile } from '@retinue/processes';
 import { readJsonFile, writeJsonFile } from './files.js';
 
@@ -23,6 +24,12 @@ export interface Enrolment {
   daemon_id: string;
   machine_id: string;
   credentials: string;
+}
+
+/** What this machine's owner has said about one of a workspace's custom runtime profiles. */
+export interface LocalRuntimeProfile {
+  allowed?: ProfileCommand;
+  path?: string;
 }
 
 export const defaultHome = (): string => join(homedir(), '.retinue');
@@ -61,6 +68,15 @@ export class Profile {
 
   saveEnrolment(enrolment: Enrolment): void {
     writeJsonFile(this.path('daemon', 'machine.json'), enrolment);
+  }
+
+  runtimeProfiles(): Record<string, LocalRuntimeProfile> {
+    return readJsonFile(this.path('daemon', 'runtime-profiles.json')) ?? {};
+  }
+
+  updateRuntimeProfile(id: string, changes: LocalRuntimeProfile): void {
+    const profiles = this.runtimeProfiles();
+    writeJsonFile(this.path('daemon', 'runtime-profiles.json'), { ...profiles, [id]: { ...profiles[id], ...changes } });
   }
 
   get daemonProcess(): PidFile {

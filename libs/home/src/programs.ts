@@ -14,7 +14,8 @@ export const RUN_MARKER = 'RETINUE_TASK_ID';
 
 /** What `standalone.js` exports. */
 export interface Standalone {
-  up: (options: { profile: Profile; port?: string; daemon: boolean }) => Promise<void>;
+  up: (options: { profile: Profile; port?: string; email?: string; daemon: boolean }) => Promise<void>;
+  rotateKeys: (options: { profile: Profile; addKey: boolean }) => Promise<void>;
   writeKeys: (directory: string) => Promise<void>;
   printSignInLink: (options: { profile: Profile; serverUrl: string; email?: string }) => Promise<void>;
 }
@@ -23,7 +24,15 @@ export interface Standalone {
 export interface MachineCheck {
   isolation: Isolation;
   isolation_problem?: string;
-  tools: { provider: string; label: string; path: string; version?: string; problem?: string }[];
+  tools: {
+    provider: string;
+    label: string;
+    path: string;
+    version?: string;
+    problem?: string;
+    profile_id?: string;
+    profile_fingerprint?: string;
+  }[];
   /** How to install a tool, when none was found. */
   advice?: string;
 }

@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { generateNatsSeeds, NatsAuthority } from '@retinue/bus/accounts';
+import { writePrivateFile } from '@retinue/home';
 import { generateKey } from '@retinue/secrets';
 
 export const randomSecret = (): string => randomBytes(32).toString('base64url');
 
-/** Every key that a new installation needs, under the names that the services read. */
+/** The keys of a new installation, other than those that seal secrets, under the names that the services read. */
 export async function generateKeys() {
   const seeds = generateNatsSeeds();
   const authority = new NatsAuthority(seeds);
   return {
-    RETINUE_SECRET_KEYS: generateKey(),
     RETINUE_AUDIT_KEY: randomSecret(),
     RETINUE_NATS_CREDENTIALS: await authority.serviceCredentials(),
     RETINUE_NATS_SYSTEM_CREDENTIALS: await authority.systemCredentials(),
@@ -37,4 +39,11 @@ export async function natsConfig(
     `jetstream: { store_dir: ${JSON.stringify(where.directory)} }`,
     await authority.serverConfig(`${where.directory}/accounts`),
   ].join('\n');
+}
+
+/** In a file of their own, so that they can be rotated while services run. Returns its path, and keeps one that exists. */
+export function writeSecretKeys(directory: string): string {
+  const path = resolve(directory, 'secret-keys');
+  if (!existsSync(path)) writePrivateFile(path, `${generateKey()}\n`);
+  return path;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { privateDirectory, readJsonFile, writeJsonFile, writePrivateFile } from '@retinue/home';
 import { findProgram, obtainPrograms } from '@retinue/system-packages';
 import getPort from 'get-port';
-import { generateKeys, natsConfig, randomSecret, type Keys } from './keys.js';
+import { generateKeys, natsConfig, randomSecret, writeSecretKeys, type Keys } from './keys.js';
 import { startPostgres } from './postgres.js';
 import { ServerProcess } from './server-process.js';
 
@@ -55,6 +55,9 @@ export class LocalServers {
     this.needed = (Object.keys(urls) as ServerName[]).filter((name) => !urls[name]);
     this.env = {
       ...Object.fromEntries(Object.entries(secrets.keys).map(([name, value]) => [name, outside[name] || value])),
+      ...(!outside.RETINUE_SECRET_KEYS && {
+        RETINUE_SECRET_KEYS_FILE: outside.RETINUE_SECRET_KEYS_FILE || writeSecretKeys(directory),
+      }),
       RETINUE_DATABASE_URL:
         urls.postgres || `postgres://retinue:${secrets.postgres_password}@${HOST}:${ports.postgres}/postgres`,
       RETINUE_REDIS_URL: urls.redis || `redis://:${secrets.redis_password}@${HOST}:${ports.redis}`,

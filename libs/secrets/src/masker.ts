@@ -5,7 +5,7 @@ const CREDENTIAL_FORMS: [prefixes: string[], length: number][] = [
   [['sk-', 'sk_live_', 'rk_live_'], 24],
   [['ghp_', 'gho_', 'ghu_', 'ghs_', 'ghr_', 'github_pat_', 'glpat-'], 20],
   [['xoxb-', 'xoxp-', 'xoxa-', 'xapp-'], 20],
-  [['rtp_', 'rtr_', 'rtl_'], 40],
+  [['rtp_', 'rtr_', 'rtl_', 'rtj_'], 40],
   [['AKIA', 'ASIA'], 16],
   [['AIza'], 35],
   [['npm_', 'hf_'], 34],

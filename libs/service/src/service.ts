@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import type { INestApplicationContext, Provider, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Bus, BusServer, BusSettings, EventStream, KeepErrors, type BusServerOptions } from '@retinue/bus';
-import { causedBy, Field, isRecord, text, type MessageClass, type ServiceName } from '@retinue/contracts';
+import { causedBy, isRecord, Optional, text, type MessageClass, type ServiceName } from '@retinue/contracts';
 import { Chores } from '@retinue/flow';
 import { readSettings, type Environment } from '@retinue/observability';
 import { Keyring } from '@retinue/secrets';
@@ -26,14 +26,20 @@ export interface ServiceDefinition {
 }
 
 class KeyringSettings {
-  @Field(text()) secret_keys!: string;
+  @Optional(text()) secret_keys?: string;
+  @Optional(text()) secret_keys_file?: string;
+}
+
+export function keyringFrom(env: Environment): Keyring {
+  const { secret_keys, secret_keys_file: file } = readSettings(KeyringSettings, env);
+  if (!secret_keys === !file) throw new Error('Set one of RETINUE_SECRET_KEYS and RETINUE_SECRET_KEYS_FILE.');
+  return new Keyring(secret_keys ?? { file: file! });
 }
 
 function optionalProviders({ settings, holdsSecrets }: ServiceDefinition, env: Environment): Provider[] {
   const providers: Provider[] = [];
   if (settings) providers.push({ provide: settings, useValue: readSettings(settings, env) });
-  if (holdsSecrets)
-    providers.push({ provide: Keyring, useValue: new Keyring(readSettings(KeyringSettings, env).secret_keys) });
+  if (holdsSecrets) providers.push({ provide: Keyring, useValue: keyringFrom(env) });
   return providers;
 }
 

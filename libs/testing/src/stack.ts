@@ -127,7 +127,11 @@ export class Stack {
       ...env,
     });
     machine.installTool('claude', tool ?? (model ? realToolPath('claude') : this.standIns.tool));
-    machine.profile.update({ server_url: this.url, token: owner.token, workspace_id: owner.workspaceId });
+    machine.profile.update({
+      server_url: env?.RETINUE_SERVER_URL ?? this.url,
+      token: owner.token,
+      workspace_id: owner.workspaceId,
+    });
     this.machines.push(machine);
     return machine;
   }

@@ -8,6 +8,7 @@ export const migrations = [
        id uuid PRIMARY KEY,
        position bigserial,
        email text NOT NULL UNIQUE,
+       password_hash text,
        name text NOT NULL,
        created_at timestamptz NOT NULL DEFAULT now()
      );
@@ -26,6 +27,13 @@ export const migrations = [
        expires_at timestamptz NOT NULL
      );
 
+     CREATE TABLE attempts (
+       key text PRIMARY KEY,
+       count integer NOT NULL DEFAULT 1,
+       since timestamptz NOT NULL DEFAULT now()
+     );
+
+     -- A deleted workspace keeps its row, with no members, so that its slug never means another.
      CREATE TABLE workspaces (
        id uuid PRIMARY KEY,
        name text NOT NULL,
@@ -60,11 +68,22 @@ export const migrations = [
        id uuid PRIMARY KEY,
        position bigserial,
        owner_id uuid NOT NULL REFERENCES users,
+       -- Its owner, or for a cloud machine its workspace.
+       namespace uuid NOT NULL,
        daemon_id text NOT NULL,
+       mode text NOT NULL,
        name text NOT NULL,
        public_key text,
        created_at timestamptz NOT NULL DEFAULT now(),
-       UNIQUE (owner_id, daemon_id)
+       UNIQUE (namespace, daemon_id)
+     );
+     CREATE TABLE join_tokens (
+       id uuid PRIMARY KEY,
+       workspace_id uuid NOT NULL REFERENCES workspaces,
+       name text NOT NULL,
+       hash bytea NOT NULL UNIQUE,
+       created_by uuid NOT NULL REFERENCES users,
+       created_at timestamptz NOT NULL DEFAULT now()
      );
      CREATE TABLE enrolments (
        machine_id uuid REFERENCES machines,

@@ -1,12 +1,16 @@
 import { Module } from '@nestjs/common';
 import { defineService } from '@retinue/service';
 import { GrantsController } from './grants/grants.controller.js';
-import { CredentialIssuer, IssuerSettings } from './machines/credential-issuer.js';
+import { CredentialIssuer } from './machines/credential-issuer.js';
+import { JoinTokensController } from './machines/join-tokens.controller.js';
 import { MachinesController } from './machines/machines.controller.js';
 import { migrations } from './migrations.js';
+import { PasswordsController } from './people/passwords.controller.js';
 import { TokenRow, UserRow } from './people/people.entities.js';
 import { SignInController } from './people/sign-in.controller.js';
+import { Throttle } from './people/throttle.js';
 import { TokensController } from './people/tokens.controller.js';
+import { AccessSettings } from './settings.js';
 import { InvitationsController } from './workspaces/invitations.controller.js';
 import { MembersController } from './workspaces/members.controller.js';
 import { WorkspacesController } from './workspaces/workspaces.controller.js';
@@ -15,14 +19,16 @@ import { MemberRow, WorkspaceRow } from './workspaces/workspaces.entities.js';
 @Module({
   controllers: [
     SignInController,
+    PasswordsController,
     TokensController,
     WorkspacesController,
     MembersController,
     InvitationsController,
     MachinesController,
+    JoinTokensController,
     GrantsController,
   ],
-  providers: [CredentialIssuer],
+  providers: [CredentialIssuer, Throttle],
 })
 class AccessModule {}
 
@@ -31,5 +37,5 @@ export const access = defineService({
   module: AccessModule,
   entities: [UserRow, TokenRow, WorkspaceRow, MemberRow],
   migrations,
-  settings: IssuerSettings,
+  settings: AccessSettings,
 });

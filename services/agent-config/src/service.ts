@@ -5,13 +5,34 @@ import { AgentEditor } from './agents/agent-editor.js';
 import { AgentViews } from './agents/agent-views.js';
 import { AgentsController } from './agents/agents.controller.js';
 import { AgentRow } from './agents/agents.entity.js';
-import { RunConfigurationController } from './agents/run-configuration.controller.js';
+import { ArchiveController } from './agents/archive.controller.js';
+import { AvatarsController } from './agents/avatars.controller.js';
+import { RevisionsController } from './agents/revisions.controller.js';
+import { ServiceQueriesController } from './agents/service-queries.controller.js';
 import { migrations } from './migrations.js';
+import { BindingsController } from './skills/bindings.controller.js';
+import { ImportSettings, ImportsController } from './skills/imports.controller.js';
+import { SkillFilesController } from './skills/skill-files.controller.js';
+import { SkillShelf } from './skills/skill-shelf.js';
+import { SkillsController } from './skills/skills.controller.js';
+import { UpkeepController } from './upkeep.controller.js';
 import { VariablesController } from './variables/variables.controller.js';
 
 @Module({
-  controllers: [AgentsController, VariablesController, RunConfigurationController],
-  providers: [AgentCreator, AgentEditor, AgentViews],
+  controllers: [
+    AgentsController,
+    ArchiveController,
+    AvatarsController,
+    RevisionsController,
+    ServiceQueriesController,
+    VariablesController,
+    SkillsController,
+    SkillFilesController,
+    ImportsController,
+    BindingsController,
+    UpkeepController,
+  ],
+  providers: [AgentCreator, AgentEditor, AgentViews, SkillShelf],
 })
 class AgentConfigModule {}
 
@@ -20,5 +41,6 @@ export const agentConfig = defineService({
   module: AgentConfigModule,
   entities: [AgentRow],
   migrations,
+  settings: ImportSettings,
   holdsSecrets: true,
 });

@@ -3,9 +3,10 @@ import { defineService } from '@retinue/service';
 import { AuditSettings, Chain } from './log/chain.js';
 import { AuditRow } from './log/log.entity.js';
 import { LogController } from './log/log.controller.js';
+import { VerificationController } from './log/verification.controller.js';
 import { migrations } from './migrations.js';
 
-@Module({ controllers: [LogController], providers: [Chain] })
+@Module({ controllers: [LogController, VerificationController], providers: [Chain] })
 class AuditModule {}
 
 export const audit = defineService({

@@ -35,6 +35,9 @@ export const DAEMON_SETTINGS: [flag: string, variable: string, description: stri
   ['--pass-env <names>', 'DAEMON_PASS_ENV', 'more variables for tools to inherit, comma-separated; NAME_* works'],
 ];
 
+/** A daemon holds its machine's credential, and nothing that could make another or act as a person. */
+export const PRIVATE_VARIABLES = ['RETINUE_TOKEN', 'RETINUE_JOIN_TOKEN'];
+
 const CONNECT_WAIT_MS = 15_000;
 
 export function daemonEnvironment(session: Session, flags: Options = {}): NodeJS.ProcessEnv {
@@ -51,8 +54,8 @@ export function daemonEnvironment(session: Session, flags: Options = {}): NodeJS
       (flags[new Option(flag).attributeName()] as string | undefined) ?? (env[name] || (saved && config[saved]));
     if (value) env[name] = String(value);
   }
-  // A daemon holds a machine's credential, never a person's.
-  delete env.RETINUE_TOKEN;
+
+  for (const name of PRIVATE_VARIABLES) delete env[name];
   return env;
 }
 
@@ -68,7 +71,9 @@ export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): 
   const { profile } = session;
   const known = profile.enrolment();
   const daemon_id = env.RETINUE_DAEMON_ID ?? known?.daemon_id ?? randomUUID();
+  const join_token = process.env.RETINUE_JOIN_TOKEN;
   if (known?.daemon_id === daemon_id) {
+    if (join_token) return;
     try {
       if ((await allPages(session.api.listMachines)).some(({ id }) => id === known.machine_id)) return;
     } catch (error) {
@@ -76,10 +81,10 @@ export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): 
       throw error;
     }
   }
-  const { id, credentials } = await session.api.enrolMachine({
-    daemon_id,
-    name: env.RETINUE_DAEMON_DEVICE_NAME ?? hostname(),
-  });
+  const machine = { daemon_id, name: env.RETINUE_DAEMON_DEVICE_NAME ?? hostname() };
+  const { id, credentials } = await (join_token
+    ? session.clientWith(undefined).enrolCloudMachine({ ...machine, join_token })
+    : session.api.enrolMachine(machine));
   profile.saveEnrolment({ daemon_id, machine_id: id, credentials });
 }
 

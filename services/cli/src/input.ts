@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { printable } from './output.js';
 
 /** The most that the server takes in one request. */
 const MAX_INPUT_BYTES = 8 * 1024 * 1024;
@@ -17,11 +18,7 @@ export function threeWay(command: Command, name: string, description: string): C
 }
 
 /** Stops reading at the limit, so that an endless input is refused quickly. */
-export async function readBytes(
-  source: AsyncIterable<Buffer>,
-  what: string,
-  maxBytes = MAX_INPUT_BYTES,
-): Promise<Buffer> {
+async function readBytes(source: AsyncIterable<Buffer>, what: string, maxBytes = MAX_INPUT_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of source) {
@@ -30,6 +27,9 @@ export async function readBytes(
   }
   return Buffer.concat(chunks);
 }
+
+export const readFileBytes = (path: string, maxBytes?: number): Promise<Buffer> =>
+  readBytes(createReadStream(path), path, maxBytes);
 
 export async function readText(source: AsyncIterable<Buffer>, what: string): Promise<string> {
   const bytes = await readBytes(source, what);
@@ -53,7 +53,6 @@ export async function readThreeWay(options: Options, name: string): Promise<stri
 
 /** The parser's own error quotes its input, which may be a secret. */
 export function parseJson<T>(text: string, flag: string): T {
-  if (!text.trim()) throw new Error(`--${flag} is empty.`);
   try {
     return JSON.parse(text) as T;
   } catch {
@@ -61,8 +60,15 @@ export function parseJson<T>(text: string, flag: string): T {
   }
 }
 
-export async function readJsonThreeWay<T>(options: Options, name: string): Promise<T | undefined> {
+/** An empty input is more likely a broken pipe than a wish to clear what is stored. */
+export async function readSecretText(options: Options, name: string): Promise<string | undefined> {
   const text = await readThreeWay(options, name);
+  if (text?.trim() === '') throw new Error(`--${name} is empty.`);
+  return text;
+}
+
+export async function readJsonThreeWay<T>(options: Options, name: string): Promise<T | undefined> {
+  const text = await readSecretText(options, name);
   return text === undefined ? undefined : parseJson<T>(text, name);
 }
 
@@ -87,4 +93,22 @@ export async function askSecret(question: string): Promise<string> {
     terminal.close();
     process.stderr.write('\n');
   }
+}
+
+/** Asks at a terminal. Without one, fails with `otherwise`. */
+export async function ask(question: string, otherwise: string): Promise<string> {
+  if (!process.stdin.isTTY) throw new Error(otherwise);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return await terminal.question(question);
+  } finally {
+    terminal.close();
+  }
+}
+
+export async function confirm(question: string): Promise<void> {
+  if (
+    !/^y(es)?$/i.test((await ask(`${printable(question)} [y/N] `, 'There is no terminal to ask at. Add --yes.')).trim())
+  )
+    throw new Error('Nothing was changed.');
 }

@@ -9,7 +9,9 @@ import { authCommands } from './commands/auth.js';
 import { configCommands } from './commands/config.js';
 import { daemonCommands } from './commands/daemon.js';
 import { doctorCommand } from './commands/doctor.js';
+import { machineCommands } from './commands/machine.js';
 import { runtimeCommands } from './commands/runtime.js';
+import { skillCommands } from './commands/skill.js';
 import { systemCommands } from './commands/system.js';
 import { taskCommands } from './commands/task.js';
 import { workspaceCommands } from './commands/workspace.js';
@@ -43,7 +45,9 @@ const groups = [
   authCommands,
   agentCommands,
   taskCommands,
+  skillCommands,
   runtimeCommands,
+  machineCommands,
   daemonCommands,
   workspaceCommands,
   auditCommands,

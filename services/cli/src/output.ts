@@ -60,6 +60,10 @@ export function printList<Row>(rows: Row[], { output, fullId }: OutputOptions, c
   printTable([Object.keys(columns), ...cells]);
 }
 
+/** One resource, which a table shows as a list of one. */
+export const printRow = <Row extends object>(row: Row, options: OutputOptions, columns: Columns<Row>): void =>
+  options.output === 'json' ? printOne(row, options) : printList([row], options, columns);
+
 /** As a table, one resource is a field to a line. */
 export function printOne(resource: object, { output }: OutputOptions): void {
   if (output === 'json') return console.log(asJson(resource, 2));

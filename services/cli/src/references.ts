@@ -1,6 +1,7 @@
 /** Wherever an id is taken, a unique name or the start of an id works too. */
 import { allPages, RetinueError, type Client } from '@retinue/client';
 import type { ErrorCode } from '@retinue/contracts';
+import type { Session } from './session.js';
 
 const isUuid = (ref: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(ref);
 const fold = (text: string): string => text.trim().normalize('NFC').toLowerCase();
@@ -13,16 +14,19 @@ function only<Item extends { id: string }>(matches: Item[], kind: string, ref: s
 }
 
 /** Makes the resolver for a kind of thing that is few enough to list. */
-export function resolverOf<Item extends { id: string }>(
+function resolverOf<Item extends { id: string }>(
   kind: string,
   missing: ErrorCode,
   list: (api: Client) => Promise<Item[]>,
-  namesOf: (item: Item) => string[],
+  namesOf: (item: Item) => (string | null)[],
 ) {
+  // Several references in one command share one listing.
+  const listings = new WeakMap<Client, Promise<Item[]>>();
   return async (api: Client, ref: string): Promise<string> => {
     if (isUuid(ref)) return ref;
-    const items = await list(api);
-    const named = items.filter((item) => namesOf(item).some((name) => fold(name) === fold(ref)));
+    if (!listings.has(api)) listings.set(api, list(api));
+    const items = await listings.get(api)!;
+    const named = items.filter((item) => namesOf(item).some((name) => name !== null && fold(name) === fold(ref)));
     const matches = named.length > 0 ? named : items.filter(({ id }) => ref.length >= 4 && id.startsWith(fold(ref)));
     return only(matches, kind, ref, missing);
   };
@@ -36,7 +40,7 @@ export const runtimeId = resolverOf(
   'runtime',
   'runtime_not_found',
   (api) => allPages(api.listRuntimes),
-  ({ name, provider }) => [name, provider],
+  ({ name, custom_name, provider, profile_id }) => [name, custom_name, profile_id ? null : provider],
 );
 
 export const machineId = resolverOf(
@@ -66,3 +70,54 @@ export const memberId = resolverOf(
   async (api) => (await allPages(api.listMembers)).map((member) => ({ ...member, id: member.user_id })),
   ({ email, name }) => [email, name],
 );
+
+export const skillId = resolverOf(
+  'skill',
+  'skill_not_found',
+  (api) => allPages(api.listSkills),
+  ({ name }) => [name],
+);
+
+export const skillIds = (api: Client, refs: string): Promise<string[]> =>
+  Promise.all(
+    refs
+      .split(',')
+      .filter((ref) => ref.trim())
+      .map((ref) => skillId(api, ref.trim())),
+  );
+
+export const serverId = resolverOf(
+  'MCP server',
+  'mcp_server_not_found',
+  (api) => allPages(api.listMcpServers),
+  ({ name }) => [name],
+);
+
+export const profileId = resolverOf(
+  'profile',
+  'profile_not_found',
+  (api) => allPages(api.listProfiles),
+  ({ display_name }) => [display_name],
+);
+
+export const joinTokenId = resolverOf(
+  'join token',
+  'token_not_found',
+  async (api) => (await api.listJoinTokens()).items,
+  ({ name }) => [name],
+);
+
+export const invitationId = resolverOf(
+  'invitation',
+  'invitation_not_found',
+  async (api) => (await api.listInvitations()).items,
+  ({ email }) => [email],
+);
+
+export async function onAgent({ api }: Session, ref: string): Promise<{ api: Client; agent_id: string }> {
+  return { api, agent_id: await agentId(api, ref) };
+}
+
+/** A client for the named workspace, or the current one. */
+export const apiFor = async (session: Session, ref: string | undefined): Promise<Client> =>
+  ref === undefined ? session.api : session.clientWith(session.token, await workspaceId(session.api, ref));

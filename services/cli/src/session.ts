@@ -28,8 +28,8 @@ function httpTimeout(): number | undefined {
 
 /** Where a command's server, token and workspace come from: a flag, then the environment, then the profile. */
 export class Session {
-  private cachedConfig?: Config;
   private cachedInRun?: boolean;
+  private linkedServer?: string;
 
   constructor(private readonly flags: () => GlobalOptions) {}
 
@@ -50,12 +50,21 @@ export class Session {
   }
 
   get config(): Config {
-    return (this.cachedConfig ??= this.inRun ? {} : this.profile.config());
+    return this.inRun ? {} : this.profile.config();
+  }
+
+  /** For a link, which names its own server. */
+  useServer(url: string): void {
+    this.linkedServer = url;
   }
 
   get serverUrl(): string {
     return normaliseUrl(
-      this.flags().serverUrl || process.env.RETINUE_SERVER_URL || this.config.server_url || DEFAULT_SERVER_URL,
+      this.linkedServer ||
+        this.flags().serverUrl ||
+        process.env.RETINUE_SERVER_URL ||
+        this.config.server_url ||
+        DEFAULT_SERVER_URL,
     );
   }
 
@@ -63,8 +72,11 @@ export class Session {
     return this.flags().workspaceId || process.env.RETINUE_WORKSPACE_ID || this.config.workspace_id;
   }
 
+  /** The saved token goes only to the server that it was saved for, whatever a flag or a link names. */
   get token(): string | undefined {
-    return process.env.RETINUE_TOKEN || this.config.token;
+    if (process.env.RETINUE_TOKEN) return process.env.RETINUE_TOKEN;
+    const { token, server_url = DEFAULT_SERVER_URL } = this.config;
+    return this.serverUrl === server_url ? token : undefined;
   }
 
   /** Signed in, in the current workspace. */
@@ -73,7 +85,7 @@ export class Session {
     if (token) return this.clientWith(token);
     const advice = this.inRun
       ? "Inside a run, retinue needs the run's RETINUE_TOKEN, which this process does not have."
-      : 'You are not signed in. Run "retinue login --token", or "retinue up" to start a server here.';
+      : `You are not signed in to ${this.serverUrl}. Run "retinue login", or "retinue up" to start a server here.`;
     throw new RetinueError('unauthenticated', advice);
   }
 

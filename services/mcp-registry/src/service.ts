@@ -1,16 +1,23 @@
 import { Module } from '@nestjs/common';
 import { defineService } from '@retinue/service';
-import { AgentServersController } from './agent-servers/agent-servers.controller.js';
-import { AgentServersRow } from './agent-servers/agent-servers.entity.js';
+import { AgentGate } from './agents/agent-gate.js';
+import { AssignmentsController } from './agents/assignments.controller.js';
+import { EffectiveController } from './agents/effective.controller.js';
+import { OwnServersController } from './agents/own-servers.controller.js';
+import { LibraryController } from './library/library.controller.js';
 import { migrations } from './migrations.js';
+import { UpkeepController } from './upkeep.controller.js';
 
-@Module({ controllers: [AgentServersController] })
+@Module({
+  controllers: [LibraryController, OwnServersController, AssignmentsController, EffectiveController, UpkeepController],
+  providers: [AgentGate],
+})
 class McpRegistryModule {}
 
 export const mcpRegistry = defineService({
   name: 'mcp-registry',
   module: McpRegistryModule,
-  entities: [AgentServersRow],
+  entities: [],
   migrations,
   holdsSecrets: true,
 });

@@ -10,6 +10,8 @@ export const migrations = [
        device_info text NOT NULL,
        max_concurrent_tasks integer NOT NULL,
        online boolean NOT NULL,
+       -- The custom profiles that its owner has allowed.
+       profile_ids uuid[] NOT NULL,
        boot_id uuid NOT NULL,
        previous_boot_id uuid,
        connection text NOT NULL,
@@ -26,24 +28,45 @@ export const migrations = [
        workspace_id uuid NOT NULL,
        machine_id uuid NOT NULL REFERENCES machines,
        provider text NOT NULL,
+       profile_id uuid,
        name text NOT NULL,
+       custom_name text,
        owner_id uuid NOT NULL,
-       visibility text NOT NULL DEFAULT 'private',
+       runtime_mode text NOT NULL,
+       visibility text NOT NULL,
+       models jsonb NOT NULL DEFAULT '[]',
+       models_read_at timestamptz,
        metadata jsonb NOT NULL,
        -- Null while it is online.
        offline_since timestamptz,
        created_at timestamptz NOT NULL DEFAULT now(),
-       updated_at timestamptz NOT NULL DEFAULT now(),
-       CONSTRAINT runtime_per_tool UNIQUE (machine_id, workspace_id, provider)
+       updated_at timestamptz NOT NULL DEFAULT now()
      );
+     CREATE UNIQUE INDEX ON runtimes (machine_id, workspace_id, coalesce(profile_id, machine_id), provider);
      CREATE INDEX ON runtimes (workspace_id, position);
+     CREATE TABLE profiles (
+       id uuid PRIMARY KEY,
+       position bigserial,
+       workspace_id uuid NOT NULL,
+       display_name text NOT NULL,
+       description text NOT NULL,
+       enabled boolean NOT NULL,
+       protocol_family text NOT NULL,
+       command_name text NOT NULL,
+       fixed_args text[] NOT NULL,
+       fingerprint text NOT NULL,
+       created_by uuid NOT NULL,
+       created_at timestamptz NOT NULL DEFAULT now(),
+       updated_at timestamptz NOT NULL DEFAULT now(),
+       CONSTRAINT profile_name UNIQUE (workspace_id, display_name)
+     );
 
      -- One per agent that has had work: where that work goes, as last read from agent-config.
      CREATE TABLE lanes (
        agent_id uuid PRIMARY KEY,
        workspace_id uuid NOT NULL,
        owner_id uuid NOT NULL,
-       runtime_id uuid NOT NULL,
+       runtime_id uuid,
        max_concurrent_tasks integer NOT NULL,
        revision integer NOT NULL,
        -- True whenever the agent has a queued task.
@@ -97,6 +120,7 @@ export const migrations = [
      ) WITH (fillfactor = 80);
      CREATE INDEX ON tasks (workspace_id, position);
      CREATE INDEX ON tasks (agent_id, position);
+     CREATE INDEX ON tasks (runtime_id, dispatched_at) WHERE runtime_id IS NOT NULL;
      CREATE INDEX ON tasks (conversation_id, position) WHERE session_id IS NOT NULL;
      CREATE INDEX ON tasks (agent_id, priority DESC, queue_order) WHERE status = 'queued';
      CREATE INDEX ON tasks (conversation_id, queue_order) WHERE status IN ('deferred', 'queued');

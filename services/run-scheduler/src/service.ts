@@ -3,23 +3,58 @@ import { defineService } from '@retinue/service';
 import { AgentQueues } from './dispatch/agent-queues.js';
 import { Dispatcher } from './dispatch/dispatcher.js';
 import { PickUp } from './dispatch/pick-up.js';
+import { PlacementsController } from './dispatch/placements.controller.js';
+import { Placements } from './dispatch/placements.js';
 import { Repairs } from './dispatch/repairs.js';
 import { Downlinks } from './machines/downlinks.js';
 import { Presence } from './machines/presence.js';
 import { Reports } from './machines/reports.js';
-import { RuntimesController } from './machines/runtimes.controller.js';
+
 import { Uplinks } from './machines/uplinks.js';
 import { migrations } from './migrations.js';
+import { InventoryController } from './runtimes/inventory.controller.js';
+import { ProfilesController } from './runtimes/profiles.controller.js';
+import { Questions } from './runtimes/questions.js';
+import { RuntimeViews } from './runtimes/runtime-views.js';
+import { RuntimesController } from './runtimes/runtimes.controller.js';
+import { UsageController } from './runtimes/usage.controller.js';
 import { SchedulerSettings } from './settings.js';
+import { Cancellations } from './tasks/cancellations.js';
 import { Ledger } from './tasks/ledger.js';
 import { TaskViews } from './tasks/task-views.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TranscriptsController } from './tasks/transcripts.controller.js';
 import { TriggersController } from './tasks/triggers.controller.js';
+import { UpkeepController } from './upkeep.controller.js';
 
 @Module({
-  controllers: [RuntimesController, TriggersController, TasksController, TranscriptsController],
-  providers: [AgentQueues, Dispatcher, Downlinks, Ledger, PickUp, Presence, Repairs, Reports, TaskViews, Uplinks],
+  controllers: [
+    RuntimesController,
+    InventoryController,
+    UsageController,
+    ProfilesController,
+    PlacementsController,
+    TriggersController,
+    TasksController,
+    TranscriptsController,
+    UpkeepController,
+  ],
+  providers: [
+    AgentQueues,
+    Cancellations,
+    Dispatcher,
+    Downlinks,
+    Ledger,
+    PickUp,
+    Placements,
+    Presence,
+    Questions,
+    Repairs,
+    Reports,
+    RuntimeViews,
+    TaskViews,
+    Uplinks,
+  ],
 })
 class RunSchedulerModule {}
 

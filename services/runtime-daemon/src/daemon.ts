@@ -7,7 +7,9 @@ import type { Logger } from '@retinue/observability';
 import { Link } from './link/link.js';
 import { Outbox } from './link/outbox.js';
 import type { Machine } from './machine/machine.js';
+import { answer } from './questions/answers.js';
 import { Runs } from './runs/runs.js';
+import { SkillCache } from './runs/skill-cache.js';
 import type { DaemonSettings } from './settings.js';
 
 /** Since the machine booted. Unlike the process's own clock it counts sleep, and unlike the wall clock it never jumps. */
@@ -46,11 +48,15 @@ export class Daemon {
       refused: (reason) => this.refuse(reason),
       run: (dispatch) => dispatch.boot_id === this.bootId && this.accepting && this.runs.start(dispatch),
       cancel: ({ task_id }) => this.runs.cancel(task_id),
+      question: (question) =>
+        void answer(question, machine, this.link).catch((err: unknown) => log.warn({ err }, 'question not answered')),
       ack: (ack) => this.outbox.acknowledge(ack),
       sync: (sync) => this.onSync(sync),
     });
     this.outbox = new Outbox(profile.path('daemon', 'spool'), this.link, (taskId) => this.runs.disown(taskId));
-    this.runs = new Runs({ settings, machine, log, outbox: this.outbox });
+    const skills = new SkillCache(profile.path('daemon', 'skills'), settings);
+    this.chores.every(3_600_000, 'prune cached skills', () => skills.prune());
+    this.runs = new Runs({ settings, machine, log, skills, outbox: this.outbox });
   }
 
   static async start(parts: DaemonParts): Promise<Daemon> {
@@ -112,7 +118,8 @@ export class Daemon {
 
   private logMachine(): void {
     const { tools, isolation, advice } = this.parts.machine.check();
-    for (const tool of tools) this.parts.log[tool.problem ? 'warn' : 'info']({ ...tool, isolation }, 'found a tool');
+    for (const { provider, path, version, problem } of tools)
+      this.parts.log[problem ? 'warn' : 'info']({ provider, path, version, problem, isolation }, 'found a tool');
     if (advice) this.parts.log.warn(advice);
   }
 
@@ -144,9 +151,11 @@ export class Daemon {
       accepting: this.accepting,
       device_info: `${settings.daemon_device_name} (${process.platform} ${process.arch})`,
       max_concurrent_tasks: settings.daemon_max_concurrent_tasks,
-      tools: tools.map(({ provider, label, version, problem }) => ({
+      tools: tools.map(({ provider, profile_id, profile_fingerprint, version, problem }) => ({
         provider,
-        name: `${label} (${settings.agent_runtime_name ?? settings.daemon_device_name})`,
+        profile_id,
+        profile_fingerprint,
+        host: settings.agent_runtime_name ?? settings.daemon_device_name,
         metadata: { version, isolation, problem: problem?.slice(0, 2_000) },
       })),
       held: this.outbox.taskIds(),

@@ -1,32 +1,63 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Bus, BusSettings } from '@retinue/bus';
-import { issueSignInCode, signInLink } from '@retinue/contracts';
-import { readJsonFile, writePrivateFile, type Profile, type Standalone } from '@retinue/home';
-import { generateKeys, natsConfig } from '@retinue/local-servers';
+import { issueSignInCode, RESEAL, signInLink } from '@retinue/contracts';
+import { readJsonFile, readText, writePrivateFile, type Profile, type Standalone } from '@retinue/home';
+import { generateKeys, natsConfig, writeSecretKeys } from '@retinue/local-servers';
 import { createLogger, readSettings, type Environment } from '@retinue/observability';
+import { generateKey } from '@retinue/secrets';
+import { keyringFrom } from '@retinue/service';
 
 /** What `retinue up` leaves for the admin commands, and for its own next start. */
 export interface UpState {
   server_url: string;
-  bus: Environment;
+  env: Environment;
 }
 
 export const upStatePath = (profile: Profile): string => profile.path('server', 'up.json');
 
+const operatorEnvironment = (profile: Profile): Environment => ({
+  ...readJsonFile<UpState>(upStatePath(profile))?.env,
+  ...process.env,
+});
+
 /** Holding the services' NATS credentials is what makes the caller an operator. */
-export async function newSignInCode(env: Environment, email?: string): Promise<{ code: string; email: string }> {
+async function onBus<Result>(env: Environment, work: (bus: Bus) => Promise<Result>): Promise<Result> {
   const bus = await Bus.connect('admin', readSettings(BusSettings, env), createLogger('silent'));
   try {
-    return await bus.ask(issueSignInCode, { email });
+    return await work(bus);
   } finally {
     await bus.close();
   }
 }
 
-export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, email }) => {
-  const env = { ...readJsonFile<UpState>(upStatePath(profile))?.bus, ...process.env };
-  console.log(signInLink(serverUrl, (await newSignInCode(env, email)).code));
+export const newSignInCode = async (env: Environment, email?: string): Promise<string> =>
+  (await onBus(env, (bus) => bus.ask(issueSignInCode, { email }))).code;
+
+export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, email }) =>
+  console.log(signInLink(serverUrl, await newSignInCode(operatorEnvironment(profile), email)));
+
+/** Old keys are never removed here: backups, and a write that is in flight, may still need them. */
+export const rotateKeys: Standalone['rotateKeys'] = ({ profile, addKey }) => {
+  const env = operatorEnvironment(profile);
+  return onBus(env, async (bus) => {
+    const keyring = keyringFrom(env);
+    const file = env.RETINUE_SECRET_KEYS_FILE;
+    if (addKey && !file)
+      throw new Error(
+        'A key can only be added to RETINUE_SECRET_KEYS_FILE. Add one to the services yourself, and use --no-new-key.',
+      );
+    if (addKey) writePrivateFile(file!, `${generateKey()}\n${readText(file!)}`);
+
+    const key_id = keyring.currentId;
+    let total = 0;
+    for (const query of Object.values(RESEAL)) {
+      for (let moved; (moved = await bus.ask(query, { key_id })) > 0;) total += moved;
+    }
+    console.error(
+      `Sealed ${total} values again. All are now under the key "${key_id}". Keep the older keys for as long as you keep older backups.`,
+    );
+  });
 };
 
 export const writeKeys: Standalone['writeKeys'] = async (directory) => {
@@ -34,6 +65,7 @@ export const writeKeys: Standalone['writeKeys'] = async (directory) => {
   if (existsSync(keysFile))
     throw new Error(`${keysFile} exists. New keys could not open what the old ones sealed, so it is left alone.`);
   const keys = await generateKeys();
+  const env = { ...keys, RETINUE_SECRET_KEYS_FILE: writeSecretKeys(directory) };
   writePrivateFile(
     natsFile,
     await natsConfig(keys, {
@@ -44,7 +76,7 @@ export const writeKeys: Standalone['writeKeys'] = async (directory) => {
   );
   writePrivateFile(
     keysFile,
-    Object.entries(keys)
+    Object.entries(env)
       .map(([name, value]) => `${name}=${value}\n`)
       .join(''),
   );

@@ -1,5 +1,5 @@
 import { createClient, hasCode, nodeTransport } from '@retinue/client';
-import { signInLink } from '@retinue/contracts';
+import { DEFAULT_PORT, signInLink } from '@retinue/contracts';
 import {
   privateDirectory,
   programPath,
@@ -20,6 +20,7 @@ import {
 import { PidFile } from '@retinue/processes';
 import type { RunningService } from '@retinue/service';
 import { execa } from 'execa';
+import getPort from 'get-port';
 import { access } from '../../access/src/service.js';
 import { agentConfig } from '../../agent-config/src/service.js';
 import { audit } from '../../audit/src/service.js';
@@ -39,6 +40,13 @@ function assertProfileIsFree(profile: Profile): void {
   throw new Error(
     `This profile is signed in to ${server_url}. Run the local system under another: retinue --profile local up`,
   );
+}
+
+/** A free port is picked before the services start, since links to the API have to name it. */
+async function choosePorts(port = process.env.RETINUE_PORT || String(DEFAULT_PORT)): Promise<Environment> {
+  return port === '0'
+    ? { RETINUE_PORT: String(await getPort({ host: '127.0.0.1' })), RETINUE_GRPC_PORT: '0' }
+    : { RETINUE_PORT: port };
 }
 
 async function startServices(env: Environment, profile: Profile, cleanUps: CleanUp[]) {
@@ -70,7 +78,7 @@ async function startServices(env: Environment, profile: Profile, cleanUps: Clean
 }
 
 /** Keeps a sign-in that still works, and otherwise signs in as the first owner. */
-async function signIn(profile: Profile, serverUrl: string, env: Environment): Promise<void> {
+async function signIn(profile: Profile, serverUrl: string, env: Environment, email?: string): Promise<void> {
   const { token } = profile.config();
   const client = createClient({ serverUrl, token, transport: nodeTransport });
   try {
@@ -78,14 +86,15 @@ async function signIn(profile: Profile, serverUrl: string, env: Environment): Pr
     profile.update({ server_url: serverUrl });
   } catch (error) {
     if (!hasCode(error, 'unauthenticated')) throw error;
-    const session = await client.redeemSignInLink({ code: (await newSignInCode(env)).code });
+    const session = await client.redeemSignInLink({ code: await newSignInCode(env, email) });
     profile.update({ server_url: serverUrl, token: session.token, workspace_id: session.workspace_id ?? undefined });
   }
 }
 
 async function startDaemon(profile: Profile, cleanUps: CleanUp[]): Promise<void> {
   // The daemon needs none of the servers' secrets, and this profile's sign-in rather than the shell's.
-  const serversOnly = /^RETINUE_(NATS_|DATABASE_|REDIS_|SECRET_|AUDIT_|PROBE_|SERVER_URL|TOKEN|WORKSPACE_ID)/;
+  const serversOnly =
+    /^RETINUE_(NATS_|DATABASE_|REDIS_|SECRET_|AUDIT_|PROBE_|SERVER_URL|TOKEN|JOIN_TOKEN|WORKSPACE_ID)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !serversOnly.test(name)));
   cleanUps.push(() => profile.daemonProcess.stop());
   const { failed } = await execa(process.execPath, [programPath('cli'), 'daemon', 'restart'], {
@@ -98,7 +107,7 @@ async function startDaemon(profile: Profile, cleanUps: CleanUp[]): Promise<void>
 }
 
 /** The whole system on this machine, until a signal stops it. The services share a process and still talk over NATS. */
-export const up: Standalone['up'] = async ({ profile, port, daemon }) => {
+export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => {
   const directory = privateDirectory(profile.path('server'));
   assertProfileIsFree(profile);
   if (!new PidFile(profile.path('server', 'up.pid')).claim())
@@ -108,15 +117,16 @@ export const up: Standalone['up'] = async ({ profile, port, daemon }) => {
   try {
     const servers = await LocalServers.start(directory, process.env, say);
     cleanUps.push(() => servers.stop());
-    const env: Environment = { ...process.env, ...servers.env, RETINUE_PORT: port ?? process.env.RETINUE_PORT };
+    const ports = await choosePorts(port);
+    const serverUrl = `http://127.0.0.1:${ports.RETINUE_PORT}`;
+    const env: Environment = { RETINUE_PUBLIC_URL: serverUrl, ...process.env, ...servers.env, ...ports };
     const api = await startServices(env, profile, cleanUps);
 
-    const serverUrl = `http://127.0.0.1:${api.port}`;
-    const { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS } = env;
-    await signIn(profile, serverUrl, env);
+    const { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS, RETINUE_SECRET_KEYS_FILE } = env;
+    await signIn(profile, serverUrl, env, email);
     writeJsonFile(upStatePath(profile), {
       server_url: serverUrl,
-      bus: { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS },
+      env: { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS, RETINUE_SECRET_KEYS_FILE },
     } satisfies UpState);
     if (daemon) await startDaemon(profile, cleanUps);
 
@@ -124,7 +134,7 @@ export const up: Standalone['up'] = async ({ profile, port, daemon }) => {
       `REST is at ${serverUrl}/api/v1, and gRPC at 127.0.0.1:${api.grpcPort}. State and logs are in ${profile.directory}.`,
     );
     say(
-      `Retinue is ready, and the CLI is signed in. One-time sign-in link: ${signInLink(serverUrl, (await newSignInCode(env)).code)}`,
+      `Retinue is ready, and the CLI is signed in. One-time sign-in link: ${signInLink(serverUrl, await newSignInCode(env))}`,
     );
     const crash = await Promise.race([stopped, servers.crashed()]);
     if (crash) throw new Error(crash);

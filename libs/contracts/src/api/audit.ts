@@ -1,6 +1,6 @@
-import { PagedInWorkspace, pageOf } from '../common.js';
+import { InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { Field, id, int, Nullable, object, oneOf, Optional, text, time, type JsonObject } from '../schema/index.js';
+import { bool, Field, id, int, Nullable, object, oneOf, Optional, text, time, type JsonObject } from '../schema/index.js';
 
 const { call } = operationsOf('audit', 'Audit');
 
@@ -27,6 +27,7 @@ export class ListAudit extends PagedInWorkspace {
   @Optional(id()) actor_id?: string;
   @Optional(text({ min: 1, max: 100 }), 'An action, or a family of them such as `agent`.') action?: string;
   @Optional(time()) since?: string;
+  @Optional(bool(), 'For an export.') oldest_first?: boolean;
 }
 
 export const listAudit = call('listAudit', {
@@ -35,4 +36,24 @@ export const listAudit = call('listAudit', {
   who: 'admin',
   input: ListAudit,
   output: pageOf(AuditRecord),
+});
+
+export class VerifyAudit extends InWorkspace {
+  @Optional(int({ max: Number.MAX_SAFE_INTEGER }), 'Go on after this `seq`: the `checked` of the last reply.') after?: number;
+}
+
+export class AuditVerification {
+  @Field(bool(), 'No fault was found up to `checked`.') valid!: boolean;
+  @Field(bool(), 'False if a long log needs another call.') complete!: boolean;
+  @Field(int({ max: Number.MAX_SAFE_INTEGER }), 'The `seq` of the last sound record.') checked!: number;
+  @Field(text(), "That record's hash. Keep it elsewhere, to notice the whole log being put back to an older state.") hash!: string;
+  @Optional(text()) problem?: string;
+}
+
+export const verifyAudit = call('verifyAudit', {
+  summary: "Check the audit log's hash chain for edited, removed or reordered records",
+  route: 'GET /workspaces/{workspace_id}/audit/verification',
+  who: 'admin',
+  input: VerifyAudit,
+  output: AuditVerification,
 });

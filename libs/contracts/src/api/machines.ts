@@ -1,14 +1,18 @@
-import { InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
+import { InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { Field, id, text, time } from '../schema/index.js';
+import { Field, id, oneOf, text, time } from '../schema/index.js';
+import { RUNTIME_MODES, type RuntimeMode } from './runtimes.js';
 
 const { call } = operationsOf('access', 'Machines');
+
+const label = text({ min: 1, max: 100, trim: true });
 
 export class Machine {
   @Field(id()) id!: string;
   @Field(text()) daemon_id!: string;
   @Field(text()) name!: string;
-  @Field(id()) owner_id!: string;
+  @Field(oneOf(RUNTIME_MODES)) mode!: RuntimeMode;
+  @Field(id(), 'For a cloud machine, the admin who made its join token.') owner_id!: string;
   @Field(time()) created_at!: string;
 }
 
@@ -17,8 +21,8 @@ export class EnrolledMachine extends Machine {
 }
 
 export class EnrolMachine extends InWorkspace {
-  @Field(text({ min: 1, max: 100, trim: true }), 'Stable for the computer.') daemon_id!: string;
-  @Field(text({ min: 1, max: 100, trim: true })) name!: string;
+  @Field(label, 'Stable for the computer.') daemon_id!: string;
+  @Field(label) name!: string;
 }
 
 export const enrolMachine = call('enrolMachine', {
@@ -49,4 +53,65 @@ export const revokeMachine = call('revokeMachine', {
   input: MachineRef,
   output: Machine,
   errors: ['machine_not_found'],
+});
+
+export class JoinToken {
+  @Field(id()) id!: string;
+  @Field(text()) name!: string;
+  @Field(id()) created_by!: string;
+  @Field(time()) created_at!: string;
+}
+
+export class NewJoinToken extends JoinToken {
+  @Field(text(), 'Shown this once.') token!: string;
+}
+
+export class CreateJoinToken extends InWorkspace {
+  @Field(label) name!: string;
+}
+
+export const createJoinToken = call('createJoinToken', {
+  summary: 'Create a token that enrols cloud runtimes for the whole workspace',
+  route: 'POST /workspaces/{workspace_id}/join-tokens',
+  who: 'admin',
+  creates: true,
+  input: CreateJoinToken,
+  output: NewJoinToken,
+});
+
+export const listJoinTokens = call('listJoinTokens', {
+  summary: "List a workspace's join tokens",
+  route: 'GET /workspaces/{workspace_id}/join-tokens',
+  who: 'admin',
+  input: InWorkspace,
+  output: listOf(JoinToken),
+});
+
+export class JoinTokenRef extends InWorkspace {
+  @Field(id()) token_id!: string;
+}
+
+export const revokeJoinToken = call('revokeJoinToken', {
+  summary: 'Revoke a join token. Machines that it has enrolled stay',
+  route: 'DELETE /workspaces/{workspace_id}/join-tokens/{token_id}',
+  who: 'admin',
+  input: JoinTokenRef,
+  output: JoinToken,
+  errors: ['token_not_found'],
+});
+
+export class EnrolCloudMachine {
+  @Field(text({ min: 1, max: 200, trim: true })) join_token!: string;
+  @Field(label, 'Stable for the container or pod.') daemon_id!: string;
+  @Field(label) name!: string;
+}
+
+export const enrolCloudMachine = call('enrolCloudMachine', {
+  summary: 'Enrol a cloud runtime with a join token',
+  route: 'POST /cloud-machines',
+  who: 'anyone',
+  creates: true,
+  input: EnrolCloudMachine,
+  output: EnrolledMachine,
+  errors: ['unauthenticated'],
 });

@@ -1,7 +1,6 @@
-import { ROLES, type Role } from '../actors.js';
-import { Empty, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { Empty, IdempotencyKey, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { email, Field, id, int, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { email, Field, id, int, message, Nullable, Optional, text, time } from '../schema/index.js';
 
 const { call } = operationsOf('access', 'People');
 
@@ -75,7 +74,11 @@ export class SignedIn {
   @Nullable(id(), 'The workspace to start in.') workspace_id!: string | null;
 }
 
+const MAX_PASSWORD = 1_000;
+export const newPassword = () => text({ min: 10, max: MAX_PASSWORD });
+
 export class RedeemSignInLink {
+  @Optional(newPassword(), 'Becomes your password, in place of a lost one.') password?: string;
   @Field(text({ min: 1, max: 200, trim: true }), 'The part of the link after `#`.') code!: string;
 }
 
@@ -88,72 +91,31 @@ export const redeemSignInLink = call('redeemSignInLink', {
   errors: ['link_invalid'],
 });
 
-export class WorkspaceMember {
-  @Field(id()) user_id!: string;
-  @Field(id()) workspace_id!: string;
-  @Field(text()) email!: string;
-  @Field(text()) name!: string;
-  @Field(oneOf(ROLES)) role!: Role;
-  @Field(time()) created_at!: string;
-}
 
-export const listMembers = call('listMembers', {
-  summary: "List a workspace's members",
-  route: 'GET /workspaces/{workspace_id}/members',
-  who: 'member',
-  input: PagedInWorkspace,
-  output: pageOf(WorkspaceMember),
-});
-
-export class SetMemberRole extends InWorkspace {
-  @Field(id()) user_id!: string;
-  @Field(oneOf(ROLES)) role!: Role;
-}
-
-export const setMemberRole = call('setMemberRole', {
-  summary: "Change a member's role. Only owners give or take the owner role",
-  route: 'PATCH /workspaces/{workspace_id}/members/{user_id}',
-  who: 'admin',
-  input: SetMemberRole,
-  output: WorkspaceMember,
-  errors: ['member_not_found', 'last_owner'],
-});
-
-export class InviteMember extends InWorkspace {
+export class SignInWithPassword {
   @Field(email()) email!: string;
-  @Optional(oneOf(['admin', 'member']), '`member` by default.') role?: 'admin' | 'member';
+  @Field(text({ min: 1, max: MAX_PASSWORD })) password!: string;
 }
 
-export class Invitation {
-  @Field(id()) id!: string;
-  @Field(id()) workspace_id!: string;
-  @Field(text()) email!: string;
-  @Field(oneOf(ROLES)) role!: Role;
-  @Field(text(), 'Works once, and is shown this once.') invite_code!: string;
-  @Field(time()) expires_at!: string;
-  
-}
-
-export const inviteMember = call('inviteMember', {
-  summary: 'Invite someone. No mail is sent: pass the code on yourself',
-  route: 'POST /workspaces/{workspace_id}/invitations',
-  who: 'admin',
-  creates: true,
-  input: InviteMember,
-  output: Invitation,
-  errors: ['already_member'],
+export const signInWithPassword = call('signInWithPassword', {
+  summary: 'Exchange an email address and password for a personal token',
+  route: 'POST /sign-in/password',
+  who: 'anyone',
+  input: SignInWithPassword,
+  output: SignedIn,
+  errors: ['unauthenticated', 'too_many_attempts'],
 });
 
-export class AcceptInvitation {
-  @Field(text({ min: 1, max: 200, trim: true })) code!: string;
-  @Optional(text({ min: 1, max: 100, trim: true }), 'Your name, if you are new here.') name?: string;
+export class SetPassword {
+  @Optional(text({ max: MAX_PASSWORD }), 'Needed if you have one.') current_password?: string;
+  @Field(newPassword()) password!: string;
 }
 
-export const acceptInvitation = call('acceptInvitation', {
-  summary: 'Accept an invitation. Someone who already has an account must send its token',
-  route: 'POST /invitations/accept',
-  who: 'anyone',
-  input: AcceptInvitation,
-  output: SignedIn,
-  errors: ['link_invalid', 'unauthenticated'],
+export const setPassword = call('setPassword', {
+  summary: 'Set or change your password',
+  route: 'PUT /me/password',
+  who: 'person',
+  input: SetPassword,
+  output: User,
+  errors: ['too_many_attempts'],
 });

@@ -25,19 +25,15 @@ import {
   type TaskStatus,
   type WaitReason,
 } from '../task-states.js';
-import { AgentRef } from './agents.js';
+import { AgentRef } from './agent-shapes.js';
 import { ISOLATIONS, type Isolation } from './runtimes.js';
+import { Usage } from './usage.js';
 
 const { call, stream } = operationsOf('run-scheduler', 'Tasks');
 
-const tokens = int({ max: Number.MAX_SAFE_INTEGER });
-
-export class Usage {
-  @Field(text({ max: 200 })) model!: string;
-  @Field(tokens) input_tokens!: number;
-  @Field(tokens) output_tokens!: number;
-  @Field(tokens) cache_read_tokens!: number;
-  @Field(tokens) cache_write_tokens!: number;
+export class SkillHash {
+  @Field(text()) name!: string;
+  @Field(text()) hash!: string;
 }
 
 /** What a run was given, by name: never a value. */
@@ -45,6 +41,7 @@ export class Receipt {
   @Field(int()) agent_revision!: number;
   @Field(text()) provider!: string;
   @Field(text()) model!: string;
+  @Field(list(message(SkillHash))) skills!: SkillHash[];
   @Field(list(text())) mcp_servers!: string[];
   @Field(list(text())) variables!: string[];
   @Field(id()) originator_id!: string;
@@ -56,7 +53,7 @@ export class Task {
   @Field(id()) id!: string;
   @Field(id()) workspace_id!: string;
   @Field(id()) agent_id!: string;
-  @Field(id()) runtime_id!: string;
+  @Nullable(id(), 'Null for a task that was cancelled because its agent lost its runtime.') runtime_id!: string | null;
   @Field(id()) conversation_id!: string;
   @Field(id(), 'The person the run is for.') originator_id!: string;
   @Field(oneOf(['direct'])) kind!: 'direct';
@@ -115,7 +112,7 @@ export const runAgent = call('runAgent', {
   creates: true,
   input: RunAgent,
   output: Task,
-  errors: ['agent_not_found', 'invocation_not_allowed'],
+  errors: ['agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound'],
 });
 
 export class TaskRef extends InWorkspace {
@@ -166,7 +163,7 @@ export const retryTask = call('retryTask', {
   creates: true,
   input: RetryTask,
   output: Task,
-  errors: ['task_not_found', 'task_unfinished', 'agent_not_found', 'invocation_not_allowed'],
+  errors: ['task_not_found', 'task_unfinished', 'agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound'],
 });
 
 export class ListTaskMessages extends PagedInWorkspace {

@@ -75,3 +75,15 @@ export const updateWorkspace = call('updateWorkspace', {
   input: UpdateWorkspace,
   output: Workspace,
 });
+
+export class DeleteWorkspace extends InWorkspace {
+  @Field(text({ max: 64 }), "The workspace's slug, to show that you mean it.") confirm!: string;
+}
+
+export const deleteWorkspace = call('deleteWorkspace', {
+  summary: 'Delete a workspace that you own, with its agents, skills, MCP servers and tasks. This cannot be undone',
+  route: 'DELETE /workspaces/{workspace_id}',
+  who: 'admin',
+  input: DeleteWorkspace,
+  output: Workspace,
+});

@@ -1,4 +1,4 @@
-import type { JsonObject, MessageBody, Usage } from '@retinue/contracts';
+import type { JsonObject, MessageBody, Model, Usage } from '@retinue/contracts';
 import { classifyFailure } from '../failures.js';
 import type { Driver, Outcome, Turn, TurnDriver } from './driver.js';
 import { count, items, record, string, type Loose } from './loose-json.js';
@@ -150,4 +150,26 @@ class ClaudeTurn implements TurnDriver {
   }
 }
 
-export const claudeStreamJson: Driver = (turn) => new ClaudeTurn(turn);
+function modelsIn(line: Loose): Model[] | undefined {
+  if (line.type !== 'control_response') return undefined;
+  return (
+    items(record(record(line.response).response).models)
+      .map(record)
+      // "default" stands for passing no model at all.
+      .filter(({ value }) => string(value) && value !== 'default')
+      .map(({ value, displayName, supportedEffortLevels }) => ({
+        id: string(value),
+        label: string(displayName),
+        thinking_levels: items(supportedEffortLevels).map(string),
+        service_tiers: [],
+      }))
+  );
+}
+
+export const claudeStreamJson: Driver = {
+  startTurn: (turn) => new ClaudeTurn(turn),
+  askForModels(send) {
+    send({ type: 'control_request', request_id: 'models', request: { subtype: 'initialize' } });
+    return modelsIn;
+  },
+};

@@ -1,4 +1,4 @@
-import type { FailureReason, MessageBody, Usage } from '@retinue/contracts';
+import type { FailureReason, MessageBody, Model, Usage } from '@retinue/contracts';
 
 export type Outcome =
   | { status: 'completed'; result: string }
@@ -28,5 +28,8 @@ export interface TurnDriver {
   usage(): Usage[];
 }
 
-/** Starts the turn. */
-export type Driver = (turn: Turn) => TurnDriver;
+export interface Driver {
+  startTurn: (turn: Turn) => TurnDriver;
+  /** Asks the tool for its models, which spends no tokens. Returns the reader of its lines, which gives the list once it comes. */
+  askForModels: (send: Turn['send']) => (line: Record<string, unknown>) => Model[] | undefined;
+}

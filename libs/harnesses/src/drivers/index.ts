@@ -4,4 +4,4 @@ export * from './driver.js';
 
 export const DRIVERS = { 'claude-stream-json': claudeStreamJson };
 
-export type Protocol = keyof typeof DRIVERS;
+export type DrivenProtocol = keyof typeof DRIVERS;

@@ -45,12 +45,12 @@ export class GrantsController {
   @Answers(createGrant)
   async create({ actor, agent_id, access }: QueryInput<typeof createGrant>) {
     await assertMembers(this.store, actor.workspace_id, access);
-    const [grant] = await this.store.query<AgentGrant>(
+    await this.store.query(
       `INSERT INTO grants (agent_id, workspace_id, owner_id, everyone, member_ids) VALUES ($1, $2, $3, $4, $5)
-       ON CONFLICT (agent_id) DO UPDATE SET agent_id = excluded.agent_id RETURNING *`,
+       ON CONFLICT (agent_id) DO NOTHING`,
       [agent_id, actor.workspace_id, actor.user_id, access.everyone, access.member_ids],
     );
-    return grant!;
+    return null;
   }
 
   @Answers(changeGrant)
@@ -61,7 +61,7 @@ export class GrantsController {
         [agent_id, actor.workspace_id],
       );
       if (!grant) throw agentNotFound();
-      if (isSame(grant, access)) return { grant, changed: false };
+      if (isSame(grant, access)) return { changed: false };
       if (grant.owner_id !== actor.user_id)
         throw new RetinueError('forbidden', "Only an agent's owner can change who may run it.");
       await assertMembers(transaction, actor.workspace_id, access);
@@ -71,7 +71,7 @@ export class GrantsController {
         access.member_ids,
       ]);
       transaction.emit('agent.access_changed', causedBy(actor), { agent_id, ...access });
-      return { grant: { ...grant, ...access }, changed: true };
+      return { changed: true };
     });
   }
 

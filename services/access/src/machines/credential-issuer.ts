@@ -1,16 +1,9 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Bus, NatsAuthority } from '@retinue/bus';
-import { Field, RetinueError, text } from '@retinue/contracts';
+import { RetinueError } from '@retinue/contracts';
 import { Chores } from '@retinue/flow';
 import { Store } from '@retinue/store';
-
-export class IssuerSettings {
-  @Field(text()) nats_url!: string;
-  @Field(text()) nats_system_credentials!: string;
-  @Field(text()) nats_operator_seed!: string;
-  @Field(text()) nats_system_seed!: string;
-  @Field(text()) nats_account_seed!: string;
-}
+import { AccessSettings } from '../settings.js';
 
 /** Mints machines' NATS users, and tells NATS which of them are revoked. */
 @Injectable()
@@ -19,7 +12,7 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
   private system!: Bus;
 
   constructor(
-    private readonly settings: IssuerSettings,
+    private readonly settings: AccessSettings,
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly chores: Chores,
@@ -39,10 +32,7 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
       this.bus.log,
     );
     await this.announceRevocations();
-    this.chores.every(5_000, 'announce missed revocations', async () => {
-      const [missed] = await this.store.query('SELECT FROM revoked_keys WHERE NOT announced LIMIT 1');
-      if (missed) await this.announceRevocations();
-    });
+    this.chores.every(5_000, 'announce missed revocations', () => this.announceNewRevocations());
     // Also mends a NATS server that lost its resolver's files, or was configured afresh.
     this.chores.every(60_000, 'repeat revocations', () => this.announceRevocations());
   }
@@ -51,8 +41,13 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
     await this.system.close();
   }
 
+  async announceNewRevocations(): Promise<void> {
+    const [unannounced] = await this.store.query('SELECT FROM revoked_keys WHERE NOT announced LIMIT 1');
+    if (unannounced) await this.announceRevocations();
+  }
+
   /** NATS closes the revoked users' connections as it takes the re-signed account. */
-  announceRevocations(): Promise<void> {
+  private announceRevocations(): Promise<void> {
     return this.store.transaction(async (transaction) => {
       // One at a time, or a replica could replace a newer list with its older one.
       await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('retinue.revocations'))`);

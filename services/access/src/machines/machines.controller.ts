@@ -5,12 +5,16 @@ import {
   causedBy,
   DEFAULT_PAGE_SIZE,
   describeMachine,
+  enrolCloudMachine,
   enrolMachine,
   listMachines,
   manages,
   RetinueError,
   revokeMachine,
   toPage,
+  type Cause,
+  type EnrolCloudMachine,
+  type EnrolledMachine,
   type EnrolledWorkspaces,
   type EnrolMachine,
   type Machine,
@@ -19,18 +23,10 @@ import {
   type PagedInWorkspace,
   type QueryInput,
 } from '@retinue/contracts';
-import { Store, type Transaction } from '@retinue/store';
+import { hashToken } from '@retinue/secrets';
+import { Store } from '@retinue/store';
 import { CredentialIssuer } from './credential-issuer.js';
-
-type MachineRow = Machine & { position: string; public_key: string | null };
-
-const ENROLLED = 'SELECT m.* FROM machines m JOIN enrolments e ON e.machine_id = m.id WHERE e.workspace_id = $1';
-
-async function replaceKey(transaction: Transaction, machine: MachineRow, publicKey: string | null): Promise<void> {
-  if (machine.public_key)
-    await transaction.query('INSERT INTO revoked_keys (public_key) VALUES ($1)', [machine.public_key]);
-  await transaction.query('UPDATE machines SET public_key = $2 WHERE id = $1', [machine.id, publicKey]);
-}
+import { ENROLLED, replaceKey, unenrol, type MachineRow } from './enrolments.js';
 
 @Controller()
 export class MachinesController {
@@ -40,24 +36,21 @@ export class MachinesController {
   ) {}
 
   @Handles(enrolMachine)
-  async enrol({ workspace_id, daemon_id, name }: EnrolMachine, actor: Member) {
-    const enrolled = await this.store.transaction(async (transaction) => {
-      const [machine] = (await transaction.query(
-        `INSERT INTO machines (id, owner_id, daemon_id, name) VALUES ($1, $2, $3, $4)
-         ON CONFLICT (owner_id, daemon_id) DO UPDATE SET name = excluded.name RETURNING *`,
-        [randomUUID(), actor.user_id, daemon_id, name],
-      )) as [MachineRow];
-      const { publicKey, credentials } = await this.issuer.authority.machineUser(machine.id);
-      await replaceKey(transaction, machine, publicKey);
-      await transaction.query('INSERT INTO enrolments VALUES ($1, $2) ON CONFLICT DO NOTHING', [
-        machine.id,
-        workspace_id,
-      ]);
-      transaction.emit('machine.enrolled', causedBy(actor), { machine_id: machine.id, name });
-      return { ...machine, credentials };
-    });
-    if (enrolled.public_key) await this.issuer.announceRevocations();
-    return enrolled;
+  enrolOwn({ daemon_id, name }: EnrolMachine, actor: Member) {
+    return this.enrol({ daemon_id, name, mode: 'local', owner_id: actor.user_id }, causedBy(actor));
+  }
+
+  @Handles(enrolCloudMachine)
+  async enrolCloud({ join_token, daemon_id, name }: EnrolCloudMachine) {
+    const [token] = await this.store.query<{ workspace_id: string; created_by: string }>(
+      'SELECT workspace_id, created_by FROM join_tokens WHERE hash = $1',
+      [hashToken(join_token)],
+    );
+    if (!token) throw new RetinueError('unauthenticated', 'This join token is unknown or revoked.');
+    return this.enrol(
+      { daemon_id, name, mode: 'cloud', owner_id: token.created_by },
+      { workspace_id: token.workspace_id },
+    );
   }
 
   @Handles(listMachines)
@@ -80,26 +73,45 @@ export class MachinesController {
       if (!machine) throw new RetinueError('machine_not_found', 'No such machine is enrolled in this workspace.');
       if (!manages(actor, machine.owner_id))
         throw new RetinueError('forbidden', "Only a machine's owner and admins can revoke it.");
-      await transaction.query('DELETE FROM enrolments WHERE machine_id = $1 AND workspace_id = $2', [
-        machine_id,
-        workspace_id,
-      ]);
-      const [elsewhere] = await transaction.query('SELECT FROM enrolments WHERE machine_id = $1', [machine_id]);
-      if (!elsewhere) await replaceKey(transaction, machine, null);
-      transaction.emit('machine.revoked', causedBy(actor), { machine_id, name: machine.name });
+      await unenrol(transaction, [machine], actor);
       return machine;
     });
-    await this.issuer.announceRevocations();
+    await this.issuer.announceNewRevocations();
     return revoked;
   }
 
   @Answers(describeMachine)
   async describe({ machine_id }: QueryInput<typeof describeMachine>) {
     const [machine] = await this.store.query<EnrolledWorkspaces>(
-      `SELECT owner_id, daemon_id, array(SELECT workspace_id FROM enrolments WHERE machine_id = $1) AS workspace_ids
+      `SELECT owner_id, daemon_id, mode, array(SELECT workspace_id FROM enrolments WHERE machine_id = $1) AS workspace_ids
        FROM machines WHERE id = $1`,
       [machine_id],
     );
     return machine ?? null;
+  }
+
+  private async enrol(
+    { daemon_id, name, mode, owner_id }: Omit<Machine, 'id' | 'created_at'>,
+    cause: Cause,
+  ): Promise<EnrolledMachine> {
+    // A join token can never name, and so take over, a person's own machine or another workspace's.
+    const namespace = mode === 'cloud' ? cause.workspace_id : owner_id;
+    const enrolled = await this.store.transaction(async (transaction) => {
+      const [machine] = (await transaction.query(
+        `INSERT INTO machines (id, namespace, daemon_id, name, mode, owner_id) VALUES ($1, $2, $3, $4, $5, $6)
+         ON CONFLICT (namespace, daemon_id) DO UPDATE SET name = excluded.name RETURNING *`,
+        [randomUUID(), namespace, daemon_id, name, mode, owner_id],
+      )) as [MachineRow];
+      const { publicKey, credentials } = await this.issuer.authority.machineUser(machine.id);
+      await replaceKey(transaction, machine, publicKey);
+      await transaction.query('INSERT INTO enrolments VALUES ($1, $2) ON CONFLICT DO NOTHING', [
+        machine.id,
+        cause.workspace_id,
+      ]);
+      transaction.emit('machine.enrolled', cause, { machine_id: machine.id, name });
+      return { ...machine, credentials };
+    });
+    await this.issuer.announceNewRevocations();
+    return enrolled;
   }
 }

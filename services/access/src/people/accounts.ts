@@ -13,15 +13,21 @@ export async function addUser({ manager }: Transaction, email: string, name = em
   return manager.findOneByOrFail(UserRow, { id });
 }
 
-/** A token acts in all of its person's workspaces, so each one's audit log hears of it. */
-export async function announceToken(
+/** A token or a password opens all of its person's workspaces, so each one's audit log hears of it. */
+export async function announce<Type extends keyof EventDetails>(
   transaction: Transaction,
-  type: Extract<keyof EventDetails, `token.${string}`>,
-  { id, name, user_id }: TokenRow,
+  type: Type,
+  user_id: string,
+  details: EventDetails[Type],
 ): Promise<void> {
   for (const { workspace_id } of await transaction.manager.findBy(MemberRow, { user_id })) {
-    transaction.emit(type, { workspace_id, actor: { kind: 'person', user_id } }, { token_id: id, name });
+    transaction.emit(type, { workspace_id, actor: { kind: 'person', user_id } }, details);
   }
+}
+
+export async function storePassword(transaction: Transaction, user_id: string, password_hash: string): Promise<void> {
+  await transaction.manager.update(UserRow, { id: user_id }, { password_hash });
+  await announce(transaction, 'member.password_changed', user_id, { user_id });
 }
 
 /** Returns nothing if a token with this id exists already. Zero days means no expiry. */
@@ -37,7 +43,7 @@ export async function addToken(
     [id, user_id, name, hash, days],
   );
   if (!row) return undefined;
-  await announceToken(transaction, 'token.created', row);
+  await announce(transaction, 'token.created', user_id, { token_id: id, name });
   return { ...row, token };
 }
 

@@ -6,6 +6,7 @@ export class UserRow {
   @PrimaryColumn('uuid') id!: string;
   @PositionColumn() position!: string;
   @Column('text') email!: string;
+  @Column('text') password_hash!: string | null;
   @Column('text') name!: string;
   @TimeColumn() created_at!: string;
 }

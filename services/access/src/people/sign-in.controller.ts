@@ -20,7 +20,8 @@ import { hashToken, mintToken } from '@retinue/secrets';
 import { Store, type Transaction } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { addWorkspace } from '../workspaces/new-workspace.js';
-import { addUser, signIn } from './accounts.js';
+import { addUser, signIn, storePassword } from './accounts.js';
+import { hashPassword } from './passwords.js';
 import { UserRow } from './people.entities.js';
 
 const FIRST_OWNER_EMAIL = 'owner@localhost';
@@ -57,32 +58,33 @@ export class SignInController {
 
   /** A person has one code at a time: issuing another withdraws the last. */
   @Answers(issueSignInCode)
-  issueCode({ email, name }: QueryInput<typeof issueSignInCode>) {
+  issueCode({ email }: QueryInput<typeof issueSignInCode>) {
     return this.store.transaction(async (transaction) => {
-      const user = await this.personOrFirstOwner(transaction, email?.trim().toLowerCase(), name);
+      const user = await this.personOrFirstOwner(transaction, email?.trim().toLowerCase());
       const { token: code, hash } = mintToken(TOKEN_PREFIXES.link);
       await transaction.query(
         `INSERT INTO sign_in_codes (hash, user_id, expires_at) VALUES ($1, $2, now() + interval '1 hour')
          ON CONFLICT (user_id) DO UPDATE SET hash = excluded.hash, expires_at = excluded.expires_at`,
         [hash, user.id],
       );
-      return { code, email: user.email };
+      return { code };
     });
   }
 
   @Handles(redeemSignInLink)
-  redeem({ code }: RedeemSignInLink) {
+  redeem({ code, password }: RedeemSignInLink) {
     return this.store.transaction(async (transaction) => {
       const [link] = await transaction.query<{ user_id: string }>(
         'DELETE FROM sign_in_codes WHERE hash = $1 AND expires_at > now() RETURNING user_id',
         [hashToken(code)],
       );
       if (!link) throw new RetinueError('link_invalid', 'This sign-in link has been used, or has expired.');
+      if (password) await storePassword(transaction, link.user_id, await hashPassword(password));
       return signIn(transaction, await transaction.manager.findOneByOrFail(UserRow, { id: link.user_id }));
     });
   }
 
-  private async personOrFirstOwner(transaction: Transaction, email?: string, name?: string): Promise<UserRow> {
+  private async personOrFirstOwner(transaction: Transaction, email?: string): Promise<UserRow> {
     await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('retinue.first-owner'))`);
     const known = await transaction.manager.findOne(UserRow, {
       where: email ? { email } : {},
@@ -91,7 +93,7 @@ export class SignInController {
     if (known) return known;
     if (await transaction.manager.exists(UserRow))
       throw new RetinueError('member_not_found', `Nobody here has the address ${email}.`);
-    const owner = await addUser(transaction, email ?? FIRST_OWNER_EMAIL, name);
+    const owner = await addUser(transaction, email ?? FIRST_OWNER_EMAIL);
     await addWorkspace(transaction, randomUUID(), { name: 'Main' }, { kind: 'person', user_id: owner.id });
     return owner;
   }

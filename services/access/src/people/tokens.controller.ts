@@ -11,7 +11,7 @@ import {
   type TokenRef,
 } from '@retinue/contracts';
 import { claimId, Store } from '@retinue/store';
-import { addToken, announceToken, DEFAULT_TOKEN_DAYS } from './accounts.js';
+import { addToken, announce, DEFAULT_TOKEN_DAYS } from './accounts.js';
 import { TokenRow } from './people.entities.js';
 
 const LIFETIMES_IN_DAYS = [30, 90, 365, 0];
@@ -50,7 +50,7 @@ export class TokensController {
         [token_id, user_id],
       );
       if (!token) throw new RetinueError('token_not_found', 'You have no such token.');
-      await announceToken(transaction, 'token.revoked', token);
+      await announce(transaction, 'token.revoked', user_id, { token_id, name: token.name });
       return token;
     });
   }

@@ -4,24 +4,34 @@ import { Handles } from '@retinue/bus';
 import {
   acceptInvitation,
   causedBy,
+  inviteLink,
   inviteMember,
+  listInvitations,
   RetinueError,
+  revokeInvitation,
   TOKEN_PREFIXES,
   type AcceptInvitation,
   type Actor,
   type Invitation,
+  type InvitationRef,
   type InviteMember,
+  type InWorkspace,
   type Member,
 } from '@retinue/contracts';
 import { hashToken, mintToken } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { addUser, signIn } from '../people/accounts.js';
+import { addUser, signIn, storePassword } from '../people/accounts.js';
+import { hashPassword } from '../people/passwords.js';
 import { UserRow } from '../people/people.entities.js';
+import { AccessSettings } from '../settings.js';
 import { MemberRow } from './workspaces.entities.js';
 
 @Controller()
 export class InvitationsController {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly settings: AccessSettings,
+  ) {}
 
   /** Inviting an address again withdraws its earlier code. */
   @Handles(inviteMember)
@@ -41,12 +51,35 @@ export class InvitationsController {
         [randomUUID(), workspace_id, email, role, hash, actor.user_id],
       );
       transaction.emit('member.invited', causedBy(actor), { email, role });
-      return { ...invitation!, invite_code };
+      return { ...invitation!, invite_code, invite_url: inviteLink(this.settings.public_url, invite_code) };
+    });
+  }
+
+  @Handles(listInvitations)
+  async list({ workspace_id }: InWorkspace) {
+    return {
+      items: await this.store.query<Invitation>(
+        'SELECT * FROM invitations WHERE workspace_id = $1 AND expires_at > now() ORDER BY expires_at',
+        [workspace_id],
+      ),
+    };
+  }
+
+  @Handles(revokeInvitation)
+  revoke({ workspace_id, invitation_id }: InvitationRef, actor: Member) {
+    return this.store.transaction(async (transaction) => {
+      const [invitation] = await transaction.query<Invitation>(
+        'DELETE FROM invitations WHERE id = $1 AND workspace_id = $2 RETURNING *',
+        [invitation_id, workspace_id],
+      );
+      if (!invitation) throw new RetinueError('invitation_not_found', 'This workspace has no such invitation.');
+      transaction.emit('member.invitation_revoked', causedBy(actor), { email: invitation.email });
+      return invitation;
     });
   }
 
   @Handles(acceptInvitation)
-  accept({ code, name }: AcceptInvitation, actor: Actor) {
+  accept({ code, name, password }: AcceptInvitation, actor: Actor) {
     return this.store.transaction(async (transaction) => {
       const [invitation] = await transaction.query<Invitation>(
         'DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING *',
@@ -61,6 +94,7 @@ export class InvitationsController {
         throw new RetinueError('unauthenticated', `${email} already has an account. Sign in to it, then accept.`);
       }
       const user = known ?? (await addUser(transaction, email, name));
+      if (password && !known) await storePassword(transaction, user.id, await hashPassword(password));
       await transaction.manager.insert(MemberRow, { workspace_id, user_id: user.id, role });
       transaction.emit(
         'member.joined',

@@ -4,25 +4,45 @@ import {
   causedBy,
   DEFAULT_PAGE_SIZE,
   listMembers,
+  manages,
+  removeMember,
   RetinueError,
   setMemberRole,
   toPage,
   type Member,
+  type MemberRef,
   type PagedInWorkspace,
   type Role,
   type SetMemberRole,
   type WorkspaceMember,
 } from '@retinue/contracts';
 import { Store, type Transaction } from '@retinue/store';
+import { CredentialIssuer } from '../machines/credential-issuer.js';
+import { ENROLLED, unenrol, type MachineRow } from '../machines/enrolments.js';
 import { MemberRow } from './workspaces.entities.js';
 
 type MemberView = WorkspaceMember & { position: string };
 
 const MEMBERS = 'SELECT m.*, u.email, u.name FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = $1';
 
+/** Someone who is no longer an admin must not keep a way in through what they issued as one. */
+async function withdrawCodesOf(transaction: Transaction, { workspace_id, user_id }: MemberView): Promise<void> {
+  await transaction.query('DELETE FROM invitations WHERE workspace_id = $1 AND invited_by = $2', [
+    workspace_id,
+    user_id,
+  ]);
+  await transaction.query('DELETE FROM join_tokens WHERE workspace_id = $1 AND created_by = $2', [
+    workspace_id,
+    user_id,
+  ]);
+}
+
 @Controller()
 export class MembersController {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly issuer: CredentialIssuer,
+  ) {}
 
   @Handles(listMembers)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
@@ -42,8 +62,34 @@ export class MembersController {
         await transaction.manager.update(MemberRow, { workspace_id, user_id }, { role });
         transaction.emit('member.role_changed', causedBy(actor), { user_id, from: member.role, to: role });
       }
+      if (role === 'member') await withdrawCodesOf(transaction, member);
       return { ...member, role };
     });
+  }
+
+  @Handles(removeMember)
+  async remove({ workspace_id, user_id }: MemberRef, actor: Member) {
+    if (!manages(actor, user_id))
+      throw new RetinueError('forbidden', 'Only workspace owners and admins can remove someone else.');
+    const removed = await this.store.transaction(async (transaction) => {
+      const member = await this.lockForChange(transaction, actor, user_id);
+      await transaction.manager.delete(MemberRow, { workspace_id, user_id });
+      await withdrawCodesOf(transaction, member);
+      // Erased, so that joining again brings none of them back.
+      await transaction.query(
+        'UPDATE grants SET member_ids = array_remove(member_ids, $2) WHERE workspace_id = $1 AND $2 = ANY(member_ids)',
+        [workspace_id, user_id],
+      );
+      await unenrol(
+        transaction,
+        await transaction.query<MachineRow>(`${ENROLLED} AND m.namespace = $2 FOR UPDATE`, [workspace_id, user_id]),
+        actor,
+      );
+      transaction.emit('member.removed', causedBy(actor), { user_id });
+      return member;
+    });
+    await this.issuer.announceNewRevocations();
+    return removed;
   }
 
   /** Locks the workspace, so that two owners cannot demote each other at the same moment. */

@@ -3,10 +3,13 @@ import { Handles } from '@retinue/bus';
 import {
   causedBy,
   createWorkspace,
+  deleteWorkspace,
   getWorkspace,
   listWorkspaces,
+  RetinueError,
   updateWorkspace,
   type CreateWorkspace,
+  type DeleteWorkspace,
   type Empty,
   type InWorkspace,
   type Member,
@@ -15,12 +18,17 @@ import {
   type Workspace,
 } from '@retinue/contracts';
 import { claimId, Store } from '@retinue/store';
+import { CredentialIssuer } from '../machines/credential-issuer.js';
+import { ENROLLED, unenrol, type MachineRow } from '../machines/enrolments.js';
 import { addWorkspace } from './new-workspace.js';
 import { WorkspaceRow } from './workspaces.entities.js';
 
 @Controller()
 export class WorkspacesController {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly issuer: CredentialIssuer,
+  ) {}
 
   @Handles(createWorkspace)
   async create(input: CreateWorkspace, actor: Person) {
@@ -53,6 +61,24 @@ export class WorkspacesController {
       });
     }
     return this.view(actor);
+  }
+
+  /** The other services delete their parts when they hear of it. The audit log stays. */
+  @Handles(deleteWorkspace)
+  async delete({ workspace_id, confirm }: DeleteWorkspace, actor: Member) {
+    if (actor.role !== 'owner') throw new RetinueError('forbidden', 'Only owners can delete a workspace.');
+    const workspace = await this.view(actor);
+    if (confirm !== workspace.slug) throw RetinueError.invalid('confirm', "must be the workspace's slug");
+    await this.store.transaction(async (transaction) => {
+      await transaction.manager.update(WorkspaceRow, { id: workspace_id }, { description: '', context: '' });
+      await unenrol(transaction, await transaction.query<MachineRow>(`${ENROLLED} FOR UPDATE`, [workspace_id]), actor);
+      for (const table of ['members', 'invitations', 'join_tokens', 'grants']) {
+        await transaction.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
+      }
+      transaction.emit('workspace.deleted', causedBy(actor), { slug: workspace.slug });
+    });
+    await this.issuer.announceNewRevocations();
+    return workspace;
   }
 
   private async view({ workspace_id, role }: Pick<Member, 'workspace_id' | 'role'>): Promise<Workspace> {

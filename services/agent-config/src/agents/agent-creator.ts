@@ -1,7 +1,9 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import {
+  agentUnbound,
   causedBy,
+  copyAgent,
   createAgent,
   createGrant,
   dropAgentServers,
@@ -9,18 +11,34 @@ import {
   isAdmin,
   replaceAgentServers,
   RetinueError,
+  type AgentAccess,
+  type CopyAgent,
   type CreateAgent,
   type Member,
 } from '@retinue/contracts';
 import { Chores } from '@retinue/flow';
-import { readMcpServers } from '@retinue/formats';
 import { Keyring } from '@retinue/secrets';
 import { claimId, Store } from '@retinue/store';
+import { firstFreeName, nameKey, withSuffix } from '../names.js';
+import { assertSkillsExist } from '../skills/bindings.js';
 import { mergeVariables, sealVariables } from '../variables/variables.js';
+import { requestedAccess } from './access-request.js';
+import { AgentViews } from './agent-views.js';
 import { AgentRow } from './agents.entity.js';
 import { addRevision, explainNameClash } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
-import { assertSuitsTool, DEFAULT_SETTINGS, nameKey, requestedAccess, withChanges } from './settings.js';
+import { assertAvatar, DEFAULT_SETTINGS, randomAvatar, withChanges, type Settings } from './settings.js';
+import { assertSuits, serversFor } from './tool-fit.js';
+
+/** What a new agent starts from, before the request's own settings. */
+interface Template {
+  settings: Settings;
+  access: AgentAccess;
+  copied_from: string | null;
+}
+
+const interrupted = (): RetinueError =>
+  new RetinueError('unavailable', 'The creation was interrupted. Try again shortly.');
 
 /**
  * Creates an agent across services, all or nothing. The parts that others own are written first,
@@ -33,6 +51,7 @@ export class AgentCreator implements OnModuleInit {
     private readonly bus: Bus,
     private readonly keyring: Keyring,
     private readonly chores: Chores,
+    private readonly views: AgentViews,
   ) {}
 
   onModuleInit(): void {
@@ -41,30 +60,56 @@ export class AgentCreator implements OnModuleInit {
 
   /** Returns the agent's id. */
   async create(input: CreateAgent, actor: Member): Promise<string> {
+    const { id, repeated } = await claimId(this.store, createAgent, input, actor);
+    if (repeated && (await this.exists(id))) return id;
+    const settings = { ...DEFAULT_SETTINGS, avatar_url: randomAvatar() };
+    await this.build(id, input, actor, { settings, access: { everyone: false, member_ids: [] }, copied_from: null });
+    return id;
+  }
+
+  async copy(input: CopyAgent, actor: Member): Promise<string> {
+    const { agent: source, grant } = await this.views.find(input.agent_id, actor);
+    const { id, repeated } = await claimId(this.store, copyAgent, input, actor);
+    if (repeated && (await this.exists(id))) return id;
+
+    const moves = (input.runtime_id ?? source.runtime_id) !== source.runtime_id;
+    if (!moves && !source.runtime_id) throw agentUnbound();
+    if (moves && input.model === undefined)
+      throw RetinueError.invalid(
+        'model',
+        "is required to copy to another runtime. Leave it empty for the tool's default",
+      );
+    const name =
+      input.name ??
+      (await firstFreeName(
+        (attempt) => withSuffix(source.name, attempt === 1 ? ' (copy)' : ` (copy ${attempt})`),
+        (name_key) => this.store.manager.existsBy(AgentRow, { workspace_id: actor.workspace_id, name_key }),
+      ));
+    const ofThatMachine = { thinking_level: '', service_tier: '', disabled_runtime_skills: [] };
+    const settings = withChanges(source, { name, runtime_config: {}, ...(moves && ofThatMachine) });
+    await this.build(id, input, actor, {
+      settings,
+      access: { everyone: grant.everyone, member_ids: grant.member_ids },
+      copied_from: source.id,
+    });
+    return id;
+  }
+
+  private async build(id: string, input: CreateAgent | CopyAgent, actor: Member, template: Template): Promise<void> {
     const { workspace_id } = actor;
     if (Object.keys(input.custom_env ?? {}).length > 0 && !isAdmin(actor)) {
       throw new RetinueError('forbidden', "Only workspace owners and admins can set an agent's variables.");
     }
     const variables = mergeVariables({}, input.custom_env ?? {});
-    const servers =
-      input.mcp_config === undefined || input.mcp_config === null
-        ? null
-        : readMcpServers(input.mcp_config, 'mcp_config');
-    const access = requestedAccess(input) ?? { everyone: false, member_ids: [] };
-    const settings = withChanges(DEFAULT_SETTINGS, input);
-
-    const { id, repeated } = await claimId(this.store, createAgent, input, actor);
-    if (repeated && (await this.exists(id))) return id;
+    const access = requestedAccess(input) ?? template.access;
+    assertAvatar(input.avatar_url, template.settings.avatar_url);
+    const settings = withChanges(template.settings, input);
 
     const runtime = await loadRuntime(this.bus, actor, settings.runtime_id);
-    assertMayPlaceOn(runtime, actor);
-    if (runtime.status !== 'online') {
-      throw new RetinueError(
-        'runtime_offline',
-        `The runtime "${runtime.name}" is offline. Start its daemon, or choose another.`,
-      );
-    }
-    assertSuitsTool(runtime.tool, settings);
+    assertMayPlaceOn(runtime, actor, { mustBeOnline: settings.runtime_id !== template.settings.runtime_id });
+    assertSuits(runtime, settings, ['runtime_id']);
+    const servers = serversFor(runtime.tool, input.mcp_config);
+    await assertSkillsExist(this.store, workspace_id, input.skill_ids);
 
     const agent = {
       ...settings,
@@ -74,10 +119,10 @@ export class AgentCreator implements OnModuleInit {
       name_key: nameKey(settings.name),
       revision: 1,
     };
-    await this.begin(id);
-    try {
+    await this.allOrNothing(id, input.idempotency_key !== undefined, async () => {
       await this.bus.ask(createGrant, { actor, agent_id: id, access });
-      if (servers) await this.bus.ask(replaceAgentServers, { workspace_id, agent_id: id, servers });
+      // Asked even with nothing to store: a reply needs that service, and must not fail after the commit for want of it.
+      await this.bus.ask(replaceAgentServers, { workspace_id, agent_id: id, servers: servers ?? null });
       await this.store.transaction(async (transaction) => {
         const [open] = await transaction.query(
           'DELETE FROM creations WHERE agent_id = $1 AND NOT abandoned RETURNING 1',
@@ -85,38 +130,40 @@ export class AgentCreator implements OnModuleInit {
         );
         if (!open) throw interrupted();
         await transaction.manager.insert(AgentRow, agent).catch(explainNameClash(agent.name));
-        await addRevision(transaction, agent as AgentRow, [], actor);
+        await addRevision(transaction, agent, [], actor.user_id);
         transaction.emit('agent.created', causedBy(actor), {
           agent_id: id,
           name: agent.name,
-          runtime_id: agent.runtime_id,
+          runtime_id: runtime.id,
           variables: Object.keys(variables),
           mcp_servers: Object.keys(servers ?? {}),
+          copied_from: template.copied_from,
           ...access,
         });
       });
-    } catch (error) {
-      // A call with the same idempotency key may have won the race.
-      if (await this.exists(id)) return id;
-      // A keyed call is likely to be repeated under this id, so its parts are left for that.
-      if (input.idempotency_key === undefined)
-        await this.store.query('UPDATE creations SET abandoned = true WHERE agent_id = $1', [id]);
-      throw error;
-    }
-    return id;
+    });
   }
 
-  private exists(id: string): Promise<boolean> {
-    return this.store.manager.existsBy(AgentRow, { id });
-  }
-
-  private async begin(id: string): Promise<void> {
+  /** @param mayBeRepeated The call has an idempotency key, so its parts are left a while for a repeat to use. */
+  private async allOrNothing(id: string, mayBeRepeated: boolean, write: () => Promise<void>): Promise<void> {
     const [open] = await this.store.query(
       `INSERT INTO creations (agent_id) VALUES ($1)
        ON CONFLICT (agent_id) DO UPDATE SET started_at = now() WHERE NOT creations.abandoned RETURNING 1`,
       [id],
     );
     if (!open) throw interrupted();
+    try {
+      await write();
+    } catch (error) {
+      // A call with the same key may have won the race.
+      if (await this.exists(id)) return;
+      if (!mayBeRepeated) await this.store.query('UPDATE creations SET abandoned = true WHERE agent_id = $1', [id]);
+      throw error;
+    }
+  }
+
+  private exists(id: string): Promise<boolean> {
+    return this.store.manager.existsBy(AgentRow, { id });
   }
 
   private async sweep(): Promise<void> {
@@ -132,6 +179,3 @@ export class AgentCreator implements OnModuleInit {
     ]);
   }
 }
-
-const interrupted = (): RetinueError =>
-  new RetinueError('unavailable', 'The creation was interrupted. Try again shortly.');

@@ -2,26 +2,37 @@ import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import {
   agentNotFound,
-  causedBy,
   changeGrant,
-  manages,
+  followPlacement,
   replaceAgentServers,
   RetinueError,
+  type AgentAccess,
   type Member,
-  type UpdateAgent,
 } from '@retinue/contracts';
-import { readMcpServers } from '@retinue/formats';
 import { Store, type Transaction } from '@retinue/store';
-import { AgentViews } from './agent-views.js';
+import { nameKey } from '../names.js';
+import { assertSkillsExist } from '../skills/bindings.js';
 import { AgentRow } from './agents.entity.js';
 import { addRevision, explainNameClash } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
-import { assertSuitsTool, changedSettings, nameKey, requestedAccess, withChanges } from './settings.js';
+import { changedSettings, withChanges, type Changes } from './settings.js';
+import { assertSuits, isLeftBehind, serversFor } from './tool-fit.js';
 
 export interface Edit {
   columns: Partial<AgentRow>;
   /** The names of what changed, here or in another service. None means no new revision. */
   changed: string[];
+  event?: 'agent.archived' | 'agent.restored';
+}
+
+/** A member, or Retinue itself acting in a workspace. */
+export type Author = Member | { workspace_id: string; kind?: undefined };
+
+export interface Revise {
+  changes: Changes;
+  access?: AgentAccess;
+  mcp_config?: unknown;
+  base_revision?: number;
 }
 
 @Injectable()
@@ -29,32 +40,32 @@ export class AgentEditor {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly views: AgentViews,
   ) {}
 
-  async update(input: UpdateAgent, actor: Member): Promise<void> {
-    const { agent_id, mcp_config, base_revision } = input;
-    const { agent: seen, grant } = await this.views.find(agent_id, actor);
-    if (!manages(actor, grant.owner_id))
-      throw new RetinueError('forbidden', "Only an agent's owner and admins can change it.");
-    const servers =
-      mcp_config === undefined || mcp_config === null ? mcp_config : readMcpServers(mcp_config, 'mcp_config');
-    const access = requestedAccess(input);
-    const runtime = await loadRuntime(this.bus, actor, input.runtime_id ?? seen.runtime_id);
+  /** Applies an update or a rollback, under the same checks, for someone who manages the agent. */
+  async revise(seen: AgentRow, actor: Member, { changes, access, mcp_config, base_revision }: Revise): Promise<void> {
+    const { id: agent_id, workspace_id } = seen;
+    const moves = (changes.runtime_id ?? seen.runtime_id) !== seen.runtime_id;
+    const current = await loadRuntime(this.bus, actor, seen.runtime_id);
+    const runtime = moves ? await loadRuntime(this.bus, actor, changes.runtime_id!) : current;
+    if (moves) assertMayPlaceOn(runtime, actor);
+    const servers = serversFor(runtime?.tool, mcp_config);
+    await assertSkillsExist(this.store, workspace_id, changes.skill_ids);
 
-    await this.edit(agent_id, actor, async (agent, transaction) => {
-      const settings = withChanges(agent, input);
-      if ((base_revision ?? agent.revision) !== agent.revision || settings.runtime_id !== runtime.id) {
+    const saved = await this.edit(agent_id, actor, async (agent, transaction) => {
+      if ((base_revision ?? agent.revision) !== agent.revision || agent.runtime_id !== seen.runtime_id) {
         throw new RetinueError(
           'revision_stale',
           `The agent has changed meanwhile: it is at revision ${agent.revision}.`,
         );
       }
-      const changed: string[] = changedSettings(agent, settings);
-      if (changed.includes('runtime_id')) assertMayPlaceOn(runtime, actor);
-      assertSuitsTool(runtime.tool, settings);
+      const settings = withChanges(agent, changes);
+      if (moves && changes.model === undefined && isLeftBehind(agent.model, current, runtime!)) settings.model = '';
+      const changedHere = changedSettings(agent, settings);
+      if (runtime) assertSuits(runtime, settings, changedHere);
 
       // The name is taken first and the other services are told last, so a refusal here leaves them untouched.
+      const changed: string[] = changedHere;
       const name_key = nameKey(settings.name);
       if (name_key !== agent.name_key) {
         await transaction.manager
@@ -63,30 +74,56 @@ export class AgentEditor {
       }
       if (access && (await this.bus.ask(changeGrant, { actor, agent_id, access })).changed) changed.push('access');
       if (servers !== undefined) {
-        await this.bus.ask(replaceAgentServers, { workspace_id: actor.workspace_id, agent_id, servers, actor });
+        await this.bus.ask(replaceAgentServers, { workspace_id, agent_id, servers, actor });
         changed.push('mcp_config');
       }
       return { columns: settings, changed };
     });
+    if (moves) await this.tellScheduler(saved, actor);
   }
 
   /** Every saved change goes through here: it locks the agent, and makes the next revision. */
   edit(
     id: string,
-    actor: Member,
+    author: Author,
     decide: (agent: AgentRow, transaction: Transaction) => Edit | Promise<Edit>,
-  ): Promise<void> {
+  ): Promise<AgentRow> {
+    const { workspace_id } = author;
+    const actor = author.kind && author;
     return this.store.transaction(async (transaction) => {
-      const where = { id, workspace_id: actor.workspace_id };
-      const agent = await transaction.manager.findOne(AgentRow, { where, lock: { mode: 'pessimistic_write' } });
+      const [agent] = await transaction.query<AgentRow>(
+        'SELECT * FROM agents WHERE id = $1 AND workspace_id = $2 FOR UPDATE',
+        [id, workspace_id],
+      );
       if (!agent) throw agentNotFound();
-      const { columns, changed } = await decide(agent, transaction);
-      if (changed.length === 0) return;
+      const { columns, changed, event } = await decide(agent, transaction);
+      if (changed.length === 0) return agent;
 
       const revision = agent.revision + 1;
-      await transaction.manager.update(AgentRow, where, { ...columns, revision, updated_at: () => 'now()' });
-      await addRevision(transaction, Object.assign(agent, columns, { revision }), changed, actor);
-      transaction.emit('agent.updated', causedBy(actor), { agent_id: id, revision, fields: changed });
+      await transaction.manager.update(AgentRow, { id }, { ...columns, revision, updated_at: () => 'now()' });
+      Object.assign(agent, columns, { revision });
+      await addRevision(transaction, agent, changed, actor?.user_id);
+      if (event) transaction.emit(event, { workspace_id, actor }, { agent_id: id, revision });
+      else transaction.emit('agent.updated', { workspace_id, actor }, { agent_id: id, revision, fields: changed });
+      return agent;
     });
+  }
+
+  /** So that the next call sees the agent's tasks moved or cancelled. If this fails, the event does it. */
+  async tellScheduler(agent: AgentRow, actor: Member): Promise<void> {
+    const { id: agent_id, workspace_id, runtime_id, max_concurrent_tasks, revision, archived_at } = agent;
+    await this.bus
+      .ask(followPlacement, {
+        agent_id,
+        workspace_id,
+        runtime_id,
+        max_concurrent_tasks,
+        revision,
+        archived: archived_at !== null,
+        actor,
+      })
+      .catch((err: unknown) =>
+        this.bus.log.warn({ err, agent_id }, 'the scheduler will learn of this change from its event'),
+      );
   }
 }

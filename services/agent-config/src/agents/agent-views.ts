@@ -5,18 +5,22 @@ import {
   agentNotFound,
   agentsWithServers,
   DEFAULT_PAGE_SIZE,
+  manages,
+  RetinueError,
   toPage,
   visibleGrants,
   type Agent,
   type AgentGrant,
   type InvocationTarget,
+  type JsonObject,
   type ListAgents,
   type Member,
   type Page,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { nameKey } from '../names.js';
+import { boundSkills } from '../skills/bindings.js';
 import type { AgentRow } from './agents.entity.js';
-import { nameKey } from './settings.js';
 
 interface Found {
   agent: AgentRow;
@@ -55,10 +59,17 @@ export class AgentViews {
   async find(id: string, actor: Member): Promise<Found> {
     const [grants, agents] = await Promise.all([
       this.bus.ask(visibleGrants, { actor, agent_ids: [id] }),
-      this.rows(actor, [id]),
+      this.store.query<AgentRow>('SELECT * FROM agents WHERE id = $1 AND workspace_id = $2', [id, actor.workspace_id]),
     ]);
     const [found] = pair(grants, agents);
     if (!found) throw agentNotFound();
+    return found;
+  }
+
+  async findManaged(id: string, actor: Member): Promise<Found> {
+    const found = await this.find(id, actor);
+    if (!manages(actor, found.grant.owner_id))
+      throw new RetinueError('forbidden', "Only an agent's owner and admins can do this.");
     return found;
   }
 
@@ -67,29 +78,35 @@ export class AgentViews {
     return view!;
   }
 
-  async list({ ref, cursor, limit = DEFAULT_PAGE_SIZE }: ListAgents, actor: Member): Promise<Page<Agent>> {
+  async list(
+    { ref, include_archived = false, cursor, limit = DEFAULT_PAGE_SIZE }: ListAgents,
+    actor: Member,
+  ): Promise<Page<Agent>> {
     const page =
       ref === undefined
-        ? toPage(await this.inOrder(actor, cursor, limit + 1), limit)
+        ? toPage(await this.inOrder(actor, include_archived, cursor, limit + 1), limit)
         : { items: await this.matching(actor, ref, limit), next_cursor: null };
     return { ...page, items: await this.describe(page.items) };
   }
 
   /** Access keeps the order, since it knows who sees what. A grant may lack its agent while that is being created. */
-  private async inOrder(actor: Member, cursor: string | undefined, wanted: number): Promise<Found[]> {
+  private async inOrder(
+    actor: Member,
+    includeArchived: boolean,
+    cursor: string | undefined,
+    wanted: number,
+  ): Promise<Found[]> {
     const found: Found[] = [];
-    for (let after = cursor; found.length < wanted;) {
-      const grants = await this.bus.ask(visibleGrants, { actor, after, limit: wanted });
-      found.push(
-        ...pair(
-          grants,
-          await this.rows(
-            actor,
-            grants.map(({ agent_id }) => agent_id),
-          ),
-        ),
+    // Each further read is larger, so that a long stretch of archived agents takes few.
+    for (let after = cursor, limit = wanted; found.length < wanted; limit = Math.min(limit * 4, 5_000)) {
+      const grants = await this.bus.ask(visibleGrants, { actor, after, limit });
+      const agents = await this.store.query<AgentRow>(
+        `SELECT a.* FROM unnest($1::uuid[]) WITH ORDINALITY AS listed (id, index) JOIN agents a USING (id)
+         WHERE $2 OR a.archived_at IS NULL ORDER BY index LIMIT $3`,
+        [grants.map(({ agent_id }) => agent_id), includeArchived, wanted - found.length],
       );
-      if (grants.length < wanted) break;
+      found.push(...pair(grants, agents));
+      if (grants.length < limit) break;
       after = grants.at(-1)!.position;
     }
     return found;
@@ -111,28 +128,30 @@ export class AgentViews {
     return pair(await this.bus.ask(visibleGrants, { actor, agent_ids: agents.map(({ id }) => id) }), agents);
   }
 
-  private rows({ workspace_id }: Member, ids: string[]): Promise<AgentRow[]> {
-    return this.store.query<AgentRow>('SELECT * FROM agents WHERE id = ANY($2) AND workspace_id = $1', [
-      workspace_id,
-      ids,
-    ]);
-  }
-
   private async describe(found: Found[]): Promise<Agent[]> {
     const agents = found.map(({ agent }) => ({ agent_id: agent.id, runtime_id: agent.runtime_id }));
-    const [activity, withServers] = await Promise.all([
+    const [skills, activity, withServers] = await Promise.all([
+      boundSkills(
+        this.store,
+        found.map(({ agent }) => agent),
+      ),
       this.bus.ask(agentActivity, { agents }),
       this.bus
         .ask(agentsWithServers, { agent_ids: agents.map(({ agent_id }) => agent_id) })
         .then((ids) => new Set(ids)),
     ]);
-    return found.map(({ agent, grant }, index) =>
-      Object.assign(agent, accessFields(grant, agent.workspace_id), activity[index]!, {
-        owner_id: grant.owner_id,
-        has_custom_env: agent.custom_env_key_count > 0,
-        mcp_config: null,
-        mcp_config_redacted: withServers.has(agent.id),
-      }),
-    );
+    return found.map(({ agent, grant }, index) => ({
+      ...agent,
+      ...accessFields(grant, agent.workspace_id),
+      ...activity[index]!,
+      runtime_id: agent.runtime_id ?? '',
+      runtime_bound: agent.runtime_id !== null,
+      runtime_config: agent.runtime_config as JsonObject,
+      skills: skills[index]!,
+      owner_id: grant.owner_id,
+      has_custom_env: agent.custom_env_key_count > 0,
+      mcp_config: null,
+      mcp_config_redacted: withServers.has(agent.id),
+    }));
   }
 }

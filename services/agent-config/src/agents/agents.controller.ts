@@ -1,19 +1,23 @@
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
+  copyAgent,
   createAgent,
   getAgent,
   listAgents,
   updateAgent,
   type AgentRef,
+  type CopyAgent,
   type CreateAgent,
   type ListAgents,
   type Member,
   type UpdateAgent,
 } from '@retinue/contracts';
+import { requestedAccess } from './access-request.js';
 import { AgentCreator } from './agent-creator.js';
 import { AgentEditor } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
+import { assertAvatar } from './settings.js';
 
 @Controller()
 export class AgentsController {
@@ -28,9 +32,22 @@ export class AgentsController {
     return this.views.get(await this.creator.create(input, actor), actor);
   }
 
+  @Handles(copyAgent)
+  async copy(input: CopyAgent, actor: Member) {
+    return this.views.get(await this.creator.copy(input, actor), actor);
+  }
+
   @Handles(updateAgent)
   async update(input: UpdateAgent, actor: Member) {
-    await this.editor.update(input, actor);
+    const { agent } = await this.views.findManaged(input.agent_id, actor);
+    const { mcp_config, base_revision } = input;
+    assertAvatar(input.avatar_url, agent.avatar_url);
+    await this.editor.revise(agent, actor, {
+      changes: input,
+      access: requestedAccess(input),
+      mcp_config,
+      base_revision,
+    });
     return this.views.get(input.agent_id, actor);
   }
 

@@ -1,5 +1,11 @@
+import type { ConversationStarter } from '@retinue/contracts';
 import { TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+export interface SkillBinding {
+  id: string;
+  enabled: boolean;
+}
 
 @Entity('agents')
 export class AgentRow {
@@ -9,14 +15,22 @@ export class AgentRow {
   @Column('text') name_key!: string;
   @Column('text') description!: string;
   @Column('text') instructions!: string;
-  @Column('uuid') runtime_id!: string;
+  @Column('jsonb') conversation_starters!: ConversationStarter[];
+  @Column('text') avatar_url!: string;
+  @Column('uuid') runtime_id!: string | null;
+  @Column('jsonb') runtime_config!: object;
   @Column('text') model!: string;
   @Column('text') thinking_level!: string;
+  @Column('text') service_tier!: string;
   @Column('text', { array: true }) custom_args!: string[];
   @Column('integer') max_concurrent_tasks!: number;
+  @Column('jsonb') skills!: SkillBinding[];
+  @Column('text', { array: true }) disabled_runtime_skills!: string[];
   @Column('text') sealed_env!: string | null;
   @Column('integer') custom_env_key_count!: number;
   @Column('integer') revision!: number;
+  @TimeColumn() archived_at!: string | null;
+  @Column('uuid') archived_by!: string | null;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }

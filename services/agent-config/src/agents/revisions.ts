@@ -1,25 +1,26 @@
-import { RetinueError, type Member } from '@retinue/contracts';
+import { RetinueError } from '@retinue/contracts';
 import { violates, type Transaction } from '@retinue/store';
-import type { AgentRow } from './agents.entity.js';
-import { withChanges } from './settings.js';
+import { withChanges, type Settings } from './settings.js';
 
 export async function addRevision(
   transaction: Transaction,
-  agent: AgentRow,
+  agent: Settings & { id: string; revision: number },
   changed: string[],
-  author: Member,
+  authorId: string | undefined,
 ): Promise<void> {
   await transaction.query(
     'INSERT INTO revisions (agent_id, revision, settings, changed, author_id) VALUES ($1, $2, $3, $4, $5)',
-    [agent.id, agent.revision, withChanges(agent), changed, author.user_id],
+    [agent.id, agent.revision, withChanges(agent), changed, authorId],
   );
 }
-
-export const nameTaken = (name: string): RetinueError =>
-  new RetinueError('agent_name_taken', `This workspace already has an agent named "${name}".`);
 
 export const explainNameClash =
   (name: string) =>
   (error: unknown): never => {
-    throw violates(error, 'agent_name') ? nameTaken(name) : error;
+    throw violates(error, 'agent_name')
+      ? new RetinueError(
+          'agent_name_taken',
+          `This workspace already has an agent named "${name}", which may be archived.`,
+        )
+      : error;
   };

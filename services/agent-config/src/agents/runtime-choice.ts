@@ -1,21 +1,34 @@
 import type { Bus } from '@retinue/bus';
-import { findRuntime, RetinueError, runtimeNotFound, type Member, type Runtime } from '@retinue/contracts';
-import { toolById, type ToolDescriptor } from '@retinue/harnesses';
+import {
+  assertMayUse,
+  findRuntime,
+  runtimeNotFound,
+  runtimeOffline,
+  type Member,
+  type Runtime,
+} from '@retinue/contracts';
+import { toolById } from '@retinue/harnesses';
+import type { Target } from './tool-fit.js';
+
+export type Placement = Runtime & Target;
 
 export async function loadRuntime(
   bus: Bus,
   { workspace_id }: Member,
-  runtimeId: string,
-): Promise<Runtime & { tool: ToolDescriptor }> {
-  const runtime = await bus.ask(findRuntime, { workspace_id, runtime_id: runtimeId });
+  runtime_id: string | null,
+): Promise<Placement | undefined> {
+  const runtime = runtime_id === null ? null : await bus.ask(findRuntime, { workspace_id, runtime_id });
   const tool = runtime && toolById(runtime.provider);
-  if (!runtime || !tool) throw runtimeNotFound();
-  return { ...runtime, tool };
+  return tool ? { ...runtime, tool } : undefined;
 }
 
-/** An agent there spends the machine owner's sign-in, so admins get no exception. */
-export function assertMayPlaceOn(runtime: Runtime, actor: Member): void {
-  if (runtime.visibility === 'private' && runtime.owner_id !== actor.user_id) {
-    throw new RetinueError('runtime_private', `The runtime "${runtime.name}" is private. Ask its owner to share it.`);
-  }
+/** Every route that puts an agent on a runtime comes through here. */
+export function assertMayPlaceOn(
+  runtime: Placement | undefined,
+  actor: Member,
+  { mustBeOnline = false } = {},
+): asserts runtime {
+  if (!runtime) throw runtimeNotFound();
+  assertMayUse(runtime, actor);
+  if (mustBeOnline && runtime.status !== 'online') throw runtimeOffline(runtime);
 }

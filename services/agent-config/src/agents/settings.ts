@@ -1,65 +1,55 @@
 import { isDeepStrictEqual } from 'node:util';
-import { RetinueError, type AgentAccess, type UpdateAgent } from '@retinue/contracts';
-import { reservedArgumentIn, type ToolDescriptor } from '@retinue/harnesses';
+import { RetinueError, type AgentSettings, type ConversationStarter } from '@retinue/contracts';
+import type { SkillBinding } from './agents.entity.js';
 
 /** What a revision holds: an agent's settings, without its secrets and its Access. */
 export const DEFAULT_SETTINGS = {
   name: '',
-  runtime_id: '',
   description: '',
   instructions: '',
+  conversation_starters: [] as ConversationStarter[],
+  avatar_url: '',
+  runtime_id: null as string | null,
+  runtime_config: {},
   model: '',
   thinking_level: '',
+  service_tier: '',
   custom_args: [] as string[],
   max_concurrent_tasks: 6,
+  skills: [] as SkillBinding[],
+  disabled_runtime_skills: [] as string[],
 };
 
 export type Settings = typeof DEFAULT_SETTINGS;
-const SETTING_NAMES = Object.keys(DEFAULT_SETTINGS) as (keyof Settings)[];
+export type Changes = Partial<Settings> & Pick<AgentSettings, 'skill_ids'>;
 
-export const withChanges = (base: Settings, changes: Partial<Settings> = {}): Settings =>
-  Object.fromEntries(SETTING_NAMES.map((name) => [name, changes[name] ?? base[name]])) as Settings;
+const SETTING_NAMES = Object.keys(DEFAULT_SETTINGS) as (keyof Settings)[];
+const ONE_EMOJI = new RegExp('^emoji:(?:\\p{RGI_Emoji}|\\p{Extended_Pictographic})$', 'v');
+
+export const isSetting = (name: string): boolean => name in DEFAULT_SETTINGS;
+
+/** Plain data, whatever classes the request was parsed into. A skill that stays bound keeps its switch. */
+export function withChanges(base: Settings, changes: Changes = {}): Settings {
+  const settings = structuredClone(
+    Object.fromEntries(SETTING_NAMES.map((name) => [name, changes[name] ?? base[name]])),
+  ) as Settings;
+  if (!changes.skill_ids) return settings;
+  const skills = [...new Set(changes.skill_ids)].map(
+    (id) => base.skills.find((bound) => bound.id === id) ?? { id, enabled: true },
+  );
+  return { ...settings, skills };
+}
 
 export const changedSettings = (before: Settings, after: Settings): (keyof Settings)[] =>
   SETTING_NAMES.filter((name) => !isDeepStrictEqual(before[name], after[name]));
 
-/** Going through upper case folds what lower-casing alone misses, such as "ß" and "SS". */
-export const nameKey = (name: string): string =>
-  name.trim().normalize('NFD').toLowerCase().toUpperCase().toLowerCase().normalize('NFC');
-
-export function assertSuitsTool(tool: ToolDescriptor, { custom_args, thinking_level, model }: Settings): void {
-  const reserved = reservedArgumentIn(tool, custom_args);
-  if (reserved)
-    throw RetinueError.invalid('custom_args', `holds ${reserved}, which Retinue reserves for running ${tool.label}`);
-  if (model.startsWith('-')) throw RetinueError.invalid('model', 'must not start with "-"');
-  if (thinking_level && !tool.thinkingLevels.includes(thinking_level)) {
-    throw RetinueError.invalid(
-      'thinking_level',
-      `must be empty or one of ${tool.thinkingLevels.join(', ')} for ${tool.label}`,
-    );
+/** An image's address is never taken from a request, though sending back the current one changes nothing. */
+export function assertAvatar(requested: string | undefined, current: string): void {
+  if (requested !== undefined && (requested !== current || !current) && !ONE_EMOJI.test(requested)) {
+    throw RetinueError.invalid('avatar_url', 'must be "emoji:" and one emoji. An image is uploaded instead');
   }
 }
 
-/** Returns nothing when the request leaves Access alone. */
-export function requestedAccess(
-  input: Pick<UpdateAgent, 'permission_mode' | 'invocation_targets'>,
-): AgentAccess | undefined {
-  const { permission_mode, invocation_targets } = input;
-  if (!permission_mode && !invocation_targets) return undefined;
-  const targets = invocation_targets ?? [];
-  if (permission_mode === 'public_to' && targets.length === 0) {
-    throw RetinueError.invalid(
-      'invocation_targets',
-      'must name the workspace or a member when permission_mode is public_to',
-    );
-  }
-  if (permission_mode !== 'public_to' && targets.length > 0) {
-    throw RetinueError.invalid('permission_mode', 'must be public_to when invocation_targets are given');
-  }
-  if (targets.some(({ target_type }) => target_type === 'workspace')) return { everyone: true, member_ids: [] };
-  const memberIds = targets.map(({ target_id }) => {
-    if (!target_id) throw RetinueError.invalid('invocation_targets', 'must give each member a target_id');
-    return target_id;
-  });
-  return { everyone: false, member_ids: [...new Set(memberIds)] };
-}
+const AVATARS = [...'🦊🦉🐙🦫🐝🐢🦋🐳🦜🦔🐼🦒🌵🍄🌻🧭🔭🚀🛸🎯🧩🪁🎨💡'];
+
+export const randomAvatar = (): string => `emoji:${AVATARS[Math.floor(Math.random() * AVATARS.length)]}`;

@@ -1,6 +1,7 @@
 import { HIDDEN_VALUE, RetinueError } from '@retinue/contracts';
 import { isReservedVariable } from '@retinue/harnesses';
 import type { Keyring } from '@retinue/secrets';
+import { SealedColumn } from '@retinue/store';
 import type { AgentRow } from '../agents/agents.entity.js';
 
 export type Variables = Record<string, string>;
@@ -39,12 +40,12 @@ export const variableChanges = (before: Variables, after: Variables) => ({
   removed: Object.keys(before).filter((name) => !Object.hasOwn(after, name)),
 });
 
-const sealedFor = (agentId: string): string => `agent_env:${agentId}`;
+export const SEALED_ENV = new SealedColumn<Variables>('agents', 'id', 'sealed_env');
 
 export function sealVariables(keyring: Keyring, agentId: string, variables: Variables) {
   const count = Object.keys(variables).length;
-  return { custom_env_key_count: count, sealed_env: count > 0 ? keyring.seal(variables, sealedFor(agentId)) : null };
+  return { custom_env_key_count: count, sealed_env: count > 0 ? SEALED_ENV.seal(keyring, agentId, variables) : null };
 }
 
 export const openVariables = (keyring: Keyring, { id, sealed_env }: Pick<AgentRow, 'id' | 'sealed_env'>): Variables =>
-  sealed_env ? keyring.open(sealed_env, sealedFor(id)) : {};
+  sealed_env ? SEALED_ENV.open(keyring, id, sealed_env) : {};

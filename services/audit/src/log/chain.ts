@@ -9,7 +9,7 @@ export class AuditSettings {
   @Field(text({ min: 32 })) audit_key!: string;
 }
 
-interface Head {
+export interface Head {
   workspace_id: string;
   seq: number;
   hash: string;
@@ -63,7 +63,7 @@ export class Chain {
     );
   }
 
-  private hashOf(record: Omit<AuditRecord, 'hash'>, previousHash: string): string {
+  hashOf(record: Omit<AuditRecord, 'hash'>, previousHash: string): string {
     const {
       workspace_id,
       seq,
@@ -94,7 +94,7 @@ export class Chain {
   }
 
   /** Without it, the newest records could be removed and the head wound back to match. */
-  private sealOf({ workspace_id, seq, hash }: Head): string {
+  sealOf({ workspace_id, seq, hash }: Head): string {
     return this.sign(['head', workspace_id, seq, hash]);
   }
 

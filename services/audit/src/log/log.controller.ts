@@ -25,15 +25,24 @@ export class LogController {
   }
 
   @Handles(listAudit)
-  async list({ workspace_id, agent_id, actor_id, action, since, cursor, limit = DEFAULT_PAGE_SIZE }: ListAudit) {
+  async list({
+    workspace_id,
+    agent_id,
+    actor_id,
+    action,
+    since,
+    oldest_first,
+    cursor,
+    limit = DEFAULT_PAGE_SIZE,
+  }: ListAudit) {
     const query = this.store.manager.createQueryBuilder(AuditRow, 'r').where({ workspace_id });
     if (agent_id) query.andWhere({ agent_id });
     if (actor_id) query.andWhere({ actor_id });
     if (action) query.andWhere(`(r.action = :action OR starts_with(r.action, :action || '.'))`, { action });
     if (since) query.andWhere('r.created_at >= :since', { since: new Date(since) });
-    if (cursor) query.andWhere('r.seq < :cursor', { cursor });
+    if (cursor) query.andWhere(`r.seq ${oldest_first ? '>' : '<'} :cursor`, { cursor });
     const rows = await query
-      .orderBy('r.seq', 'DESC')
+      .orderBy('r.seq', oldest_first ? 'ASC' : 'DESC')
       .limit(limit + 1)
       .getMany();
     return toPage(

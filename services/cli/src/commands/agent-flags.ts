@@ -1,16 +1,8 @@
 import type { Client } from '@retinue/client';
-import type { InvocationTarget, Json, PermissionMode, UpdateAgent } from '@retinue/contracts';
+import type { InvocationTarget, JsonObject, PermissionMode, UpdateAgent } from '@retinue/contracts';
 import { Option, type Command } from 'commander';
-import {
-  parseJson,
-  readJsonThreeWay,
-  readThreeWay,
-  repeatable,
-  threeWay,
-  wholeNumber,
-  type Options,
-} from '../input.js';
-import { memberId, runtimeId } from '../references.js';
+import { parseJson, readSecretText, readThreeWay, repeatable, threeWay, wholeNumber, type Options } from '../input.js';
+import { memberId, runtimeId, skillIds } from '../references.js';
 
 export type AgentFlags = Options & {
   name?: string;
@@ -18,7 +10,11 @@ export type AgentFlags = Options & {
   description?: string;
   model?: string;
   thinkingLevel?: string;
+  serviceTier?: string;
   customArgs?: string;
+  runtimeConfig?: string;
+  skillIds?: string;
+  disabledRuntimeSkills?: string;
   maxConcurrentTasks?: number;
   permissionMode?: PermissionMode;
   visibility?: 'private' | 'workspace';
@@ -33,6 +29,10 @@ export function withAgentFlags(command: Command): Command {
     .option('--description <text>', 'for people; it never reaches the tool')
     .option('--model <model>', '"" for the tool\'s default')
     .option('--thinking-level <level>', '"" for the tool\'s default')
+    .option('--service-tier <tier>', '"" for the tool\'s default')
+    .option('--skill-ids <skills>', 'its skills: ids or names, comma-separated')
+    .option('--disabled-runtime-skills <names>', "the machine's own skills to keep from it, comma-separated")
+    .option('--runtime-config <json>', 'a JSON object for your own use; no tool gets it')
     .option('--custom-args <json>', "more arguments for the tool, as a JSON array; '[]' clears")
     .option('--max-concurrent-tasks <count>', 'from 1 to 50; 6 for a new agent', wholeNumber)
     .addOption(
@@ -47,7 +47,11 @@ export function withAgentFlags(command: Command): Command {
       new Option('--visibility <who>', 'a shorter way to say who may run it').choices(['private', 'workspace']),
     );
   threeWay(command, 'instructions', 'given to the tool on every run');
-  return threeWay(command, 'mcp-config', 'MCP servers, as {"mcpServers": {…}}; null clears');
+  return threeWay(
+    command,
+    'mcp-config',
+    'its own MCP servers, as {"mcpServers": {…}} or any tool\'s file; null clears',
+  );
 }
 
 async function readAccess(
@@ -67,6 +71,8 @@ async function readAccess(
 
 /** Only what was given: the rest stays undefined, and is not sent. */
 export async function readAgentFlags(api: Client, flags: AgentFlags) {
+  // Sent as text, which the server reads in every dialect.
+  const mcpConfig = await readSecretText(flags, 'mcp-config');
   return {
     name: flags.name,
     description: flags.description,
@@ -75,7 +81,15 @@ export async function readAgentFlags(api: Client, flags: AgentFlags) {
     max_concurrent_tasks: flags.maxConcurrentTasks,
     instructions: await readThreeWay(flags, 'instructions'),
     custom_args: flags.customArgs === undefined ? undefined : parseJson<string[]>(flags.customArgs, 'custom-args'),
-    mcp_config: await readJsonThreeWay<Json>(flags, 'mcp-config'),
+    mcp_config: mcpConfig?.trim() === 'null' ? null : mcpConfig,
+    service_tier: flags.serviceTier,
+    runtime_config:
+      flags.runtimeConfig === undefined ? undefined : parseJson<JsonObject>(flags.runtimeConfig, 'runtime-config'),
+    skill_ids: flags.skillIds === undefined ? undefined : await skillIds(api, flags.skillIds),
+    disabled_runtime_skills: flags.disabledRuntimeSkills
+      ?.split(',')
+      .map((name) => name.trim())
+      .filter(Boolean),
     runtime_id: flags.runtimeId === undefined ? undefined : await runtimeId(api, flags.runtimeId),
     ...(await readAccess(api, flags)),
   };

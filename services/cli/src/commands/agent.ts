@@ -1,33 +1,103 @@
-import { allPages } from '@retinue/client';
-import type { Agent, Priority } from '@retinue/contracts';
+import { allPages, type Client } from '@retinue/client';
+import type { Agent, ConversationStarter, Priority } from '@retinue/contracts';
 import { PRIORITIES } from '@retinue/contracts/task-states';
 import { Option, type Command } from 'commander';
-import { readJsonThreeWay, readThreeWay, threeWay, wholeNumber, type Options } from '../input.js';
-import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
-import { agentId } from '../references.js';
+import { parseJson, readFileBytes, readThreeWay, threeWay, wholeNumber, type Options } from '../input.js';
+import { printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
+import { warnIfShared } from '../sharing.js';
+import { agentEnvCommands, readVariables, withVariables } from './agent-env.js';
 import { readAgentFlags, withAgentFlags, type AgentFlags } from './agent-flags.js';
+import { agentHistoryCommands } from './agent-history.js';
+import { agentSkillCommands } from './agent-skills.js';
+import { agentMcpCommands } from './mcp.js';
 import { printTasks, reportNewTask, withFollowing, withTaskFilters, type Following, type TaskFilters } from './task.js';
 
-type Variables = Record<string, string>;
+type Flags = AgentFlags & OutputOptions & { conversationStarters?: string };
+
+const MAX_AVATAR_BYTES = 5 * 1024 * 1024;
 
 const COLUMNS: Columns<Agent> = {
   ID: ({ id }, shorten) => shorten(id),
   NAME: ({ name }) => name,
-  STATUS: ({ status }) => status,
+  STATUS: ({ status, archived_at, runtime_bound }) =>
+    archived_at ? 'archived' : runtime_bound ? status : 'no runtime',
   RUNTIME: ({ runtime_id }, shorten) => shorten(runtime_id),
   MODEL: ({ model }) => model || 'default',
   ACCESS: ({ visibility, invocation_targets: { length } }) =>
     visibility === 'workspace' ? 'workspace' : length > 0 ? `owner + ${length}` : 'owner',
 };
 
-const ENV_HELP = 'variables, as a JSON object; prefer a file or stdin, which stay out of shell history';
+const withStarters = (command: Command): Command =>
+  command.option('--conversation-starters <json>', `up to three, as [{"label": …, "prompt": …}]; '[]' clears`);
 
-function printSaved(agent: Agent, options: OutputOptions): void {
+const readStarters = ({ conversationStarters }: Flags): ConversationStarter[] | undefined =>
+  conversationStarters === undefined ? undefined : parseJson(conversationStarters, 'conversation-starters');
+
+async function printSaved(api: Client, agent: Agent, options: OutputOptions): Promise<void> {
   printOne(agent, options);
-  if (agent.permission_mode === 'public_to' && (agent.has_custom_env || agent.mcp_config_redacted)) {
-    notice('Note: whoever may run this agent can have it disclose its variables and MCP credentials.');
-  }
+  const isShared = agent.permission_mode === 'public_to';
+  warnIfShared(agent, isShared && (await api.listAssignedServers({ agent_id: agent.id })).items.length > 0);
+}
+
+function editingCommands(agent: Command, session: Session): void {
+  withOutput(withVariables(withStarters(withAgentFlags(agent.command('create')))), 'json')
+    .description('create an agent; it needs --name and --runtime-id')
+    .action(async (flags: Flags) => {
+      const { name, runtimeId } = flags;
+      if (name === undefined || runtimeId === undefined)
+        throw new Error('An agent needs --name and --runtime-id. "retinue runtime list" shows the runtimes.');
+      const { api } = session;
+      const fields = {
+        ...(await readAgentFlags(api, flags)),
+        conversation_starters: readStarters(flags),
+        custom_env: await readVariables(flags),
+      };
+      await printSaved(api, await api.createAgent({ ...fields, name, runtime_id: fields.runtime_id! }), flags);
+    });
+
+  withOutput(withStarters(withAgentFlags(agent.command('update <agent>'))), 'json')
+    .description('change an agent; runs in progress keep what they started with')
+    .option('--base-revision <number>', 'refuse if the agent has changed since this revision', wholeNumber)
+    .action(async (ref: string, flags: Flags & { baseRevision?: number }) => {
+      const { api, agent_id } = await onAgent(session, ref);
+      const changes = {
+        ...(await readAgentFlags(api, flags)),
+        conversation_starters: readStarters(flags),
+        base_revision: flags.baseRevision,
+      };
+      await printSaved(api, await api.updateAgent({ ...changes, agent_id }), flags);
+    });
+
+  withOutput(withVariables(withAgentFlags(agent.command('copy <agent>'))), 'json')
+    .description('make your own copy, without variables or MCP servers; another --runtime-id needs --model')
+    .option('--no-skills', "leave out the source's skills")
+    .action(async (ref: string, flags: Flags & { skills: boolean }) => {
+      const { api, agent_id } = await onAgent(session, ref);
+      const changes = {
+        ...(await readAgentFlags(api, flags)),
+        custom_env: await readVariables(flags),
+        ...(!flags.skills && { skill_ids: [] }),
+      };
+      await printSaved(api, await api.copyAgent({ ...changes, agent_id }), flags);
+    });
+
+  withOutput(agent.command('avatar <agent>'), 'json')
+    .description('give an agent a picture')
+    .addOption(new Option('--file <path>', 'a PNG, JPEG, GIF or WebP of up to 5 MiB').conflicts('emoji'))
+    .option('--emoji <character>', 'one emoji')
+    .action(async (ref: string, { file, emoji, ...options }: OutputOptions & { file?: string; emoji?: string }) => {
+      if (!file && !emoji) throw new Error('Give --file or --emoji.');
+      const { api, agent_id } = await onAgent(session, ref);
+      const content = file && (await readFileBytes(file, MAX_AVATAR_BYTES)).toString('base64');
+      printOne(
+        await (content === undefined
+          ? api.updateAgent({ agent_id, avatar_url: `emoji:${emoji}` })
+          : api.setAgentAvatar({ agent_id, content })),
+        options,
+      );
+    });
 }
 
 export function agentCommands(program: Command, session: Session): void {
@@ -35,37 +105,31 @@ export function agentCommands(program: Command, session: Session): void {
 
   withOutput(agent.command('list'), 'table')
     .description('list the agents you own or may run')
-    .action(async (options: OutputOptions) => printList(await allPages(session.api.listAgents), options, COLUMNS));
-
-  withOutput(agent.command('get <agent>'), 'json')
-    .description('show an agent, by name or id')
-    .action(async (ref: string, options: OutputOptions) => {
+    .option('--include-archived', 'list archived ones too')
+    .action(async (options: OutputOptions & { includeArchived?: boolean }) => {
       const { api } = session;
-      printOne(await api.getAgent({ agent_id: await agentId(api, ref) }), options);
-    });
-
-  withOutput(threeWay(withAgentFlags(agent.command('create')), 'custom-env', ENV_HELP), 'json')
-    .description('create an agent; it needs --name and --runtime-id')
-    .action(async (flags: AgentFlags & OutputOptions) => {
-      if (flags.name === undefined || flags.runtimeId === undefined)
-        throw new Error('An agent needs --name and --runtime-id. "retinue runtime list" shows the runtimes.');
-      const { api } = session;
-      const fields = await readAgentFlags(api, flags);
-      const custom_env = await readJsonThreeWay<Variables>(flags, 'custom-env');
-      printSaved(
-        await api.createAgent({ ...fields, name: flags.name, runtime_id: fields.runtime_id!, custom_env }),
-        flags,
+      printList(
+        await allPages((paging) => api.listAgents({ include_archived: options.includeArchived, ...paging })),
+        options,
+        COLUMNS,
       );
     });
 
-  withOutput(withAgentFlags(agent.command('update <agent>')), 'json')
-    .description('change an agent; runs in progress keep what they started with')
-    .option('--base-revision <number>', 'refuse if the agent has changed since this revision', wholeNumber)
-    .action(async (ref: string, flags: AgentFlags & OutputOptions & { baseRevision?: number }) => {
-      const { api } = session;
-      const changes = { ...(await readAgentFlags(api, flags)), base_revision: flags.baseRevision };
-      printSaved(await api.updateAgent({ ...changes, agent_id: await agentId(api, ref) }), flags);
-    });
+  const plain = [
+    ['get', 'getAgent', 'show an agent, by name or id'],
+    ['archive', 'archiveAgent', 'archive an agent, and cancel its unfinished tasks'],
+    ['restore', 'restoreAgent', 'restore an archived agent'],
+  ] as const;
+  for (const [name, operation, description] of plain) {
+    withOutput(agent.command(`${name} <agent>`), 'json')
+      .description(description)
+      .action(async (ref: string, options: OutputOptions) => {
+        const { api, agent_id } = await onAgent(session, ref);
+        printOne(await api[operation]({ agent_id }), options);
+      });
+  }
+
+  editingCommands(agent, session);
 
   withFollowing(threeWay(agent.command('run <agent>'), 'prompt', 'what the agent should do'))
     .description('give an agent a task')
@@ -74,38 +138,19 @@ export function agentCommands(program: Command, session: Session): void {
     .action(async (ref: string, options: Options & Following & { conversation?: string; priority?: Priority }) => {
       const prompt = await readThreeWay(options, 'prompt');
       if (prompt === undefined) throw new Error('Say what to do, with --prompt, --prompt-stdin or --prompt-file.');
-      const { api } = session;
+      const { api, agent_id } = await onAgent(session, ref);
       const { conversation, priority, idempotencyKey: idempotency_key } = options;
-      const task = await api.runAgent({
-        agent_id: await agentId(api, ref),
-        prompt,
-        conversation,
-        priority,
-        idempotency_key,
-      });
-      await reportNewTask(api, task, options);
+      await reportNewTask(
+        api,
+        await api.runAgent({ agent_id, prompt, conversation, priority, idempotency_key }),
+        options,
+      );
     });
 
   withTaskFilters(agent.command('tasks <agent>'))
     .description("list an agent's tasks, newest first")
     .action((ref: string, options: TaskFilters) => printTasks(session.api, { ...options, agent: ref }));
 
-  const env = agent.command('env').description("an agent's environment variables (admins only, and audited)");
-
-  withOutput(env.command('get <agent>'), 'json')
-    .description('unlock and show the variables')
-    .action(async (ref: string, options: OutputOptions) => {
-      const { api } = session;
-      printOne(await api.getAgentEnv({ agent_id: await agentId(api, ref) }), options);
-    });
-
-  withOutput(threeWay(env.command('set <agent>'), 'custom-env', ENV_HELP), 'json')
-    .description('replace all the variables; {} clears them, and the value **** keeps a stored one')
-    .action(async (ref: string, options: Options & OutputOptions) => {
-      const custom_env = await readJsonThreeWay<Variables>(options, 'custom-env');
-      if (custom_env === undefined)
-        throw new Error('Give the variables, with --custom-env, --custom-env-stdin or --custom-env-file.');
-      const { api } = session;
-      printOne(await api.setAgentEnv({ agent_id: await agentId(api, ref), custom_env }), options);
-    });
+  for (const addCommands of [agentEnvCommands, agentSkillCommands, agentMcpCommands, agentHistoryCommands])
+    addCommands(agent, session);
 }

@@ -1,9 +1,10 @@
-import { allPages } from '@retinue/client';
+import { once } from 'node:events';
+import { allPages, eachPage, type Client } from '@retinue/client';
 import type { AuditRecord } from '@retinue/contracts';
 import type { Command } from 'commander';
 import ms from 'ms';
 import { wholeNumber } from '../input.js';
-import { printList, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { asJson, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { agentId, memberId } from '../references.js';
 import type { Session } from '../session.js';
 
@@ -24,24 +25,50 @@ function asTime(since: string): string {
   return ago ? new Date(Date.now() - ago).toISOString() : since;
 }
 
-export function auditCommands(program: Command, session: Session): void {
-  const audit = program.command('audit').description('who did what (admins only)');
-
-  withOutput(audit.command('list'), 'table')
-    .description('list audit records, newest first')
+const withFilters = (command: Command): Command =>
+  command
     .option('--agent <agent>', 'only those about this agent')
     .option('--actor <member>', 'only those by this member (id or email)')
     .option('--action <action>', 'an action such as agent.created, or a family such as agent')
-    .option('--since <time>', 'an RFC 3339 time, a date in UTC, or an age such as 2h')
+    .option('--since <time>', 'an RFC 3339 time, a date in UTC, or an age such as 2h');
+
+const readFilters = async (api: Client, options: Filters) => ({
+  agent_id: options.agent && (await agentId(api, options.agent)),
+  actor_id: options.actor && (await memberId(api, options.actor)),
+  action: options.action,
+  since: options.since && asTime(options.since),
+});
+
+export function auditCommands(program: Command, session: Session): void {
+  const audit = program.command('audit').description('who did what (admins only)');
+
+  withOutput(withFilters(audit.command('list')), 'table')
+    .description('list audit records, newest first')
     .option('--limit <count>', 'at most this many', wholeNumber, 100)
     .action(async (options: Filters) => {
       const { api } = session;
-      const filters = {
-        agent_id: options.agent && (await agentId(api, options.agent)),
-        actor_id: options.actor && (await memberId(api, options.actor)),
-        action: options.action,
-        since: options.since && asTime(options.since),
-      };
+      const filters = await readFilters(api, options);
       printList(await allPages((paging) => api.listAudit({ ...filters, ...paging }), options.limit), options, COLUMNS);
+    });
+
+  withFilters(audit.command('export'))
+    .description('print the records, oldest first, as a line of JSON each')
+    .action(async (options: Filters) => {
+      const { api } = session;
+      const filters = { ...(await readFilters(api, options)), oldest_first: true };
+      for await (const records of eachPage((paging) => api.listAudit({ ...filters, ...paging }))) {
+        if (!process.stdout.write(records.map((record) => `${asJson(record)}\n`).join('')))
+          await once(process.stdout, 'drain');
+      }
+    });
+
+  withOutput(audit.command('verify'), 'json')
+    .description('check the hash chain; exit 1 if a record was edited, removed or reordered')
+    .action(async (options: OutputOptions) => {
+      const { api } = session;
+      let verification = await api.verifyAudit();
+      while (!verification.complete) verification = await api.verifyAudit({ after: verification.checked });
+      printOne(verification, options);
+      if (!verification.valid) process.exitCode = 1;
     });
 }

@@ -1,9 +1,10 @@
-import type { SignedIn, Token } from '@retinue/contracts';
+import type { Token } from '@retinue/contracts';
 import type { Command } from 'commander';
-import { askSecret, wholeNumber } from '../input.js';
+import { askSecret, readText, wholeNumber } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { tokenId } from '../references.js';
 import type { Session } from '../session.js';
+import { followLink, newPassword, remember, signIn, withCredentials, type Credentials } from '../sign-in.js';
 
 const TOKEN_COLUMNS: Columns<Token> = {
   ID: ({ id }, shorten) => shorten(id),
@@ -12,43 +13,37 @@ const TOKEN_COLUMNS: Columns<Token> = {
   EXPIRES: ({ expires_at }) => expires_at ?? 'never',
 };
 
-function remember(session: Session, { user, token, workspace_id }: SignedIn): void {
-  session.profile.update({ server_url: session.serverUrl, token, workspace_id: workspace_id ?? undefined });
-  notice(`Signed in to ${session.serverUrl} as ${user.email}.`);
-}
-
-async function signInWithToken(session: Session, token: string): Promise<SignedIn> {
-  if (!/^[\x21-\x7e]+$/.test(token)) throw new Error('That is not a token.');
-  const api = session.clientWith(token);
-  const [user, { items }] = await Promise.all([api.getMe(), api.listWorkspaces()]);
-  const workspace = items.find(({ id, slug }) => [id, slug].includes(session.workspaceId ?? '')) ?? items[0];
-  return { user, token, workspace_id: workspace?.id ?? null };
+async function readPasswords(): Promise<{ current_password?: string; password: string }> {
+  if (process.stdin.isTTY)
+    return { current_password: await askSecret('Current password, if you have one: '), password: await newPassword() };
+  const [password = '', current_password] = (await readText(process.stdin, 'Standard input')).split(/\r?\n/);
+  return { password, current_password };
 }
 
 export function authCommands(program: Command, session: Session): void {
-  program
-    .command('login')
-    .description('sign in with a personal token, or with a one-time link')
-    .argument('[link]', 'a sign-in link, as printed by "retinue up"')
-    .option('--token [token]', 'a personal token; with no value, it is asked for or read from stdin')
-    .action(async (link: string | undefined, { token }: { token?: string | true }) => {
+  withCredentials(program.command('login'))
+    .description('sign in with a password, a personal token or a one-time link')
+    .argument('[link]', 'a sign-in link; with --password-stdin, it also replaces a lost password')
+    .action(async (link: string | undefined, credentials: Credentials) => {
+      if (!link) return signIn(session, credentials);
       session.assertPerson();
-      if (link) {
-        const [, server, code] = /^(.+)\/sign-in#(.+)$/.exec(link) ?? [];
-        if (!code) throw new Error('That is not a sign-in link. To sign in with a token, use --token.');
-        program.setOptionValue('serverUrl', server);
-        return remember(session, await session.clientWith(undefined).redeemSignInLink({ code }));
-      }
-      const given = typeof token === 'string' ? token : await askSecret(`Token for ${session.serverUrl}: `);
-      remember(session, await signInWithToken(session, given.trim()));
+      const request = {
+        code: followLink(session, link),
+        password: credentials.passwordStdin ? await newPassword() : undefined,
+      };
+      remember(session, await session.clientWith(undefined).redeemSignInLink(request));
     });
 
-  withOutput(program.command('join <invite-code>'), 'json')
-    .description('accept an invitation, and sign this profile in')
+  withOutput(program.command('join <invitation>'), 'json')
+    .description('accept an invitation, by link or code, and sign this profile in')
     .option('--name <name>', 'your name, if you are new here')
-    .action(async (code: string, options: OutputOptions & { name?: string }) => {
+    .option('--password-stdin', 'read your new password from standard input')
+    .action(async (invitation: string, options: OutputOptions & { name?: string; passwordStdin?: boolean }) => {
       session.assertPerson();
-      const signedIn = await session.clientWith(session.token).acceptInvitation({ code, name: options.name });
+      const code = followLink(session, invitation);
+      const { token } = session;
+      const password = options.passwordStdin || (process.stdin.isTTY && !token) ? await newPassword() : undefined;
+      const signedIn = await session.clientWith(token).acceptInvitation({ code, name: options.name, password });
       remember(session, signedIn);
       printOne({ ...signedIn.user, workspace_id: signedIn.workspace_id }, options);
     });
@@ -63,6 +58,17 @@ export function authCommands(program: Command, session: Session): void {
         { server_url: session.serverUrl, user_id: id, email, name, workspace_id: session.workspaceId ?? null },
         options,
       );
+    });
+
+  auth
+    .command('password')
+    .description(
+      'set or change your password; without a terminal, give the new one and then the current one, a line each',
+    )
+    .action(async () => {
+      const { api } = session;
+      await api.setPassword(await readPasswords());
+      notice('Your password is set. Your tokens still work: "retinue token list" shows them.');
     });
 
   auth

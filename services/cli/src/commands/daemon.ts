@@ -11,11 +11,13 @@ import {
   describeTools,
   ensureEnrolled,
   obtainIsolation,
+  PRIVATE_VARIABLES,
   startInBackground,
 } from '../daemon-control.js';
 import { wholeNumber, type Options } from '../input.js';
 import { notice, printOne, withOutput, type OutputOptions } from '../output.js';
-import type { Session } from '../session.js';
+import { normaliseUrl, type Session } from '../session.js';
+import { signIn, withCredentials, type Credentials } from '../sign-in.js';
 
 /** More than any line of the log needs. */
 const BYTES_PER_LOG_LINE = 4_096;
@@ -35,7 +37,7 @@ async function start(session: Session, flags: Options): Promise<void> {
   await ensureEnrolled(session, env);
   await obtainIsolation(env);
   if (!flags.foreground) return startInBackground(profile, env);
-  delete process.env.RETINUE_TOKEN;
+  for (const name of PRIVATE_VARIABLES) delete process.env[name];
   Object.assign(process.env, env);
   await import(pathToFileURL(programPath('runtime-daemon')).href);
 }
@@ -69,6 +71,16 @@ async function printLog(path: string, lines: number, follow: boolean): Promise<v
 }
 
 export function daemonCommands(program: Command, session: Session): void {
+  withCredentials(program.command('setup').description('connect this machine to a server').command('self-host'))
+    .description('sign in to the server that --server-url names, and start the daemon')
+    .option('--app-url <url>', "the web console's address, if it differs")
+    .action(async (options: Credentials & { appUrl?: string }) => {
+      await signIn(session, options);
+      if (options.appUrl) session.profile.update({ app_url: normaliseUrl(options.appUrl) });
+      await session.profile.daemonProcess.stop();
+      await start(session, {});
+    });
+
   const daemon = program.command('daemon').description('the process that runs agents on this machine');
 
   withDaemonFlags(daemon.command('start'))

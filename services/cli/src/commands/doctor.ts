@@ -22,7 +22,7 @@ async function checkServer(session: Session): Promise<Finding[]> {
     return [reachable, ['sign-in', true, email], workspace];
   } catch (error) {
     if (hasCode(error, 'unauthenticated'))
-      return [reachable, ['sign-in', false, 'Not signed in. Run "retinue login --token".']];
+      return [reachable, ['sign-in', false, 'Not signed in. Run "retinue login".']];
     const advice =
       error instanceof NetworkError ? '. Start one with "retinue up", or name yours with --server-url.' : '';
     return [['server', false, (error as Error).message + advice]];

@@ -1,29 +1,44 @@
 import { allPages } from '@retinue/client';
-import type { Machine, Runtime } from '@retinue/contracts';
+import type { DailyUsage, Model, Runtime } from '@retinue/contracts';
 import type { Command } from 'commander';
-import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
-import { machineId, runtimeId } from '../references.js';
+import { wholeNumber } from '../input.js';
+import { notice, printList, printOne, printRow, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { runtimeId } from '../references.js';
 import type { Session } from '../session.js';
+import { runtimeProfileCommands } from './runtime-profile.js';
 
 const COLUMNS: Columns<Runtime> = {
   ID: ({ id }, shorten) => shorten(id),
-  NAME: ({ name }) => name,
+  NAME: ({ name, custom_name }) => custom_name ?? name,
   TOOL: ({ provider }) => provider,
   VERSION: ({ metadata }) => metadata.version,
   STATUS: ({ status }) => status,
-  VISIBILITY: ({ visibility }) => visibility,
+  VISIBILITY: ({ visibility, runtime_mode }) => (runtime_mode === 'cloud' ? 'cloud' : visibility),
   ISOLATION: ({ metadata }) => metadata.isolation,
 };
 
-const MACHINE_COLUMNS: Columns<Machine> = {
-  ID: ({ id }, shorten) => shorten(id),
-  NAME: ({ name }) => name,
-  OWNER: ({ owner_id }, shorten) => shorten(owner_id),
-  ENROLLED: ({ created_at }) => created_at,
+const MODEL_COLUMNS: Columns<Model> = {
+  ID: ({ id }) => id,
+  LABEL: ({ label }) => label,
+  'THINKING LEVELS': ({ thinking_levels }) => thinking_levels.join(', '),
+  'SERVICE TIERS': ({ service_tiers }) => service_tiers.join(', '),
+};
+
+const USAGE_COLUMNS: Columns<DailyUsage> = {
+  DATE: ({ date }) => date,
+  MODEL: ({ model }) => model,
+  INPUT: ({ input_tokens }) => input_tokens,
+  OUTPUT: ({ output_tokens }) => output_tokens,
+  'CACHE READ': ({ cache_read_tokens }) => cache_read_tokens,
+  'CACHE WRITE': ({ cache_write_tokens }) => cache_write_tokens,
 };
 
 export function runtimeCommands(program: Command, session: Session): void {
   const runtime = program.command('runtime').description('the coding tools on your machines');
+  const onRuntime = async (ref: string) => {
+    const { api } = session;
+    return { api, runtime_id: await runtimeId(api, ref) };
+  };
 
   withOutput(runtime.command('list'), 'table')
     .description('list runtimes: each is one tool on one machine')
@@ -35,31 +50,80 @@ export function runtimeCommands(program: Command, session: Session): void {
       for (const { name, metadata } of runtimes) if (metadata.problem) notice(`${name}: ${metadata.problem}`);
     });
 
-  const sharing = [
+  for (const [name, visibility, description] of [
     ['share', 'public', 'let every member put agents on a runtime of yours'],
     ['unshare', 'private', "keep a runtime to yourself; other people's agents on it then wait"],
-  ] as const;
-  for (const [name, visibility, description] of sharing) {
+  ] as const) {
     withOutput(runtime.command(`${name} <runtime>`), 'json')
       .description(description)
       .action(async (ref: string, options: OutputOptions) => {
-        const { api } = session;
-        printOne(await api.setRuntimeVisibility({ runtime_id: await runtimeId(api, ref), visibility }), options);
+        const { api, runtime_id } = await onRuntime(ref);
+        printOne(await api.setRuntimeVisibility({ runtime_id, visibility }), options);
       });
   }
 
-  const machine = program.command('machine').description('the computers enrolled in the workspace');
+  withOutput(runtime.command('rename <runtime> <name>'), 'table')
+    .description('rename a runtime; "" goes back to its own name')
+    .option('--machine', "rename all of that computer's runtimes")
+    .action(async (ref: string, name: string, options: OutputOptions & { machine?: boolean }) => {
+      const { api, runtime_id } = await onRuntime(ref);
+      printRow(await api.renameRuntime({ runtime_id, name, machine: options.machine }), options, COLUMNS);
+    });
 
-  withOutput(machine.command('list'), 'table')
-    .description('list enrolled computers')
-    .action(async (options: OutputOptions) =>
-      printList(await allPages(session.api.listMachines), options, MACHINE_COLUMNS),
+  withOutput(runtime.command('delete <runtime>'), 'table')
+    .description('delete a runtime; a daemon that still has the tool registers it again when it next starts')
+    .option('--cascade', 'even if agents use it: cancel their tasks, and leave them without a runtime')
+    .action(async (ref: string, options: OutputOptions & { cascade?: boolean }) => {
+      const { api, runtime_id } = await onRuntime(ref);
+      printRow(await api.deleteRuntime({ runtime_id, cascade: options.cascade }), options, {
+        ...COLUMNS,
+        STATUS: () => 'deleted',
+      });
+    });
+
+  withOutput(runtime.command('models <runtime>'), 'table')
+    .description('list the models that its tool offers')
+    .option('--refresh', 'ask the tool again')
+    .action(async (ref: string, options: OutputOptions & { refresh?: boolean }) => {
+      const { api, runtime_id } = await onRuntime(ref);
+      const { managed_by_runtime, models } = await api.listRuntimeModels({ runtime_id, refresh: options.refresh });
+      printList(models, options, MODEL_COLUMNS);
+      if (managed_by_runtime) notice("Managed by runtime: choose the model in the tool's own configuration.");
+    });
+
+  withOutput(runtime.command('skills <runtime>'), 'table')
+    .description("list the machine's own skills for that tool")
+    .action(async (ref: string, options: OutputOptions) => {
+      const { api, runtime_id } = await onRuntime(ref);
+      printList((await api.listRuntimeSkills({ runtime_id })).items, options, {
+        NAME: ({ name }) => name,
+        DESCRIPTION: ({ description }) => description,
+      });
+    });
+
+  const overDays = (name: string): Command =>
+    withOutput(runtime.command(`${name} <runtime>`), 'table').option(
+      '--days <days>',
+      '90 by default, and at most 365',
+      wholeNumber,
     );
 
-  withOutput(machine.command('revoke <machine>'), 'json')
-    .description('take a computer out of the workspace, and cancel what it is running')
-    .action(async (ref: string, options: OutputOptions) => {
-      const { api } = session;
-      printOne(await api.revokeMachine({ machine_id: await machineId(api, ref) }), options);
+  overDays('usage')
+    .description('tokens used, by day and model')
+    .action(async (ref: string, options: OutputOptions & { days?: number }) => {
+      const { api, runtime_id } = await onRuntime(ref);
+      printList((await api.getRuntimeUsage({ runtime_id, days: options.days })).items, options, USAGE_COLUMNS);
     });
+
+  overDays('activity')
+    .description('tasks picked up, by hour of the day')
+    .action(async (ref: string, options: OutputOptions & { days?: number }) => {
+      const { api, runtime_id } = await onRuntime(ref);
+      printList((await api.getRuntimeActivity({ runtime_id, days: options.days })).items, options, {
+        'HOUR (UTC)': ({ hour }) => hour,
+        TASKS: ({ count }) => count,
+      });
+    });
+
+  runtimeProfileCommands(runtime, session);
 }

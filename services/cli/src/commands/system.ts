@@ -15,11 +15,12 @@ export function systemCommands(program: Command, session: Session): void {
     .description('run the whole system on this machine, until Ctrl-C')
     .option('--port <port>', "the API's port, 7420 by default; gRPC takes the next")
     .option('--no-daemon', 'run the servers only')
+    .option('--email <email>', "the first owner's address, on the first start; owner@localhost by default")
     .option('--run-as <user>', 'when run as root, start tools as this user')
-    .action(async ({ port, daemon, runAs }: { port?: string; daemon: boolean; runAs?: string }) => {
+    .action(async ({ runAs, ...options }: { port?: string; email?: string; daemon: boolean; runAs?: string }) => {
       const { profile } = session;
       if (runAs) process.env.RETINUE_DAEMON_RUN_AS = runAs;
-      await (await standalone()).up({ profile, port, daemon });
+      await (await standalone()).up({ profile, ...options });
       process.exit();
     });
 
@@ -36,6 +37,14 @@ export function systemCommands(program: Command, session: Session): void {
     .option('--email <email>', 'whom it signs in; the first owner by default')
     .action(async ({ email }: { email?: string }) =>
       (await standalone()).printSignInLink({ profile: session.profile, serverUrl: session.serverUrl, email }),
+    );
+
+  admin
+    .command('rotate-keys')
+    .description('add a secret key and seal every stored secret under it, while the system runs')
+    .option('--no-new-key', 'only seal again, under the key that is already first')
+    .action(async ({ newKey }: { newKey: boolean }) =>
+      (await standalone()).rotateKeys({ profile: session.profile, addKey: newKey }),
     );
 
   program

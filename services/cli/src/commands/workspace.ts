@@ -1,11 +1,11 @@
-import { allPages } from '@retinue/client';
-import type { Role, Workspace, WorkspaceMember } from '@retinue/contracts';
-import { ROLES } from '@retinue/contracts/actors';
-import { Argument, Option, type Command } from 'commander';
-import { readThreeWay, threeWay, type Options } from '../input.js';
+import type { Workspace } from '@retinue/contracts';
+import type { Command } from 'commander';
+import { confirm, readThreeWay, threeWay, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
-import { memberId, workspaceId } from '../references.js';
+import { apiFor } from '../references.js';
 import type { Session } from '../session.js';
+import { workspaceMcpCommands } from './mcp.js';
+import { memberCommands } from './member.js';
 
 type WorkspaceFlags = Options & OutputOptions & { name?: string; slug?: string; issuePrefix?: string };
 
@@ -13,13 +13,6 @@ const COLUMNS: Columns<Workspace> = {
   ID: ({ id }, shorten) => shorten(id),
   NAME: ({ name }) => name,
   SLUG: ({ slug }) => slug,
-  ROLE: ({ role }) => role,
-};
-
-const MEMBER_COLUMNS: Columns<WorkspaceMember> = {
-  'USER ID': ({ user_id }, shorten) => shorten(user_id),
-  NAME: ({ name }) => name,
-  EMAIL: ({ email }) => email,
   ROLE: ({ role }) => role,
 };
 
@@ -47,10 +40,6 @@ const readWorkspaceFlags = async (flags: WorkspaceFlags) => ({
   description: await readProse(flags, 'description'),
   context: await readProse(flags, 'context'),
 });
-
-/** A client for the named workspace, or the current one. */
-export const apiFor = async (session: Session, ref: string | undefined) =>
-  ref === undefined ? session.api : session.clientWith(session.token, await workspaceId(session.api, ref));
 
 export function workspaceCommands(program: Command, session: Session): void {
   const workspace = program.command('workspace').description('workspaces and their members');
@@ -90,26 +79,16 @@ export function workspaceCommands(program: Command, session: Session): void {
       printOne(await (await apiFor(session, ref)).updateWorkspace(await readWorkspaceFlags(flags)), flags),
     );
 
-  const member = workspace.command('member').description("a workspace's members");
-
-  withOutput(member.command('list [workspace]'), 'table')
-    .description('list the members')
-    .action(async (ref: string | undefined, options: OutputOptions) =>
-      printList(await allPages((await apiFor(session, ref)).listMembers), options, MEMBER_COLUMNS),
-    );
-
-  withOutput(member.command('invite <email> [workspace]'), 'table')
-    .description('invite someone; pass the code on yourself, for "retinue join"')
-    .addOption(new Option('--role <role>', 'their role').choices(['member', 'admin']).default('member'))
-    .action(async (email: string, ref: string | undefined, options: OutputOptions & { role: 'member' | 'admin' }) =>
-      printOne(await (await apiFor(session, ref)).inviteMember({ email, role: options.role }), options),
-    );
-
-  withOutput(member.command('set-role <member>'), 'json')
-    .description("change a member's role")
-    .addArgument(new Argument('<role>', 'the new role').choices(ROLES))
-    .action(async (ref: string, role: Role, options: OutputOptions) => {
-      const { api } = session;
-      printOne(await api.setMemberRole({ user_id: await memberId(api, ref), role }), options);
+  withOutput(workspace.command('delete <workspace>'), 'json')
+    .description('delete a workspace that you own, with all that is in it; this cannot be undone')
+    .option('--yes', 'do not ask first')
+    .action(async (ref: string, options: OutputOptions & { yes?: boolean }) => {
+      const api = await apiFor(session, ref);
+      const { name, slug } = await api.getWorkspace();
+      if (!options.yes) await confirm(`Delete the workspace "${name}", with its agents, skills and tasks?`);
+      printOne(await api.deleteWorkspace({ confirm: slug }), options);
     });
+
+  memberCommands(workspace, session);
+  workspaceMcpCommands(workspace, session);
 }

@@ -2,7 +2,7 @@ import { Controller, Get, Header } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { RetinueError, VERSION } from '@retinue/contracts';
 import { openApiDocument } from '@retinue/contracts/derive/index';
-import { SIGN_IN_PAGE, SIGN_IN_POLICY } from './sign-in-page.js';
+import { JOIN_PAGE, LINK_PAGE_POLICY, SIGN_IN_PAGE } from './link-page.js';
 
 @Controller()
 export class PagesController {
@@ -21,8 +21,15 @@ export class PagesController {
 
   @Get('sign-in')
   @Header('content-type', 'text/html; charset=utf-8')
-  @Header('content-security-policy', SIGN_IN_POLICY)
+  @Header('content-security-policy', LINK_PAGE_POLICY)
   signIn() {
     return SIGN_IN_PAGE;
+  }
+
+  @Get('join')
+  @Header('content-type', 'text/html; charset=utf-8')
+  @Header('content-security-policy', LINK_PAGE_POLICY)
+  join() {
+    return JOIN_PAGE;
   }
 }

@@ -8,6 +8,7 @@ import { AgentQueues, type Place, type QueuedTask, type TakenJob } from './agent
 import { shareSlots, type Demand } from './fair-share.js';
 import { AGENT_LOAD, IS_ADMITTED, LANE_MACHINE, machineLoad, refreshWaiting } from './lanes.js';
 import { PickUp, type Turn } from './pick-up.js';
+import { Placements } from './placements.js';
 
 export type OfferedTask = QueuedTask & { machine_id: string | null };
 
@@ -31,9 +32,10 @@ export class Dispatcher implements BeforeApplicationShutdown {
     private readonly queues: AgentQueues,
     private readonly pickUp: PickUp,
     ledger: Ledger,
+    placements: Placements,
   ) {
     ledger.on('vacated', (tasks) => this.inBackground(this.afterVacated(tasks)));
-    pickUp.on('moved', (machineId) => this.wake(machineId));
+    placements.on('placed', (machineId) => this.wake(machineId));
   }
 
   async beforeApplicationShutdown(): Promise<void> {
@@ -114,7 +116,8 @@ export class Dispatcher implements BeforeApplicationShutdown {
 
   private waitingLanes(machineId: string): Promise<WaitingLane[]> {
     return this.store.query<WaitingLane>(
-      `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.machine_id, m.boot_id, head.queued, head.priority,
+      `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.profile_id, r.runtime_mode, r.machine_id, m.boot_id,
+         head.queued, head.priority,
          least(head.at_priority, l.max_concurrent_tasks - ${AGENT_LOAD})::integer AS wants,
          (m.max_concurrent_tasks - ${machineLoad('$1')})::integer AS machine_room
        FROM machines m JOIN runtimes r ON r.machine_id = m.id JOIN lanes l ON l.runtime_id = r.id AND l.waiting,

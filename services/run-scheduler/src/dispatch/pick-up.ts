@@ -1,6 +1,5 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { Bus } from '@retinue/bus';
+import { Bus, MAX_PAYLOAD_BYTES } from '@retinue/bus';
 import {
   checkRun,
   configureRun,
@@ -8,12 +7,15 @@ import {
   taskChanged,
   TOKEN_PREFIXES,
   type Dispatch,
+  type Ended,
   type McpServers,
   type Receipt,
   type RunConfiguration,
+  type RuntimeMode,
 } from '@retinue/contracts';
+import { toolById } from '@retinue/harnesses';
 import { Keyring, mintToken } from '@retinue/secrets';
-import { Store } from '@retinue/store';
+import { SealedColumn, Store } from '@retinue/store';
 import { Histogram } from 'prom-client';
 import { Downlinks } from '../machines/downlinks.js';
 import { SchedulerSettings } from '../settings.js';
@@ -21,7 +23,8 @@ import { IS_NEXT_IN_CONVERSATION, resumableSession } from '../tasks/conversation
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import type { TakenJob } from './agent-queues.js';
-import { AGENT_LOAD, IS_ADMITTED, machineLoad, refreshWaiting, updatePlacement } from './lanes.js';
+import { AGENT_LOAD, IS_ADMITTED, machineLoad, refreshWaiting } from './lanes.js';
+import { Placements } from './placements.js';
 
 const dispatchDelay = new Histogram({
   name: 'retinue_dispatch_delay_seconds',
@@ -35,6 +38,8 @@ export interface Turn {
   workspace_id: string;
   runtime_id: string;
   provider: string;
+  profile_id: string | null;
+  runtime_mode: RuntimeMode;
   machine_id: string;
   boot_id: string;
 }
@@ -49,6 +54,8 @@ interface Candidate {
 
 interface Offer {
   dispatch: Dispatch;
+  /** Kept until the run starts: a lost dispatch is then sent again exactly as it was. */
+  sealed: string;
   token_hash: string;
   receipt: Receipt;
 }
@@ -59,11 +66,22 @@ interface Outcome {
   waiting: boolean;
 }
 
-export const sealedFor = (taskId: string): string => `dispatch:${taskId}`;
+export const SEALED_DISPATCH = new SealedColumn<Dispatch>('tasks', 'id', 'sealed_dispatch');
+
+const ACCESS_REVOKED: Ended = {
+  status: 'failed',
+  failure_reason: 'access_revoked',
+  error: 'The person who started this task may no longer run the agent.',
+};
+const TOO_LARGE: Ended = {
+  status: 'failed',
+  failure_reason: 'agent_error.missing_config',
+  error: "The prompt and the agent's configuration together pass 8 MiB.",
+};
 
 /** Reads Access and configuration as they are now, and commits the dispatches that both caps allow. */
 @Injectable()
-export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> {
+export class PickUp {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
@@ -71,9 +89,8 @@ export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> 
     private readonly settings: SchedulerSettings,
     private readonly ledger: Ledger,
     private readonly downlinks: Downlinks,
-  ) {
-    super();
-  }
+    private readonly placements: Placements,
+  ) {}
 
   /** A job whose task has ended, or must wait for its conversation, is dropped: the conversation queues it again. */
   async attempt(turn: Turn, jobs: TakenJob[]): Promise<Outcome> {
@@ -97,16 +114,26 @@ export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> 
     const allowed = candidates.filter(
       ({ originator_id }) => configuration && check?.allowed_ids.includes(originator_id),
     );
-    await this.refuse(candidates.filter((candidate) => !allowed.includes(candidate)));
+    await this.refuse(
+      candidates.filter((candidate) => !allowed.includes(candidate)).map(({ id }) => id),
+      ACCESS_REVOKED,
+    );
     const held = { unplaced: allowed.map(({ id }) => id), waiting: true };
     if (!configuration || !check || allowed.length === 0) return held;
-    if (configuration.runtime_id !== turn.runtime_id) {
-      this.emit('moved', await updatePlacement(this.store, configuration));
+    if (configuration.archived || configuration.runtime_id !== turn.runtime_id) {
+      await this.placements.follow(configuration);
       return held;
     }
     if (!check.machine_enrolled) return held;
 
-    const offers = allowed.map((task) => this.offer(turn, task, configuration, servers, check.workspace_context));
+    const usable = toolById(turn.provider)?.managedMcp ? servers : null;
+    const offers = allowed.map((task) => this.offer(turn, task, configuration, usable, check.workspace_context));
+    // Sealing adds a third, so this leaves what can surely be published.
+    const isTooLarge = ({ sealed }: Offer): boolean => sealed.length > (MAX_PAYLOAD_BYTES * 4) / 3;
+    await this.refuse(
+      offers.filter(isTooLarge).map(({ dispatch }) => dispatch.task_id),
+      TOO_LARGE,
+    );
     const { placed, waiting } = await this.commit(turn, configuration, offers);
     for (const { dispatch } of offers.filter((offer) => placed.has(offer.dispatch.task_id))) {
       this.downlinks.send(machine_id, 'run', dispatch);
@@ -115,12 +142,11 @@ export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> 
     return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting };
   }
 
-  private async refuse(tasks: Candidate[]): Promise<void> {
-    if (tasks.length === 0) return;
-    const error = 'The person who started this task may no longer run the agent.';
-    await this.ledger.advance([`t.id = ANY($1) AND t.status = 'queued'`, [tasks.map(({ id }) => id)]], (task) =>
-      fenceOff(task, { status: 'failed', failure_reason: 'access_revoked', error }),
-    );
+  private async refuse(taskIds: string[], ending: Ended): Promise<void> {
+    if (taskIds.length > 0)
+      await this.ledger.advance([`t.id = ANY($1) AND t.status = 'queued'`, [taskIds]], (task) =>
+        fenceOff(task, ending),
+      );
   }
 
   private offer(
@@ -132,33 +158,41 @@ export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> 
   ): Offer {
     const { token, hash } = mintToken(TOKEN_PREFIXES.run);
     const { provider } = turn;
-    const { model, custom_env } = agent;
+    const { model, custom_env, skills } = agent;
+    const dispatch: Dispatch = {
+      task_id: task.id,
+      boot_id: turn.boot_id,
+      workspace_id: turn.workspace_id,
+      conversation_id: task.conversation_id,
+      provider,
+      profile_id: turn.profile_id,
+      agent_id: agent.agent_id,
+      agent_name: agent.name,
+      instructions: agent.instructions,
+      workspace_context: context,
+      prompt: task.prompt,
+      model,
+      thinking_level: agent.thinking_level,
+      service_tier: agent.service_tier,
+      custom_args: agent.custom_args,
+      custom_env,
+      mcp_servers: servers,
+      inherit_mcp: turn.runtime_mode === 'local',
+      skills,
+      disabled_runtime_skills: agent.disabled_runtime_skills,
+      session_id: task.session_id,
+      token,
+      grace_ms: this.settings.offline_grace,
+    };
     return {
+      dispatch,
+      sealed: SEALED_DISPATCH.seal(this.keyring, task.id, dispatch),
       token_hash: hash.toString('hex'),
-      dispatch: {
-        task_id: task.id,
-        boot_id: turn.boot_id,
-        workspace_id: turn.workspace_id,
-        conversation_id: task.conversation_id,
-        provider,
-        agent_id: agent.agent_id,
-        agent_name: agent.name,
-        instructions: agent.instructions,
-        workspace_context: context,
-        prompt: task.prompt,
-        model,
-        thinking_level: agent.thinking_level,
-        custom_args: agent.custom_args,
-        custom_env,
-        mcp_servers: servers,
-        session_id: task.session_id,
-        token,
-        grace_ms: this.settings.offline_grace,
-      },
       receipt: {
         agent_revision: agent.revision,
         provider,
         model,
+        skills,
         mcp_servers: Object.keys(servers ?? {}),
         variables: Object.keys(custom_env),
         originator_id: task.originator_id,
@@ -169,11 +203,7 @@ export class PickUp extends EventEmitter<{ moved: [machineId: string | null] }> 
   /** The machine's and the lane's locks make replicas take turns, so the counts that follow them are exact. */
   private commit(turn: Turn, { max_concurrent_tasks }: RunConfiguration, offers: Offer[]) {
     const { machine_id, agent_id, runtime_id, boot_id } = turn;
-    // Kept, encrypted, until the run starts: a lost dispatch is then sent again exactly as it was.
-    const rows = offers.map(({ dispatch, token_hash, receipt }) => {
-      const id = dispatch.task_id;
-      return { id, token_hash, receipt, sealed: this.keyring.seal(dispatch, sealedFor(id)) };
-    });
+    const rows = offers.map(({ dispatch, ...stored }) => ({ ...stored, id: dispatch.task_id }));
     return this.store.transaction(async (transaction) => {
       await transaction.query('SELECT FROM machines m, lanes l WHERE m.id = $1 AND l.agent_id = $2 FOR NO KEY UPDATE', [
         machine_id,

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { taskChanged, type Dispatch } from '@retinue/contracts';
+import { taskChanged } from '@retinue/contracts';
 import { Chores } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
@@ -11,7 +11,7 @@ import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import { AgentQueues } from './agent-queues.js';
 import { Dispatcher, QUEUED_TASK_COLUMNS, type OfferedTask } from './dispatcher.js';
-import { sealedFor } from './pick-up.js';
+import { SEALED_DISPATCH } from './pick-up.js';
 
 /** After an outage on the server's side, machines get this long to call in before their silence is held against them. */
 const CALL_IN_MS = 30_000;
@@ -50,7 +50,7 @@ export class Repairs implements OnApplicationBootstrap {
     );
     for (const { id, machine_id, sealed_dispatch } of tasks) {
       if (sealed_dispatch)
-        this.downlinks.send(machine_id, 'run', this.keyring.open<Dispatch>(sealed_dispatch, sealedFor(id)));
+        this.downlinks.send(machine_id, 'run', SEALED_DISPATCH.open(this.keyring, id, sealed_dispatch));
       else this.downlinks.send(machine_id, 'cancel', { task_id: id });
     }
   }

@@ -5,6 +5,8 @@ import { describeMachine, isRecord, LINK_PROTOCOL, MachineStatus, parse, VERSION
 import { Chores } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Dispatcher } from '../dispatch/dispatcher.js';
+import { registerRuntimes } from '../runtimes/registration.js';
+import { Cancellations } from '../tasks/cancellations.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import { Downlinks } from './downlinks.js';
@@ -28,6 +30,7 @@ export class Presence implements OnApplicationBootstrap {
     private readonly ledger: Ledger,
     private readonly dispatcher: Dispatcher,
     private readonly downlinks: Downlinks,
+    private readonly cancellations: Cancellations,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -83,11 +86,10 @@ export class Presence implements OnApplicationBootstrap {
        WHERE machine_id IN (SELECT id FROM changed) AND workspace_id = $2`,
       [machineId, workspaceId],
     );
-    const tasks = await this.ledger.advance(
-      ['t.holds_slot AND t.machine_id = $1 AND t.workspace_id = $2', [machineId, workspaceId]],
-      (task) => fenceOff(task, { status: 'cancelled', error: 'Its machine was taken out of the workspace.' }),
-    );
-    for (const { id } of tasks) this.downlinks.send(machineId, 'cancel', { task_id: id });
+    await this.cancellations.cancel(['t.machine_id = $1 AND t.workspace_id = $2', [machineId, workspaceId]], {
+      error: 'Its machine was taken out of the workspace.',
+      release: true,
+    });
   }
 
   /** Returns false for a status that a newer one has overtaken. */
@@ -99,14 +101,13 @@ export class Presence implements OnApplicationBootstrap {
   ): Promise<boolean> {
     const enrolment = await this.bus.ask(describeMachine, { machine_id: machineId });
     if (!enrolment) return false;
-    const { device_info, max_concurrent_tasks, accepting, boot_id, connection, sent_at } = status;
-    const tools = [...new Map(status.tools.map((tool) => [tool.provider, tool])).values()];
+    const { device_info, max_concurrent_tasks, accepting, boot_id, connection, sent_at, tools } = status;
     return this.store.transaction(async (transaction) => {
       const [current] = await transaction.query(
         `INSERT INTO machines AS m (id, daemon_id, device_info, max_concurrent_tasks, online, boot_id, connection,
-           status_sent_at, fingerprint, last_seen_at, silent_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), now() + $10 * interval '1 ms')
-         ON CONFLICT (id) DO UPDATE SET device_info = $3, max_concurrent_tasks = $4, online = $5, boot_id = $6,
+           status_sent_at, fingerprint, profile_ids, last_seen_at, silent_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $11, now(), now() + $10 * interval '1 ms')
+         ON CONFLICT (id) DO UPDATE SET device_info = $3, max_concurrent_tasks = $4, online = $5, boot_id = $6, profile_ids = $11,
            connection = $7, status_sent_at = $8, fingerprint = $9, last_seen_at = now(), silent_at = excluded.silent_at,
            previous_boot_id = CASE WHEN m.boot_id = $6 THEN m.previous_boot_id ELSE m.boot_id END
          WHERE m.closed_connection IS DISTINCT FROM $7
@@ -124,22 +125,11 @@ export class Presence implements OnApplicationBootstrap {
           sent_at,
           fingerprint,
           silentAfter,
+          tools.flatMap(({ profile_id }) => profile_id ?? []),
         ],
       );
       if (!current) return false;
-      await transaction.query(
-        `WITH present AS (
-           INSERT INTO runtimes (machine_id, owner_id, workspace_id, provider, name, metadata)
-           SELECT $1, $2, workspace_id, tool.* FROM unnest($3::uuid[]) AS workspace_id,
-             json_to_recordset($4) AS tool (provider text, name text, metadata jsonb)
-           ON CONFLICT ON CONSTRAINT runtime_per_tool DO UPDATE
-             SET name = excluded.name, metadata = excluded.metadata, offline_since = NULL, updated_at = now()
-           RETURNING id
-         )
-         UPDATE runtimes SET offline_since = now()
-         WHERE machine_id = $1 AND offline_since IS NULL AND id NOT IN (SELECT id FROM present)`,
-        [machineId, enrolment.owner_id, enrolment.workspace_ids, JSON.stringify(accepting ? tools : [])],
-      );
+      await registerRuntimes(transaction, machineId, enrolment, accepting ? tools : []);
       return true;
     });
   }

@@ -66,6 +66,7 @@ describe('a task', () => {
     expect(Object.fromEntries(retried)).toEqual({
       runtime_offline: 2,
       runtime_recovery: 2,
+      skill_download_failed: 2,
       timeout: 2,
       codex_semantic_inactivity: 2,
       'agent_error.provider_network': 3,

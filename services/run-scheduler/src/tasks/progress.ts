@@ -74,6 +74,7 @@ export const DEFAULT_MAX_ATTEMPTS = 2;
 const RETRY_DELAYS: Partial<Record<FailureReason, number[]>> = {
   runtime_offline: [0],
   runtime_recovery: [0],
+  skill_download_failed: [0],
   timeout: [0],
   codex_semantic_inactivity: [0],
   'agent_error.provider_network': [0, 5],

@@ -4,7 +4,6 @@ import {
   authenticateRun,
   cancelTask,
   getTask,
-  isFinal,
   listTasks,
   RetinueError,
   type ListTasks,
@@ -15,9 +14,7 @@ import {
 } from '@retinue/contracts';
 import { hashToken } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { Downlinks } from '../machines/downlinks.js';
-import { Ledger } from './ledger.js';
-import { end } from './progress.js';
+import { Cancellations } from './cancellations.js';
 import { TaskViews, type Reader } from './task-views.js';
 
 @Controller()
@@ -25,8 +22,7 @@ export class TasksController {
   constructor(
     private readonly store: Store,
     private readonly views: TaskViews,
-    private readonly ledger: Ledger,
-    private readonly downlinks: Downlinks,
+    private readonly cancellations: Cancellations,
   ) {}
 
   @Handles(getTask)
@@ -39,24 +35,21 @@ export class TasksController {
     return this.views.list(input, reader);
   }
 
-  /** Those who may read a task may cancel it. Its slot stays taken until the daemon says its processes are gone. */
+  /** Those who may read a task may cancel it. */
   @Handles(cancelTask)
   async cancel({ task_id }: TaskRef, actor: Member) {
     await this.views.get(task_id, actor);
-    const [task] = await this.ledger.advance(
-      ['t.id = $1', [task_id]],
-      (locked) => (isFinal(locked.status) ? undefined : { progress: end(locked, { status: 'cancelled' }) }),
-      actor,
-    );
-    if (task?.status !== 'cancelled') throw new RetinueError('task_finished', `This task has already ${task?.status}.`);
-    if (task.holds_slot) this.downlinks.send(task.machine_id!, 'cancel', { task_id });
-    return this.views.get(task_id, actor);
+    await this.cancellations.cancel(['t.id = $1', [task_id]], { actor });
+    const task = await this.views.get(task_id, actor);
+    if (task.status !== 'cancelled') throw new RetinueError('task_finished', `This task has already ${task.status}.`);
+    return task;
   }
 
   @Answers(authenticateRun)
   async authenticate({ token }: QueryInput<typeof authenticateRun>) {
     const [run] = await this.store.query<Run>(
-      `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id
+      `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id,
+         jsonb_path_query_array(receipt, '$.skills[*].hash') AS skill_hashes
        FROM tasks WHERE token_hash = $1 AND holds_slot AND status IN ('dispatched', 'running')`,
       [hashToken(token)],
     );

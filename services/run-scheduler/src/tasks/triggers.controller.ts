@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { Bus, Handles } from '@retinue/bus';
 import {
   agentNotFound,
+  agentUnbound,
   causedBy,
   checkRun,
   isFinal,
@@ -83,6 +84,9 @@ export class TriggersController {
     if (!check.allowed_ids.includes(user_id)) {
       throw new RetinueError('invocation_not_allowed', 'You may not run this agent. Its owner can give you Access.');
     }
+
+    if (placement.archived) throw new RetinueError('agent_archived', 'The agent is archived. Restore it first.');
+    if (!placement.runtime_id) throw agentUnbound();
 
     const queued = await this.store.transaction(async (transaction) => {
       // The lane's lock comes first, so that an agent's tasks commit in their queue order.

@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import type { ToolDescriptor } from '@retinue/harnesses';
+import type { Launcher } from '@retinue/harnesses';
 import type { ToolUser } from './tool-user.js';
 
 /** What any tool inherits from the daemon: locale, proxies, certificates and toolchains. */
@@ -30,7 +30,7 @@ export interface Inheritance {
 
 /** The environment that a tool starts from. Retinue's own variables never pass, whatever the list says. */
 export function baseEnvironment(
-  tool: ToolDescriptor,
+  tool: Launcher,
   { from, user, extra, binDirectory }: Inheritance,
 ): Record<string, string> {
   const allowed = [...INHERITED, ...(user.isOther ? [] : INHERITED_BY_SAME_USER), ...tool.inheritsEnv, ...extra];

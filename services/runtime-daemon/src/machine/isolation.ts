@@ -11,8 +11,8 @@ export interface Confined {
   hidden: string[];
   readable: string[];
   writable: string[];
-  /** The tool's session store, and this conversation's own directory that stands in for it. */
-  sessions?: { store: string; own: string };
+  /** Each of the tool's session stores, and this conversation's own directory that stands in for it. */
+  sessions: { store: string; own: string }[];
 }
 
 export interface Spawnable {
@@ -74,7 +74,7 @@ function mounts(user: ToolUser, { hidden, readable, writable, sessions }: Confin
     ...covered.flatMap((path) => ['--tmpfs', path]),
     ...bindBack('--ro-bind', readable),
     ...bindBack('--bind', writable),
-    ...(sessions ? ['--bind', sessions.own, sessions.store] : []),
+    ...sessions.flatMap(({ own, store }) => ['--bind', own, store]),
   ];
 }
 
@@ -102,10 +102,10 @@ function bubblewrap(user: ToolUser, confined: Confined): Spawnable {
 /** macOS cannot put one directory in another's place, so of the session store it allows this conversation's entries. */
 function sandboxProfile({ hidden, readable, writable, sessions }: Confined): string {
   const under = (paths: string[]): string => paths.map((path) => `(subpath ${JSON.stringify(path)})`).join(' ');
-  const ownSessions = sessions ? `(regex #"${basename(dirname(sessions.own))}")` : '';
+  const ownSessions = sessions.map(({ own }) => `(regex #"${basename(dirname(own))}")`).join(' ');
   return `(version 1) (allow default)
     (deny process-info* signal) (allow process-info* signal (target same-sandbox))
-    (deny file-read-data file-write* ${under([...hidden, ...(sessions ? [sessions.store] : [])])})
+    (deny file-read-data file-write* ${under([...hidden, ...sessions.map(({ store }) => store)])})
     (allow file-read-data ${under([...readable, ...writable])} ${ownSessions})
     (allow file-write* ${under(writable)} ${ownSessions})`;
 }

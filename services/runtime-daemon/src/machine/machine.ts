@@ -1,17 +1,21 @@
-import { chmodSync, existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import type { FailureReason, Isolation } from '@retinue/contracts';
-import { TOOLS, type ToolDescriptor } from '@retinue/harnesses';
-import { defaultHome, programPath, programsDirectory, type MachineCheck, type Profile } from '@retinue/home';
-import { execa } from 'execa';
+import { realpathSync, statSync } from 'node:fs';
+import { profileFingerprint, type Dispatch, type FailureReason } from '@retinue/contracts';
+import { LAUNCHABLE_TOOLS, type LaunchableTool } from '@retinue/harnesses';
+import type { MachineCheck, Profile } from '@retinue/home';
 import which from 'which';
 import type { DaemonSettings } from '../settings.js';
 import { baseEnvironment } from './environment.js';
-import { confine, nativeIsolation, type Confined, type Spawnable } from './isolation.js';
-import { toolUser, type ToolUser } from './tool-user.js';
+import { Sandbox } from './sandbox.js';
 
-export interface InstalledTool {
-  descriptor: ToolDescriptor;
+/** A known tool, or a custom profile that this machine's owner has allowed. */
+interface Wanted {
+  descriptor: LaunchableTool;
+  executable: string;
+  fixedArgs: string[];
+  profile?: { profile_id: string; profile_fingerprint: string };
+}
+
+export interface InstalledTool extends Wanted {
   /** The real path, and what must stay visible for it to run. */
   path: string;
   installation: string;
@@ -23,60 +27,42 @@ export interface InstalledTool {
   problem?: { reason: FailureReason; message: string };
 }
 
-const PROBE_TIMEOUT_MS = 10_000;
-
-const shellQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
-/** This computer as a place to run tools: which are installed, as whom they run, and what they are kept from. */
+/** The tools that this computer has. */
 export class Machine {
-  readonly user: ToolUser;
-  /** Holds a directory per conversation. */
-  readonly workRoot: string;
-  isolation: Isolation = 'unavailable';
-  private isolationProblem?: string;
-  private readonly tools = new Map<string, InstalledTool>();
-  private readonly binDirectory: string;
-  private readonly hidden: string[];
-  private readonly readable: string[];
+  readonly sandbox: Sandbox;
+  private tools = new Map<string, InstalledTool>();
 
   private constructor(
     private readonly settings: DaemonSettings,
-    profile: Profile,
+    private readonly profile: Profile,
   ) {
-    mkdirSync(settings.workspaces_root, { recursive: true, mode: 0o711 });
-    this.workRoot = realpathSync(resolve(settings.workspaces_root));
-    this.user = toolUser(settings.daemon_run_as, join(this.workRoot, '.home'));
-    this.binDirectory = join(this.workRoot, '.bin');
-    // The default home too: it is where `retinue` looks for a sign-in when its environment is cleared.
-    this.hidden = [this.workRoot, profile.home, defaultHome()]
-      .filter((path) => existsSync(path))
-      .map((path) => realpathSync(path));
-    this.readable = [this.binDirectory, programsDirectory(), realpathSync(process.execPath)];
+    this.sandbox = new Sandbox(settings, profile);
   }
 
   static async open(settings: DaemonSettings, profile: Profile): Promise<Machine> {
     const machine = new Machine(settings, profile);
-    machine.installCli();
     await machine.refresh();
     return machine;
   }
 
-  tool(provider: string): InstalledTool | undefined {
-    return this.tools.get(provider);
+  tool({ provider, profile_id }: Pick<Dispatch, 'provider' | 'profile_id'>): InstalledTool | undefined {
+    return this.tools.get(profile_id ?? provider);
   }
 
   check(): MachineCheck {
-    const hints = TOOLS.map(({ label, installHint }) => `${label}: ${installHint}`).join('; ');
+    const hints = LAUNCHABLE_TOOLS.map(({ label, launcher }) => `${label}: ${launcher.installHint}`).join('; ');
     return {
-      isolation: this.isolation,
-      isolation_problem: this.isolationProblem,
-      tools: [...this.tools.values()].map(({ descriptor, path, version, problem }) => ({
+      isolation: this.sandbox.isolation,
+      isolation_problem: this.sandbox.problem,
+      tools: [...this.tools.values()].map(({ descriptor, profile, executable, path, version, problem }) => ({
         provider: descriptor.id,
-        label: descriptor.label,
+        label: profile ? `${executable}, as ${descriptor.label}` : descriptor.label,
         path,
         version,
         problem: problem?.message,
+        ...profile,
       })),
       advice:
         this.tools.size > 0 ? undefined : `No coding tool was found. Install one and it appears by itself. ${hints}`,
@@ -86,81 +72,70 @@ export class Machine {
   /** Looks again, and says whether anything changed. A tool is only run when its file is new. */
   async refresh(): Promise<boolean> {
     const before = JSON.stringify(this.check());
-    if (this.isolation === 'unavailable') await this.chooseIsolation();
-    await Promise.all(
-      TOOLS.map(async (descriptor) => {
-        const found = await this.detect(descriptor);
-        if (found) this.tools.set(descriptor.id, found);
-        else this.tools.delete(descriptor.id);
-      }),
-    );
+    await this.sandbox.verify();
+    const found = await Promise.all(this.wanted().map((wanted) => this.detect(wanted)));
+    this.tools = new Map(found.flatMap((tool) => (tool ? [[keyOf(tool), tool]] : [])));
     return JSON.stringify(this.check()) !== before;
   }
 
-  /** Adds what every run is kept from, and what every run needs to see. */
-  confine(confined: Omit<Confined, 'hidden'>, isolation = this.isolation): Spawnable {
-    const { user, hidden, readable } = this;
-    const writable = user.isOther ? [user.home, ...confined.writable] : confined.writable;
-    return confine(isolation, user, { ...confined, hidden, writable, readable: [...readable, ...confined.readable] });
+  /** A profile's command comes from this machine's own record of what was allowed, never from the server. */
+  private wanted(): Wanted[] {
+    const known = LAUNCHABLE_TOOLS.map((descriptor) => ({
+      descriptor,
+      executable: process.env[`RETINUE_${descriptor.id.toUpperCase()}_PATH`] || descriptor.executable,
+      fixedArgs: [],
+    }));
+    const custom = Object.entries(this.profile.runtimeProfiles()).flatMap(([profile_id, { allowed, path }]) => {
+      const descriptor = LAUNCHABLE_TOOLS.find(({ id }) => id === allowed?.protocol_family);
+      if (!allowed || !descriptor) return [];
+      const profile = { profile_id, profile_fingerprint: profileFingerprint(allowed) };
+      return [{ descriptor, executable: path ?? allowed.command_name, fixedArgs: allowed.fixed_args, profile }];
+    });
+    return [...known, ...custom];
   }
 
-  /** Puts `retinue` on every run's PATH. */
-  private installCli(): void {
-    mkdirSync(this.binDirectory, { recursive: true });
-    const path = join(this.binDirectory, 'retinue');
-    writeFileSync(path, `#!/bin/sh\nexec ${[process.execPath, programPath('cli')].map(shellQuoted).join(' ')} "$@"\n`);
-    for (const made of [this.binDirectory, path]) chmodSync(made, 0o755);
-  }
-
-  private async chooseIsolation(): Promise<void> {
-    const isolation = this.settings.daemon_isolation === 'none' ? 'none' : nativeIsolation();
-    const { failure } = await this.probe(
-      { command: ['/bin/sh', '-c', ':'], env: { HOME: this.user.home }, readable: [] },
-      isolation,
-    );
-    this.isolation = failure ? 'unavailable' : isolation;
-    this.isolationProblem =
-      failure &&
-      `Tools cannot be isolated here (${failure}). On Linux, install bubblewrap and allow user namespaces. ` +
-        'Or, to let tools read all that the daemon can, start it with --isolation none.';
-  }
-
-  private async detect(descriptor: ToolDescriptor): Promise<InstalledTool | undefined> {
-    const command = process.env[`RETINUE_${descriptor.id.toUpperCase()}_PATH`] || descriptor.executable;
-    const found = await which(command, { nothrow: true });
+  private async detect(wanted: Wanted): Promise<InstalledTool | undefined> {
+    const { descriptor, executable, fixedArgs, profile } = wanted;
+    const { sandbox } = this;
+    const found = await which(executable, { nothrow: true });
     if (!found) return undefined;
     const path = realpathSync(found);
-    const stamp = `${path}:${statSync(path).ctimeMs}:${this.isolation}`;
-    const known = this.tools.get(descriptor.id);
+    const stamp = JSON.stringify([path, statSync(path).ctimeMs, sandbox.isolation, profile]);
+    const known = this.tools.get(keyOf(wanted));
     if (known?.stamp === stamp) return known;
 
-    const { user, binDirectory } = this;
     const extra = this.settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
-    const env = baseEnvironment(descriptor, { from: process.env, user, extra, binDirectory });
+    const env = baseEnvironment(descriptor.launcher, {
+      from: process.env,
+      user: sandbox.user,
+      binDirectory: sandbox.binDirectory,
+      extra,
+    });
     const installation = /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path;
     const ask = async (flag: string) =>
-      (await this.probe({ command: [path, flag], env, readable: [installation] })).output;
-    const [versionText, help] = await Promise.all([ask('--version'), descriptor.argsIfOffered ? ask('--help') : '']);
+      (await sandbox.probe({ command: [path, ...fixedArgs, flag], env, readable: [installation] })).output;
+    const [versionText, help] = await Promise.all([
+      ask('--version'),
+      descriptor.launcher.argsIfOffered ? ask('--help') : '',
+    ]);
     const version = /\d{1,9}\.\d{1,9}\.\d{1,9}/.exec(versionText)?.[0];
+    // A wrapper may print a version of its own, which says nothing of the tool's.
     return {
-      descriptor,
+      ...wanted,
       path,
       installation,
       stamp,
       env,
       version,
       help,
-      problem: this.problemWith(descriptor, version),
+      problem: this.problemWith(descriptor, profile ? undefined : version),
     };
   }
 
-  private problemWith(
-    { label, refusesRoot, minVersion, installHint }: ToolDescriptor,
-    version?: string,
-  ): InstalledTool['problem'] {
+  private problemWith({ label, minVersion, launcher }: LaunchableTool, version?: string): InstalledTool['problem'] {
     const reason = 'agent_error.missing_config';
-    if (this.isolationProblem) return { reason, message: this.isolationProblem };
-    if (refusesRoot && this.user.uid === 0) {
+    if (this.sandbox.problem) return { reason, message: this.sandbox.problem };
+    if (launcher.refusesRoot && this.sandbox.user.uid === 0) {
       return {
         reason,
         message: `${label} refuses to work unattended as root. Restart the daemon with --run-as USER (RETINUE_DAEMON_RUN_AS).`,
@@ -169,30 +144,9 @@ export class Machine {
     if (!version || !minVersion || !isOlder(version, minVersion)) return undefined;
     return {
       reason: 'agent_error.runtime_version_unsupported',
-      message: `${label} ${version} is older than ${minVersion}. Update it: ${installHint}`,
+      message: `${label} ${version} is older than ${minVersion}. Update it: ${launcher.installHint}`,
     };
   }
-
-  private async probe(
-    what: Pick<Confined, 'command' | 'env' | 'readable'>,
-    isolation?: Isolation,
-  ): Promise<{ output: string; failure?: string }> {
-    try {
-      const {
-        command: [file, ...args],
-        options,
-      } = this.confine({ ...what, cwd: '/', writable: [] }, isolation);
-      const { stdout } = await execa(file!, args, {
-        ...options,
-        extendEnv: false,
-        stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-        timeout: PROBE_TIMEOUT_MS,
-        maxBuffer: 1024 * 1024,
-      });
-      return { output: stdout };
-    } catch (error) {
-      const { stderr, message } = error as Error & { stderr?: string };
-      return { output: '', failure: (stderr || message).slice(0, 300) };
-    }
-  }
 }
+
+const keyOf = ({ profile, descriptor }: Wanted): string => profile?.profile_id ?? descriptor.id;

@@ -7,7 +7,8 @@ import type { Outbox } from '../link/outbox.js';
 import type { InstalledTool, Machine } from '../machine/machine.js';
 import type { DaemonSettings } from '../settings.js';
 import { prepareLaunch } from './launch.js';
-import { removeScratch } from './run-directory.js';
+import { removeScratch, RunDirectory } from './run-directory.js';
+import type { SkillCache } from './skill-cache.js';
 import { failure, Supervisor, type Ending } from './supervisor.js';
 import { Transcript } from './transcript.js';
 
@@ -15,6 +16,7 @@ export interface RunContext {
   settings: DaemonSettings;
   machine: Machine;
   outbox: Outbox;
+  skills: SkillCache;
   log: Logger;
 }
 
@@ -71,7 +73,7 @@ export class Run {
       return failure('agent_error.process_failure', `The daemon could not carry out the run: ${err.message}`);
     });
     clearTimeout(timer);
-    await removeScratch(machine, task_id).catch((err: unknown) =>
+    await removeScratch(machine.sandbox, task_id).catch((err: unknown) =>
       log.warn({ err, task_id }, 'scratch files left behind'),
     );
     outbox.end(task_id, ended);
@@ -80,7 +82,7 @@ export class Run {
 
   private async execute(): Promise<Ended> {
     const { provider, custom_args } = this.dispatch;
-    const tool = this.context.machine.tool(provider);
+    const tool = this.context.machine.tool(this.dispatch);
     if (this.interruption) return this.interruption;
     if (!tool)
       return failure(
@@ -94,24 +96,42 @@ export class Run {
         'agent_error.missing_config',
         `The agent's arguments hold ${reserved}, which this daemon reserves. Remove it.`,
       );
-    return this.launch(tool);
+    return (await this.fetchSkills()) ?? this.launch(tool);
+  }
+
+  /** Returns the ending, if the run cannot go on. */
+  private fetchSkills(): Promise<Ending | undefined> {
+    const fetched = this.context.skills.fetch(this.dispatch).then(
+      () => undefined,
+      ({ message }: Error) => failure('skill_download_failed', `The agent's skills could not be fetched: ${message}`),
+    );
+    return Promise.race([this.interrupted, fetched]);
   }
 
   private async launch(tool: InstalledTool): Promise<Ended> {
     const { dispatch, interrupted } = this;
-    const { settings, machine, outbox } = this.context;
+    const {
+      settings,
+      machine: { sandbox },
+      outbox,
+      skills,
+    } = this.context;
     const { task_id: taskId } = dispatch;
     const record = (entry: RunRecord): void => outbox.append(taskId, entry);
 
     outbox.recordAttempt(taskId);
-    const launch = prepareLaunch(dispatch, tool, machine, settings);
+    const directory = new RunDirectory(sandbox, dispatch.conversation_id, taskId);
+    const skillsDirectory =
+      dispatch.skills.length > 0 ? await skills.install(dispatch, tool.descriptor.skillsPath, directory) : undefined;
+    if (this.interruption) return this.interruption;
+    const launch = prepareLaunch({ dispatch, tool, directory, skillsDirectory, settings });
     const transcript = new Transcript(new Masker(launch.secrets), (message) => record({ message }));
     const usage: Usage[] = [];
     const attempt = async (resumes: string | null, prompt: string, onStarted: () => void): Promise<Ending> => {
       const result = await new Supervisor({
         taskId,
         spawnable: launch.spawnable(resumes),
-        driver: DRIVERS[tool.descriptor.protocol],
+        driver: DRIVERS[tool.descriptor.launcher.protocol],
         prompt,
         resumes,
         settings,
@@ -125,7 +145,7 @@ export class Run {
     };
 
     let ending = await attempt(dispatch.session_id, dispatch.prompt, () => {
-      record({ started: { work_dir: launch.workDirectory, tool_version: tool.version, isolation: machine.isolation } });
+      record({ started: { work_dir: directory.work, tool_version: tool.version, isolation: sandbox.isolation } });
       for (const content of launch.notices) transcript.add({ type: 'error', content });
     });
     if (dispatch.session_id && ending.resumeRefused && !this.interruption) {

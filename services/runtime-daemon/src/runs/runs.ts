@@ -31,7 +31,7 @@ export class Runs {
     const { outbox, machine, log } = this.context;
     for (const task_id of await outbox.reopen()) {
       await killProcessesOf(task_id);
-      await removeScratch(machine, task_id).catch((err: unknown) =>
+      await removeScratch(machine.sandbox, task_id).catch((err: unknown) =>
         log.warn({ err, task_id }, 'scratch files left behind'),
       );
       outbox.end(task_id, failure('runtime_recovery', 'The daemon restarted before this run could end.'));

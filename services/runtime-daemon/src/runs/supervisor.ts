@@ -67,7 +67,12 @@ export class Supervisor {
     const { tool, job } = this;
     this.guarded(() => {
       const send = (message: object): void => tool.send(`${JSON.stringify(message)}\n`);
-      this.turn = job.driver({ prompt: job.prompt, resumes: job.resumes, send, emit: (event) => this.onEvent(event) });
+      this.turn = job.driver.startTurn({
+        prompt: job.prompt,
+        resumes: job.resumes,
+        send,
+        emit: (event) => this.onEvent(event),
+      });
       job.onStarted();
     });
     this.armWatchdog();

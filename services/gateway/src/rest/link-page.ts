@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { redeemSignInLink } from '@retinue/contracts';
 
-/** The code is in the fragment, so it reaches no log; and it is spent by a click, so a link preview cannot use it up. */
+/** A link's code is in its fragment, so it reaches no log; and only a click spends it, so a preview cannot use it up. */
 const SCRIPT = `
-const [button, output] = document.querySelectorAll('button, pre');
-button.onclick = async () => {
+const [output, button] = [document.querySelector('pre'), document.querySelector('button')];
+if (!button) output.textContent = /^#[\\w-]+$/.test(location.hash) ? "retinue join '" + location.origin + location.pathname + location.hash + "'" : 'This link is incomplete.';
+else button.onclick = async () => {
   button.disabled = true;
   const response = await fetch('.${redeemSignInLink.path}', {
     method: 'POST',
@@ -26,16 +27,25 @@ pre { white-space: pre-wrap; overflow-wrap: anywhere; }`;
 
 const allow = (source: string): string => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
 
-export const SIGN_IN_POLICY = `default-src 'none'; connect-src 'self'; frame-ancestors 'none'; script-src ${allow(SCRIPT)}; style-src ${allow(STYLE)}`;
+export const LINK_PAGE_POLICY = `default-src 'none'; connect-src 'self'; frame-ancestors 'none'; script-src ${allow(SCRIPT)}; style-src ${allow(STYLE)}`;
 
-export const SIGN_IN_PAGE = `<!doctype html>
+const page = (title: string, body: string): string => `<!doctype html>
 <html lang="en">
 <meta name="viewport" content="width=device-width">
-<title>Sign in to Retinue</title>
+<title>${title}</title>
 <style>${STYLE}</style>
-<h1>Sign in to Retinue</h1>
-<p>This link works once. It gives you a personal token for the command line and the API.</p>
-<button>Get my token</button>
+<h1>${title}</h1>
+${body}
 <pre role="status"></pre>
 <script>${SCRIPT}</script>
 </html>`;
+
+export const SIGN_IN_PAGE = page(
+  'Sign in to Retinue',
+  '<p>This link works once. It gives you a personal token for the command line and the API.</p><button>Get my token</button>',
+);
+
+export const JOIN_PAGE = page(
+  'Join a Retinue workspace',
+  '<p>You have been invited. To accept, run this within seven days:</p>',
+);

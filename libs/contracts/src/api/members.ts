@@ -1,0 +1,114 @@
+import { ROLES, type Role } from '../actors.js';
+import { InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { operationsOf } from '../operation.js';
+import { email, Field, id, oneOf, Optional, text, time } from '../schema/index.js';
+import { newPassword, SignedIn } from './people.js';
+
+const { call } = operationsOf('access', 'Members');
+
+export class WorkspaceMember {
+  @Field(id()) user_id!: string;
+  @Field(id()) workspace_id!: string;
+  @Field(text()) email!: string;
+  @Field(text()) name!: string;
+  @Field(oneOf(ROLES)) role!: Role;
+  @Field(time()) created_at!: string;
+}
+
+export const listMembers = call('listMembers', {
+  summary: "List a workspace's members",
+  route: 'GET /workspaces/{workspace_id}/members',
+  who: 'member',
+  input: PagedInWorkspace,
+  output: pageOf(WorkspaceMember),
+});
+
+export class MemberRef extends InWorkspace {
+  @Field(id()) user_id!: string;
+}
+
+export const removeMember = call('removeMember', {
+  summary: 'Leave a workspace or, as an admin, remove someone. Their runtimes go offline, agents on those are archived, and their Access is erased',
+  route: 'DELETE /workspaces/{workspace_id}/members/{user_id}',
+  who: 'member',
+  input: MemberRef,
+  output: WorkspaceMember,
+  errors: ['member_not_found', 'last_owner'],
+});
+
+export class SetMemberRole extends MemberRef {
+  @Field(oneOf(ROLES)) role!: Role;
+}
+
+export const setMemberRole = call('setMemberRole', {
+  summary: "Change a member's role. Only owners give or take the owner role",
+  route: 'PATCH /workspaces/{workspace_id}/members/{user_id}',
+  who: 'admin',
+  input: SetMemberRole,
+  output: WorkspaceMember,
+  errors: ['member_not_found', 'last_owner'],
+});
+
+export class InviteMember extends InWorkspace {
+  @Field(email()) email!: string;
+  @Optional(oneOf(['admin', 'member']), '`member` by default.') role?: 'admin' | 'member';
+}
+
+export class Invitation {
+  @Field(id()) id!: string;
+  @Field(id()) workspace_id!: string;
+  @Field(text()) email!: string;
+  @Field(oneOf(ROLES)) role!: Role;
+  @Field(time()) expires_at!: string;
+}
+
+export class NewInvitation extends Invitation {
+  @Field(text(), 'Works once, and is shown this once.') invite_code!: string;
+  @Field(text(), 'The same code, as a link.') invite_url!: string;
+}
+
+export const inviteMember = call('inviteMember', {
+  summary: 'Invite someone. No mail is sent: pass the code on yourself',
+  route: 'POST /workspaces/{workspace_id}/invitations',
+  who: 'admin',
+  creates: true,
+  input: InviteMember,
+  output: NewInvitation,
+  errors: ['already_member'],
+});
+
+export class AcceptInvitation {
+  @Field(text({ min: 1, max: 200, trim: true })) code!: string;
+  @Optional(text({ min: 1, max: 100, trim: true }), 'Your name, if you are new here.') name?: string;
+  @Optional(newPassword(), 'Your password, if you are new here. It can also be set later.') password?: string;
+}
+
+export const acceptInvitation = call('acceptInvitation', {
+  summary: 'Accept an invitation. Someone who already has an account must send its token',
+  route: 'POST /invitations/accept',
+  who: 'anyone',
+  input: AcceptInvitation,
+  output: SignedIn,
+  errors: ['link_invalid', 'unauthenticated'],
+});
+
+export const listInvitations = call('listInvitations', {
+  summary: 'List the invitations that are still open',
+  route: 'GET /workspaces/{workspace_id}/invitations',
+  who: 'admin',
+  input: InWorkspace,
+  output: listOf(Invitation),
+});
+
+export class InvitationRef extends InWorkspace {
+  @Field(id()) invitation_id!: string;
+}
+
+export const revokeInvitation = call('revokeInvitation', {
+  summary: 'Withdraw an invitation',
+  route: 'DELETE /workspaces/{workspace_id}/invitations/{invitation_id}',
+  who: 'admin',
+  input: InvitationRef,
+  output: Invitation,
+  errors: ['invitation_not_found'],
+});

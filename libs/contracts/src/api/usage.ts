@@ -1,0 +1,11 @@
+import { Field, int, text } from '../schema/index.js';
+
+const tokens = int({ max: Number.MAX_SAFE_INTEGER });
+
+export class Usage {
+  @Field(text({ max: 200 })) model!: string;
+  @Field(tokens) input_tokens!: number;
+  @Field(tokens) output_tokens!: number;
+  @Field(tokens) cache_read_tokens!: number;
+  @Field(tokens) cache_write_tokens!: number;
+}

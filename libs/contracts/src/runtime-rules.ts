@@ -1,0 +1,21 @@
+import type { Member } from './actors.js';
+import type { Runtime } from './api/runtimes.js';
+import { RetinueError } from './errors.js';
+
+const called = ({ custom_name, name }: Runtime): string => `"${custom_name ?? name}"`;
+
+/** Work there spends the machine owner's sign-in, so admins get no exception. */
+export function assertMayUse(runtime: Runtime, actor: Member): void {
+  if (runtime.visibility === 'private' && runtime.owner_id !== actor.user_id) {
+    throw new RetinueError('runtime_private', `The runtime ${called(runtime)} is private. Ask its owner to share it.`);
+  }
+}
+
+export const runtimeOffline = (runtime: Runtime): RetinueError =>
+  new RetinueError(
+    'runtime_offline',
+    `The runtime ${called(runtime)} is offline. Start its daemon, or choose another.`,
+  );
+
+export const agentUnbound = (): RetinueError =>
+  new RetinueError('agent_unbound', "The agent's runtime was deleted. Give it another first.");

@@ -1,0 +1,56 @@
+import { Controller } from '@nestjs/common';
+import { Bus, Handles, OnEvent } from '@retinue/bus';
+import { archiveAgent, restoreAgent, type AgentRef, type DomainEvent, type Member } from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { AgentEditor, type Author } from './agent-editor.js';
+import { AgentViews } from './agent-views.js';
+import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
+
+@Controller()
+export class ArchiveController {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly editor: AgentEditor,
+    private readonly views: AgentViews,
+  ) {}
+
+  @Handles(archiveAgent)
+  async archive({ agent_id }: AgentRef, actor: Member) {
+    await this.views.findManaged(agent_id, actor);
+    await this.editor.tellScheduler(await this.markArchived(agent_id, actor), actor);
+    return this.views.get(agent_id, actor);
+  }
+
+  /** Restoring puts the agent back on its runtime, and so needs the right to. Otherwise, move it first. */
+  @Handles(restoreAgent)
+  async restore({ agent_id }: AgentRef, actor: Member) {
+    const { agent } = await this.views.findManaged(agent_id, actor);
+    if (agent.archived_at && agent.runtime_id)
+      assertMayPlaceOn(await loadRuntime(this.bus, actor, agent.runtime_id), actor);
+    await this.editor.edit(agent_id, actor, ({ archived_at }) => ({
+      columns: { archived_at: null, archived_by: null },
+      changed: archived_at ? ['archived'] : [],
+      event: 'agent.restored',
+    }));
+    return this.views.get(agent_id, actor);
+  }
+
+  /** The runtime's owner has left the workspace. */
+  @OnEvent(['runtime.deactivated'])
+  async archiveAllOn({ workspace_id, details }: DomainEvent<'runtime.deactivated'>) {
+    const agents = await this.store.query<{ id: string }>(
+      'SELECT id FROM agents WHERE runtime_id = $1 AND archived_at IS NULL',
+      [details.runtime_id],
+    );
+    for (const { id } of agents) await this.markArchived(id, { workspace_id });
+  }
+
+  private markArchived(id: string, author: Author) {
+    return this.editor.edit(id, author, ({ archived_at }) => ({
+      columns: { archived_at: new Date().toISOString(), archived_by: author.kind ? author.user_id : null },
+      changed: archived_at ? [] : ['archived'],
+      event: 'agent.archived',
+    }));
+  }
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  getAvatar,
+  RetinueError,
+  setAgentAvatar,
+  type AvatarRef,
+  type Member,
+  type SetAgentAvatar,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { AgentEditor } from './agent-editor.js';
+import { AgentViews } from './agent-views.js';
+
+/** By their first bytes, in hex. SVG is not among them, as it can hold a script. */
+const IMAGE_TYPES = {
+  'image/png': /^89504e470d0a1a0a/,
+  'image/jpeg': /^ffd8ff/,
+  'image/gif': /^474946383[79]61/,
+  'image/webp': /^52494646.{8}57454250/,
+};
+
+/** Images never change and are kept, since copies and earlier revisions point at them. */
+@Controller()
+export class AvatarsController {
+  constructor(
+    private readonly store: Store,
+    private readonly editor: AgentEditor,
+    private readonly views: AgentViews,
+  ) {}
+
+  @Handles(setAgentAvatar)
+  async upload({ workspace_id, agent_id, content }: SetAgentAvatar, actor: Member) {
+    await this.views.findManaged(agent_id, actor);
+    const image = Buffer.from(content, 'base64');
+    const [mediaType] =
+      Object.entries(IMAGE_TYPES).find(([, signature]) => signature.test(image.toString('hex', 0, 12))) ?? [];
+    if (!mediaType) throw RetinueError.invalid('content', 'must be a PNG, JPEG, GIF or WebP image');
+
+    const id = randomUUID();
+    await this.editor.edit(agent_id, actor, async (_, transaction) => {
+      await transaction.query('INSERT INTO avatars VALUES ($1, $2, $3, $4)', [id, workspace_id, mediaType, image]);
+      const avatar_url = getAvatar.path.replace('{workspace_id}', workspace_id).replace('{avatar_id}', id);
+      return { columns: { avatar_url }, changed: ['avatar_url'] };
+    });
+    return this.views.get(agent_id, actor);
+  }
+
+  @Handles(getAvatar)
+  async download({ workspace_id, avatar_id }: AvatarRef) {
+    const [avatar] = await this.store.query<{ media_type: string; content: Buffer }>(
+      'SELECT media_type, content FROM avatars WHERE id = $1 AND workspace_id = $2',
+      [avatar_id, workspace_id],
+    );
+    if (!avatar) throw new RetinueError('file_not_found', 'This workspace has no such avatar.');
+    return { media_type: avatar.media_type, content: avatar.content.toString('base64') };
+  }
+}

@@ -1,0 +1,78 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  DEFAULT_PAGE_SIZE,
+  diffRevisions,
+  listRevisions,
+  RetinueError,
+  rollBackAgent,
+  toPage,
+  type DiffRevisions,
+  type Json,
+  type ListRevisions,
+  type Member,
+  type Revision,
+  type RevisionRef,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { AgentEditor } from './agent-editor.js';
+import { AgentViews } from './agent-views.js';
+import { changedSettings, DEFAULT_SETTINGS, isSetting, withChanges, type Settings } from './settings.js';
+
+/** For an agent's managers: its past may hold what someone has since thought better of sharing. */
+@Controller()
+export class RevisionsController {
+  constructor(
+    private readonly store: Store,
+    private readonly editor: AgentEditor,
+    private readonly views: AgentViews,
+  ) {}
+
+  @Handles(listRevisions)
+  async list({ agent_id, cursor, limit = DEFAULT_PAGE_SIZE }: ListRevisions, actor: Member) {
+    await this.views.findManaged(agent_id, actor);
+    const rows = await this.store.query<Revision & { position: number }>(
+      `SELECT agent_id, revision, revision AS position, changed, author_id, created_at FROM revisions
+       WHERE agent_id = $1 AND revision < $2::bigint ORDER BY revision DESC LIMIT $3`,
+      [agent_id, cursor ?? Number.MAX_SAFE_INTEGER, limit + 1],
+    );
+    return toPage(rows, limit);
+  }
+
+  @Handles(diffRevisions)
+  async diff({ agent_id, revision: from, ...input }: DiffRevisions, actor: Member) {
+    const { agent } = await this.views.findManaged(agent_id, actor);
+    const { to = agent.revision } = input;
+    const [before, after] = await Promise.all([this.settingsAt(agent_id, from), this.settingsAt(agent_id, to)]);
+    const between = await this.store.query<{ field: string }>(
+      'SELECT DISTINCT unnest(changed) AS field FROM revisions WHERE agent_id = $1 AND revision > $2 AND revision <= $3 ORDER BY 1',
+      [agent_id, Math.min(from, to), Math.max(from, to)],
+    );
+    return {
+      from,
+      to,
+      changes: changedSettings(before, after).map((field) => ({
+        field,
+        before: before[field] as Json,
+        after: after[field] as Json,
+      })),
+      also_changed: between.map(({ field }) => field).filter((field) => !isSetting(field)),
+    };
+  }
+
+  @Handles(rollBackAgent)
+  async rollBack({ agent_id, revision }: RevisionRef, actor: Member) {
+    const { agent } = await this.views.findManaged(agent_id, actor);
+    await this.editor.revise(agent, actor, { changes: await this.settingsAt(agent_id, revision) });
+    return this.views.get(agent_id, actor);
+  }
+
+  private async settingsAt(agentId: string, revision: number): Promise<Settings> {
+    const [row] = await this.store.query<{ settings: Settings }>(
+      'SELECT settings FROM revisions WHERE agent_id = $1 AND revision = $2',
+      [agentId, revision],
+    );
+    if (!row) throw new RetinueError('revision_not_found', `The agent has no revision ${revision}.`);
+    return withChanges(DEFAULT_SETTINGS, row.settings);
+  }
+}

@@ -1,0 +1,100 @@
+import { Controller } from '@nestjs/common';
+import { Answers, OnEvent } from '@retinue/bus';
+import {
+  configureRun,
+  countAgents,
+  noteChange,
+  placeAgent,
+  reachAgent,
+  unbindAgents,
+  type AgentPlacement,
+  type DomainEvent,
+  type QueryInput,
+  type RunConfiguration,
+} from '@retinue/contracts';
+import { Keyring } from '@retinue/secrets';
+import { Store } from '@retinue/store';
+import { ENABLED_SKILL_HASHES } from '../skills/bindings.js';
+import { openVariables } from '../variables/variables.js';
+import { AgentEditor, type Author } from './agent-editor.js';
+import { AgentViews } from './agent-views.js';
+
+const PLACEMENT =
+  'id AS agent_id, workspace_id, runtime_id, archived_at IS NOT NULL AS archived, max_concurrent_tasks, revision';
+
+/** Answers other services. What the scheduler asks calls nobody, so the two cannot wait on each other. */
+@Controller()
+export class ServiceQueriesController {
+  constructor(
+    private readonly store: Store,
+    private readonly keyring: Keyring,
+    private readonly editor: AgentEditor,
+    private readonly views: AgentViews,
+  ) {}
+
+  @Answers(placeAgent)
+  async place({ workspace_id, agent_id }: QueryInput<typeof placeAgent>) {
+    const [placement] = await this.store.query<AgentPlacement>(
+      `SELECT ${PLACEMENT} FROM agents WHERE id = $1 AND workspace_id = $2`,
+      [agent_id, workspace_id],
+    );
+    return placement ?? null;
+  }
+
+  @Answers(configureRun)
+  async configure({ workspace_id, agent_id }: QueryInput<typeof configureRun>) {
+    const [row] = await this.store.query<Omit<RunConfiguration, 'custom_env'> & { sealed_env: string | null }>(
+      `SELECT ${PLACEMENT}, name, instructions, model, thinking_level, service_tier, custom_args, disabled_runtime_skills,
+         sealed_env, ${ENABLED_SKILL_HASHES} AS skills
+       FROM agents a WHERE id = $1 AND workspace_id = $2`,
+      [agent_id, workspace_id],
+    );
+    if (!row) return null;
+    const { sealed_env, ...configuration } = row;
+    return { ...configuration, custom_env: openVariables(this.keyring, { id: agent_id, sealed_env }) };
+  }
+
+  @Answers(countAgents)
+  count({ runtime_ids }: QueryInput<typeof countAgents>) {
+    return this.store.query<{ runtime_id: string; total: number; active: number }>(
+      `SELECT runtime_id, count(*)::integer AS total, count(*) FILTER (WHERE archived_at IS NULL)::integer AS active
+       FROM agents WHERE runtime_id = ANY($1) GROUP BY runtime_id`,
+      [runtime_ids],
+    );
+  }
+
+  @Answers(unbindAgents)
+  async unbind({ runtime_id, actor }: QueryInput<typeof unbindAgents>) {
+    await this.unbindFrom(runtime_id, actor);
+    return null;
+  }
+
+  /** For an agent that was put on the runtime while it was being deleted. */
+  @OnEvent(['runtime.deleted'])
+  unbindLatecomers({ workspace_id, details }: DomainEvent<'runtime.deleted'>) {
+    return this.unbindFrom(details.runtime_id, { workspace_id });
+  }
+
+  @Answers(reachAgent)
+  async reach({ agent_id, actor, manage }: QueryInput<typeof reachAgent>) {
+    const { agent } = await (manage ? this.views.findManaged(agent_id, actor) : this.views.find(agent_id, actor));
+    return { runtime_id: agent.runtime_id };
+  }
+
+  @Answers(noteChange)
+  async note({ agent_id, actor, field }: QueryInput<typeof noteChange>) {
+    await this.editor.edit(agent_id, actor, () => ({ columns: {}, changed: [field] }));
+    return null;
+  }
+
+  private async unbindFrom(runtimeId: string, author: Author): Promise<void> {
+    for (const { id } of await this.store.query<{ id: string }>('SELECT id FROM agents WHERE runtime_id = $1', [
+      runtimeId,
+    ])) {
+      await this.editor.edit(id, author, ({ runtime_id }) => ({
+        columns: { runtime_id: null },
+        changed: runtime_id === runtimeId ? ['runtime_id'] : [],
+      }));
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import { Controller } from '@nestjs/common';
+import { Bus, Handles } from '@retinue/bus';
+import {
+  Field,
+  importSkill,
+  packRuntimeSkill,
+  refreshSkill,
+  RetinueError,
+  text,
+  type ImportSkill,
+  type Member,
+  type SkillImport,
+  type SkillRef,
+} from '@retinue/contracts';
+import { addressPolicy, fetchSkill } from '@retinue/fetching';
+import { readSkillUpload, type SkillBundle } from '@retinue/formats';
+import { claimId, Store } from '@retinue/store';
+import { firstFreeName, withSuffix } from '../names.js';
+import { skillNameTaken, SkillShelf, summaryOf } from './skill-shelf.js';
+import { assertStorable } from './storable.js';
+
+export class ImportSettings {
+  /** Private addresses or ranges that skills may be fetched from, comma-separated. */
+  @Field(text()) fetch_allowed_networks: string = '';
+}
+
+@Controller()
+export class ImportsController {
+  private readonly allowedNetworks: string[];
+
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly shelf: SkillShelf,
+    settings: ImportSettings,
+  ) {
+    this.allowedNetworks = settings.fetch_allowed_networks.split(/[\s,]+/).filter(Boolean);
+    // A mistyped range then stops the boot, and not someone's import.
+    addressPolicy(this.allowedNetworks);
+  }
+
+  @Handles(importSkill)
+  async import(input: ImportSkill, actor: Member): Promise<SkillImport> {
+    const { workspace_id, on_conflict = 'fail' } = input;
+    const { id, repeated } = await claimId(this.store, importSkill, input, actor);
+    const earlier = repeated && (await this.shelf.find(workspace_id, { id }));
+    if (earlier) return { status: 'created', skill: summaryOf(earlier) };
+
+    const skill = { ...assertStorable(await this.read(input, actor)), source_url: input.url ?? null };
+    const clash = await this.shelf.find(workspace_id, { name: skill.name });
+    if (!clash) return { status: 'created', skill: summaryOf(await this.shelf.create(id, skill, actor)) };
+
+    const existing_skill = summaryOf(clash);
+    switch (on_conflict) {
+      case 'fail':
+        throw skillNameTaken(skill.name);
+      case 'skip':
+        return { status: 'skipped', reason: skillNameTaken(skill.name).message, existing_skill };
+      case 'overwrite':
+        if (clash.created_by !== actor.user_id)
+          throw new RetinueError('forbidden', "Only a skill's creator can overwrite it by an import.");
+        return { status: 'updated', skill: summaryOf(await this.shelf.update(clash.id, actor, () => skill)) };
+      case 'rename': {
+        const name = await firstFreeName(
+          (attempt) => withSuffix(skill.name, `-${attempt + 1}`),
+          async (key) => (await this.shelf.find(workspace_id, { name: key })) !== undefined,
+        );
+        return {
+          status: 'created',
+          skill: summaryOf(await this.shelf.create(id, { ...skill, name }, actor)),
+          existing_skill,
+        };
+      }
+    }
+  }
+
+  @Handles(refreshSkill)
+  async refresh({ skill_id }: SkillRef, actor: Member) {
+    const { name, source_url } = await this.shelf.getEditable(skill_id, actor);
+    if (!source_url) throw new RetinueError('skill_not_refreshable', 'This skill was not imported from a URL.');
+    const skill = assertStorable({ ...(await this.fetch(source_url)), name });
+    return this.shelf.view(await this.shelf.update(skill_id, actor, () => skill));
+  }
+
+  private fetch(url: string): Promise<SkillBundle> {
+    return fetchSkill(url, { allowedNetworks: this.allowedNetworks });
+  }
+
+  private async read(
+    { url, file, file_name = 'skill', runtime_id, runtime_skill }: ImportSkill,
+    actor: Member,
+  ): Promise<SkillBundle> {
+    if ([url, file, runtime_id].filter((source) => source !== undefined).length !== 1) {
+      throw RetinueError.invalid('url', 'or file or runtime_id is required, and only one of them');
+    }
+    if (url !== undefined) return this.fetch(url);
+    if (file !== undefined) return readSkillUpload(Buffer.from(file, 'base64'), file_name, 'file');
+    if (runtime_skill === undefined) throw RetinueError.invalid('runtime_skill', 'is required with runtime_id');
+    const archive = await this.bus.ask(packRuntimeSkill, { actor, runtime_id: runtime_id!, name: runtime_skill });
+    return readSkillUpload(Buffer.from(archive, 'base64'), runtime_skill, 'runtime_skill');
+  }
+}

@@ -1,0 +1,111 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  causedBy,
+  createSkill,
+  DEFAULT_PAGE_SIZE,
+  deleteSkill,
+  getSkill,
+  getSkillVersion,
+  listSkills,
+  toPage,
+  updateSkill,
+  type CreateSkill,
+  type Member,
+  type PagedInWorkspace,
+  type Run,
+  type SkillRef,
+  type SkillVersionRef,
+  type UpdateSkill,
+} from '@retinue/contracts';
+import { readSkillMarkdown } from '@retinue/formats';
+import { claimId, Store } from '@retinue/store';
+import { skillNotFound } from './bindings.js';
+import { readBlob, readBlobs, type Manifest } from './blobs.js';
+import { SkillShelf, summaryOf, type SkillRow } from './skill-shelf.js';
+import { assertStorable } from './storable.js';
+
+@Controller()
+export class SkillsController {
+  constructor(
+    private readonly store: Store,
+    private readonly shelf: SkillShelf,
+  ) {}
+
+  @Handles(createSkill)
+  async create(input: CreateSkill, actor: Member) {
+    const { name, config = {} } = input;
+    const markdown = input.content?.trim() ? readSkillMarkdown(input.content, name) : { content: '', description: '' };
+    const skill = assertStorable({
+      name,
+      config,
+      content: markdown.content,
+      description: input.description ?? markdown.description,
+      files: [],
+    });
+    const { id } = await claimId(this.store, createSkill, input, actor);
+    return this.shelf.view(await this.shelf.create(id, skill, actor));
+  }
+
+  @Handles(listSkills)
+  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
+    const rows = await this.store.query<SkillRow>(
+      'SELECT * FROM skills WHERE workspace_id = $1 AND position > $2 ORDER BY position LIMIT $3',
+      [workspace_id, cursor, limit + 1],
+    );
+    return toPage(rows.map(summaryOf), limit);
+  }
+
+  @Handles(getSkill)
+  async get({ workspace_id, skill_id }: SkillRef) {
+    return this.shelf.view(await this.shelf.get(workspace_id, skill_id));
+  }
+
+  /** New content brings its own description, unless one is given or it has none. */
+  @Handles(updateSkill)
+  async update({ skill_id, ...input }: UpdateSkill, actor: Member) {
+    const current = await this.shelf.getEditable(skill_id, actor);
+    const { name, config } = input;
+    const markdown = input.content?.trim() ? readSkillMarkdown(input.content, current.name) : undefined;
+    const description = input.description ?? (markdown?.description || undefined);
+    assertStorable({ name: name ?? current.name, description, config });
+    return this.shelf.view(
+      await this.shelf.update(skill_id, actor, () => ({
+        name,
+        description,
+        config,
+        content: markdown?.content ?? input.content,
+      })),
+    );
+  }
+
+  @Handles(deleteSkill)
+  async delete({ skill_id }: SkillRef, actor: Member) {
+    const skill = await this.shelf.getEditable(skill_id, actor);
+    await this.store.transaction(async (transaction) => {
+      await transaction.query('DELETE FROM skills WHERE id = $1', [skill_id]);
+      transaction.emit('skill.deleted', causedBy(actor), { skill_id, name: skill.name });
+    });
+    return summaryOf(skill);
+  }
+
+  @Handles(getSkillVersion)
+  async download({ workspace_id, hash }: SkillVersionRef, actor: Member | Run) {
+    const isAllowed =
+      actor.kind === 'run'
+        ? actor.skill_hashes.includes(hash)
+        : (await this.store.query('SELECT FROM skills WHERE workspace_id = $1 AND hash = $2', [workspace_id, hash]))
+            .length > 0;
+    const stored = isAllowed && (await readBlob(this.store, hash));
+    if (!stored) throw skillNotFound();
+    const manifest = JSON.parse(stored.toString()) as Manifest;
+    const blobs = await readBlobs(
+      this.store,
+      manifest.files.map((file) => file.hash),
+    );
+    return {
+      ...manifest,
+      files: manifest.files.map((file) => ({ ...file, content: blobs.get(file.hash)!.toString('base64') })),
+    };
+  }
+}

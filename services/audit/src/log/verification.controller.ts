@@ -1,0 +1,49 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import { verifyAudit, type AuditRecord, type AuditVerification, type VerifyAudit } from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { Chain, type Head } from './chain.js';
+
+const RECORDS_PER_CALL = 10_000;
+
+@Controller()
+export class VerificationController {
+  constructor(
+    private readonly store: Store,
+    private readonly chain: Chain,
+  ) {}
+
+  @Handles(verifyAudit)
+  async verify({ workspace_id, after = 0 }: VerifyAudit): Promise<AuditVerification> {
+    // One statement each, with the head first: records that are added meanwhile lie beyond it and are left for next time.
+    const [head] = await this.store.query<Head & { seal: string; last: number | null }>(
+      `SELECT workspace_id, seq::float8, hash, seal, (SELECT max(seq)::float8 FROM records WHERE workspace_id = $1) AS last
+       FROM heads WHERE workspace_id = $1`,
+      [workspace_id],
+    );
+    const records = await this.store.query<Omit<AuditRecord, 'seq'> & { seq: string }>(
+      `SELECT * FROM records WHERE workspace_id = $1 AND seq >= $2 AND seq <= $3 ORDER BY seq LIMIT ${RECORDS_PER_CALL}`,
+      [workspace_id, after || Number.MIN_SAFE_INTEGER, head?.seq ?? 0],
+    );
+    let checked = after;
+    let hash = after > 0 && Number(records[0]?.seq) === after ? records.shift()!.hash : '';
+    const fault = (problem: string): AuditVerification => ({ valid: false, complete: true, checked, hash, problem });
+
+    if (!head) return fault('The log is missing, or has yet to receive its first record.');
+    if (head.seal !== this.chain.sealOf(head))
+      return fault("The log's head, which says where it ends, has been altered.");
+    for (const record of records) {
+      const seq = Number(record.seq);
+      if (seq !== checked + 1) return fault(`Record ${checked + 1} is missing.`);
+      if (record.hash !== this.chain.hashOf({ ...record, seq }, hash))
+        return fault(`Record ${seq} has been altered, or is out of place.`);
+      [checked, hash] = [seq, record.hash];
+    }
+    if (checked < head.seq)
+      return records.length >= RECORDS_PER_CALL - 1
+        ? { valid: true, complete: false, checked, hash }
+        : fault(`Record ${checked + 1} is missing.`);
+    if (hash !== head.hash || head.last !== head.seq) return fault('The log does not end where its head says.');
+    return { valid: true, complete: true, checked, hash };
+  }
+}

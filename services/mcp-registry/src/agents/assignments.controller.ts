@@ -1,0 +1,85 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  assignServer,
+  causedBy,
+  listAssignedServers,
+  RetinueError,
+  switchAssignment,
+  unassignServer,
+  type AgentRef,
+  type AssignedServer,
+  type AssignmentRef,
+  type Member,
+  type SwitchAssignment,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { serverNotFound } from '../library/library.controller.js';
+import { AgentGate } from './agent-gate.js';
+import { assignedServers } from './agent-servers.js';
+
+const MAX_ASSIGNMENTS = 50;
+
+/** Each takes the agent as $1 and the server as $2, and returns a row if it changed one. */
+const CHANGES = {
+  assigned: 'INSERT INTO assignments (agent_id, server_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1',
+  enabled: 'UPDATE assignments SET enabled = true WHERE agent_id = $1 AND server_id = $2 AND NOT enabled RETURNING 1',
+  disabled: 'UPDATE assignments SET enabled = false WHERE agent_id = $1 AND server_id = $2 AND enabled RETURNING 1',
+  removed: 'DELETE FROM assignments WHERE agent_id = $1 AND server_id = $2 RETURNING 1',
+};
+
+/** Which library servers an agent has. */
+@Controller()
+export class AssignmentsController {
+  constructor(
+    private readonly store: Store,
+    private readonly gate: AgentGate,
+  ) {}
+
+  @Handles(listAssignedServers)
+  async list({ agent_id }: AgentRef, actor: Member) {
+    await this.gate.reach(agent_id, actor);
+    return { items: await assignedServers(this.store, agent_id) };
+  }
+
+  @Handles(assignServer)
+  assign(input: AssignmentRef, actor: Member) {
+    return this.apply('assigned', input, actor);
+  }
+
+  @Handles(switchAssignment)
+  switch(input: SwitchAssignment, actor: Member) {
+    return this.apply(input.enabled ? 'enabled' : 'disabled', input, actor);
+  }
+
+  @Handles(unassignServer)
+  unassign(input: AssignmentRef, actor: Member) {
+    return this.apply('removed', input, actor);
+  }
+
+  private async apply(
+    change: keyof typeof CHANGES,
+    { workspace_id, agent_id, server_id }: AssignmentRef,
+    actor: Member,
+  ) {
+    const adds = change === 'assigned';
+    let items: AssignedServer[] = [];
+    await this.gate.change({ agent_id, actor, adds, field: 'mcp_assignments' }, async (transaction) => {
+      const [server] = await transaction.query<{ assigned: boolean }>(
+        `SELECT EXISTS (SELECT FROM assignments WHERE server_id = $1 AND agent_id = $3) AS assigned
+         FROM library_servers WHERE id = $1 AND workspace_id = $2 FOR KEY SHARE`,
+        [server_id, workspace_id, agent_id],
+      );
+      if (!server) throw serverNotFound();
+      if (!adds && !server.assigned)
+        throw new RetinueError('mcp_server_not_found', 'That server is not assigned to this agent.');
+      const [changed] = await transaction.query(CHANGES[change], [agent_id, server_id]);
+      items = await assignedServers(transaction, agent_id);
+      if (items.length > MAX_ASSIGNMENTS)
+        throw RetinueError.invalid('server_id', `would be one more than the ${MAX_ASSIGNMENTS} that an agent can have`);
+      if (changed) transaction.emit('agent.mcp_assignment_changed', causedBy(actor), { agent_id, server_id, change });
+      return changed !== undefined;
+    });
+    return { items };
+  }
+}

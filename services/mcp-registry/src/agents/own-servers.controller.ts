@@ -1,0 +1,126 @@
+import { Controller } from '@nestjs/common';
+import { Answers, Handles } from '@retinue/bus';
+import {
+  agentsWithServers,
+  causedBy,
+  dropAgentServers,
+  replaceAgentServers,
+  RetinueError,
+  setOwnServer,
+  unlockOwnServers,
+  unsetOwnServer,
+  type AgentRef,
+  type McpServers,
+  type Member,
+  type OwnServerRef,
+  type QueryInput,
+  type SetOwnServer,
+} from '@retinue/contracts';
+import { readMcpServer } from '@retinue/formats';
+import { Keyring } from '@retinue/secrets';
+import { Store, type Transaction } from '@retinue/store';
+import { OWN_SERVERS } from '../sealed.js';
+import { AgentGate, lockAgent } from './agent-gate.js';
+import { ownServers, summarise } from './agent-servers.js';
+
+const MAX_SERVERS = 100;
+const MAX_BYTES = 512 * 1024;
+
+/** The servers that belong to one agent alone. */
+@Controller()
+export class OwnServersController {
+  constructor(
+    private readonly store: Store,
+    private readonly keyring: Keyring,
+    private readonly gate: AgentGate,
+  ) {}
+
+  @Handles(setOwnServer)
+  set({ agent_id, name, config }: SetOwnServer, actor: Member) {
+    return this.edit(agent_id, actor, true, (servers) => {
+      const changed = { ...servers, [name]: readMcpServer(config, name, 'config') };
+      if (Object.keys(changed).length > MAX_SERVERS || Buffer.byteLength(JSON.stringify(changed)) > MAX_BYTES) {
+        throw RetinueError.invalid(
+          'config',
+          `must leave the agent at most ${MAX_SERVERS} servers of its own, and ${MAX_BYTES / 1024} KiB of them`,
+        );
+      }
+      return changed;
+    });
+  }
+
+  /** Removing the last one leaves the agent as if it had never had any. */
+  @Handles(unsetOwnServer)
+  unset({ agent_id, name }: OwnServerRef, actor: Member) {
+    return this.edit(agent_id, actor, false, (servers) => {
+      if (!Object.hasOwn(servers, name))
+        throw new RetinueError('mcp_server_not_found', `The agent has no server of its own named "${name}".`);
+      const others = Object.entries(servers).filter(([other]) => other !== name);
+      return others.length > 0 ? Object.fromEntries(others) : null;
+    });
+  }
+
+  @Handles(unlockOwnServers)
+  async unlock({ agent_id }: AgentRef, actor: Member) {
+    await this.gate.reach(agent_id, actor);
+    const servers = await ownServers(this.store, this.keyring, agent_id);
+    await this.store.record('agent.mcp_unlocked', causedBy(actor), { agent_id, servers: Object.keys(servers ?? {}) });
+    return { agent_id, mcp_config: servers && { mcpServers: servers } };
+  }
+
+  @Answers(replaceAgentServers)
+  replace(change: QueryInput<typeof replaceAgentServers>) {
+    return this.store.transaction(async (transaction) => {
+      await lockAgent(transaction, change.agent_id);
+      await this.write(transaction, change);
+      return null;
+    });
+  }
+
+  @Answers(dropAgentServers)
+  async drop({ agent_ids }: QueryInput<typeof dropAgentServers>) {
+    await this.store.query('DELETE FROM agent_servers WHERE agent_id = ANY($1)', [agent_ids]);
+    return null;
+  }
+
+  @Answers(agentsWithServers)
+  async withServers({ agent_ids }: QueryInput<typeof agentsWithServers>) {
+    const rows = await this.store.query<{ agent_id: string }>(
+      'SELECT agent_id FROM agent_servers WHERE agent_id = ANY($1)',
+      [agent_ids],
+    );
+    return rows.map(({ agent_id }) => agent_id);
+  }
+
+  private async edit(
+    agent_id: string,
+    actor: Member,
+    adds: boolean,
+    change: (servers: McpServers) => McpServers | null,
+  ) {
+    let servers: McpServers | null = null;
+    await this.gate.change({ agent_id, actor, adds, field: 'mcp_config' }, async (transaction) => {
+      servers = change((await ownServers(transaction, this.keyring, agent_id)) ?? {});
+      await this.write(transaction, { workspace_id: actor.workspace_id, agent_id, servers, actor });
+      return true;
+    });
+    return { items: summarise(servers) };
+  }
+
+  private async write(
+    transaction: Transaction,
+    { workspace_id, agent_id, servers, actor }: QueryInput<typeof replaceAgentServers>,
+  ) {
+    if (servers) {
+      await transaction.query(
+        `INSERT INTO agent_servers (agent_id, workspace_id, sealed_servers) VALUES ($1, $2, $3)
+         ON CONFLICT (agent_id) DO UPDATE SET sealed_servers = excluded.sealed_servers`,
+        [agent_id, workspace_id, OWN_SERVERS.seal(this.keyring, agent_id, servers)],
+      );
+    } else {
+      await transaction.query('DELETE FROM agent_servers WHERE agent_id = $1', [agent_id]);
+    }
+    if (actor)
+      transaction.emit('agent.mcp_changed', causedBy(actor), { agent_id, servers: Object.keys(servers ?? {}) });
+  }
+}

@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto';
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  addMcpServer,
+  causedBy,
+  DEFAULT_PAGE_SIZE,
+  importMcpServers,
+  listMcpServers,
+  removeMcpServer,
+  RetinueError,
+  toPage,
+  updateMcpServer,
+  type AddMcpServer,
+  type ImportMcpServers,
+  type McpServer,
+  type McpServerConfig,
+  type McpServerRef,
+  type Member,
+  type PagedInWorkspace,
+  type UpdateMcpServer,
+} from '@retinue/contracts';
+import { readMcpFile, readMcpServer, transportOf } from '@retinue/formats';
+import { Keyring } from '@retinue/secrets';
+import { claimId, Store, violates, type Sql, type Transaction } from '@retinue/store';
+import { LIBRARY_CONFIG } from '../sealed.js';
+
+const MAX_CONFIG_BYTES = 32 * 1024;
+const TOO_LARGE = `must be at most ${MAX_CONFIG_BYTES / 1024} KiB`;
+
+const SERVERS = `SELECT id, position, workspace_id, name, transport, created_at, updated_at,
+  (SELECT count(*)::integer FROM assignments WHERE server_id = s.id) AS agent_count FROM library_servers s WHERE workspace_id = $1`;
+
+export const serverNotFound = (): RetinueError =>
+  new RetinueError('mcp_server_not_found', "The workspace's library has no such MCP server.");
+const nameTaken = (name: string): RetinueError =>
+  new RetinueError('mcp_server_name_taken', `The library already has a server named "${name}".`);
+const fits = (config: McpServerConfig): boolean => Buffer.byteLength(JSON.stringify(config)) <= MAX_CONFIG_BYTES;
+
+function readConfig(input: unknown, name: string): McpServerConfig {
+  const config = readMcpServer(input, name, 'config');
+  if (!fits(config)) throw RetinueError.invalid('config', TOO_LARGE);
+  return config;
+}
+
+async function find(sql: Sql, workspaceId: string, id: string): Promise<McpServer | undefined> {
+  return (await sql.query<McpServer>(`${SERVERS} AND id = $2`, [workspaceId, id]))[0];
+}
+
+/** The workspace's shared servers. No statement here reads a configuration back. */
+@Controller()
+export class LibraryController {
+  constructor(
+    private readonly store: Store,
+    private readonly keyring: Keyring,
+  ) {}
+
+  @Handles(listMcpServers)
+  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
+    const rows = await this.store.query<McpServer & { position: string }>(
+      `${SERVERS} AND position > $2 ORDER BY position LIMIT $3`,
+      [workspace_id, cursor, limit + 1],
+    );
+    return toPage(rows, limit);
+  }
+
+  @Handles(addMcpServer)
+  async add(input: AddMcpServer, actor: Member) {
+    const config = readConfig(input.config, input.name);
+    const { id } = await claimId(this.store, addMcpServer, input, actor);
+    const server = await this.store.transaction((transaction) =>
+      this.insert(transaction, id, input.name, config, actor),
+    );
+    if (!server) throw nameTaken(input.name);
+    return server;
+  }
+
+  @Handles(importMcpServers)
+  import(input: ImportMcpServers, actor: Member) {
+    const { servers, skipped } = readMcpFile(input.config, 'config');
+    return this.store.transaction(async (transaction) => {
+      const imported: McpServer[] = [];
+      for (const [name, config] of Object.entries(servers)) {
+        const server = fits(config) && (await this.insert(transaction, randomUUID(), name, config, actor));
+        if (server) imported.push(server);
+        else skipped.push({ name, reason: `${name} ${fits(config) ? 'is in the library already' : TOO_LARGE}` });
+      }
+      return { imported, skipped };
+    });
+  }
+
+  @Handles(updateMcpServer)
+  update({ workspace_id, server_id, ...changes }: UpdateMcpServer, actor: Member) {
+    return this.store.transaction(async (transaction) => {
+      const server = await find(transaction, workspace_id, server_id);
+      if (!server) throw serverNotFound();
+      const { name = server.name } = changes;
+      const config = changes.config === undefined ? undefined : readConfig(changes.config, name);
+      if (!config && name === server.name) return server;
+      await transaction
+        .query(
+          `UPDATE library_servers SET name = coalesce($2, name), transport = coalesce($3, transport),
+             sealed_config = coalesce($4, sealed_config), updated_at = now() WHERE id = $1`,
+          [
+            server_id,
+            changes.name,
+            config && transportOf(config),
+            config && LIBRARY_CONFIG.seal(this.keyring, server_id, config),
+          ],
+        )
+        .catch((error: unknown) => Promise.reject(violates(error, 'server_name') ? nameTaken(name) : error));
+      transaction.emit('mcp_server.updated', causedBy(actor), {
+        server_id,
+        name,
+        config_replaced: config !== undefined,
+      });
+      return (await find(transaction, workspace_id, server_id)) ?? Promise.reject(serverNotFound());
+    });
+  }
+
+  @Handles(removeMcpServer)
+  remove({ workspace_id, server_id }: McpServerRef, actor: Member) {
+    return this.store.transaction(async (transaction) => {
+      const server = await find(transaction, workspace_id, server_id);
+      if (!server) throw serverNotFound();
+      await transaction.query('DELETE FROM library_servers WHERE id = $1', [server_id]);
+      transaction.emit('mcp_server.removed', causedBy(actor), {
+        server_id,
+        name: server.name,
+        agent_count: server.agent_count,
+      });
+      return server;
+    });
+  }
+
+  /** Returns nothing if another server has the name. */
+  private async insert(transaction: Transaction, id: string, name: string, config: McpServerConfig, actor: Member) {
+    const [added] = await transaction.query(
+      `INSERT INTO library_servers (id, workspace_id, name, transport, sealed_config) VALUES ($1, $2, $3, $4, $5)
+       ON CONFLICT DO NOTHING RETURNING 1`,
+      [id, actor.workspace_id, name, transportOf(config), LIBRARY_CONFIG.seal(this.keyring, id, config)],
+    );
+    if (added) transaction.emit('mcp_server.added', causedBy(actor), { server_id: id, name });
+    return find(transaction, actor.workspace_id, id);
+  }
+}

@@ -1,0 +1,25 @@
+import { Controller } from '@nestjs/common';
+import { Answers, OnEvent } from '@retinue/bus';
+import { RESEAL, type DomainEvent } from '@retinue/contracts';
+import { Keyring } from '@retinue/secrets';
+import { reseal, Store } from '@retinue/store';
+import { LIBRARY_CONFIG, OWN_SERVERS } from './sealed.js';
+
+@Controller()
+export class UpkeepController {
+  constructor(
+    private readonly store: Store,
+    private readonly keyring: Keyring,
+  ) {}
+
+  @Answers(RESEAL['mcp-registry'])
+  reseal({ key_id }: { key_id: string }) {
+    return reseal(this.store, this.keyring, key_id, [OWN_SERVERS, LIBRARY_CONFIG]);
+  }
+
+  @OnEvent(['workspace.deleted'])
+  async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
+    for (const { table } of [OWN_SERVERS, LIBRARY_CONFIG])
+      await this.store.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
+  }
+}

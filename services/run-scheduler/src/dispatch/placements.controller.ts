@@ -1,0 +1,48 @@
+import { Controller } from '@nestjs/common';
+import { Answers, Bus, OnEvent } from '@retinue/bus';
+import {
+  agentActivity,
+  followPlacement,
+  placeAgent,
+  type Agent,
+  type DomainEvent,
+  type QueryInput,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { Placements } from './placements.js';
+
+/** Keeps the scheduler and agent-config in step about where each agent works. */
+@Controller()
+export class PlacementsController {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly placements: Placements,
+  ) {}
+
+  @Answers(followPlacement)
+  async follow(placement: QueryInput<typeof followPlacement>) {
+    await this.placements.follow(placement, placement.actor);
+    return null;
+  }
+
+  /** The agent is read as it is now, since it may have changed again. */
+  @OnEvent(['agent.updated', 'agent.archived'])
+  async followEvent({ workspace_id, details }: DomainEvent<'agent.updated' | 'agent.archived'>) {
+    const placement = await this.bus.ask(placeAgent, { workspace_id, agent_id: details.agent_id });
+    if (placement) await this.placements.follow(placement);
+  }
+
+  @Answers(agentActivity)
+  activity({ agents }: QueryInput<typeof agentActivity>) {
+    return this.store.query<Pick<Agent, 'status' | 'runtime_mode'>>(
+      `SELECT coalesce(r.runtime_mode, '') AS runtime_mode, CASE
+         WHEN (SELECT true FROM tasks t WHERE t.agent_id = agent.id AND t.holds_slot AND t.completed_at IS NULL LIMIT 1) THEN 'working'
+         WHEN r.id IS NOT NULL AND r.offline_since IS NULL THEN 'idle'
+         ELSE 'offline' END AS status
+       FROM unnest($1::uuid[], $2::uuid[]) WITH ORDINALITY AS agent (id, runtime_id, index)
+       LEFT JOIN runtimes r ON r.id = agent.runtime_id ORDER BY index`,
+      [agents.map(({ agent_id }) => agent_id), agents.map(({ runtime_id }) => runtime_id)],
+    );
+  }
+}

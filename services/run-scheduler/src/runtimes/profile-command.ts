@@ -1,0 +1,43 @@
+import { RetinueError, type ProfileCommand } from '@retinue/contracts';
+import { LAUNCHABLE_TOOLS, withoutReservedArguments } from '@retinue/harnesses';
+
+/** A quoted string, an escaped character, a run of white space, or any other single character. */
+const PIECE = /'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\([^])|(\s+)|[^]/g;
+
+const invalid = (message: string): RetinueError => RetinueError.invalid('command_name', message);
+const needsShell = (character: string): RetinueError =>
+  invalid(`must not use ${character}: no shell reads it. Put it in single quotes, or write a script and name that`);
+
+function unquoteDouble(inner: string): string {
+  return inner.replaceAll(/\\([$`"\\])|\\[^]|([$`])/g, (piece, escaped?: string, bare?: string) => {
+    if (bare) throw needsShell(bare);
+    return escaped ?? piece;
+  });
+}
+
+/** Splits on quotes and escapes as a shell would, and refuses all else that a shell would act on. */
+export function splitCommand(command: string): string[] {
+  const words: string[] = [];
+  let word: string | undefined;
+  for (const [piece, single, double, escaped, space] of `${command} `.matchAll(PIECE)) {
+    if (space) {
+      if (word !== undefined) words.push(word);
+      word = undefined;
+      continue;
+    }
+    if (/^['"]$/.test(piece)) throw invalid('has a quote that is never closed');
+    if (/^[|&;<>()`$]$/.test(piece)) throw needsShell(piece);
+    word = (word ?? '') + (single ?? escaped ?? (double === undefined ? piece : unquoteDouble(double)));
+  }
+  if (word !== undefined) throw invalid('ends with a backslash');
+  return words;
+}
+
+export function readProfileCommand(family: string, command: string): ProfileCommand {
+  const tool = LAUNCHABLE_TOOLS.find(({ id }) => id === family);
+  if (!tool)
+    throw RetinueError.invalid('protocol_family', `must be one of ${LAUNCHABLE_TOOLS.map(({ id }) => id).join(', ')}`);
+  const [command_name, ...args] = splitCommand(command);
+  if (!command_name) throw invalid('must name a program');
+  return { protocol_family: family, command_name, fixed_args: withoutReservedArguments(tool, args) };
+}

@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import {
+  DEFAULT_PAGE_SIZE,
+  manages,
+  RetinueError,
+  runtimeNotFound,
+  toPage,
+  type Member,
+  type Model,
+  type Page,
+  type PagedInWorkspace,
+  type Runtime,
+} from '@retinue/contracts';
+import { toolById } from '@retinue/harnesses';
+import { Store } from '@retinue/store';
+
+export type RuntimeRow = Runtime & {
+  position: string;
+  models: Model[];
+  models_are_fresh: boolean;
+  command_name: string | null;
+};
+
+const RUNTIMES = `
+  SELECT r.*, m.daemon_id, m.device_info, m.last_seen_at, p.command_name,
+    CASE WHEN r.offline_since IS NULL THEN 'online' ELSE 'offline' END AS status,
+    coalesce(r.models_read_at > now() - interval '1 hour', false) AS models_are_fresh
+  FROM runtimes r JOIN machines m ON m.id = r.machine_id LEFT JOIN profiles p ON p.id = r.profile_id WHERE r.workspace_id = $1`;
+
+function withLaunchHeader(runtime: RuntimeRow): RuntimeRow {
+  const tool = toolById(runtime.provider);
+  return { ...runtime, launch_header: `${runtime.command_name ?? tool?.executable} (${tool?.protocol})` };
+}
+
+@Injectable()
+export class RuntimeViews {
+  constructor(private readonly store: Store) {}
+
+  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace): Promise<Page<Runtime>> {
+    const rows = await this.store.query<RuntimeRow>(`${RUNTIMES} AND r.position > $2 ORDER BY r.position LIMIT $3`, [
+      workspace_id,
+      cursor,
+      limit + 1,
+    ]);
+    return toPage(rows.map(withLaunchHeader), limit);
+  }
+
+  async find(workspaceId: string, id: string): Promise<RuntimeRow | undefined> {
+    return (await this.store.query<RuntimeRow>(`${RUNTIMES} AND r.id = $2`, [workspaceId, id])).map(
+      withLaunchHeader,
+    )[0];
+  }
+
+  async get(workspaceId: string, id: string): Promise<RuntimeRow> {
+    return (await this.find(workspaceId, id)) ?? Promise.reject(runtimeNotFound());
+  }
+
+  async getManaged(id: string, actor: Member): Promise<RuntimeRow> {
+    const runtime = await this.get(actor.workspace_id, id);
+    if (!manages(actor, runtime.owner_id))
+      throw new RetinueError('forbidden', "Only a runtime's owner and admins can do this.");
+    return runtime;
+  }
+
+  async getOwned(id: string, actor: Member): Promise<RuntimeRow> {
+    const runtime = await this.get(actor.workspace_id, id);
+    if (runtime.owner_id !== actor.user_id) throw new RetinueError('forbidden', "Only a runtime's owner can do this.");
+    return runtime;
+  }
+}

@@ -1,0 +1,32 @@
+import { Injectable } from '@nestjs/common';
+import type { Actor } from '@retinue/contracts';
+import { Downlinks } from '../machines/downlinks.js';
+import { Ledger, type Selection } from './ledger.js';
+import { end, fenceOff } from './progress.js';
+
+export interface Cancellation {
+  /** Why, when it was not simply asked for. */
+  error?: string;
+  actor?: Actor;
+  /** Frees the slots at once, for a machine that will not be heard from again. */
+  release?: boolean;
+}
+
+@Injectable()
+export class Cancellations {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly downlinks: Downlinks,
+  ) {}
+
+  /** A running task's slot stays taken until its daemon says that the processes are gone. */
+  async cancel([condition, parameters]: Selection, { error, actor, release }: Cancellation): Promise<void> {
+    const ending = { status: 'cancelled', error } as const;
+    const tasks = await this.ledger.advance(
+      [`${condition} AND (t.holds_slot OR t.status IN ('deferred', 'queued'))`, parameters],
+      (task) => (release ? fenceOff(task, ending) : { progress: end(task, ending) }),
+      actor,
+    );
+    for (const { id, machine_id } of tasks) if (machine_id) this.downlinks.send(machine_id, 'cancel', { task_id: id });
+  }
+}

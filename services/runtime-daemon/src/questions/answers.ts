@@ -1,0 +1,81 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Question, Questions, RuntimeSkill } from '@retinue/contracts';
+import type { Link } from '../link/link.js';
+import type { InstalledTool, Machine } from '../machine/machine.js';
+import { ownServersOf } from '../machine/own-servers.js';
+import { listModels } from './models.js';
+
+const PART_LENGTH = 512 * 1024;
+
+/** Loaded when first needed, as most daemons are never asked. */
+const formats = () => import('@retinue/formats');
+
+const skillsRoot = ({ descriptor, env }: InstalledTool): string => descriptor.launcher.paths(env).skills;
+
+const skillFolders = (root: string): string[] =>
+  (existsSync(root) ? readdirSync(root) : []).filter(
+    (name) => name.length <= 200 && existsSync(join(root, name, 'SKILL.md')),
+  );
+
+/** One that cannot be read is still listed. Importing it then says what is wrong. */
+async function describeSkill(root: string, name: string): Promise<RuntimeSkill> {
+  const { readSkillMarkdown, SKILL_LIMITS } = await formats();
+  const file = join(root, name, 'SKILL.md');
+  try {
+    const stats = await stat(file);
+    const text = stats.isFile() && stats.size <= SKILL_LIMITS.fileBytes ? await readFile(file, 'utf8') : '';
+    return { name, description: readSkillMarkdown(text, name).description.slice(0, 1_000).toWellFormed() };
+  } catch {
+    return { name, description: '' };
+  }
+}
+
+const ANSWERS: {
+  [About in keyof Questions]: (tool: InstalledTool, question: Question, machine: Machine) => Promise<Questions[About]>;
+} = {
+  models: async (tool, _, { sandbox }) => ({ models: await listModels(tool, sandbox) }),
+
+  async mcp_servers(tool) {
+    const { transportOf } = await formats();
+    return {
+      servers: ownServersOf(tool).map(({ name, config, enabled }) => ({
+        name,
+        enabled,
+        transport: transportOf(config),
+      })),
+    };
+  },
+
+  async skills(tool) {
+    const root = skillsRoot(tool);
+    const skills: RuntimeSkill[] = [];
+    for (const name of skillFolders(root)) skills.push(await describeSkill(root, name));
+    return { skills };
+  },
+
+  async packed_skill(tool, { skill = '' }) {
+    const root = skillsRoot(tool);
+    if (!skillFolders(root).includes(skill)) throw new Error('it has no such skill.');
+    const { packSkill, readSkillFolder } = await formats();
+    return { archive: (await packSkill(await readSkillFolder(join(root, skill), 'the skill'))).toString('base64') };
+  },
+};
+
+/** Answers the server's question about one of this machine's tools. */
+export async function answer(question: Question, machine: Machine, link: Link): Promise<void> {
+  const tool = machine.tool(question);
+  const reply = await (
+    tool
+      ? ANSWERS[question.about](tool, question, machine)
+      : Promise.reject(new Error('the tool is no longer installed.'))
+  ).catch(({ message }: Error) => ({ error: message }));
+  const text = JSON.stringify(reply);
+  for (let at = 0; at < text.length; at += PART_LENGTH) {
+    link.send(`answer.${question.id}`, {
+      text: text.slice(at, at + PART_LENGTH),
+      last: at + PART_LENGTH >= text.length,
+    });
+  }
+}

@@ -1,0 +1,41 @@
+import { isRecord, type Dispatch, type McpServers } from '@retinue/contracts';
+import { isSecretName, secretsIn, secretsInUrl } from '@retinue/secrets';
+
+const strings = (value: unknown): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(isRecord(value) ? value : {}).filter(
+      (entry): entry is [string, string] => typeof entry[1] === 'string',
+    ),
+  );
+
+/** Of settings that are mostly plain, only those with a telling name, and passwords inside URLs. */
+const tellingSecrets = (named: [name: string, value: string][]): string[] =>
+  named.flatMap(([name, value]) => (isSecretName(name) ? secretsIn({ [name]: value }) : secretsInUrl(value)));
+
+function secretsInServer({ env, headers, url, args }: McpServers[string]): string[] {
+  const words = Array.isArray(args) ? args.map(String) : [];
+  const flagValues = words.map((word, index): [string, string] => {
+    const [, flag, value] = /^([\w-]+)(?:=|: )(.*)$/s.exec(word) ?? [];
+    return flag
+      ? [flag, value!]
+      : [words[index - 1]?.startsWith('-') && !word.startsWith('-') ? words[index - 1]! : '', word];
+  });
+  // Some services put the credential in the URL's path, so a whole URL counts too.
+  return [
+    ...secretsIn({ ...strings(env), ...strings({ url }) }),
+    ...secretsIn(strings(headers)),
+    ...tellingSecrets(flagValues),
+  ];
+}
+
+/** The values that must not leave the machine in a run's output. */
+export const secretsOfRun = (
+  { token, custom_env }: Dispatch,
+  servers: McpServers | null,
+  inherited: Record<string, string>,
+): string[] => [
+  token,
+  ...secretsIn(custom_env),
+  ...Object.values(servers ?? {}).flatMap(secretsInServer),
+  ...tellingSecrets(Object.entries(inherited)),
+];
