@@ -1,11 +1,12 @@
 /** Runs the built product with its defaults, each part on a fresh system. Name parts to run only those. */
 import { cpus } from 'node:os';
 import { Stack } from '@retinue/testing';
+import { benchAgents } from './agents.js';
 import { benchCli } from './cli.js';
 import { benchRealTool } from './real-tool.js';
 import { benchRuns } from './runs.js';
 
-const PARTS = { runs: benchRuns, 'real-tool': benchRealTool, cli: benchCli };
+const PARTS = { runs: benchRuns, 'real-tool': benchRealTool, cli: benchCli, agents: benchAgents };
 
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !(name in PARTS));
