@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { processesWith } from '@retinue/processes';
+import { isRoot, processesWith } from '@retinue/processes';
 import { ended, outcome, PROCESS_NAMES, ScriptedModel, Stack, transcript, until } from '@retinue/testing';
 
 let stack, model, machine, api;
@@ -87,6 +87,43 @@ describe('the real Claude Code, with every service in its own process', () => {
     expect((await ask(agent, 'Look around.')).outputs).toEqual(['0']);
     model.script([{ call: 'Bash', input: { command: search } }, { say: 'Searched.' }]);
     expect(Number((await ask(agent, 'Look around.', 'chat')).outputs[0])).toBeGreaterThan(0);
+  });
+
+  it("loads the agent's skills, and not one of the machine's that it is kept from", async () => {
+    const home = isRoot() ? join(machine.home, 'retinue_workspaces/.home') : machine.home;
+    for (const name of ['machine-shown', 'machine-hidden']) {
+      mkdirSync(join(home, '.claude/skills', name), { recursive: true });
+      writeFileSync(
+        join(home, '.claude/skills', name, 'SKILL.md'),
+        `---\nname: ${name}\ndescription: On the machine.\n---\nBody.\n`,
+      );
+    }
+    const skill = await api.createSkill({
+      name: 'House Style',
+      description: 'Use: always.',
+      content: 'skill-body-marker',
+    });
+    const agent = await stack.addAgent(machine, { skill_ids: [skill.id], disabled_runtime_skills: ['machine-hidden'] });
+    model.script([{ call: 'Skill', input: { skill: 'house-style' } }, { say: 'Styled.' }]);
+
+    expect(await ask(agent, 'Write in the house style.')).toMatchObject({ status: 'completed' });
+    expect(model.requests[0]).toContain('house-style: Use: always.');
+    expect(model.requests[0]).toContain('machine-shown');
+    expect(model.requests[0]).not.toContain('machine-hidden');
+    expect(model.requests[1]).toContain('skill-body-marker');
+  });
+
+  it('lists its models without calling one', async () => {
+    model.script([{ failWith: 500 }]);
+    const { models } = await api.listRuntimeModels({ runtime_id: machine.runtime.id, refresh: true });
+
+    expect(models).toContainEqual({
+      id: 'opus',
+      label: 'Opus',
+      thinking_levels: ['low', 'medium', 'high', 'xhigh', 'max'],
+      service_tiers: [],
+    });
+    expect(model.requests).toEqual([]);
   });
 
   it('goes on in a new session when the old one is gone, and says so', async () => {

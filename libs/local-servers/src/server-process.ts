@@ -53,8 +53,9 @@ export class ServerProcess {
     let failure: string | undefined;
     this.crashed = new Promise((resolve) => {
       void child.then(({ shortMessage }) => {
+        if (this.stopping) return;
         failure = `${this.name} stopped: ${logged().trim().split('\n').slice(-3).join('\n') || shortMessage}\nIts log is ${this.logPath}.`;
-        if (!this.stopping) resolve(failure);
+        resolve(failure);
       });
     });
     await until(`${this.name} to start (see ${this.logPath})`, () => failure ?? readyWhen.test(logged()), 120_000);

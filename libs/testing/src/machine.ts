@@ -66,7 +66,11 @@ export class TestMachine {
       string,
       string,
     ];
-    return { exitCode: result.exitCode, stdout, stderr, json: (): unknown => JSON.parse(stdout) };
+    const json = (): unknown => {
+      if (!stdout) throw new Error(`retinue ${args.join(' ')} printed nothing. It said: ${stderr}`);
+      return JSON.parse(stdout);
+    };
+    return { exitCode: result.exitCode, stdout, stderr, json };
   }
 
   /** Starts `retinue` here, for a command that keeps running. */

@@ -21,6 +21,7 @@ import { PidFile } from '@retinue/processes';
 import type { RunningService } from '@retinue/service';
 import { execa } from 'execa';
 import getPort from 'get-port';
+import which from 'which';
 import { access } from '../../access/src/service.js';
 import { agentConfig } from '../../agent-config/src/service.js';
 import { audit } from '../../audit/src/service.js';
@@ -130,6 +131,8 @@ export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => 
     } satisfies UpState);
     if (daemon) await startDaemon(profile, cleanUps);
 
+    if (!which.sync('retinue', { nothrow: true }))
+      say(`To use the CLI in another terminal: alias retinue='${programPath('cli')}'`);
     say(
       `REST is at ${serverUrl}/api/v1, and gRPC at 127.0.0.1:${api.grpcPort}. State and logs are in ${profile.directory}.`,
     );

@@ -155,7 +155,7 @@ export const CONFLICT_CHOICES = ['fail', 'overwrite', 'rename', 'skip'] as const
 export class ImportSkill extends InWorkspace {
   @Optional(text({ min: 1, max: 2_000, trim: true }), 'On GitHub, ClawHub or skills.sh, or any archive or SKILL.md.') url?: string;
   @Optional(bytes({ max: 33 * MIB }), 'A zip, a tar.gz or a bare SKILL.md.') file?: string;
-  @Optional(text({ max: 255 }), "The upload's name, which names a skill that has no name of its own.") file_name?: string;
+  @Optional(text({ max: 1_024 }), "The upload's name or path, which names a skill that has no name of its own.") file_name?: string;
   @Optional(id(), 'A runtime of yours, to copy `runtime_skill` from.') runtime_id?: string;
   @Optional(text({ min: 1, max: 200 })) runtime_skill?: string;
   @Optional(oneOf(CONFLICT_CHOICES), "If the name is taken; `fail` by default. Only a skill's creator may overwrite it.")

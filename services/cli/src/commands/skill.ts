@@ -55,7 +55,7 @@ async function readUpload(path: string): Promise<Pick<ImportSkill, 'file' | 'fil
     const { packSkill, readSkillFolder } = await import('@retinue/formats/skill-folder');
     return { file: (await packSkill(await readSkillFolder(path, '--file'))).toString('base64') };
   }
-  const file_name = basename(/^skill\.md$/i.test(basename(path)) ? resolve(path, '..') : path);
+  const file_name = `${basename(resolve(path, '..'))}/${basename(path)}`;
   return { file: (await readFileBytes(path, MAX_UPLOAD_BYTES)).toString('base64'), file_name };
 }
 

@@ -1,0 +1,388 @@
+import { randomUUID } from 'node:crypto';
+import { allPages } from '@retinue/client';
+import { reached, refusal, run, Stack, start, until } from '@retinue/testing';
+
+const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
+const SHARED = { permission_mode: 'public_to', invocation_targets: [{ target_type: 'workspace' }] };
+
+let stack, api, machine, runtime_id, admin, member;
+
+beforeAll(async () => {
+  stack = await Stack.start({ separate: true });
+  api = stack.owner.api;
+  machine = await stack.startDaemon();
+  runtime_id = machine.runtime.id;
+  await api.setRuntimeVisibility({ runtime_id, visibility: 'public' });
+  [admin, member] = [await stack.addPerson('admin'), await stack.addPerson()];
+});
+afterAll(() => stack?.stop());
+
+const add = (fields, owner) => stack.addAgent(machine, fields, owner);
+const starter = (label = 'Review', prompt = 'Review it.') => ({ label, prompt });
+
+describe('creating an agent', () => {
+  it('needs a name and a runtime, and gives all else a default', async () => {
+    expect(await api.createAgent({ name: '  Plain  ', runtime_id, max_concurrent_tasks: null })).toMatchObject({
+      name: 'Plain',
+      description: '',
+      instructions: '',
+      conversation_starters: [],
+      avatar_url: expect.stringMatching(/^emoji:\p{Extended_Pictographic}$/u),
+      owner_id: stack.owner.id,
+      runtime_bound: true,
+      runtime_mode: 'local',
+      model: '',
+      max_concurrent_tasks: 6,
+      permission_mode: 'private',
+      status: 'idle',
+      skills: [],
+      revision: 1,
+      archived_at: null,
+    });
+    await expect(api.createAgent({})).rejects.toMatchObject({ errors: [{ field: 'name' }, { field: 'runtime_id' }] });
+  });
+
+  it.each([
+    ['Straße', ' STRASSE '],
+    ['Café', 'CAFE\u0301'],
+    ['评审员 ΣΟΦΟΣ', '评审员 σοφος'],
+  ])('takes %j, and then not %j, even once it is archived', async (name, twin) => {
+    await api.archiveAgent({ agent_id: (await add({ name })).id });
+    expect(await refusal(add({ name: twin }))).toBe('agent_name_taken');
+    expect(await refusal(api.updateAgent({ agent_id: (await add()).id, name: twin }))).toBe('agent_name_taken');
+  });
+
+  it('counts lengths in code points', async () => {
+    const longest = {
+      name: '😀'.repeat(100),
+      description: '😀'.repeat(255),
+      conversation_starters: [starter('😀'.repeat(80), '😀'.repeat(4_000))],
+    };
+    expect(await add(longest)).toMatchObject(longest);
+  });
+
+  it.each([
+    ['name', { name: ' \t' }],
+    ['name', { name: '😀'.repeat(101) }],
+    ['name', { name: 'nul\0' }],
+    ['description', { description: 'x'.repeat(256) }],
+    ['instructions', { instructions: 'x'.repeat(100_001) }],
+    ['conversation_starters', { conversation_starters: Array(4).fill(starter()) }],
+    ['conversation_starters.0.label', { conversation_starters: [starter(' ')] }],
+    ['conversation_starters.0.prompt', { conversation_starters: [starter('Long', 'x'.repeat(4_001))] }],
+    ['max_concurrent_tasks', { max_concurrent_tasks: 0 }],
+    ['max_concurrent_tasks', { max_concurrent_tasks: 51 }],
+    ['max_concurrent_tasks', { max_concurrent_tasks: 1.5 }],
+    ['custom_args', { custom_args: [1] }],
+    ['avatar_url', { avatar_url: 'https://example.com/a.png' }],
+    ['avatar_url', { avatar_url: 'emoji:ab' }],
+    ['skill_ids', { skill_ids: [randomUUID()] }],
+    ['invocation_targets', { permission_mode: 'public_to' }],
+    [
+      'invocation_targets',
+      { permission_mode: 'public_to', invocation_targets: [{ target_type: 'member', target_id: randomUUID() }] },
+    ],
+    ['custom_env', { custom_env: { A: 1 } }],
+  ])('names %s when it is wrong, on creation and on update, and saves nothing (%#)', async (field, wrong) => {
+    const name = randomUUID();
+    expect(await refusal(add({ name, ...wrong }))).toBe(field);
+    const agent = await add({ name });
+    expect(await refusal(api.updateAgent({ agent_id: agent.id, model: 'opus', ...wrong }))).toBe(field);
+    expect(await api.getAgent({ agent_id: agent.id })).toEqual(agent);
+  });
+
+  const orphans = async () =>
+    stack.sql(
+      `SELECT agent_id FROM access.grants UNION SELECT agent_id FROM mcp_registry.agent_servers EXCEPT SELECT id FROM agent_config.agents`,
+    );
+  const withServer = { mcp_config: { mcpServers: { docs: { command: 'docs' } } } };
+
+  it('makes one agent of twenty concurrent creations under one name', async () => {
+    const results = await Promise.all(
+      Array.from({ length: 20 }, () => refusal(add({ name: 'Contested', ...withServer }))),
+    );
+
+    expect(results.filter((result) => result === 'accepted')).toHaveLength(1);
+    expect(results.filter((result) => result === 'agent_name_taken')).toHaveLength(19);
+    await until("the losers' parts to be swept", async () => (await orphans()).length === 0);
+  });
+
+  it('makes one agent of concurrent calls with one idempotency key', async () => {
+    const agents = await Promise.all(
+      Array.from({ length: 8 }, () => add({ name: 'Repeated', idempotency_key: 'once', ...withServer })),
+    );
+    expect(agents).toEqual(Array(8).fill(agents[0]));
+  });
+
+  it.each([
+    ['mcp-registry', withServer],
+    ['mcp-registry', {}],
+    ['access', withServer],
+  ])('leaves nothing, and keeps the name free, when %s is down (%#)', async (service, fields) => {
+    const name = randomUUID();
+    await stack.processes[service].stop();
+    expect(await refusal(add({ name, ...fields }))).toBe('unavailable');
+    await stack.startService(service);
+
+    expect((await api.listAgents({ ref: name })).items).toEqual([]);
+    await until('its parts to be swept', async () => (await orphans()).length === 0);
+    expect(await add({ name })).toMatchObject({ name, mcp_config_redacted: false });
+  });
+});
+
+describe('Access', () => {
+  it('lets the owner and those chosen run an agent, and no admin by role', async () => {
+    const [chosen, other] = [await stack.addPerson(), await stack.addPerson()];
+    const { id: agent_id } = await add({}, member);
+    const mayRun = () =>
+      Promise.all(
+        [member, chosen, other, admin].map(
+          async ({ api: theirs }) => (await refusal(start(theirs, { id: agent_id }))) === 'accepted',
+        ),
+      );
+    const maySee = () =>
+      Promise.all(
+        [member, chosen, other, admin].map(async ({ api: theirs }) =>
+          (await allPages(theirs.listAgents)).some(({ id }) => id === agent_id),
+        ),
+      );
+    expect([await mayRun(), await maySee()]).toEqual([
+      [true, false, false, false],
+      [true, false, false, true],
+    ]);
+
+    await member.api.updateAgent({
+      agent_id,
+      permission_mode: 'public_to',
+      invocation_targets: [{ target_type: 'member', target_id: chosen.id }],
+    });
+    expect([await mayRun(), await maySee()]).toEqual([
+      [true, true, false, false],
+      [true, true, false, true],
+    ]);
+
+    expect(await member.api.updateAgent({ agent_id, ...SHARED })).toMatchObject({ visibility: 'workspace' });
+    expect(await mayRun()).toEqual([true, true, true, true]);
+  });
+
+  it('is changed by the owner alone, though an admin may send it back unchanged', async () => {
+    const { id: agent_id, permission_mode, invocation_targets } = await add(SHARED, member);
+
+    expect(await refusal(admin.api.updateAgent({ agent_id, name: 'Taken over', permission_mode: 'private' }))).toBe(
+      'forbidden',
+    );
+    expect(await admin.api.updateAgent({ agent_id, model: 'opus', permission_mode, invocation_targets })).toMatchObject(
+      { model: 'opus', revision: 2 },
+    );
+    expect(await add({ name: 'Taken over' })).toMatchObject({ revision: 1 });
+  });
+
+  it("answers for another workspace's runtime and skill as if they did not exist", async () => {
+    const outsider = await stack.addOutsider();
+    const theirs = await outsider.api.createSkill({ name: 'theirs' });
+    expect(await refusal(add({}, outsider))).toBe('runtime_not_found');
+    expect(await refusal(add({ skill_ids: [theirs.id] }))).toBe('skill_ids');
+  });
+});
+
+describe('variables', () => {
+  it('are set by admins only, also at creation, and counted without their names', async () => {
+    expect(await refusal(add({ custom_env: { TELLING_NAME: 'value' } }, member))).toBe('forbidden');
+    const agent = await add({ custom_env: { TELLING_NAME: 'value', EMPTY: '' } });
+
+    expect(agent).toMatchObject({ has_custom_env: true, custom_env_key_count: 2 });
+    expect(JSON.stringify([agent, await api.listAgents({ ref: agent.id })])).not.toContain('TELLING_NAME');
+  });
+
+  it('are replaced as a whole, keeping those given as ****', async () => {
+    const { id: agent_id } = await add({ custom_env: { KEPT: 'one', DROPPED: 'two' } });
+    await api.setAgentEnv({ agent_id, custom_env: { KEPT: '****', NEW: '****', ADDED: 'three' } });
+    expect((await api.getAgentEnv({ agent_id })).custom_env).toEqual({ KEPT: 'one', ADDED: 'three' });
+
+    await api.setAgentEnv({ agent_id, custom_env: {} });
+    expect(await api.getAgent({ agent_id })).toMatchObject({ has_custom_env: false, revision: 3 });
+  });
+
+  it.each(['PATH', 'home', 'Retinue_Token', 'MULTICA_X', 'tmpdir', 'CODEX_HOME', 'CLAUDE_CONFIG_DIR'])(
+    'cannot include %s',
+    async (name) => {
+      await expect(add({ custom_env: { [name]: 'x' } })).rejects.toMatchObject({
+        code: 'invalid_input',
+        message: expect.stringContaining(name),
+      });
+    },
+  );
+});
+
+describe('revisions', () => {
+  it('number each saved change, and refuse an update based on a stale one', async () => {
+    const { id: agent_id } = await add({ conversation_starters: [starter()] });
+    expect(await api.updateAgent({ agent_id, conversation_starters: [starter()], skill_ids: [] })).toMatchObject({
+      revision: 1,
+    });
+    const racing = await Promise.all(
+      ['a', 'b', 'c'].map((model) => refusal(api.updateAgent({ agent_id, model, base_revision: 1 }))),
+    );
+    await api.setOwnServer({ agent_id, name: 'docs', config: { command: 'docs' } });
+
+    expect(racing.filter((result) => result === 'revision_stale')).toHaveLength(2);
+    expect((await api.listRevisions({ agent_id })).items).toMatchObject([
+      { revision: 3, changed: ['mcp_config'], author_id: stack.owner.id },
+      { revision: 2, changed: ['model'] },
+      { revision: 1, changed: [] },
+    ]);
+  });
+
+  it('are compared, and rolled back without secrets or Access', async () => {
+    const skill = await api.createSkill({ name: randomUUID() });
+    const first = await add({
+      instructions: 'First.',
+      skill_ids: [skill.id],
+      custom_env: { KEY: 'first-value' },
+      ...SHARED,
+    });
+    const agent_id = first.id;
+    await api.updateAgent({
+      agent_id,
+      name: randomUUID(),
+      instructions: 'Second.',
+      skill_ids: [],
+      permission_mode: 'private',
+    });
+    await api.setAgentEnv({ agent_id, custom_env: { KEY: 'second-value' } });
+
+    const diff = await api.diffRevisions({ agent_id, revision: 1 });
+    expect(diff).toMatchObject({ from: 1, to: 3, also_changed: ['access', 'custom_env'] });
+    expect(diff.changes).toMatchObject([
+      { field: 'name' },
+      { field: 'instructions', before: 'First.', after: 'Second.' },
+      { field: 'skills' },
+    ]);
+
+    const back = await api.rollBackAgent({ agent_id, revision: 1 });
+    expect(back).toMatchObject({
+      name: first.name,
+      instructions: 'First.',
+      skills: first.skills,
+      permission_mode: 'private',
+      revision: 4,
+    });
+    expect((await api.getAgentEnv({ agent_id })).custom_env).toEqual({ KEY: 'second-value' });
+    expect(await refusal(api.rollBackAgent({ agent_id, revision: 9 }))).toBe('revision_not_found');
+  });
+});
+
+describe('archiving', () => {
+  it('cancels unfinished tasks and refuses new ones until the agent is restored', async () => {
+    const agent = await add({ max_concurrent_tasks: 1 });
+    const agent_id = agent.id;
+    const tasks = [await start(api, agent, { hang: true }), await start(api, agent)];
+    await reached(api, tasks[0], 'running');
+
+    expect(await api.archiveAgent({ agent_id })).toMatchObject({
+      archived_by: stack.owner.id,
+      archived_at: expect.any(String),
+    });
+    for (const { id } of tasks) expect(await api.getTask({ task_id: id })).toMatchObject({ status: 'cancelled' });
+    expect(await refusal(start(api, agent))).toBe('agent_archived');
+    const isListed = async (include_archived) =>
+      (await allPages((paging) => api.listAgents({ include_archived, ...paging }))).some(({ id }) => id === agent_id);
+    expect([await isListed(false), await isListed(true)]).toEqual([false, true]);
+
+    await api.restoreAgent({ agent_id });
+    expect(await run(api, agent)).toMatchObject({ status: 'completed' });
+  });
+
+  it('leaves pages whole, however many agents between them are archived', async () => {
+    const person = await stack.addPerson();
+    const own = [];
+    for (let index = 0; index < 14; index += 1) own.push(await add({}, person));
+    for (const { id } of own.slice(1, 11)) await person.api.archiveAgent({ agent_id: id });
+    const listed = await allPages(({ cursor }) => person.api.listAgents({ cursor, limit: 2 }));
+
+    expect(listed.filter(({ owner_id }) => owner_id === person.id).map(({ id }) => id)).toEqual(
+      [0, 11, 12, 13].map((index) => own[index].id),
+    );
+  });
+});
+
+describe('an avatar', () => {
+  it('is an emoji, or an image that is served with its own type', async () => {
+    const { id: agent_id } = await add({ avatar_url: 'emoji:👩🏽‍💻' });
+    const { avatar_url } = await api.setAgentAvatar({ agent_id, content: PNG.toString('base64') });
+    const response = await fetch(stack.url + avatar_url, { headers: { authorization: `Bearer ${member.token}` } });
+
+    expect([response.headers.get('content-type'), Buffer.from(await response.arrayBuffer())]).toEqual([
+      'image/png',
+      PNG,
+    ]);
+    expect(await api.updateAgent({ agent_id, avatar_url })).toMatchObject({ revision: 2 });
+    for (const content of [Buffer.from('<svg onload="alert(1)"/>'), Buffer.concat([PNG], 5 * 2 ** 20 + 1)]) {
+      expect(await refusal(api.setAgentAvatar({ agent_id, content: content.toString('base64') }))).toBe('content');
+    }
+  });
+});
+
+describe('a copy', () => {
+  it("keeps the working configuration, belongs to its maker, and gets none of the source's secrets", async () => {
+    const skill = await api.createSkill({ name: randomUUID() });
+    const kept = {
+      description: 'Reviews.',
+      instructions: 'Review.',
+      conversation_starters: [starter()],
+      custom_args: ['--max-turns', '3'],
+      avatar_url: 'emoji:🦊',
+      max_concurrent_tasks: 2,
+      model: 'opus',
+      thinking_level: 'high',
+      runtime_id,
+      ...SHARED,
+    };
+    const secrets = {
+      custom_env: { KEY: 'value' },
+      mcp_config: { mcpServers: { docs: { command: 'docs' } } },
+      runtime_config: { a: 1 },
+    };
+    const { id: agent_id } = await add({ name: 'Source', skill_ids: [skill.id], ...kept, ...secrets });
+    await api.assignServer({
+      agent_id,
+      server_id: (await api.addMcpServer({ name: 'shared', config: { command: 'x' } })).id,
+    });
+
+    const copy = await member.api.copyAgent({ agent_id });
+    expect(copy).toMatchObject({
+      ...kept,
+      name: 'Source (copy)',
+      owner_id: member.id,
+      skills: [{ id: skill.id }],
+      has_custom_env: false,
+      mcp_config_redacted: false,
+    });
+    expect(copy.runtime_config).toEqual({});
+    expect((await member.api.listAssignedServers({ agent_id: copy.id })).items).toEqual([]);
+    expect(await api.copyAgent({ agent_id, skill_ids: [] })).toMatchObject({ name: 'Source (copy 2)', skills: [] });
+  });
+
+  it('may stay on an offline runtime, and needs a model and an online runtime to move', async () => {
+    const laptop = await stack.startDaemon();
+    const { id: agent_id } = await stack.addAgent(laptop, {
+      name: 'x'.repeat(100),
+      model: 'opus',
+      thinking_level: 'high',
+    });
+    await laptop.daemon.stop();
+    await laptop.untilRuntimeIs('offline', api);
+
+    expect(await api.copyAgent({ agent_id })).toMatchObject({
+      runtime_id: laptop.runtime.id,
+      model: 'opus',
+      name: `${'x'.repeat(93)} (copy)`,
+    });
+    expect(await refusal(api.copyAgent({ agent_id, runtime_id }))).toBe('model');
+    const moved = await api.copyAgent({ agent_id, runtime_id, model: '' });
+    expect(moved).toMatchObject({ runtime_id, model: '', thinking_level: '' });
+    expect(await refusal(api.copyAgent({ agent_id: moved.id, runtime_id: laptop.runtime.id, model: '' }))).toBe(
+      'runtime_offline',
+    );
+  });
+});
