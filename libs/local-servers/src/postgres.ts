@@ -1,9 +1,9 @@
 import { chownSync, closeSync, existsSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '@retinue/flow';
-import { privateDirectory } from '@retinue/home';
+import { privateDirectory, readText } from '@retinue/home';
 import { isRoot, lookUpUser } from '@retinue/processes';
-import { sibling, type Program } from '@retinue/system-packages';
+import { findPostgres, sibling, type Program } from '@retinue/system-packages';
 import { execa, type Options } from 'execa';
 import type { ServerProcess } from './server-process.js';
 
@@ -16,9 +16,11 @@ interface PostgresLaunch {
 
 export async function startPostgres(
   server: ServerProcess,
-  { program, directory, port, password }: PostgresLaunch,
+  { directory, port, password, ...launch }: PostgresLaunch,
 ): Promise<void> {
-  privateDirectory(directory);
+  const versionFile = join(privateDirectory(directory), 'data', 'PG_VERSION');
+  // Installing a newer Postgres beside the first must not lock people out of their data.
+  const program = (existsSync(versionFile) && findPostgres(readText(versionFile))) || launch.program;
   // Postgres refuses to run as root, and its stand-in cannot enter root's home. An inherited descriptor lets it reach
   // this one directory without any above it being opened up.
   const user = isRoot() ? (lookUpUser('postgres') ?? lookUpUser('nobody')) : undefined;

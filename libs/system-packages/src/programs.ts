@@ -44,8 +44,13 @@ const programDirectories = (root: string): string[] => [
 const unpackedRoot = (name: ProgramName): string => join(packageCache(), PACKAGES[name].debian);
 
 /** Looks on the PATH, then where the system's packages put it, then among those that Retinue unpacked. */
-export function findProgram(name: ProgramName): Program | undefined {
-  const lookIn = (directories: string[]) => which.sync(name, { nothrow: true, path: directories.join(delimiter) });
+export const findProgram = (name: ProgramName): Program | undefined => findIn(name, (directories) => directories);
+
+function findIn(name: ProgramName, narrow: (directories: string[]) => string[]): Program | undefined {
+  const lookIn = (directories: string[]) =>
+    narrow(directories)
+      .map((path) => path && which.sync(name, { nothrow: true, path }))
+      .find(Boolean);
   const installed = lookIn([process.env.PATH ?? '', ...programDirectories('/')]);
   if (installed) return { path: installed, env: {} };
 
@@ -56,6 +61,13 @@ export function findProgram(name: ProgramName): Program | undefined {
     .flatMap((parent) => subdirectories(join(root, parent)))
     .filter((directory) => basename(directory).includes('-linux-'));
   return { path, env: libraries.length > 0 ? { LD_LIBRARY_PATH: libraries.join(delimiter) } : {} };
+}
+
+/** A Postgres of this major version, which is the only one that can open data it made, if there is one in the usual places. */
+export function findPostgres(major: string): Program | undefined {
+  const isThatVersion = (directory: string): boolean =>
+    new RegExp(`postgresql[/@]${Number(major)}/bin$`).test(directory);
+  return findIn('postgres', (directories) => directories.filter(isThatVersion));
 }
 
 /** A program from the same installation, such as `initdb` beside `postgres`. */
