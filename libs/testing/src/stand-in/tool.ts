@@ -106,6 +106,11 @@ async function perform(step: Step, prompt: string): Promise<unknown> {
 
 journal('start');
 const [line] = (await once(createInterface({ input: process.stdin }), 'line')) as [string];
+if ((JSON.parse(line) as { type: string }).type === 'control_request') {
+  const models = [{ value: 'stand-in', displayName: 'Stand-in' }];
+  await print({ type: 'control_response', response: { response: { models } } });
+  process.exit(0);
+}
 const prompt = (JSON.parse(line) as { message: { content: [{ text: string }] } }).message.content[0].text;
 await print({
   type: 'system',
