@@ -13,6 +13,7 @@ export interface Head {
   workspace_id: string;
   seq: number;
   hash: string;
+  seal: string;
 }
 
 /** One hash chain per workspace. */
@@ -37,9 +38,10 @@ export class Chain {
     // The upsert locks each head, in a fixed order, so that replicas append one at a time.
     const heads = await transaction.query<Head>(
       `INSERT INTO heads (workspace_id) SELECT DISTINCT unnest($1::uuid[]) ORDER BY 1
-       ON CONFLICT (workspace_id) DO UPDATE SET seq = heads.seq RETURNING workspace_id, seq::float8, hash`,
+       ON CONFLICT (workspace_id) DO UPDATE SET seq = heads.seq RETURNING workspace_id, seq::float8, hash, seal`,
       [events.map(({ workspace_id }) => workspace_id)],
     );
+    for (const head of heads) if (head.seal !== this.sealOf(head)) await this.leaveGap(transaction, head);
     const logged = await transaction.query<{ id: string }>('SELECT id FROM records WHERE id = ANY($1)', [
       events.map(({ id }) => id),
     ]);
@@ -50,7 +52,8 @@ export class Chain {
       if (seen.has(event.id)) continue;
       seen.add(event.id);
       const head = heads.find(({ workspace_id }) => workspace_id === event.workspace_id)!;
-      const agent_id = typeof event.details.agent_id === 'string' ? event.details.agent_id : null;
+      // Hashed as the uuid column will give it back.
+      const agent_id = typeof event.details.agent_id === 'string' ? event.details.agent_id.toLowerCase() : null;
       const record = { ...event, action: type, agent_id, seq: ++head.seq };
       head.hash = this.hashOf(record, head.hash);
       records.push({ ...record, hash: head.hash });
@@ -61,6 +64,16 @@ export class Chain {
        FROM json_populate_recordset(NULL::heads, $2) new WHERE heads.workspace_id = new.workspace_id`,
       [JSON.stringify(records), JSON.stringify(heads.map((head) => ({ ...head, seal: this.sealOf(head) })))],
     );
+  }
+
+  /** Sealing an altered head afresh would hide the change, so the log goes on after a gap that verification finds. */
+  private async leaveGap(transaction: Transaction, head: Head): Promise<void> {
+    const [last] = await transaction.query<{ seq: string }>(
+      'SELECT seq FROM records WHERE workspace_id = $1 ORDER BY seq DESC LIMIT 1',
+      [head.workspace_id],
+    );
+    const isNewLog = !last && head.seq === 0 && head.seal === '';
+    if (!isNewLog) head.seq = Number(last?.seq ?? 0) + 1;
   }
 
   hashOf(record: Omit<AuditRecord, 'hash'>, previousHash: string): string {

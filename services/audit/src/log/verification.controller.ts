@@ -16,7 +16,7 @@ export class VerificationController {
   @Handles(verifyAudit)
   async verify({ workspace_id, after = 0 }: VerifyAudit): Promise<AuditVerification> {
     // One statement each, with the head first: records that are added meanwhile lie beyond it and are left for next time.
-    const [head] = await this.store.query<Head & { seal: string; last: number | null }>(
+    const [head] = await this.store.query<Head & { last: number | null }>(
       `SELECT workspace_id, seq::float8, hash, seal, (SELECT max(seq)::float8 FROM records WHERE workspace_id = $1) AS last
        FROM heads WHERE workspace_id = $1`,
       [workspace_id],
@@ -44,6 +44,12 @@ export class VerificationController {
         ? { valid: true, complete: false, checked, hash }
         : fault(`Record ${checked + 1} is missing.`);
     if (hash !== head.hash || head.last !== head.seq) return fault('The log does not end where its head says.');
+    // A log that was emptied starts a sound chain again. Events can overtake each other, so this need not be record 1.
+    const [beginning] = await this.store.query(
+      `SELECT FROM records WHERE workspace_id = $1 AND seq BETWEEN 1 AND $2 AND action = 'workspace.created' LIMIT 1`,
+      [workspace_id, checked],
+    );
+    if (!beginning) return fault("The log's beginning is missing: it has no record of the workspace's creation.");
     return { valid: true, complete: true, checked, hash };
   }
 }
