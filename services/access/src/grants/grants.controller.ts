@@ -15,7 +15,7 @@ import {
   type QueryInput,
   type RunCheck,
 } from '@retinue/contracts';
-import { Store, type Sql } from '@retinue/store';
+import { Store, type Transaction } from '@retinue/store';
 
 /**
  * The one statement of who may run the agent of grant `g`. Role is not part of it:
@@ -25,14 +25,16 @@ const mayRun = (userId: string): string => `(g.owner_id = ${userId} OR g.everyon
 
 const VISIBLE = `SELECT * FROM grants g WHERE workspace_id = $1 AND ($3 OR ${mayRun('$2')})`;
 
-async function assertMembers(sql: Sql, workspaceId: string, { member_ids }: AgentAccess): Promise<void> {
+/** Holds them until the commit: a removal then waits, and erases the grant that it would have missed. */
+async function lockMembers(transaction: Transaction, workspaceId: string, { member_ids }: AgentAccess): Promise<void> {
   if (member_ids.length === 0) return;
-  const [stranger] = await sql.query<{ id: string }>(
-    'SELECT unnest($2::uuid[]) AS id EXCEPT SELECT user_id FROM members WHERE workspace_id = $1 AND user_id = ANY($2)',
+  const members = await transaction.query<{ user_id: string }>(
+    'SELECT user_id FROM members WHERE workspace_id = $1 AND user_id = ANY($2) FOR KEY SHARE',
     [workspaceId, member_ids],
   );
+  const stranger = member_ids.find((id) => !members.some(({ user_id }) => user_id === id));
   if (stranger)
-    throw RetinueError.invalid('invocation_targets', `names ${stranger.id}, who is not a member of this workspace`);
+    throw RetinueError.invalid('invocation_targets', `names ${stranger}, who is not a member of this workspace`);
 }
 
 const isSame = (a: AgentAccess, b: AgentAccess): boolean =>
@@ -44,18 +46,22 @@ export class GrantsController {
 
   @Answers(createGrant)
   async create({ actor, agent_id, access }: QueryInput<typeof createGrant>) {
-    await assertMembers(this.store, actor.workspace_id, access);
-    await this.store.query(
-      `INSERT INTO grants (agent_id, workspace_id, owner_id, everyone, member_ids) VALUES ($1, $2, $3, $4, $5)
-       ON CONFLICT (agent_id) DO NOTHING`,
-      [agent_id, actor.workspace_id, actor.user_id, access.everyone, access.member_ids],
-    );
+    await this.store.transaction(async (transaction) => {
+      await lockMembers(transaction, actor.workspace_id, access);
+      await transaction.query(
+        `INSERT INTO grants (agent_id, workspace_id, owner_id, everyone, member_ids) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (agent_id) DO NOTHING`,
+        [agent_id, actor.workspace_id, actor.user_id, access.everyone, access.member_ids],
+      );
+    });
     return null;
   }
 
   @Answers(changeGrant)
   change({ actor, agent_id, access }: QueryInput<typeof changeGrant>) {
     return this.store.transaction(async (transaction) => {
+      // Members before the grant, as a removal takes them, or the two could deadlock.
+      await lockMembers(transaction, actor.workspace_id, access);
       const [grant] = await transaction.query<AgentGrant>(
         'SELECT * FROM grants WHERE agent_id = $1 AND workspace_id = $2 FOR UPDATE',
         [agent_id, actor.workspace_id],
@@ -64,7 +70,6 @@ export class GrantsController {
       if (isSame(grant, access)) return { changed: false };
       if (grant.owner_id !== actor.user_id)
         throw new RetinueError('forbidden', "Only an agent's owner can change who may run it.");
-      await assertMembers(transaction, actor.workspace_id, access);
       await transaction.query('UPDATE grants SET everyone = $2, member_ids = $3 WHERE agent_id = $1', [
         agent_id,
         access.everyone,

@@ -16,6 +16,7 @@ import {
 } from '@retinue/contracts';
 import { mintToken } from '@retinue/secrets';
 import { Store } from '@retinue/store';
+import { holdStanding } from '../workspaces/standing.js';
 
 @Controller()
 export class JoinTokensController {
@@ -25,6 +26,7 @@ export class JoinTokensController {
   create({ workspace_id, name }: CreateJoinToken, actor: Member) {
     const { token, hash } = mintToken(TOKEN_PREFIXES.join);
     return this.store.transaction(async (transaction) => {
+      await holdStanding(transaction, actor, 'admin');
       const [row] = await transaction.query<JoinToken>(
         'INSERT INTO join_tokens (id, workspace_id, name, hash, created_by) VALUES ($1, $2, $3, $4, $5) RETURNING *',
         [randomUUID(), workspace_id, name, hash, actor.user_id],

@@ -7,6 +7,7 @@ import {
   describeMachine,
   enrolCloudMachine,
   enrolMachine,
+  isAdmin,
   listMachines,
   manages,
   RetinueError,
@@ -25,6 +26,7 @@ import {
 } from '@retinue/contracts';
 import { hashToken } from '@retinue/secrets';
 import { Store } from '@retinue/store';
+import { holdStanding } from '../workspaces/standing.js';
 import { CredentialIssuer } from './credential-issuer.js';
 import { ENROLLED, replaceKey, unenrol, type MachineRow } from './enrolments.js';
 
@@ -71,6 +73,9 @@ export class MachinesController {
         machine_id,
       ]);
       if (!machine) throw new RetinueError('machine_not_found', 'No such machine is enrolled in this workspace.');
+      // A cloud machine is the workspace's, and whoever made its join token may be an admin no longer.
+      if (machine.mode === 'cloud' && !isAdmin(actor))
+        throw new RetinueError('forbidden', 'Only admins can revoke a cloud machine.');
       if (!manages(actor, machine.owner_id))
         throw new RetinueError('forbidden', "Only a machine's owner and admins can revoke it.");
       await unenrol(transaction, [machine], actor);
@@ -97,6 +102,7 @@ export class MachinesController {
     // A join token can never name, and so take over, a person's own machine or another workspace's.
     const namespace = mode === 'cloud' ? cause.workspace_id : owner_id;
     const enrolled = await this.store.transaction(async (transaction) => {
+      if (cause.actor?.kind === 'member') await holdStanding(transaction, cause.actor, 'member');
       const [machine] = (await transaction.query(
         `INSERT INTO machines (id, namespace, daemon_id, name, mode, owner_id) VALUES ($1, $2, $3, $4, $5, $6)
          ON CONFLICT (namespace, daemon_id) DO UPDATE SET name = excluded.name RETURNING *`,

@@ -24,6 +24,7 @@ import { addUser, signIn, storePassword } from '../people/accounts.js';
 import { hashPassword } from '../people/passwords.js';
 import { UserRow } from '../people/people.entities.js';
 import { AccessSettings } from '../settings.js';
+import { holdStanding } from './standing.js';
 import { MemberRow } from './workspaces.entities.js';
 
 @Controller()
@@ -37,6 +38,7 @@ export class InvitationsController {
   @Handles(inviteMember)
   invite({ workspace_id, email, role = 'member' }: InviteMember, actor: Member) {
     return this.store.transaction(async (transaction) => {
+      await holdStanding(transaction, actor, 'admin');
       const user = await transaction.manager.findOneBy(UserRow, { email });
       if (user && (await transaction.manager.existsBy(MemberRow, { workspace_id, user_id: user.id }))) {
         throw new RetinueError('already_member', `${email} is a member already.`);

@@ -71,10 +71,10 @@ export class WorkspacesController {
     if (confirm !== workspace.slug) throw RetinueError.invalid('confirm', "must be the workspace's slug");
     await this.store.transaction(async (transaction) => {
       await transaction.manager.update(WorkspaceRow, { id: workspace_id }, { description: '', context: '' });
-      await unenrol(transaction, await transaction.query<MachineRow>(`${ENROLLED} FOR UPDATE`, [workspace_id]), actor);
       for (const table of ['members', 'invitations', 'join_tokens', 'grants']) {
         await transaction.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
       }
+      await unenrol(transaction, await transaction.query<MachineRow>(`${ENROLLED} FOR UPDATE`, [workspace_id]), actor);
       transaction.emit('workspace.deleted', causedBy(actor), { slug: workspace.slug });
     });
     await this.issuer.announceNewRevocations();

@@ -1,0 +1,19 @@
+import { RetinueError, workspaceNotFound, type Member, type Role } from '@retinue/contracts';
+import type { Transaction } from '@retinue/store';
+
+/**
+ * For issuing a way into the workspace. A removal or demotion withdraws those, and would miss one that is being made:
+ * this has it wait for the commit, or refuses if it came first.
+ */
+export async function holdStanding(
+  transaction: Transaction,
+  { workspace_id, user_id }: Member,
+  least: 'member' | 'admin',
+): Promise<void> {
+  const [member] = await transaction.query<{ role: Role }>(
+    'SELECT role FROM members WHERE workspace_id = $1 AND user_id = $2 FOR SHARE',
+    [workspace_id, user_id],
+  );
+  if (!member) throw workspaceNotFound();
+  if (least === 'admin' && member.role === 'member') throw new RetinueError('forbidden', 'You are no longer an admin.');
+}
