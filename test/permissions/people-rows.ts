@@ -1,0 +1,114 @@
+import { adminsOnly, ANYONE, holderAndAdmins, members, PEOPLE, row } from './outcomes.js';
+import { newEmail, PASSWORD, unique } from './world.js';
+
+const named = () => ({ name: unique() });
+const computer = () => ({ daemon_id: unique(), name: 'Laptop' });
+const passwords = { password: PASSWORD, current_password: PASSWORD };
+const invite = (w) => w.admin.api.inviteMember({ email: newEmail() });
+const newMember = async (w) => ({ user_id: (await w.stack.addPerson()).id });
+const OWNERS_ONLY = { ...adminsOnly('member_not_found'), admin: 'forbidden' };
+
+async function newOwner(w) {
+  const member = await newMember(w);
+  await w.owner.api.setMemberRole({ ...member, role: 'owner' });
+  return member;
+}
+
+async function doomedWorkspace(w, caller) {
+  if (caller !== w.owner) return { confirm: 'main' };
+  const { id, slug } = await w.owner.api.createWorkspace(named());
+  return { workspace_id: id, confirm: slug };
+}
+
+async function credentials(w) {
+  await (w.hasPassword ??= w.api.setPassword(passwords));
+  return { email: w.holder.email, password: PASSWORD };
+}
+
+export const PEOPLE_ROWS = [
+  row('getMe', PEOPLE),
+  row('listTokens', PEOPLE),
+  row('createToken', PEOPLE, named, 'token.created'),
+  row(
+    'revokeToken',
+    {
+      ...PEOPLE,
+      ...Object.fromEntries(
+        ['admin', 'owner', 'granted', 'member', 'outsider', 'outsiderAtHome'].map((caller) => [
+          caller,
+          'token_not_found',
+        ]),
+      ),
+    },
+    async (w) => ({ token_id: (await w.api.createToken(named())).id }),
+    'token.revoked',
+  ),
+  row('setPassword', PEOPLE, () => passwords, 'member.password_changed'),
+  row('signInWithPassword', ANYONE, credentials, 'token.created'),
+  row('redeemSignInLink', ANYONE, async (w) => ({ code: await w.signInCode(w.holder) }), 'token.created'),
+
+  row('listWorkspaces', PEOPLE),
+  row('createWorkspace', PEOPLE, named, 'workspace.created'),
+  row('getWorkspace', members()),
+  row('updateWorkspace', adminsOnly(), () => ({ description: unique() }), 'workspace.updated'),
+  row('deleteWorkspace', { ...OWNERS_ONLY, outsiderAtHome: 'forbidden' }, doomedWorkspace, 'workspace.deleted'),
+
+  row('listMembers', members()),
+  row('removeMember', adminsOnly('member_not_found'), newMember, 'member.removed'),
+  row('removeMember', OWNERS_ONLY, newOwner, 'member.removed', 'of an owner'),
+  row(
+    'setMemberRole',
+    adminsOnly('member_not_found'),
+    async (w) => ({ ...(await newMember(w)), role: 'admin' }),
+    'member.role_changed',
+  ),
+  row(
+    'setMemberRole',
+    OWNERS_ONLY,
+    async (w) => ({ ...(await newMember(w)), role: 'owner' }),
+    'member.role_changed',
+    'to owner',
+  ),
+  row(
+    'setMemberRole',
+    OWNERS_ONLY,
+    async (w) => ({ ...(await newOwner(w)), role: 'member' }),
+    'member.role_changed',
+    'of an owner',
+  ),
+  row('listInvitations', adminsOnly()),
+  row('inviteMember', adminsOnly(), () => ({ email: newEmail() }), 'member.invited'),
+  row(
+    'revokeInvitation',
+    adminsOnly('invitation_not_found'),
+    async (w) => ({ invitation_id: (await invite(w)).id }),
+    'member.invitation_revoked',
+  ),
+  row('acceptInvitation', ANYONE, async (w) => ({ code: (await invite(w)).invite_code }), 'member.joined'),
+
+  row('listMachines', members()),
+  row('enrolMachine', members(), computer, 'machine.enrolled'),
+  row(
+    'revokeMachine',
+    holderAndAdmins('machine_not_found'),
+    async (w) => ({ machine_id: (await w.api.enrolMachine(computer())).id }),
+    'machine.revoked',
+  ),
+  row('listJoinTokens', adminsOnly()),
+  row('createJoinToken', adminsOnly(), named, 'join_token.created'),
+  row(
+    'revokeJoinToken',
+    adminsOnly('token_not_found'),
+    async (w) => ({ token_id: (await w.admin.api.createJoinToken(named())).id }),
+    'join_token.revoked',
+  ),
+  row(
+    'enrolCloudMachine',
+    ANYONE,
+    async (w) => ({ ...computer(), join_token: (await w.admin.api.createJoinToken(named())).token }),
+    'machine.enrolled',
+  ),
+
+  row('listAudit', adminsOnly()),
+  row('verifyAudit', adminsOnly()),
+];

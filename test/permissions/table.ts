@@ -1,0 +1,12 @@
+import { OPERATIONS } from '@retinue/contracts';
+import { AGENT_ROWS } from './agent-rows.js';
+import { PEOPLE_ROWS } from './people-rows.js';
+import { RUN_ROWS } from './run-rows.js';
+
+export const TABLE = [...PEOPLE_ROWS, ...AGENT_ROWS, ...RUN_ROWS].map((row) => ({
+  ...row,
+  operation: OPERATIONS.find(({ name }) => name === row.name),
+}));
+
+export const callersWho = ({ outcomes }, gets) => Object.keys(outcomes).filter((caller) => gets(outcomes[caller]));
+export const permitted = (row) => callersWho(row, (code) => code === 'ok');
