@@ -266,7 +266,7 @@ describe('a password', () => {
   });
 
   it("is replaced, when lost, through an operator's link that works once", async () => {
-    const { email } = await withPassword();
+    const { email, api: earlier } = await withPassword();
     const newLink = (address = email) => stack.host.cli(['admin', 'sign-in-link', '--email', address]);
     const stale = (await newLink()).stdout.split('#')[1];
     await expire('sign_in_codes', stale);
@@ -279,7 +279,9 @@ describe('a password', () => {
     ]);
     await nobody.signInWithPassword({ email, password: 'the next password' });
     await refused(nobody.signInWithPassword({ email, password: PASSWORD }), 'unauthenticated');
+    await refused(earlier.getMe(), 'unauthenticated');
     expect(await newLink(newEmail())).toMatchObject({
+      exitCode: 4,
       stdout: '',
       stderr: expect.stringContaining('Nobody here has the address'),
     });

@@ -64,5 +64,7 @@ try {
 } catch (error) {
   const debug = program.opts<GlobalOptions>().debug ?? process.env.RETINUE_DEBUG;
   console.error(debug || !(error instanceof Error) ? error : `Error: ${printable(error.message)}`);
-  process.exit(error instanceof RetinueError ? kindOf(error.code).exit : error instanceof NetworkError ? 2 : 1);
+  // By name, since the servers' bundle has its own copy of each class.
+  const { name, code } = error as { name: string; code: RetinueError['code'] };
+  process.exit(name === RetinueError.name ? kindOf(code).exit : name === NetworkError.name ? 2 : 1);
 }

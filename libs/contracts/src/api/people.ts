@@ -78,7 +78,7 @@ const MAX_PASSWORD = 1_000;
 export const newPassword = () => text({ min: 10, max: MAX_PASSWORD });
 
 export class RedeemSignInLink {
-  @Optional(newPassword(), 'Becomes your password, in place of a lost one.') password?: string;
+  @Optional(newPassword(), 'Becomes your password, in place of a lost one. Your earlier tokens are revoked.') password?: string;
   @Field(text({ min: 1, max: 200, trim: true }), 'The part of the link after `#`.') code!: string;
 }
 

@@ -44,14 +44,15 @@ export class MachinesController {
 
   @Handles(enrolCloudMachine)
   async enrolCloud({ join_token, daemon_id, name }: EnrolCloudMachine) {
-    const [token] = await this.store.query<{ workspace_id: string; created_by: string }>(
-      'SELECT workspace_id, created_by FROM join_tokens WHERE hash = $1',
+    const [token] = await this.store.query<{ id: string; workspace_id: string; created_by: string }>(
+      'SELECT id, workspace_id, created_by FROM join_tokens WHERE hash = $1',
       [hashToken(join_token)],
     );
     if (!token) throw new RetinueError('unauthenticated', 'This join token is unknown or revoked.');
     return this.enrol(
       { daemon_id, name, mode: 'cloud', owner_id: token.created_by },
       { workspace_id: token.workspace_id },
+      token.id,
     );
   }
 
@@ -98,6 +99,7 @@ export class MachinesController {
   private async enrol(
     { daemon_id, name, mode, owner_id }: Omit<Machine, 'id' | 'created_at'>,
     cause: Cause,
+    join_token_id: string | null = null,
   ): Promise<EnrolledMachine> {
     // A join token can never name, and so take over, a person's own machine or another workspace's.
     const namespace = mode === 'cloud' ? cause.workspace_id : owner_id;
@@ -114,7 +116,7 @@ export class MachinesController {
         machine.id,
         cause.workspace_id,
       ]);
-      transaction.emit('machine.enrolled', cause, { machine_id: machine.id, name });
+      transaction.emit('machine.enrolled', cause, { machine_id: machine.id, name, join_token_id });
       return { ...machine, credentials };
     });
     await this.issuer.announceNewRevocations();

@@ -14,7 +14,7 @@ export async function addUser({ manager }: Transaction, email: string, name = em
 }
 
 /** A token or a password opens all of its person's workspaces, so each one's audit log hears of it. */
-export async function announce<Type extends keyof EventDetails>(
+async function announce<Type extends keyof EventDetails>(
   transaction: Transaction,
   type: Type,
   user_id: string,
@@ -28,6 +28,16 @@ export async function announce<Type extends keyof EventDetails>(
 export async function storePassword(transaction: Transaction, user_id: string, password_hash: string): Promise<void> {
   await transaction.manager.update(UserRow, { id: user_id }, { password_hash });
   await announce(transaction, 'member.password_changed', user_id, { user_id });
+}
+
+/** One of the person's tokens, or all. Returns those that it revoked. */
+export async function revokeTokens(transaction: Transaction, userId: string, tokenId?: string): Promise<TokenRow[]> {
+  const tokens = await transaction.query<TokenRow>(
+    'DELETE FROM tokens WHERE user_id = $1 AND id = coalesce($2, id) RETURNING *',
+    [userId, tokenId],
+  );
+  for (const { id, name } of tokens) await announce(transaction, 'token.revoked', userId, { token_id: id, name });
+  return tokens;
 }
 
 /** Returns nothing if a token with this id exists already. Zero days means no expiry. */

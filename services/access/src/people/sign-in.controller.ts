@@ -20,7 +20,7 @@ import { hashToken, mintToken } from '@retinue/secrets';
 import { Store, type Transaction } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { addWorkspace } from '../workspaces/new-workspace.js';
-import { addUser, signIn, storePassword } from './accounts.js';
+import { addUser, revokeTokens, signIn, storePassword } from './accounts.js';
 import { hashPassword } from './passwords.js';
 import { UserRow } from './people.entities.js';
 
@@ -79,7 +79,11 @@ export class SignInController {
         [hashToken(code)],
       );
       if (!link) throw new RetinueError('link_invalid', 'This sign-in link has been used, or has expired.');
-      if (password) await storePassword(transaction, link.user_id, await hashPassword(password));
+      if (password) {
+        await storePassword(transaction, link.user_id, await hashPassword(password));
+        // The old password may be lost to someone else, who would keep what they signed in with.
+        await revokeTokens(transaction, link.user_id);
+      }
       return signIn(transaction, await transaction.manager.findOneByOrFail(UserRow, { id: link.user_id }));
     });
   }

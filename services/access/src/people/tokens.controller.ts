@@ -11,7 +11,7 @@ import {
   type TokenRef,
 } from '@retinue/contracts';
 import { claimId, Store } from '@retinue/store';
-import { addToken, announce, DEFAULT_TOKEN_DAYS } from './accounts.js';
+import { addToken, DEFAULT_TOKEN_DAYS, revokeTokens } from './accounts.js';
 import { TokenRow } from './people.entities.js';
 
 const LIFETIMES_IN_DAYS = [30, 90, 365, 0];
@@ -45,12 +45,8 @@ export class TokensController {
   @Handles(revokeToken)
   revoke({ token_id }: TokenRef, { user_id }: Person) {
     return this.store.transaction(async (transaction) => {
-      const [token] = await transaction.query<TokenRow>(
-        'DELETE FROM tokens WHERE id = $1 AND user_id = $2 RETURNING *',
-        [token_id, user_id],
-      );
+      const [token] = await revokeTokens(transaction, user_id, token_id);
       if (!token) throw new RetinueError('token_not_found', 'You have no such token.');
-      await announce(transaction, 'token.revoked', user_id, { token_id, name: token.name });
       return token;
     });
   }

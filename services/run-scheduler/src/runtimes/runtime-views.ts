@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   DEFAULT_PAGE_SIZE,
-  manages,
+  isAdmin,
   RetinueError,
   runtimeNotFound,
   toPage,
@@ -32,6 +32,10 @@ function withLaunchHeader(runtime: RuntimeRow): RuntimeRow {
   return { ...runtime, launch_header: `${runtime.command_name ?? tool?.executable} (${tool?.protocol})` };
 }
 
+/** A cloud runtime is its workspace's: whoever made its join token may be an admin no longer. */
+const owns = (actor: Member, { runtime_mode, owner_id }: Runtime): boolean =>
+  runtime_mode === 'cloud' ? isAdmin(actor) : owner_id === actor.user_id;
+
 @Injectable()
 export class RuntimeViews {
   constructor(private readonly store: Store) {}
@@ -57,14 +61,14 @@ export class RuntimeViews {
 
   async getManaged(id: string, actor: Member): Promise<RuntimeRow> {
     const runtime = await this.get(actor.workspace_id, id);
-    if (!manages(actor, runtime.owner_id))
+    if (!isAdmin(actor) && !owns(actor, runtime))
       throw new RetinueError('forbidden', "Only a runtime's owner and admins can do this.");
     return runtime;
   }
 
   async getOwned(id: string, actor: Member): Promise<RuntimeRow> {
     const runtime = await this.get(actor.workspace_id, id);
-    if (runtime.owner_id !== actor.user_id) throw new RetinueError('forbidden', "Only a runtime's owner can do this.");
+    if (!owns(actor, runtime)) throw new RetinueError('forbidden', "Only a runtime's owner can do this.");
     return runtime;
   }
 }
