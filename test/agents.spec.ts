@@ -65,6 +65,8 @@ describe('creating an agent', () => {
     ['name', { name: ' \t' }],
     ['name', { name: '😀'.repeat(101) }],
     ['name', { name: 'nul\0' }],
+    ['name', { name: '\u200b' }],
+    ['name', { name: 'two\nlines' }],
     ['description', { description: 'x'.repeat(256) }],
     ['instructions', { instructions: 'x'.repeat(100_001) }],
     ['conversation_starters', { conversation_starters: Array(4).fill(starter()) }],
@@ -182,6 +184,23 @@ describe('Access', () => {
     const theirs = await outsider.api.createSkill({ name: 'theirs' });
     expect(await refusal(add({}, outsider))).toBe('runtime_not_found');
     expect(await refusal(add({ skill_ids: [theirs.id] }))).toBe('skill_ids');
+  });
+});
+
+it('changes nothing, and above all shares nothing, while a service that the update needs is down', async () => {
+  const agent = await add({ mcp_config: { mcpServers: { docs: { command: 'docs' } } } });
+  await stack.processes['mcp-registry'].stop();
+  const updates = [{ ...SHARED, mcp_config: null }, { instructions: 'Changed.' }];
+  const outcomes = await Promise.all(
+    updates.map((changes) => refusal(api.updateAgent({ agent_id: agent.id, ...changes }))),
+  );
+  await stack.startService('mcp-registry');
+
+  expect(outcomes).toEqual(['unavailable', 'unavailable']);
+  expect(await api.getAgent({ agent_id: agent.id })).toEqual(agent);
+  expect(await api.updateAgent({ agent_id: agent.id, ...updates[0] })).toMatchObject({
+    visibility: 'workspace',
+    mcp_config_redacted: false,
   });
 });
 
@@ -361,6 +380,9 @@ describe('a copy', () => {
     expect(copy.runtime_config).toEqual({});
     expect((await member.api.listAssignedServers({ agent_id: copy.id })).items).toEqual([]);
     expect(await api.copyAgent({ agent_id, skill_ids: [] })).toMatchObject({ name: 'Source (copy 2)', skills: [] });
+    expect(await Promise.all([1, 2, 3, 4].map(() => refusal(api.copyAgent({ agent_id }))))).toEqual(
+      Array(4).fill('accepted'),
+    );
   });
 
   it('may stay on an offline runtime, and needs a model and an online runtime to move', async () => {

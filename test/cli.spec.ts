@@ -130,6 +130,25 @@ describe('agents from the command line', () => {
     expect(await json('agent', 'get', id)).toMatchObject({ custom_env_key_count: 2 });
   });
 
+  it('keep text that looks like a flag, and lose nothing to a second reader of standard input', async () => {
+    await stack.startDaemon({ owner: await stack.addPerson() });
+    const { id, runtime_id } = await create('Careful', '--instructions', '-Verify every claim');
+    const twice = await machine.cli(['agent', 'update', id, '--instructions-stdin', '--mcp-config-stdin'], {
+      input: 'null',
+    });
+
+    expect([runtime_id, twice.stderr]).toEqual([machine.runtime.id, 'Error: Only one option can read standard input.']);
+    expect(await json('agent', 'get', id)).toMatchObject({ instructions: '-Verify every claim' });
+    for (const mistake of [
+      ['update', id, '--custom-env={"K":"s3cret"}'],
+      ['env', 'set', id, '--custom-env-file', '{"K":"s3cret"}'],
+      ['env', 'set', id, '{"K":"s3cret"}'],
+    ]) {
+      const { exitCode, stderr } = await attempt('agent', ...mistake);
+      expect([exitCode, stderr.includes('s3cret')]).toEqual([1, false]);
+    }
+  });
+
   it('take skills by name', async () => {
     await create('Skilled');
     for (const name of ['one', 'two']) await retinue('skill', 'create', '--name', name, '--content', 'Do it.');
@@ -149,7 +168,7 @@ describe('agents from the command line', () => {
   });
 
   it('are run and followed, with exit 1 unless the run completed, and cannot steer the terminal', async () => {
-    const { id } = await create('Runner \u001b[2J');
+    const { id } = await create('Runner \u202e');
     const steps = [
       { stream: ['Look', 'ing.\u001b]0;title\u0007'] },
       { call: 'Read', input: { path: 'a' }, output: 'text' },
@@ -157,7 +176,7 @@ describe('agents from the command line', () => {
     expect((await retinue('agent', 'run', id, '--prompt', script(...steps), '--follow')).stdout).toBe(
       'Looking.\uFFFD]0;title\uFFFD\n→ Read {"path":"a"}\n  ← text',
     );
-    expect((await retinue('agent', 'list')).stdout).toContain('Runner \uFFFD[2J');
+    expect((await retinue('agent', 'list')).stdout).toContain('Runner \uFFFD');
 
     const failed = await attempt(
       'agent',
@@ -195,7 +214,7 @@ describe('the command line', () => {
     const slug = async (args, env) => (await machine.cli([...args, 'workspace', 'get'], { env })).json().slug;
     const env = { RETINUE_WORKSPACE_ID: first.slug };
 
-    expect([await slug([]), await slug([], env), await slug(['--workspace-id', second.id], env)]).toEqual([
+    expect([await slug([]), await slug([], env), await slug(['--workspace-id', second.id.slice(0, 8)], env)]).toEqual([
       'main',
       'first',
       'second',
@@ -208,6 +227,10 @@ describe('the command line', () => {
     });
     const { stderr } = await attempt('--server-url', 'http://retinue.invalid', 'login', '--token', stack.owner.token);
     expect(stderr).toContain('Refusing to send credentials');
+
+    const laptop = stack.addMachine();
+    await laptop.cli(['config', 'set', 'server_url', 'http://127.0.0.1:1']);
+    expect(laptop.profile.config()).toEqual({ server_url: 'http://127.0.0.1:1' });
   });
 
   it('saves settings, and never shows the token', async () => {
@@ -226,6 +249,7 @@ describe('the command line', () => {
     });
     expect(await daemon('start', '--max-concurrent-tasks', '3')).toMatchObject({ exitCode: 0 });
 
+    expect(await daemon('restart', '--heartbeat-interval', '0')).toMatchObject({ exitCode: 1 });
     expect((await daemon('status', '--output', 'json')).json()).toMatchObject({
       status: 'running',
       connected: true,

@@ -162,6 +162,10 @@ describe('a runtime', () => {
     expect(await refusal(start(api, agent))).toBe('agent_unbound');
 
     await api.updateAgent({ agent_id: agent.id, runtime_id: machine.runtime.id });
+    expect(await api.rollBackAgent({ agent_id: agent.id, revision: 1 })).toMatchObject({
+      runtime_id: machine.runtime.id,
+      description: '',
+    });
     expect(await run(api, agent)).toMatchObject({ status: 'completed' });
   });
 

@@ -54,6 +54,21 @@ describe('a skill', () => {
     expect(await api.getSkill({ skill_id })).toMatchObject({ files: [], hash: skill.hash });
   });
 
+  it("keeps a description that was given until the front matter's changes, and is never blanked", async () => {
+    const { id: skill_id } = await api.createSkill({
+      name: 'described',
+      description: 'Mine.',
+      content: markdown('old'),
+    });
+    const describedAfter = async (content) => (await api.updateSkill({ skill_id, content })).description;
+
+    expect([await describedAfter(markdown('old', 'Edited.')), await describedAfter(markdown('new'))]).toEqual([
+      'Mine.',
+      'About new.',
+    ]);
+    expect(await refusal(api.updateSkill({ skill_id, content: '\n' }))).toBe('content');
+  });
+
   it('reaches a run with its bytes and run bits, outside the working directory, and only while enabled', async () => {
     const image = randomBytes(300);
     const files = [
@@ -208,6 +223,11 @@ describe('an import', () => {
     expect((await machine.cli(['skill', 'files', 'get', 'from-folder', 'scripts/check.sh'])).stdout).toBe(
       '#!/bin/sh\necho checked',
     );
+    const again = await machine.cli(['skill', 'import', '--file', folder]);
+    expect([again.exitCode, again.json()]).toMatchObject([
+      1,
+      { status: 'conflict', existing_skill: { name: 'from-folder' } },
+    ]);
     expect((await machine.cli(['skill', 'get', 'bare'])).json()).toMatchObject({ content: 'No front matter.\r\n' });
   });
 });

@@ -86,7 +86,7 @@ class Connection {
     const { idempotency_key, ...fields } = input;
     const path = template.replaceAll(/\{(\w+)\}/g, (_, name: string) => {
       const value = fields[name] ?? (name === 'workspace_id' ? this.options.workspaceId : undefined);
-      if (!value) throw RetinueError.invalid(name, 'is required');
+      if (value === undefined || value === '') throw RetinueError.invalid(name, 'is required');
       delete fields[name];
       return encodeURIComponent(value as string);
     });

@@ -3,7 +3,7 @@ import { bytes, Field, int, list, message, Nullable, Optional, text, type Messag
 export class Empty {}
 
 export class InWorkspace {
-  @Field(text({ min: 1, max: 64 }), "The workspace's id or slug.") workspace_id!: string;
+  @Field(text({ min: 1, max: 64 }), "The workspace's id, its slug, or the start of its id.") workspace_id!: string;
 }
 
 export class Download {

@@ -6,6 +6,7 @@ export * from './errors.js';
 export * from './events.js';
 export * from './machine-link.js';
 export * from './mcp.js';
+export * from './names.js';
 export * from './operation.js';
 export * from './operations.js';
 export * from './profile-commands.js';

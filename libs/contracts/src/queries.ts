@@ -77,7 +77,10 @@ export interface AgentGrant extends AgentAccess {
 
 /** Written before the agent's own row, so it leaves no audit record. */
 export const createGrant = access<OnAgent & { access: AgentAccess }>('createGrant');
-export const changeGrant = access<OnAgent & { access: AgentAccess }, { changed: boolean }>('changeGrant');
+/** With `only_narrow` the whole change is judged, and only the part that takes Access away is made. */
+export const changeGrant = access<OnAgent & { access: AgentAccess; only_narrow?: boolean }, { changed: boolean }>(
+  'changeGrant',
+);
 export const dropGrants = access<{ agent_ids: string[] }>('dropGrants');
 
 /** The grants of the agents this member can see, in list order. */

@@ -1,5 +1,5 @@
 import { RetinueError } from '@retinue/contracts/errors';
-import { getNodeValue, parseTree, printParseErrorCode, type ParseError } from 'jsonc-parser';
+import { getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { checkedText, lineAt, MIB } from './text.js';
 
@@ -14,11 +14,28 @@ const withoutFence = (text: string): string => text.trimEnd().replace(/^(\s*)```
 const lookAlikeHint = (text: string, line: number): string =>
   /[\u00A0“”]/.test(text.split('\n')[line - 1] ?? '') ? ', which has a no-break space or a curly quote' : '';
 
+/** The later value would win in silence. Keys that stand in for comments may repeat. */
+function repeatedKey({ type, children = [] }: Node): Node | undefined {
+  const seen = new Set<string>();
+  for (const child of children) {
+    const key = type === 'object' ? String(child.children![0]!.value) : undefined;
+    if (key !== undefined && seen.has(key) && !/^(\/\/|#|_?comment)/i.test(key)) return child;
+    if (key !== undefined) seen.add(key);
+    const inner = repeatedKey(child);
+    if (inner) return inner;
+  }
+  return undefined;
+}
+
 function parseJsonc(text: string, field: string): unknown {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [first] = errors;
-  if (!first) return getNodeValue(tree!);
+  if (!first) {
+    const repeated = repeatedKey(tree!);
+    if (repeated) throw RetinueError.invalid(field, `sets one key twice: see line ${lineAt(text, repeated.offset)}`);
+    return getNodeValue(tree!);
+  }
   const cause = printParseErrorCode(first.error).replaceAll(/\B[A-Z]/g, ' $&');
   const line = lineAt(text, first.offset);
   throw RetinueError.invalid(

@@ -57,7 +57,8 @@ describe('readDotenv', () => {
   });
 
   it('refuses an empty or oversized file', () => {
-    expect(() => readDotenv('\uFEFF\n', 'env')).toThrow('env must not be empty');
+    for (const text of ['\uFEFF\n', '# KEY=1\n'])
+      expect(() => readDotenv(text, 'env')).toThrow('env must set at least one variable');
     expect(() => readDotenv('#'.repeat(2 ** 20 + 1), 'env')).toThrow('env must be at most 1 MiB');
   });
 

@@ -40,8 +40,6 @@ function bareValue(rest: string, refuse: Refuse): string {
 
 /** dotenv skips what it cannot read, so each assignment is checked here and then handed to it alone. */
 export function readDotenv(text: string, field: string): Record<string, string> {
-  // As a failed export leaves it. Read as no variables, it would clear them all.
-  if (!text.trim()) throw RetinueError.invalid(field, 'must not be empty');
   const variables = new Map<string, { value: string; line: number }>();
   const lines = checkedText(text, MIB, field)
     .split(/\r\n?|\n/)
@@ -60,5 +58,7 @@ export function readDotenv(text: string, field: string): Record<string, string> 
     if (earlier && earlier.value !== value) throw refuse(`gives another value to the name set on line ${earlier.line}`);
     variables.set(name, { value, line });
   }
+  // As a failed export or a template leaves it. Read as no variables, it would clear them all.
+  if (variables.size === 0) throw RetinueError.invalid(field, 'must set at least one variable');
   return Object.fromEntries([...variables].map(([name, { value }]) => [name, value]));
 }

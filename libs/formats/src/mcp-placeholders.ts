@@ -1,12 +1,11 @@
 import { RetinueError } from '@retinue/contracts/errors';
+import { withBraces } from './mcp-variables.js';
 
 const NAME = '[A-Za-z_]\\w*';
 const OTHER_SPELLINGS = new RegExp(
   [`\\$\\{\\{\\s*(?:secrets|vars|env)\\.(${NAME})\\s*\\}\\}`, `\\$?\\{env:(${NAME}(?::-[^{}]*)?)\\}`].join('|'),
   'g',
 );
-/** Only capitals that start a word count, so that a password such as `pa$SWORD` stays as it is. */
-const UNBRACED = /(?<=^|[\s=:/,;])\$([A-Z_][A-Z0-9_]*)(?![\w$])/g;
 const STORED = new RegExp(`\\$\\{${NAME}(?::-([^{}]*))?\\}`, 'g');
 
 /** What it captures is one of these fixed words, and so is safe to print. */
@@ -21,12 +20,9 @@ const HOST_ONLY = new RegExp(
   ].join('|'),
 );
 
-/**
- * Respells placeholders as `${VAR}` or `${VAR:-default}`, and refuses those that no environment can fill.
- * In a shell script `$VAR` is the shell's to expand.
- */
-export function withStoredPlaceholders(value: string, field: string, isScript = false): string {
-  const text = (isScript ? value : value.replaceAll(UNBRACED, '$${$1}'))
+/** Respells placeholders as `${VAR}` or `${VAR:-default}`, and refuses those that no environment can fill. */
+export function withStoredPlaceholders(value: string, field: string): string {
+  const text = value
     .replaceAll(OTHER_SPELLINGS, '$${$1$2}')
     .replaceAll('${userHome}', '$${HOME}')
     .replaceAll(/\$\{(?:pathSeparator|\/)\}/g, '/');
@@ -37,7 +33,8 @@ export function withStoredPlaceholders(value: string, field: string, isScript = 
 }
 
 /** Whether a URL is http(s) once its placeholders hold their defaults, or any plausible value. */
-export function isHttpUrlTemplate(template: string): boolean {
+export function isHttpUrlTemplate(written: string): boolean {
+  const template = withBraces(written, () => true);
   const url = template.replaceAll(STORED, (match, fallback: string | undefined, at: number) => {
     if (fallback) return fallback;
     if (at === 0) return template.startsWith('://', match.length) ? 'https' : 'https://host';

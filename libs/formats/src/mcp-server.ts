@@ -11,7 +11,6 @@ const TRANSLATED_KEYS = new Set([
   ...'command args env environment env_vars headers http_headers env_http_headers bearer_token_env_var'.split(' '),
 ]);
 const PATH_KEYS = new Set(['cwd', 'envFile']);
-const SHELL = /(?:^|\/)(?:ba|da|z|k|fi)?sh$/;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 const KEY_FORMS = { env: /^[^=\s]+$/, headers: /^[\w!#$%&'*+.^`|~-]+$/ };
 
@@ -39,8 +38,7 @@ function readString(value: unknown, field: string): string {
   return value;
 }
 
-const readTemplate = (value: unknown, field: string, isScript?: boolean): string =>
-  withStoredPlaceholders(readString(value, field), field, isScript);
+const readTemplate = (value: unknown, field: string): string => withStoredPlaceholders(readString(value, field), field);
 
 function placeholderFor(name: unknown, field: string): string {
   if (typeof name === 'string' && VARIABLE_NAME.test(name)) return `\${${name}}`;
@@ -104,11 +102,9 @@ function readCommand(entry: JsonObject, field: string): { command: string; args:
   const words = [...leading, ...readList(entry.args, `${field}.args`)].map((word, index) =>
     readString(word, `${field}.args[${index}]`),
   );
-  const hasShell = [program, ...words].some((word) => SHELL.test(word));
-  const isScript = (index: number): boolean => hasShell && /^-[a-z]*c$/.test(words[index - 1] ?? '');
   return {
     command: program,
-    args: words.map((word, index) => readTemplate(word, `${field}.args[${index}]`, isScript(index))),
+    args: words.map((word, index) => readTemplate(word, `${field}.args[${index}]`)),
   };
 }
 

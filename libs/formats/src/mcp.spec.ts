@@ -22,12 +22,12 @@ const DIALECTS = {
   Copilot: json({
     mcpServers: {
       files: { type: 'local', ...local('${{ secrets.KEY }}') },
-      maps: { type: 'streamable-http', url, headers: bearer('$TOKEN') },
+      maps: { type: 'streamable-http', url, headers: bearer('${TOKEN}') },
     },
   }),
   Gemini: json({
     mcp: { allowed: ['files'] },
-    mcpServers: { files: local('$KEY'), maps: { httpUrl: url, headers: bearer('$TOKEN') } },
+    mcpServers: { files: local('${KEY}'), maps: { httpUrl: url, headers: bearer('${TOKEN}') } },
   }),
   OpenCode: `// ours
 { "command": { "ship": { "template": "x" } }, "mcp": {
@@ -78,6 +78,9 @@ describe('readMcpServers', () => {
     ['[1]', 'config must be an object'],
     [7, 'config must be an object'],
     [' ', 'config must not be empty'],
+    ['{"mcp": {"enabled": true}, "theme": "dark"}', 'config has no server that is switched on'],
+    ['{"mcpServers": {"a": {"command": "a", "disabled": true}}}', 'config has no server that is switched on'],
+    ['{"mcpServers": {"a": {"command": "a"},\n"a": {"command": "b"}}}', 'config sets one key twice: see line 2'],
     [{ command: 'hunter2' }, 'under "mcpServers"'],
     [{ mcpServer: { a: { command: 'hunter2' } } }, 'under "mcpServers"'],
     [{ mcpServers: [] }, 'config.mcpServers must be an object'],
@@ -129,7 +132,7 @@ describe('readMcpServers', () => {
 describe('readMcpServer', () => {
   it.each([
     ['${A:-}', '${A:-}'],
-    ['--key=$API_KEY', '--key=${API_KEY}'],
+    ['--key=$API_KEY', '--key=$API_KEY'],
     ['${env:A:-b}', '${A:-b}'],
     ['${userHome}${/}notes', '${HOME}/notes'],
     ['pa$SWORD', 'pa$SWORD'],

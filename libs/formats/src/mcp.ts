@@ -74,10 +74,29 @@ function readNamed([name, entry]: Named, all: Named[], prefix: string): McpServe
   return readServer(entry, prefix + name);
 }
 
+const MAX_AGENT_BYTES = 512 * 1024;
+
+/** The limits on what one agent keeps, however large the file that it came from. */
+export function assertFitAnAgent(servers: McpServers, field: string): void {
+  if (Object.keys(servers).length > MAX_SERVERS || Buffer.byteLength(JSON.stringify(servers)) > MAX_AGENT_BYTES) {
+    throw RetinueError.invalid(
+      field,
+      `must leave the agent at most ${MAX_SERVERS} servers of its own, and ${MAX_AGENT_BYTES / 1024} KiB of them`,
+    );
+  }
+}
+
 /** An agent's whole configuration: one bad server refuses them all. Switched-off servers are left out. */
 export function readMcpServers(config: unknown, field: string): McpServers {
-  const found = findServers(readRoot(config, field), field).filter(([, entry]) => !isSwitchedOff(entry));
-  return Object.fromEntries(found.map((named) => [named[0], readNamed(named, found, `${field}.`)]));
+  const root = readRoot(config, field);
+  const found = findServers(root, field).filter(([, entry]) => !isSwitchedOff(entry));
+  // The wrong file, read as no servers, would replace credentials that nobody can get back.
+  const isPlainlyEmpty = Object.values(root).every((section) => isRecord(section) && Object.keys(section).length === 0);
+  if (found.length === 0 && !isPlainlyEmpty)
+    throw RetinueError.invalid(field, 'has no server that is switched on. For none, give {"mcpServers": {}}');
+  const servers = Object.fromEntries(found.map((named) => [named[0], readNamed(named, found, `${field}.`)]));
+  assertFitAnAgent(servers, field);
+  return servers;
 }
 
 /** A bare entry, or a whole file that holds one server or one called `name`. */

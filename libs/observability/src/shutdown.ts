@@ -18,7 +18,11 @@ export async function runProgram(main: () => Promise<void>): Promise<never> {
     await main();
     process.exit(0);
   } catch (error) {
-    console.error(process.env.RETINUE_DEBUG || !(error instanceof Error) ? error : `Error: ${error.message}`);
+    console.error(
+      /^(1|true)$/i.test(process.env.RETINUE_DEBUG ?? '') || !(error instanceof Error)
+        ? error
+        : `Error: ${error.message}`,
+    );
     process.exit(1);
   }
 }

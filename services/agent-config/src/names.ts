@@ -1,6 +1,4 @@
-/** How names are compared. Going through upper case folds what lower-casing alone misses, such as "ß" and "SS". */
-export const nameKey = (name: string): string =>
-  name.trim().normalize('NFD').toLowerCase().toUpperCase().toLowerCase().normalize('NFC');
+import { hasCode, nameKey } from '@retinue/contracts';
 
 const MAX_NAME = 100;
 
@@ -11,11 +9,18 @@ export const withSuffix = (name: string, suffix: string): string =>
     .join('')
     .trimEnd() + suffix;
 
-export async function firstFreeName(
+/** Creates something under the first name of a series that is free, and goes on if another call takes it meanwhile. */
+export async function underFreeName<Created>(
   nameFor: (attempt: number) => string,
   isTaken: (key: string) => Promise<boolean>,
-): Promise<string> {
-  let attempt = 1;
-  while (await isTaken(nameKey(nameFor(attempt)))) attempt += 1;
-  return nameFor(attempt);
+  create: (name: string) => Promise<Created>,
+): Promise<Created> {
+  for (let attempt = 1; ; attempt += 1) {
+    if (await isTaken(nameKey(nameFor(attempt)))) continue;
+    try {
+      return await create(nameFor(attempt));
+    } catch (error) {
+      if (!hasCode(error, 'agent_name_taken', 'skill_name_taken')) throw error;
+    }
+  }
 }

@@ -88,6 +88,18 @@ export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): 
   profile.saveEnrolment({ daemon_id, machine_id: id, credentials });
 }
 
+/** Has the daemon's own program check its settings or this machine, without starting it. Returns what it prints. */
+export async function askDaemonProgram(flag: '--check' | '--check-settings', env: NodeJS.ProcessEnv): Promise<string> {
+  const { execa } = await import('execa');
+  const { stdout, stderr, failed } = await execa(process.execPath, [programPath('runtime-daemon'), flag], {
+    env,
+    extendEnv: false,
+    reject: false,
+  });
+  if (failed) throw new Error(stderr.replace(/^Error: /, ''));
+  return stdout;
+}
+
 /** Null while it is still starting; undefined if none is running. */
 export async function daemonStatus(profile: Profile): Promise<DaemonStatus | null | undefined> {
   const port = profile.daemonProcess.running()?.port;

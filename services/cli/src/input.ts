@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import { getSystemErrorMap } from 'node:util';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { printable } from './output.js';
 
@@ -19,12 +20,22 @@ export function threeWay(command: Command, name: string, description: string): C
 
 /** Stops reading at the limit, so that an endless input is refused quickly. */
 async function readBytes(source: AsyncIterable<Buffer>, what: string, maxBytes = MAX_INPUT_BYTES): Promise<Buffer> {
+  // A second reader would get nothing, and take that for a wish to clear its field.
+  if (source === process.stdin && process.stdin.readableEnded)
+    throw new Error('Only one option can read standard input.');
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of source) {
-    if ((size += chunk.length) > maxBytes) throw new Error(`${what} is larger than ${maxBytes / 2 ** 20} MiB.`);
-    chunks.push(chunk);
+  try {
+    for await (const chunk of source) {
+      if ((size += chunk.length) > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new Error(
+      `${what} cannot be read: ${getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? 'its path is not valid'}.`,
+    );
   }
+  if (size > maxBytes) throw new Error(`${what} is larger than ${maxBytes / 2 ** 20} MiB.`);
   return Buffer.concat(chunks);
 }
 
@@ -47,12 +58,14 @@ export async function readThreeWay(options: Options, name: string): Promise<stri
   if ([inline, stdin, file].filter((given) => given !== undefined).length > 1) {
     throw new Error(`Give only one of --${name}, --${name}-stdin and --${name}-file.`);
   }
-  if (typeof file === 'string') return readText(createReadStream(file), file);
+  // Named by its flag, since what was given as a path may be the secret itself.
+  if (typeof file === 'string') return readText(createReadStream(file), `The file for --${name}-file`);
   return stdin ? readText(process.stdin, `The input for --${name}-stdin`) : (inline as string | undefined);
 }
 
 /** The parser's own error quotes its input, which may be a secret. */
 export function parseJson<T>(text: string, flag: string): T {
+  if (text.trim() === 'null') throw new Error(`--${flag} cannot be null. To clear it, give [] or {}.`);
   try {
     return JSON.parse(text) as T;
   } catch {

@@ -20,7 +20,13 @@ import { Session, type GlobalOptions } from './session.js';
 
 const program = new Command('retinue')
   .description("Define AI coding agents once, and run them on your team's machines.")
-  .version(VERSION)
+  // Without `-V`, which would also match the start of a prompt.
+  .version(VERSION, '--version')
+  // A mistyped option is repeated without its value, which may be a secret.
+  .configureOutput({
+    outputError: (text, write) =>
+      write(text.replace(/(unknown option '[^=]*)=[^]*'/, "$1'").replace(/(too many arguments[^:\n]*):[^]*/, '$1.\n')),
+  })
   .option('--server-url <url>', 'the Retinue server (RETINUE_SERVER_URL)')
   .option('--workspace-id <workspace>', 'a workspace id or slug (RETINUE_WORKSPACE_ID)')
   .option('--profile <name>', 'a separate sign-in, configuration and daemon (RETINUE_PROFILE)')
@@ -62,7 +68,7 @@ process.stdout.on('error', () => process.exit());
 try {
   await program.parseAsync();
 } catch (error) {
-  const debug = program.opts<GlobalOptions>().debug ?? process.env.RETINUE_DEBUG;
+  const debug = program.opts<GlobalOptions>().debug ?? /^(1|true)$/i.test(process.env.RETINUE_DEBUG ?? '');
   console.error(debug || !(error instanceof Error) ? error : `Error: ${printable(error.message)}`);
   // By name, since the servers' bundle has its own copy of each class.
   const { name, code } = error as { name: string; code: RetinueError['code'] };

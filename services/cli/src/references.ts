@@ -1,15 +1,22 @@
 /** Wherever an id is taken, a unique name or the start of an id works too. */
 import { allPages, RetinueError, type Client } from '@retinue/client';
 import type { ErrorCode } from '@retinue/contracts';
+import { nameKey } from '@retinue/contracts/names';
 import type { Session } from './session.js';
 
 const isUuid = (ref: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(ref);
-const fold = (text: string): string => text.trim().normalize('NFC').toLowerCase();
 
-function only<Item extends { id: string }>(matches: Item[], kind: string, ref: string, missing: ErrorCode): string {
+function only<Item extends { id: string; name?: string }>(
+  matches: Item[],
+  kind: string,
+  ref: string,
+  missing: ErrorCode,
+): string {
   if (matches.length === 0) throw new RetinueError(missing, `No ${kind} matches "${ref}".`);
   if (matches.length > 1)
-    throw new Error(`"${ref}" matches more than one ${kind}. Use an id: ${matches.map(({ id }) => id).join(', ')}`);
+    throw new Error(
+      `"${ref}" matches more than one ${kind}. Use an id: ${matches.map(({ id, name = '' }) => `\n  ${id}  ${name}`).join('')}`,
+    );
   return matches[0]!.id;
 }
 
@@ -19,6 +26,7 @@ function resolverOf<Item extends { id: string }>(
   missing: ErrorCode,
   list: (api: Client) => Promise<Item[]>,
   namesOf: (item: Item) => (string | null)[],
+  narrow?: (api: Client, matches: Item[]) => Promise<Item[]>,
 ) {
   // Several references in one command share one listing.
   const listings = new WeakMap<Client, Promise<Item[]>>();
@@ -26,9 +34,15 @@ function resolverOf<Item extends { id: string }>(
     if (isUuid(ref)) return ref;
     if (!listings.has(api)) listings.set(api, list(api));
     const items = await listings.get(api)!;
-    const named = items.filter((item) => namesOf(item).some((name) => name !== null && fold(name) === fold(ref)));
-    const matches = named.length > 0 ? named : items.filter(({ id }) => ref.length >= 4 && id.startsWith(fold(ref)));
-    return only(matches, kind, ref, missing);
+    const key = nameKey(ref);
+    const closestFirst: ((item: Item) => boolean)[] = [
+      (item) => namesOf(item).includes(ref),
+      (item) => namesOf(item).some((name) => name !== null && nameKey(name) === key),
+      ({ id }) => ref.length >= 4 && id.startsWith(key),
+    ];
+    const matches = closestFirst.map((isMatch) => items.filter(isMatch)).find(({ length }) => length > 0) ?? [];
+    const narrowed = matches.length > 1 && narrow ? await narrow(api, matches) : [];
+    return only(narrowed.length > 0 ? narrowed : matches, kind, ref, missing);
   };
 }
 
@@ -41,6 +55,12 @@ export const runtimeId = resolverOf(
   'runtime_not_found',
   (api) => allPages(api.listRuntimes),
   ({ name, custom_name, provider, profile_id }) => [name, custom_name, profile_id ? null : provider],
+  // In a team, "claude" is one's own, or failing that one that is shared.
+  async (api, runtimes) => {
+    const { id } = await api.getMe();
+    const own = runtimes.filter(({ owner_id, runtime_mode }) => owner_id === id && runtime_mode === 'local');
+    return own.length > 0 ? own : runtimes.filter(({ visibility }) => visibility === 'public');
+  },
 );
 
 export const machineId = resolverOf(

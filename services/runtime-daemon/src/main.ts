@@ -6,6 +6,7 @@ import { DaemonSettings } from './settings.js';
 
 await runProgram(async () => {
   const settings = readSettings(DaemonSettings, process.env);
+  if (process.argv.includes('--check-settings')) return;
   const profile = new Profile();
   privateDirectory(profile.path('daemon'));
   if (process.argv.includes('--check'))

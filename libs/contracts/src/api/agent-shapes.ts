@@ -82,7 +82,7 @@ export class AgentRef extends InWorkspace {
 
 export const MAX_AGENT_SKILLS = 100;
 
-export const agentName = () => text({ min: 1, max: 100, trim: true });
+export const agentName = () => text({ min: 1, max: 100, trim: true, visible: true });
 export const agentVariables = () => stringMap({ maxBytes: 1024 * 1024 });
 export const skillIds = () => list(id(), { max: MAX_AGENT_SKILLS });
 
@@ -103,7 +103,7 @@ export class AgentSettings extends InWorkspace {
   @Optional(skillIds(), 'Workspace skills. Replaces the list.') skill_ids?: string[];
   @Optional(list(text({ min: 1, max: 200 }), { max: 500 }), "The machine's own skills to keep from this agent.")
   disabled_runtime_skills?: string[];
-  @Clearable(json({ maxBytes: 256 * 1024 }), "Its own MCP servers, as JSON or a file's text; null clears. Stored encrypted.")
+  @Clearable(json({ maxBytes: 4 * 1024 * 1024 }), "Its own MCP servers, as JSON or a file's text; null clears. Stored encrypted.")
   mcp_config?: Json;
   @Optional(oneOf(PERMISSION_MODES), "Who may run it. `private`, the default, is the agent's owner alone.")
   permission_mode?: PermissionMode;

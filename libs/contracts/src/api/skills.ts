@@ -14,7 +14,7 @@ export class SkillSummary {
   @Field(id()) workspace_id!: string;
   @Field(text()) name!: string;
   @Field(text()) description!: string;
-  @Field(object(), "For an import, the front matter's other keys.") config!: JsonObject;
+  @Field(object(), "The front matter's other keys, unless one was given.") config!: JsonObject;
   @Nullable(text(), 'Where it was imported from, without any credentials or query.') source_url!: string | null;
   @Field(text(), 'Names this version of its content, as in a receipt.') hash!: string;
   @Field(id()) created_by!: string;
@@ -38,7 +38,7 @@ export class Skill extends SkillSummary {
   @Field(list(message(SkillFile))) files!: SkillFile[];
 }
 
-export const skillName = () => text({ min: 1, max: 100, trim: true });
+export const skillName = () => text({ min: 1, max: 100, trim: true, visible: true });
 export const skillDescription = () => text({ max: 10_000 });
 export const skillConfig = () => object({ maxBytes: 64 * 1024 });
 

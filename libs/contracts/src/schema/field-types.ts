@@ -62,10 +62,12 @@ interface TextOptions {
   min?: number;
   max?: number;
   trim?: boolean;
+  /** For a name: one line, with something to see in it. */
+  visible?: boolean;
   pattern?: { regex: RegExp; means: string };
 }
 
-export function text({ min = 0, max, trim, pattern }: TextOptions = {}): FieldType {
+export function text({ min = 0, max, trim, visible, pattern }: TextOptions = {}): FieldType {
   const rules: Rule[] = [IsString, textRule(NOT_STORABLE, isStorable)];
   if (min > 0) {
     const message = min === 1 ? 'must not be blank' : `must have at least ${min} characters`;
@@ -76,6 +78,13 @@ export function text({ min = 0, max, trim, pattern }: TextOptions = {}): FieldTy
       textRule(`must have at most ${max} characters`, (value) => value.length <= max || codePoints(value) <= max),
     );
   }
+  if (visible)
+    rules.push(
+      textRule(
+        'must be one line of visible text',
+        (value) => /[^\s\p{Default_Ignorable_Code_Point}]/u.test(value) && !/\p{Cc}/u.test(value),
+      ),
+    );
   if (pattern) rules.push(textRule(`must be ${pattern.means}`, (value) => pattern.regex.test(value)));
   return {
     kind: 'text',

@@ -40,6 +40,11 @@ async function lockMembers(transaction: Transaction, workspaceId: string, { memb
 const isSame = (a: AgentAccess, b: AgentAccess): boolean =>
   a.everyone === b.everyone && a.member_ids.toSorted().join() === b.member_ids.toSorted().join();
 
+function commonTo(a: AgentAccess, b: AgentAccess): AgentAccess {
+  const member_ids = a.everyone ? b.member_ids : a.member_ids.filter((id) => b.everyone || b.member_ids.includes(id));
+  return { everyone: a.everyone && b.everyone, member_ids };
+}
+
 @Controller()
 export class GrantsController {
   constructor(private readonly store: Store) {}
@@ -58,18 +63,20 @@ export class GrantsController {
   }
 
   @Answers(changeGrant)
-  change({ actor, agent_id, access }: QueryInput<typeof changeGrant>) {
+  change({ actor, agent_id, access: wanted, only_narrow }: QueryInput<typeof changeGrant>) {
     return this.store.transaction(async (transaction) => {
       // Members before the grant, as a removal takes them, or the two could deadlock.
-      await lockMembers(transaction, actor.workspace_id, access);
+      await lockMembers(transaction, actor.workspace_id, wanted);
       const [grant] = await transaction.query<AgentGrant>(
         'SELECT * FROM grants WHERE agent_id = $1 AND workspace_id = $2 FOR UPDATE',
         [agent_id, actor.workspace_id],
       );
       if (!grant) throw agentNotFound();
-      if (isSame(grant, access)) return { changed: false };
+      if (isSame(grant, wanted)) return { changed: false };
       if (grant.owner_id !== actor.user_id)
         throw new RetinueError('forbidden', "Only an agent's owner can change who may run it.");
+      const access = only_narrow ? commonTo(grant, wanted) : wanted;
+      if (isSame(grant, access)) return { changed: false };
       await transaction.query('UPDATE grants SET everyone = $2, member_ids = $3 WHERE agent_id = $1', [
         agent_id,
         access.everyone,

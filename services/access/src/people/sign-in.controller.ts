@@ -36,7 +36,9 @@ export class SignInController {
     const [found] = await this.store.query<{ user_id: string; workspace_id: string | null; role: Role }>(
       `SELECT t.user_id, m.workspace_id, m.role FROM tokens t
        LEFT JOIN members m ON m.user_id = t.user_id
-         AND m.workspace_id = coalesce($2, (SELECT id FROM workspaces WHERE slug = $3))
+         AND m.workspace_id = coalesce($2, (SELECT id FROM workspaces WHERE slug = $3),
+           (SELECT min(workspace_id::text)::uuid FROM members
+            WHERE user_id = t.user_id AND length($3) >= 4 AND starts_with(workspace_id::text, $3) HAVING count(*) = 1))
        WHERE t.hash = $1 AND (t.expires_at IS NULL OR t.expires_at > now())`,
       [
         hashToken(token),

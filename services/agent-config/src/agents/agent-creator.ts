@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import {
@@ -9,6 +10,7 @@ import {
   dropAgentServers,
   dropGrants,
   isAdmin,
+  nameKey,
   replaceAgentServers,
   RetinueError,
   type AgentAccess,
@@ -19,7 +21,7 @@ import {
 import { Chores } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { claimId, Store } from '@retinue/store';
-import { firstFreeName, nameKey, withSuffix } from '../names.js';
+import { underFreeName, withSuffix } from '../names.js';
 import { assertSkillsExist } from '../skills/bindings.js';
 import { mergeVariables, sealVariables } from '../variables/variables.js';
 import { requestedAccess } from './access-request.js';
@@ -79,20 +81,25 @@ export class AgentCreator implements OnModuleInit {
         'model',
         "is required to copy to another runtime. Leave it empty for the tool's default",
       );
-    const name =
-      input.name ??
-      (await firstFreeName(
-        (attempt) => withSuffix(source.name, attempt === 1 ? ' (copy)' : ` (copy ${attempt})`),
-        (name_key) => this.store.manager.existsBy(AgentRow, { workspace_id: actor.workspace_id, name_key }),
-      ));
+
     const ofThatMachine = { thinking_level: '', service_tier: '', disabled_runtime_skills: [] };
-    const settings = withChanges(source, { name, runtime_config: {}, ...(moves && ofThatMachine) });
-    await this.build(id, input, actor, {
-      settings,
-      access: { everyone: grant.everyone, member_ids: grant.member_ids },
-      copied_from: source.id,
-    });
-    return id;
+    const copyAs = async (name: string): Promise<string> => {
+      // Without a key, a failed attempt's id is given up to the sweep.
+      const copyId = input.idempotency_key === undefined ? randomUUID() : id;
+      const settings = withChanges(source, { name, runtime_config: {}, ...(moves && ofThatMachine) });
+      await this.build(copyId, input, actor, {
+        settings,
+        access: { everyone: grant.everyone, member_ids: grant.member_ids },
+        copied_from: source.id,
+      });
+      return copyId;
+    };
+    if (input.name !== undefined) return copyAs(input.name);
+    return underFreeName(
+      (attempt) => withSuffix(source.name, attempt === 1 ? ' (copy)' : ` (copy ${attempt})`),
+      (name_key) => this.store.manager.existsBy(AgentRow, { workspace_id: actor.workspace_id, name_key }),
+      copyAs,
+    );
   }
 
   private async build(id: string, input: CreateAgent | CopyAgent, actor: Member, template: Template): Promise<void> {

@@ -4,13 +4,13 @@ import {
   agentNotFound,
   changeGrant,
   followPlacement,
+  nameKey,
   replaceAgentServers,
   RetinueError,
   type AgentAccess,
   type Member,
 } from '@retinue/contracts';
 import { Store, type Transaction } from '@retinue/store';
-import { nameKey } from '../names.js';
 import { assertSkillsExist } from '../skills/bindings.js';
 import { AgentRow } from './agents.entity.js';
 import { addRevision, explainNameClash } from './revisions.js';
@@ -72,11 +72,15 @@ export class AgentEditor {
           .update(AgentRow, { id: agent_id }, { name_key })
           .catch(explainNameClash(settings.name));
       }
-      if (access && (await this.bus.ask(changeGrant, { actor, agent_id, access })).changed) changed.push('access');
+      const changesAccess = async (only_narrow: boolean) =>
+        access && (await this.bus.ask(changeGrant, { actor, agent_id, access, only_narrow })).changed;
+      // Access narrows before the servers change and widens after, so a failure in between shows nobody a secret.
+      const narrowed = servers !== undefined && (await changesAccess(true));
       if (servers !== undefined) {
         await this.bus.ask(replaceAgentServers, { workspace_id, agent_id, servers, actor });
         changed.push('mcp_config');
       }
+      if ((await changesAccess(false)) || narrowed) changed.push('access');
       return { columns: settings, changed };
     });
     if (moves) await this.tellScheduler(saved, actor);

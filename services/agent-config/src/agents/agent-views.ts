@@ -6,6 +6,7 @@ import {
   agentsWithServers,
   DEFAULT_PAGE_SIZE,
   manages,
+  nameKey,
   RetinueError,
   toPage,
   visibleGrants,
@@ -18,7 +19,6 @@ import {
   type Page,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { nameKey } from '../names.js';
 import { boundSkills } from '../skills/bindings.js';
 import type { AgentRow } from './agents.entity.js';
 
@@ -71,6 +71,12 @@ export class AgentViews {
     if (!manages(actor, found.grant.owner_id))
       throw new RetinueError('forbidden', "Only an agent's owner and admins can do this.");
     return found;
+  }
+
+  /** Also builds the agent's view, so that a change is refused, and not half reported, if a service it needs is down. */
+  async findForChange(id: string, actor: Member): Promise<Found & { view: Agent }> {
+    const found = await this.findManaged(id, actor);
+    return { ...found, view: (await this.describe([found]))[0]! };
   }
 
   async get(id: string, actor: Member): Promise<Agent> {

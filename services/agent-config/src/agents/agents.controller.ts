@@ -39,8 +39,9 @@ export class AgentsController {
 
   @Handles(updateAgent)
   async update(input: UpdateAgent, actor: Member) {
-    const { agent } = await this.views.findManaged(input.agent_id, actor);
-    const { mcp_config, base_revision } = input;
+    const { agent, view } = await this.views.findForChange(input.agent_id, actor);
+    const { base_revision } = input;
+    const mcp_config = input.mcp_config === null && !view.mcp_config_redacted ? undefined : input.mcp_config;
     assertAvatar(input.avatar_url, agent.avatar_url);
     await this.editor.revise(agent, actor, {
       changes: input,

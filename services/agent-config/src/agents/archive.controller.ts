@@ -17,7 +17,7 @@ export class ArchiveController {
 
   @Handles(archiveAgent)
   async archive({ agent_id }: AgentRef, actor: Member) {
-    await this.views.findManaged(agent_id, actor);
+    await this.views.findForChange(agent_id, actor);
     await this.editor.tellScheduler(await this.markArchived(agent_id, actor), actor);
     return this.views.get(agent_id, actor);
   }
@@ -25,7 +25,7 @@ export class ArchiveController {
   /** Restoring puts the agent back on its runtime, and so needs the right to. Otherwise, move it first. */
   @Handles(restoreAgent)
   async restore({ agent_id }: AgentRef, actor: Member) {
-    const { agent } = await this.views.findManaged(agent_id, actor);
+    const { agent } = await this.views.findForChange(agent_id, actor);
     if (agent.archived_at && agent.runtime_id)
       assertMayPlaceOn(await loadRuntime(this.bus, actor, agent.runtime_id), actor);
     await this.editor.edit(agent_id, actor, ({ archived_at }) => ({

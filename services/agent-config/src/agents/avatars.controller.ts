@@ -32,7 +32,7 @@ export class AvatarsController {
 
   @Handles(setAgentAvatar)
   async upload({ workspace_id, agent_id, content }: SetAgentAvatar, actor: Member) {
-    await this.views.findManaged(agent_id, actor);
+    await this.views.findForChange(agent_id, actor);
     const image = Buffer.from(content, 'base64');
     const [mediaType] =
       Object.entries(IMAGE_TYPES).find(([, signature]) => signature.test(image.toString('hex', 0, 12))) ?? [];

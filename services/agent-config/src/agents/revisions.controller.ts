@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Bus, Handles } from '@retinue/bus';
 import {
   DEFAULT_PAGE_SIZE,
   diffRevisions,
@@ -17,6 +17,7 @@ import {
 import { Store } from '@retinue/store';
 import { AgentEditor } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
+import { loadRuntime } from './runtime-choice.js';
 import { changedSettings, DEFAULT_SETTINGS, isSetting, withChanges, type Settings } from './settings.js';
 
 /** For an agent's managers: its past may hold what someone has since thought better of sharing. */
@@ -24,6 +25,7 @@ import { changedSettings, DEFAULT_SETTINGS, isSetting, withChanges, type Setting
 export class RevisionsController {
   constructor(
     private readonly store: Store,
+    private readonly bus: Bus,
     private readonly editor: AgentEditor,
     private readonly views: AgentViews,
   ) {}
@@ -62,8 +64,11 @@ export class RevisionsController {
 
   @Handles(rollBackAgent)
   async rollBack({ agent_id, revision }: RevisionRef, actor: Member) {
-    const { agent } = await this.views.findManaged(agent_id, actor);
-    await this.editor.revise(agent, actor, { changes: await this.settingsAt(agent_id, revision) });
+    const { agent } = await this.views.findForChange(agent_id, actor);
+    const changes = await this.settingsAt(agent_id, revision);
+    // If its runtime of that time has been deleted, the agent stays where it is.
+    if (!(await loadRuntime(this.bus, actor, changes.runtime_id))) changes.runtime_id = agent.runtime_id;
+    await this.editor.revise(agent, actor, { changes });
     return this.views.get(agent_id, actor);
   }
 

@@ -15,7 +15,7 @@ import {
 import { addressPolicy, fetchSkill } from '@retinue/fetching';
 import { readSkillUpload, type SkillBundle } from '@retinue/formats';
 import { claimId, Store } from '@retinue/store';
-import { firstFreeName, withSuffix } from '../names.js';
+import { underFreeName, withSuffix } from '../names.js';
 import { skillNameTaken, SkillShelf, summaryOf } from './skill-shelf.js';
 import { assertStorable } from './storable.js';
 
@@ -61,13 +61,14 @@ export class ImportsController {
           throw new RetinueError('forbidden', "Only a skill's creator can overwrite it by an import.");
         return { status: 'updated', skill: summaryOf(await this.shelf.update(clash.id, actor, () => skill)) };
       case 'rename': {
-        const name = await firstFreeName(
+        const renamed = await underFreeName(
           (attempt) => withSuffix(skill.name, `-${attempt + 1}`),
           async (key) => (await this.shelf.find(workspace_id, { name: key })) !== undefined,
+          (name) => this.shelf.create(id, { ...skill, name }, actor),
         );
         return {
           status: 'created',
-          skill: summaryOf(await this.shelf.create(id, { ...skill, name }, actor)),
+          skill: summaryOf(renamed),
           existing_skill,
         };
       }

@@ -3,6 +3,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import {
   causedBy,
   manages,
+  nameKey,
   RetinueError,
   type Member,
   type Skill,
@@ -12,7 +13,6 @@ import {
 import { Chores } from '@retinue/flow';
 import { assertSkillFits, type SkillBundle, type SkillFile } from '@retinue/formats';
 import { Store, violates, type Sql, type Transaction } from '@retinue/store';
-import { nameKey } from '../names.js';
 import { skillNotFound } from './bindings.js';
 import { collectUnusedBlobs, putBlob, readBlob, readBlobs, type Manifest } from './blobs.js';
 

@@ -8,6 +8,7 @@ import {
   getSkill,
   getSkillVersion,
   listSkills,
+  RetinueError,
   toPage,
   updateSkill,
   type CreateSkill,
@@ -34,11 +35,13 @@ export class SkillsController {
 
   @Handles(createSkill)
   async create(input: CreateSkill, actor: Member) {
-    const { name, config = {} } = input;
-    const markdown = input.content?.trim() ? readSkillMarkdown(input.content, name) : { content: '', description: '' };
+    const { name } = input;
+    const markdown = input.content?.trim()
+      ? readSkillMarkdown(input.content, name)
+      : { content: '', description: '', config: {} };
     const skill = assertStorable({
       name,
-      config,
+      config: input.config ?? markdown.config,
       content: markdown.content,
       description: input.description ?? markdown.description,
       files: [],
@@ -61,20 +64,25 @@ export class SkillsController {
     return this.shelf.view(await this.shelf.get(workspace_id, skill_id));
   }
 
-  /** New content brings its own description, unless one is given or it has none. */
+  /** If none is given, the description follows the front matter's when that changes. */
   @Handles(updateSkill)
   async update({ skill_id, ...input }: UpdateSkill, actor: Member) {
     const current = await this.shelf.getEditable(skill_id, actor);
     const { name, config } = input;
-    const markdown = input.content?.trim() ? readSkillMarkdown(input.content, current.name) : undefined;
-    const description = input.description ?? (markdown?.description || undefined);
+    if (input.content?.trim() === '') throw RetinueError.invalid('content', 'must not be blank');
+    const markdown = input.content === undefined ? undefined : readSkillMarkdown(input.content, current.name);
+    const before = markdown && (await readBlob(this.store, current.content_hash))!.toString();
+    const isRedescribed =
+      markdown?.description &&
+      (!before || readSkillMarkdown(before, current.name).description !== markdown.description);
+    const description = input.description ?? (isRedescribed ? markdown.description : undefined);
     assertStorable({ name: name ?? current.name, description, config });
     return this.shelf.view(
       await this.shelf.update(skill_id, actor, () => ({
         name,
         description,
         config,
-        content: markdown?.content ?? input.content,
+        content: markdown?.content,
       })),
     );
   }

@@ -1,4 +1,4 @@
-import type { Client } from '@retinue/client';
+import { RetinueError, type Client } from '@retinue/client';
 import type { InvocationTarget, JsonObject, PermissionMode, UpdateAgent } from '@retinue/contracts';
 import { Option, type Command } from 'commander';
 import { parseJson, readSecretText, readThreeWay, repeatable, threeWay, wholeNumber, type Options } from '../input.js';
@@ -62,6 +62,8 @@ async function readAccess(
   const members = await Promise.all((flags.publicToMember ?? []).map((ref) => memberId(api, ref)));
   const targets: InvocationTarget[] = members.map((target_id) => ({ target_type: 'member', target_id }));
   if (everyone) targets.push({ target_type: 'workspace' });
+  if (targets.length === 0 && flags.permissionMode === 'public_to')
+    throw RetinueError.invalid('--permission-mode public_to', 'needs --public-to-workspace or --public-to-member.');
   if (targets.length === 0) return { permission_mode: flags.permissionMode ?? (flags.visibility && 'private') };
   return {
     permission_mode: flags.permissionMode ?? (flags.visibility === 'private' ? 'private' : 'public_to'),

@@ -1,17 +1,18 @@
 import { CONFIG_KEYS, type ConfigKey } from '@retinue/home';
 import { Argument, type Command } from 'commander';
-import ms from 'ms';
-import { printOne, withOutput, type OutputOptions } from '../output.js';
+import { askDaemonProgram, DAEMON_SETTINGS } from '../daemon-control.js';
+import { notice, printOne, withOutput, type OutputOptions } from '../output.js';
 import { normaliseUrl, type Session } from '../session.js';
 
-function checked(key: ConfigKey, value: string): string {
-  if (key.endsWith('_url')) return normaliseUrl(value);
-  if (key === 'max_concurrent_tasks' && !/^[1-9]\d*$/.test(value))
-    throw new Error(`${key} must be a whole number from 1.`);
-  const isDuration = /^0$|[a-z]$/i.test(value) && ms(value as ms.StringValue) >= 0;
-  if ((key === 'heartbeat_interval' || key === 'agent_timeout') && !isDuration)
-    throw new Error(`${key} must be a duration, such as 30s or 2h.`);
-  return value;
+async function save(session: Session, key: ConfigKey, given: string): Promise<void> {
+  const { profile, config } = session;
+  const value = (given && key.endsWith('_url') ? normaliseUrl(given) : given) || undefined;
+  const variable = DAEMON_SETTINGS.find((setting) => setting[3] === key)?.[1];
+  if (variable && value) await askDaemonProgram('--check-settings', { [`RETINUE_${variable}`]: value });
+  if (key !== 'server_url' || value === config.server_url || !config.token) return profile.update({ [key]: value });
+  // A token belongs to the server that issued it.
+  profile.update({ server_url: value, token: undefined, workspace_id: undefined });
+  notice('This profile is now signed out. Run "retinue login".');
 }
 
 export function configCommands(program: Command, session: Session): void {
@@ -29,7 +30,5 @@ export function configCommands(program: Command, session: Session): void {
     .description('save a setting')
     .addArgument(new Argument('<key>', 'the setting').choices(CONFIG_KEYS))
     .argument('<value>', '"" clears it')
-    .action((key: ConfigKey, value: string) =>
-      session.profile.update({ [key]: value === '' ? undefined : checked(key, value) }),
-    );
+    .action((key: ConfigKey, value: string) => save(session, key, value));
 }

@@ -5,6 +5,7 @@ import { Coalescer } from '@retinue/flow';
 import { programPath } from '@retinue/home';
 import type { Command } from 'commander';
 import {
+  askDaemonProgram,
   DAEMON_SETTINGS,
   daemonEnvironment,
   daemonStatus,
@@ -42,6 +43,14 @@ async function start(session: Session, flags: Options): Promise<void> {
   await import(pathToFileURL(programPath('runtime-daemon')).href);
 }
 
+/** A daemon that works is not stopped for one that could not start. */
+async function restart(session: Session, flags: Options): Promise<void> {
+  const { daemonProcess } = session.profile;
+  if (daemonProcess.running()) await askDaemonProgram('--check', daemonEnvironment(session, flags));
+  await daemonProcess.stop();
+  await start(session, flags);
+}
+
 async function printLog(path: string, lines: number, follow: boolean): Promise<void> {
   if (!existsSync(path)) throw new Error('The daemon has no log yet.');
   let position = statSync(path).size;
@@ -77,8 +86,7 @@ export function daemonCommands(program: Command, session: Session): void {
     .action(async (options: Credentials & { appUrl?: string }) => {
       await signIn(session, options);
       if (options.appUrl) session.profile.update({ app_url: normaliseUrl(options.appUrl) });
-      await session.profile.daemonProcess.stop();
-      await start(session, {});
+      await restart(session, {});
     });
 
   const daemon = program.command('daemon').description('the process that runs agents on this machine');
@@ -89,10 +97,7 @@ export function daemonCommands(program: Command, session: Session): void {
 
   withDaemonFlags(daemon.command('restart'))
     .description('stop the daemon if it is running, and start it')
-    .action(async (flags: Options) => {
-      await session.profile.daemonProcess.stop();
-      await start(session, flags);
-    });
+    .action((flags: Options) => restart(session, flags));
 
   daemon
     .command('stop')

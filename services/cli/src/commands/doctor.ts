@@ -1,7 +1,7 @@
 import { hasCode, NetworkError } from '@retinue/client';
-import { programPath, type MachineCheck } from '@retinue/home';
+import type { MachineCheck } from '@retinue/home';
 import type { Command } from 'commander';
-import { daemonEnvironment, daemonStatus } from '../daemon-control.js';
+import { askDaemonProgram, daemonEnvironment, daemonStatus } from '../daemon-control.js';
 import { printable } from '../output.js';
 import type { Session } from '../session.js';
 
@@ -53,17 +53,8 @@ async function checkMachine(session: Session): Promise<Finding[]> {
   return advice ? [...findings, ['tool', false, advice]] : findings;
 }
 
-async function lookAround(session: Session): Promise<MachineCheck> {
-  const { execa } = await import('execa');
-  const env = daemonEnvironment(session);
-  const { stdout, stderr, failed } = await execa(process.execPath, [programPath('runtime-daemon'), '--check'], {
-    env,
-    extendEnv: false,
-    reject: false,
-  });
-  if (failed) throw new Error(stderr.replace(/^Error: /, ''));
-  return JSON.parse(stdout) as MachineCheck;
-}
+const lookAround = async (session: Session): Promise<MachineCheck> =>
+  JSON.parse(await askDaemonProgram('--check', daemonEnvironment(session))) as MachineCheck;
 
 export function doctorCommand(program: Command, session: Session): void {
   program

@@ -125,6 +125,7 @@ export function agentMcpCommands(agent: Command, session: Session): void {
       .action(async (ref: string, server: string, options: OutputOptions) => {
         const { api, agent_id } = await onAgent(session, ref);
         printList((await assign(api, { agent_id, server_id: await serverId(api, server) })).items, options, ASSIGNED);
+        if (name === 'add' || name === 'enable') warnIfShared(await api.getAgent({ agent_id }), true);
       });
   }
 

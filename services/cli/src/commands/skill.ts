@@ -61,6 +61,8 @@ async function readUpload(path: string): Promise<Pick<ImportSkill, 'file' | 'fil
 
 async function readFileContent(options: Options): Promise<{ content?: string; data?: string; executable?: boolean }> {
   const { contentFile } = options;
+  if ([contentFile, options.content, options.contentStdin].every((given) => given === undefined))
+    throw new Error('Give the content, with --content, --content-stdin or --content-file.');
   if (typeof contentFile !== 'string' || options.content !== undefined || options.contentStdin)
     return { content: await readThreeWay(options, 'content') };
   const bytes = await readFileBytes(contentFile);
@@ -134,7 +136,7 @@ export function skillCommands(program: Command, session: Session): void {
     )
     .addOption(new Option('--file <path>', 'a folder, a .zip, .skill or .tar.gz, or a SKILL.md').conflicts('runtimeId'))
     .option('--runtime-id <runtime>', 'a runtime of yours; "runtime skills" lists what it has')
-    .option('--name <name>', "which of the runtime's skills")
+    .addOption(new Option('--name <name>', "which of the runtime's skills").conflicts(['url', 'file']))
     .addOption(
       new Option('--on-conflict <choice>', 'if the name is taken')
         .choices(['fail', 'overwrite', 'rename', 'skip'])
@@ -151,7 +153,13 @@ export function skillCommands(program: Command, session: Session): void {
             runtime_id: flags.runtimeId && (await runtimeId(api, flags.runtimeId)),
             runtime_skill: flags.name,
           };
-      printOne(await api.importSkill({ ...source, on_conflict: flags.onConflict }), flags);
+      // A skipped import names the skill in its way, which an error would not.
+      const fails = flags.onConflict === 'fail';
+      const outcome = await api.importSkill({ ...source, on_conflict: fails ? 'skip' : flags.onConflict });
+      const isConflict = fails && outcome.status === 'skipped';
+      printOne(isConflict ? { ...outcome, status: 'conflict' } : outcome, flags);
+      if (isConflict)
+        throw new RetinueError('skill_name_taken', `${outcome.reason} Choose what to do with --on-conflict.`);
     });
 
   const files = skill.command('files').description("a skill's supporting files");

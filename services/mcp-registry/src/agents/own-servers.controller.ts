@@ -16,15 +16,12 @@ import {
   type QueryInput,
   type SetOwnServer,
 } from '@retinue/contracts';
-import { readMcpServer } from '@retinue/formats';
+import { assertFitAnAgent, readMcpServer } from '@retinue/formats';
 import { Keyring } from '@retinue/secrets';
 import { Store, type Transaction } from '@retinue/store';
 import { OWN_SERVERS } from '../sealed.js';
 import { AgentGate, lockAgent } from './agent-gate.js';
 import { ownServers, summarise } from './agent-servers.js';
-
-const MAX_SERVERS = 100;
-const MAX_BYTES = 512 * 1024;
 
 /** The servers that belong to one agent alone. */
 @Controller()
@@ -39,12 +36,7 @@ export class OwnServersController {
   set({ agent_id, name, config }: SetOwnServer, actor: Member) {
     return this.edit(agent_id, actor, true, (servers) => {
       const changed = { ...servers, [name]: readMcpServer(config, name, 'config') };
-      if (Object.keys(changed).length > MAX_SERVERS || Buffer.byteLength(JSON.stringify(changed)) > MAX_BYTES) {
-        throw RetinueError.invalid(
-          'config',
-          `must leave the agent at most ${MAX_SERVERS} servers of its own, and ${MAX_BYTES / 1024} KiB of them`,
-        );
-      }
+      assertFitAnAgent(changed, 'config');
       return changed;
     });
   }

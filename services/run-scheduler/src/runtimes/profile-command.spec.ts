@@ -1,5 +1,10 @@
 import fc from 'fast-check';
-import { splitCommand } from './profile-command.js';
+import { readProfileCommand, splitCommand } from './profile-command.js';
+
+it('drops reserved flags from a profile, but never so that their value stays behind', () => {
+  expect(readProfileCommand('claude', 'wrap --model opus -p --region eu').fixed_args).toEqual(['--region', 'eu']);
+  expect(() => readProfileCommand('claude', 'wrap -c conf.toml')).toThrow('has a value after -c');
+});
 
 describe('splitCommand', () => {
   it.each([

@@ -39,5 +39,14 @@ export function readProfileCommand(family: string, command: string): ProfileComm
     throw RetinueError.invalid('protocol_family', `must be one of ${LAUNCHABLE_TOOLS.map(({ id }) => id).join(', ')}`);
   const [command_name, ...args] = splitCommand(command);
   if (!command_name) throw invalid('must name a program');
+  // Such a flag is the tool's, with no value. If the wrapper gives it one, that would be left behind as a prompt.
+  const ambiguous = args.find(
+    (flag, index) =>
+      /^-[^=]*$/.test(flag) &&
+      /^[^-]/.test(args[index + 1] ?? '') &&
+      withoutReservedArguments(tool, [flag, 'value']).join() === 'value',
+  );
+  if (ambiguous)
+    throw invalid(`has a value after ${ambiguous}, which ${tool.label} reserves. Put it in a script, and name that`);
   return { protocol_family: family, command_name, fixed_args: withoutReservedArguments(tool, args) };
 }

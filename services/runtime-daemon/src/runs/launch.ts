@@ -1,4 +1,5 @@
 import type { Dispatch, McpServers } from '@retinue/contracts';
+import { withSetVariables } from '@retinue/formats/mcp-variables';
 import { isReservedVariable, launchArguments } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
 import type { Spawnable } from '../machine/isolation.js';
@@ -24,10 +25,14 @@ export interface PreparedLaunch {
 }
 
 /** The tool is given one file in place of its own configuration, so the machine's servers go into that too. */
-function serversFor(
-  { dispatch: { mcp_servers, inherit_mcp }, tool }: LaunchPlan,
-  notices: string[],
-): McpServers | null {
+function serversFor({ dispatch, tool }: LaunchPlan, notices: string[]): McpServers | null {
+  const { inherit_mcp } = dispatch;
+  const isSet = (name: string): boolean => name in tool.env || name in dispatch.custom_env;
+  const mcp_servers =
+    dispatch.mcp_servers &&
+    Object.fromEntries(
+      Object.entries(dispatch.mcp_servers).map(([name, server]) => [name, withSetVariables(server, isSet)]),
+    );
   if (!inherit_mcp) return mcp_servers ?? {};
   if (!mcp_servers) return null;
   try {
