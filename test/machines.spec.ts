@@ -138,6 +138,23 @@ describe('presence', () => {
     expect(bare.runtime.metadata).toEqual({ version: '2.1.0', isolation: 'bubblewrap' });
   });
 
+  it('says when a tool does not start, notices when it does, and runs a shim under its own name', async () => {
+    const [shim, mended] = [join(standIns.directory, 'shim'), standIns.gate()];
+    const lines = [
+      '#!/bin/sh',
+      `[ -e ${mended.gate} ] || { echo not yet >&2; exit 1; }`,
+      `case $0 in */claude) exec ${standIns.tool} "$@";; esac`,
+      'exit 126',
+    ];
+    writeFileSync(shim, lines.join('\n'), { mode: 0o755 });
+    const laptop = await stack.startDaemon({ tool: shim });
+    expect(laptop.runtime.metadata.problem).toContain('does not start: not yet');
+
+    mended.open();
+    await until('the problem to go', async () => !(await runtimesOf(laptop.runtime))[0].metadata.problem);
+    expect(await run(api, await stack.addAgent(laptop))).toMatchObject({ status: 'completed' });
+  });
+
   it('registers a runtime in each workspace that the machine is enrolled in', async () => {
     const laptop = await stack.startDaemon();
     const { id } = await api.createWorkspace({ name: 'Second' });

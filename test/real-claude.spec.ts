@@ -113,6 +113,12 @@ describe('the real Claude Code, with every service in its own process', () => {
     expect(model.requests[1]).toContain('skill-body-marker');
   });
 
+  it('passes on a prompt that starts like one of its own commands', async () => {
+    model.script([{ say: 'Fixed.' }]);
+    expect(await ask(await stack.addAgent(machine), '/login returns 500')).toMatchObject({ result: 'Fixed.' });
+    expect(model.requests[0]).toContain('/login returns 500');
+  });
+
   it('lists its models without calling one', async () => {
     model.script([{ failWith: 500 }]);
     const { models } = await api.listRuntimeModels({ runtime_id: machine.runtime.id, refresh: true });

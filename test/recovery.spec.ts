@@ -1,7 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { allPages } from '@retinue/client';
-import { ended, LinkProxy, outcome, processesNamed, reached, run, Stack, start, until } from '@retinue/testing';
+import {
+  ended,
+  LinkProxy,
+  outcome,
+  processesNamed,
+  reached,
+  run,
+  Stack,
+  start,
+  transcript,
+  until,
+} from '@retinue/testing';
 import { Redis } from 'ioredis';
 
 let stack, api, standIns;
@@ -130,6 +141,28 @@ describe('between a daemon and the server', () => {
 
     expect(await outcome(api, task)).toMatchObject({ status: 'completed', text: numbers(200).join('') });
     expect(standIns.starts([task])).toHaveLength(1);
+  });
+
+  it('sends a report only once while the line is merely slow', async () => {
+    const { proxy, machine, agent } = await behindProxy({ RETINUE_DAEMON_HEARTBEAT_INTERVAL: '2s' });
+    const gate = standIns.gate();
+    const task = await start(api, agent, gate, { say: 'slow' }, { hang: true });
+    await reached(api, task, 'running');
+    const offsets = [];
+    const nats = await stack.nats();
+    nats.subscribe(`machine.${machine.runtime.machine_id}.report`, {
+      callback: (_, message) => offsets.push(message.json().offset),
+    });
+    await nats.flush();
+
+    const release = proxy.hold();
+    gate.open();
+    await machine.untilRuntimeIs('offline', api);
+    release();
+    await until('the message', async () => (await transcript(api, task)).length > 0);
+    await api.cancelTask({ task_id: task.id });
+    await until('the spool to empty', () => spooled(machine).length === 0);
+    expect(offsets).toEqual([...new Set(offsets)]);
   });
 
   it('stops a run whose cancel was lost', async () => {

@@ -84,6 +84,34 @@ describe('order', () => {
     expect(standIns.starts(tasks)).toEqual([2, 5, 1, 4, 0, 3].map((index) => tasks[index].id));
   });
 
+  it('lends an agent no priority for a task that waits for its conversation', async () => {
+    const pair = await stack.startDaemon({ env: { RETINUE_DAEMON_MAX_CONCURRENT_TASKS: '2' } });
+    const [blocked, other] = await times(2, () => stack.addAgent(pair));
+    const gate = standIns.gate();
+    const turn = (priority) =>
+      api.runAgent({ agent_id: blocked.id, prompt: script(gate), conversation: 'one', priority });
+    await reached(api, await turn('none'), 'running');
+    const { release } = await occupy(other);
+    await turn('urgent');
+    const tasks = [await withPriority(other, 'high'), await withPriority(blocked, 'none')];
+    release();
+    await allEnded(tasks);
+    gate.open();
+
+    expect(standIns.starts(tasks)).toEqual(tasks.map(({ id }) => id));
+  });
+
+  it('reaches a task behind a long conversation', async () => {
+    const agent = await stack.addAgent(machine);
+    const gate = standIns.gate();
+    const turns = await times(30, () =>
+      api.runAgent({ agent_id: agent.id, prompt: script(gate), conversation: 'long' }),
+    );
+
+    expect(await run(api, agent)).toMatchObject({ status: 'completed' });
+    await Promise.all(turns.map(({ id }) => api.cancelTask({ task_id: id })));
+  });
+
   it('gives agents that share a machine turns', async () => {
     const single = await stack.startDaemon({ env: { RETINUE_DAEMON_MAX_CONCURRENT_TASKS: '1' } });
     const [busy, quiet] = await times(2, () => stack.addAgent(single));
@@ -180,10 +208,12 @@ describe('pick-up', () => {
     const redis = new Redis(stack.servers.env.RETINUE_REDIS_URL);
     const connections = async () => (await redis.client('LIST')).trim().split('\n').length;
     const before = await connections();
-    await allEnded(await times(12, async () => start(api, await stack.addAgent(machine))));
+    const tasks = await times(12, async () => start(api, await stack.addAgent(machine)));
+    await allEnded(tasks);
 
     expect(await connections()).toBe(before);
-    await until('the queues to empty', async () => (await redis.keys('retinue:*:0000*')).length === 0);
+    const jobs = () => Promise.all(tasks.map(({ id }) => redis.keys(`retinue:*-${id}`)));
+    await until('the queues to empty', async () => (await jobs()).flat().length === 0);
     redis.disconnect();
   });
 });

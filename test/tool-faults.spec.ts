@@ -163,7 +163,7 @@ describe('whatever a tool prints', () => {
 
     const stored = 'nul \uFFFD half \uFFFD end';
     expect(task).toMatchObject({ status: 'completed', result: stored, text: stored });
-    expect(task.messages.slice(1)).toMatchObject([
+    expect(task.messages.filter(({ type }) => type === 'tool_use')).toMatchObject([
       { tool: stored, input: { [stored]: [stored] } },
       { tool: 'Deep', truncated: true },
     ]);

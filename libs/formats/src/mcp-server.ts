@@ -89,7 +89,7 @@ function readHeaders(entry: JsonObject, field: string): Pair[] {
 
 /** Cursor runs a whole command line given as `command`. A path with spaces is still one word. */
 function commandWords(command: unknown, field: string): string[] {
-  if (Array.isArray(command)) return command.map((word, index) => readTemplate(word, `${field}[${index}]`, index > 0));
+  if (Array.isArray(command)) return command.map((word, index) => readTemplate(word, `${field}[${index}]`));
   const line = typeof command === 'string' ? readTemplate(command, field).trim() : '';
   if (!/^[\w.-]+\s/.test(line)) return [line];
   if (/['"`\\|&;<>]/.test(line)) throw RetinueError.invalid(field, 'must name a program, with its arguments in "args"');

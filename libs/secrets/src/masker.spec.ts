@@ -64,15 +64,34 @@ describe('Masker', () => {
     expect(forms.map((form) => new Masker([secret]).mask(form))).toEqual(Array(4).fill(MASK));
   });
 
-  it('leaves prose alone', () => {
-    const prose = 'The risk-assessment-and-mitigation-plan covers ASIA and npm_config_registry.';
-    expect(new Masker([]).mask(prose)).toBe(prose);
+  it('masks base64 that is wrapped, or holds the value after a user name', () => {
+    const secret = 'long-secret-'.repeat(8);
+    const encoded = (text) => Buffer.from(text).toString('base64');
+    const printed = [
+      `${encoded(`${secret}\n`).replace(/.{76}/, '$&\n')}`,
+      ...['a:', 'ab:', 'api:'].map((user) => encoded(user + secret)),
+    ];
+    for (const text of printed) expect(new Masker([secret]).mask(text)).toMatch(/^\S{0,8}\[masked\]\S{0,4}$/);
   });
+
+  it('masks a private key that is cut short, and nothing after it', () => {
+    const text = `-----BEGIN PRIVATE KEY-----\n${`${'MIIE'.repeat(16)}\n`.repeat(3)}That is all that the file holds.`;
+    expect(new Masker([]).mask(text)).toBe(`${MASK}\nThat is all that the file holds.`);
+  });
+
+  it.each([
+    'The risk-assessment-and-mitigation-plan covers ASIA_PACIFIC_REGION_CODES.',
+    'npm_package_devDependencies_typescript_eslint and use_hf_transfer_for_faster_model_downloads',
+    'See docs/sk-learn-pipeline-migration-notes.md.',
+    'It starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----.\n\n2. The next finding.',
+  ])('leaves %j alone', (prose) => expect(maskInPieces(new Masker([]), prose, [9, 30, 50])).toBe(prose));
 });
 
 describe('secretsIn', () => {
   it.each([
     [{ RETRIES: '3', NODE_ENV: 'production', REGION: 'us-east-1', AUTH_ENABLED: 'true', TIMEOUT: '30000ms' }, []],
+    [{ MAX_TOKENS: '8000', TOKEN_LIMIT: '8000', AUTHOR: 'Team', SESSION_CLASS: 'user' }, []],
+    [{ DB: 'postgres://app:p%40ssw0rd@db' }, ['postgres://app:p%40ssw0rd@db', 'p%40ssw0rd', 'p@ssw0rd']],
     [{ PIN: '4711', HOST: 'internal.example.com' }, ['4711', 'internal.example.com']],
     [{ Authorization: 'Bearer abc123' }, ['Bearer abc123', 'abc123']],
     [{ DB: 'postgres://app:hunter22@db/app' }, ['postgres://app:hunter22@db/app', 'hunter22']],

@@ -1,40 +1,6 @@
+import { CREDENTIAL, credentialSoFarAt } from './credential-forms.js';
+
 export const MASK = '[masked]';
-
-/** Credentials recognisable by their form: each is a prefix and a run of at least `length` token characters. */
-const CREDENTIAL_FORMS: [prefixes: string[], length: number][] = [
-  [['sk-', 'sk_live_', 'rk_live_'], 24],
-  [['ghp_', 'gho_', 'ghu_', 'ghs_', 'ghr_', 'github_pat_', 'glpat-'], 20],
-  [['xoxb-', 'xoxp-', 'xoxa-', 'xapp-'], 20],
-  [['rtp_', 'rtr_', 'rtl_', 'rtj_'], 40],
-  [['AKIA', 'ASIA'], 16],
-  [['AIza'], 35],
-  [['npm_', 'hf_'], 34],
-  [['eyJ'], 60],
-];
-const PREFIXES = CREDENTIAL_FORMS.flatMap(([prefixes]) => prefixes);
-
-/** Dots count only between token characters, as in a JWT, so that a sentence keeps its full stop. */
-const tokenBody = (length: number): string => `(?=[\\w.-]{${length}})[\\w-]+(?:\\.[\\w-]+){0,4}`;
-/** Not inside a word, unless that letter ends an escape such as `\n`. */
-const WORD_START = '(?<!(?<!\\\\)[A-Za-z0-9])';
-const PRIVATE_KEY_START = '-----BEGIN ';
-const CREDENTIAL = new RegExp(
-  [
-    `${WORD_START}(?:${CREDENTIAL_FORMS.map(([prefixes, length]) => `(?:${prefixes.join('|')})${tokenBody(length)}`).join('|')})`,
-    `${PRIVATE_KEY_START}[A-Z ]{0,20}PRIVATE KEY-----[^]{0,16384}?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)`,
-  ].join('|'),
-  'g',
-);
-/** The end of a text, where more characters could still make a credential of it. */
-const CREDENTIAL_SO_FAR = new RegExp(
-  `${WORD_START}(?:(?:${PREFIXES.join('|')})[\\w.-]{0,4096}|${[...new Set(PREFIXES.flatMap(properPrefixes))].join('|')})$` +
-    `|(?:${PRIVATE_KEY_START}[A-Z ]{0,40}-{0,4}|${properPrefixes(PRIVATE_KEY_START).join('|')})$`,
-);
-const CREDENTIAL_WINDOW = 4200;
-
-function properPrefixes(text: string): string[] {
-  return Array.from({ length: text.length - 1 }, (_, index) => text.slice(0, index + 1));
-}
 
 const jsonEscaped = (text: string): string => JSON.stringify(text).slice(1, -1);
 
@@ -49,8 +15,16 @@ function printedForms(secret: string): string[] {
     escaped.replaceAll(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
     secret.replaceAll(/["$`\\]/g, '\\$&'),
     encodeURIComponent(secret.toWellFormed()),
-    Buffer.from(secret).toString('base64').replace(/=+$/, ''),
+    ...base64Forms(Buffer.from(secret)),
   ];
+}
+
+/** Alone, wrapped as the `base64` command wraps it, and at each alignment inside a longer value such as `user:password`. */
+function base64Forms(bytes: Buffer): string[] {
+  const alone = bytes.toString('base64').replace(/=+$/, '');
+  const inside = [0, 1, 2].map((skip) => bytes.toString('base64', skip, bytes.length - ((bytes.length - skip) % 3)));
+  const wrapped = (text: string): string => text.replaceAll(/.{76}(?!$)/g, '$&\n');
+  return [alone, wrapped(alone), ...[...inside, wrapped(inside[0]!)].filter(({ length }) => length >= 12)];
 }
 
 type Span = [start: number, end: number];
@@ -99,8 +73,7 @@ export class Masker {
   }
 
   private undecidedFrom(text: string): number {
-    const tail = text.slice(-CREDENTIAL_WINDOW);
-    let from = text.length - (CREDENTIAL_SO_FAR.exec(tail)?.[0].length ?? 0);
+    let from = credentialSoFarAt(text);
     for (const form of this.forms) {
       let at = text.indexOf(form[0]!, Math.max(0, text.length - form.length + 1));
       while (at >= 0 && at < from && !form.startsWith(text.slice(at))) at = text.indexOf(form[0]!, at + 1);

@@ -1,5 +1,8 @@
-const SECRET_NAME =
-  /key|token|secret|pass|pwd|credential|auth|cookie|session|private|signature|(^|[_-])(pin|pat|dsn)($|[_-])/i;
+import { unescape } from 'node:querystring';
+
+const SECRET_WORD = /(key|token|secret|password|passwd|passphrase|credentials?)$/;
+/** These tell only as a name's last word: `BASIC_AUTH` is a secret, and `AUTH_MODE` is not. */
+const SECRET_LAST_WORD = /^(auth|authorization|cookie|headers|pass|pwd|pin|pat|dsn|sig|signature)$/;
 
 const ORDINARY_WORDS = new Set(
   `true false enabled disabled always never default production development staging testing sandbox preview release
@@ -16,20 +19,35 @@ const ORDINARY_SHAPES = [
   /^(application|text)\/[a-z+-]+$/, // a media type
 ];
 
-export const isSecretName = (name: string): boolean => SECRET_NAME.test(name);
+const wordsOf = (name: string): string[] =>
+  name
+    .replaceAll(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .split(/[^a-z]+/)
+    .filter(Boolean);
+
+function endsInSecret(name: string): boolean {
+  const last = wordsOf(name).at(-1) ?? '';
+  return SECRET_WORD.test(last) || SECRET_LAST_WORD.test(last);
+}
+
+export const isSecretName = (name: string): boolean =>
+  endsInSecret(name) || wordsOf(name).some((word) => SECRET_WORD.test(word));
 
 /** Masking `3` or `production` would garble every result and protect nothing. */
 function isPlainlyNoSecret(name: string, value: string): boolean {
   if (value.length < 4 || ORDINARY_WORDS.has(value.toLowerCase())) return true;
-  return !isSecretName(name) && (value.length < 6 || ORDINARY_SHAPES.some((shape) => shape.test(value)));
+  return !endsInSecret(name) && (value.length < 6 || ORDINARY_SHAPES.some((shape) => shape.test(value)));
 }
 
-/** The credentials inside a URL: its password, and query values with a telling name. */
+/** The credentials inside a URL: its password, as written and as meant, and query values with a telling name. */
 export function secretsInUrl(value: string): string[] {
   if (!URL.canParse(value)) return [];
   const { password, searchParams } = new URL(value);
   const inQuery = [...searchParams].filter(([name]) => isSecretName(name)).map(([, secret]) => secret);
-  return [password, ...inQuery].filter((secret) => !isPlainlyNoSecret('password', secret));
+  return [...new Set([password, unescape(password), ...inQuery])].filter(
+    (secret) => !isPlainlyNoSecret('password', secret),
+  );
 }
 
 /** The values to mask for these variables or headers, with the parts that a tool may print on their own. */
@@ -38,7 +56,12 @@ export function secretsIn(named: Record<string, string>): string[] {
     const value = raw.trim();
     if (isPlainlyNoSecret(name, value)) return [];
     const afterScheme = /^(?:Bearer|Basic|Token) +(\S{4,})$/i.exec(value)?.slice(1) ?? [];
-    const longLines = value.includes('\n') ? value.split(/\s*\n\s*/).filter((line) => line.length >= 20) : [];
+    const longLines = value.includes('\n')
+      ? value
+          .split('\n')
+          .map((line) => line.trim())
+          .filter((line) => line.length >= 20)
+      : [];
     return [value, ...afterScheme, ...secretsInUrl(value), ...longLines];
   });
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { isRoot } from '@retinue/processes';
@@ -86,7 +86,8 @@ export async function obtainPrograms(names: ProgramName[], say: (line: string) =
     say(
       `Unpacking ${packages.map(({ name }) => name).join(', ')} from the system's package archive into ${packageCache()}.`,
     );
-    mkdirSync(packageCache(), { recursive: true });
+    // Whatever the umask, since Postgres may run as another user.
+    if (mkdirSync(packageCache(), { recursive: true })) chmodSync(packageCache(), 0o755);
     await unpackDebianPackages(packages, packageCache());
   } else if (which.sync('brew', { nothrow: true })) {
     const formulae = missing.flatMap((name) => PACKAGES[name].homebrew ?? []);

@@ -29,6 +29,12 @@ export class LinkProxy {
     for (const direction of directions) this.losing.add(direction);
   }
 
+  /** Delays all that is carried, until the function that this returns is called. */
+  hold(): () => void {
+    const held = [...this.sockets].map((socket) => socket.pause());
+    return () => held.forEach((socket) => socket.resume());
+  }
+
   /** Closes every connection, and refuses new ones. */
   cut(): void {
     this.refusing = true;

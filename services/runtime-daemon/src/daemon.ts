@@ -105,7 +105,7 @@ export class Daemon {
     this.chores.every(settings.daemon_heartbeat_interval, 'heartbeat', () => this.sendStatus());
     this.chores.every(250, 'watch the link', () => {
       if (!this.answeredOnThisConnection) this.sendStatus();
-      this.outbox.resendUnacknowledged();
+      this.outbox.repair();
       if (this.lastAnsweredAt > 0) this.runs.enforceGrace(elapsedMs() - this.lastAnsweredAt);
     });
     this.chores.every(5_000, 'look for tools', async () => {
@@ -126,7 +126,7 @@ export class Daemon {
   private onConnected(): void {
     this.answeredOnThisConnection = false;
     this.sendStatus();
-    this.outbox.resendUnacknowledged(0);
+    this.outbox.resendAll();
   }
 
   private onSync({ boot_id, sent_at, disowned, refusal }: Downlink['sync']): void {

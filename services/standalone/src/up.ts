@@ -102,6 +102,8 @@ async function startDaemon(profile: Profile, cleanUps: CleanUp[]): Promise<void>
     env: { ...env, RETINUE_PROFILE: profile.name ?? '' },
     extendEnv: false,
     stdio: ['ignore', 'inherit', 'inherit'],
+    // Out of Ctrl-C's reach: cut short, it could leave a daemon that has yet to write its pid file.
+    detached: true,
     reject: false,
   });
   if (failed) throw new Error('The daemon did not start. To run without one, add --no-daemon.');
@@ -113,11 +115,13 @@ export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => 
   assertProfileIsFree(profile);
   if (!new PidFile(profile.path('server', 'up.pid')).claim())
     throw new Error('Retinue is already running for this profile.');
-  const stopped = shutdownSignal();
+  let isStopping = false;
+  const stopped = shutdownSignal().then(() => void (isStopping = true));
   const cleanUps: CleanUp[] = [];
   try {
     const servers = await LocalServers.start(directory, process.env, say);
     cleanUps.push(() => servers.stop());
+    if (isStopping) return;
     const ports = await choosePorts(port);
     const serverUrl = `http://127.0.0.1:${ports.RETINUE_PORT}`;
     const env: Environment = { RETINUE_PUBLIC_URL: serverUrl, ...process.env, ...servers.env, ...ports };
@@ -129,10 +133,11 @@ export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => 
       server_url: serverUrl,
       env: { RETINUE_NATS_URL, RETINUE_NATS_CREDENTIALS, RETINUE_SECRET_KEYS_FILE },
     } satisfies UpState);
-    if (daemon) await startDaemon(profile, cleanUps);
+    if (daemon && !isStopping) await startDaemon(profile, cleanUps);
+    if (isStopping) return;
 
     if (!which.sync('retinue', { nothrow: true }))
-      say(`To use the CLI in another terminal: alias retinue='${programPath('cli')}'`);
+      say(`To use the CLI in another terminal: alias retinue="'${programPath('cli')}'"`);
     say(
       `REST is at ${serverUrl}/api/v1, and gRPC at 127.0.0.1:${api.grpcPort}. State and logs are in ${profile.directory}.`,
     );

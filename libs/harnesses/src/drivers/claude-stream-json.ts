@@ -30,7 +30,9 @@ class ClaudeTurn implements TurnDriver {
   private reportedUsage?: Usage[];
 
   constructor(private readonly turn: Turn) {
-    turn.send({ type: 'user', message: { role: 'user', content: [{ type: 'text', text: turn.prompt }] } });
+    // The tool would run "/login returns 500" as one of its own commands.
+    const text = turn.prompt.startsWith('/') ? `\n${turn.prompt}` : turn.prompt;
+    turn.send({ type: 'user', message: { role: 'user', content: [{ type: 'text', text }] } });
   }
 
   receive(line: Loose): void {

@@ -101,7 +101,7 @@ export function daemonCommands(program: Command, session: Session): void {
 
   daemon
     .command('stop')
-    .description('stop the daemon; its runs are stopped, and retried when it is back')
+    .description('stop the daemon; its runs are stopped, and get one more attempt when it is back')
     .action(async () =>
       notice((await session.profile.daemonProcess.stop()) ? 'The daemon has stopped.' : 'The daemon is not running.'),
     );

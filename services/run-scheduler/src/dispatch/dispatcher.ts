@@ -14,6 +14,8 @@ export type OfferedTask = QueuedTask & { machine_id: string | null };
 
 export const QUEUED_TASK_COLUMNS = 't.id, t.agent_id, t.originator_id, t.priority, t.queue_order';
 const REFILL_SIZE = 500;
+/** How far into each agent's queue a plan looks. */
+const QUEUE_HEAD = 20;
 
 type WaitingLane = Turn & Demand & { queued: number; machine_room: number };
 
@@ -116,18 +118,26 @@ export class Dispatcher implements BeforeApplicationShutdown {
 
   private waitingLanes(machineId: string): Promise<WaitingLane[]> {
     return this.store.query<WaitingLane>(
+      // A task that waits for its conversation lends its agent no priority. If the whole head of a long queue waits,
+      // others may be ready beyond it.
       `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.profile_id, r.runtime_mode, r.machine_id, m.boot_id,
-         head.queued, head.priority,
-         least(head.at_priority, l.max_concurrent_tasks - ${AGENT_LOAD})::integer AS wants,
+         head.queued, coalesce(head.priority, 0) AS priority,
+         least(CASE WHEN head.priority IS NULL AND head.queued = ${QUEUE_HEAD} THEN 1 ELSE head.ready END,
+               l.max_concurrent_tasks - load.tasks)::integer AS wants,
          (m.max_concurrent_tasks - ${machineLoad('$1')})::integer AS machine_room
        FROM machines m JOIN runtimes r ON r.machine_id = m.id JOIN lanes l ON l.runtime_id = r.id AND l.waiting,
+       LATERAL (SELECT ${AGENT_LOAD} AS tasks OFFSET 0) load,
        LATERAL (
-         SELECT count(*)::integer AS queued, max(priority) AS priority, count(*) FILTER (WHERE priority = top) AS at_priority
-         FROM (SELECT priority, first_value(priority) OVER (ORDER BY priority DESC ROWS UNBOUNDED PRECEDING) AS top
-               FROM tasks WHERE agent_id = l.agent_id AND status = 'queued'
-               ORDER BY priority DESC LIMIT l.max_concurrent_tasks) first
+         WITH first AS (
+           SELECT priority, ${IS_NEXT_IN_CONVERSATION} AS is_ready FROM (
+             SELECT priority, conversation_id, queue_order FROM tasks
+             WHERE agent_id = l.agent_id AND status = 'queued' AND load.tasks < l.max_concurrent_tasks
+             ORDER BY priority DESC, queue_order LIMIT ${QUEUE_HEAD}) t
+         ), top AS (SELECT max(priority) AS priority FROM first WHERE is_ready)
+         SELECT (SELECT count(*)::integer FROM first) AS queued, priority,
+           (SELECT count(*) FROM first WHERE is_ready AND first.priority = top.priority) AS ready FROM top
        ) head
-       WHERE m.id = $1 AND r.offline_since IS NULL AND ${IS_ADMITTED}
+       WHERE m.id = $1 AND r.offline_since IS NULL AND ${IS_ADMITTED} AND load.tasks < l.max_concurrent_tasks
        ORDER BY l.last_turn_at`,
       [machineId],
     );

@@ -43,7 +43,9 @@ export class Repairs implements OnApplicationBootstrap {
 
   private async resendUnconfirmed(): Promise<void> {
     const tasks = await this.store.query<{ id: string; machine_id: string; sealed_dispatch: string | null }>(
-      `UPDATE tasks SET lease_expires_at = now() + interval '2 seconds' WHERE id IN (
+      // A large dispatch may only be slow, so the larger it is the longer it gets: a second more for each 100 KB.
+      `UPDATE tasks SET lease_expires_at = now() + make_interval(secs => 2 + coalesce(octet_length(sealed_dispatch), 0) / 1e5)
+       WHERE id IN (
          SELECT t.id FROM tasks t JOIN machines m ON m.id = t.machine_id AND m.online
          WHERE t.holds_slot AND t.lease_expires_at < now() FOR NO KEY UPDATE OF t SKIP LOCKED
        ) RETURNING id, machine_id, sealed_dispatch`,

@@ -91,6 +91,6 @@ export function decideRetry(reason: FailureReason | null, attempt: number): Retr
   const delays = reason ? RETRY_DELAYS[reason] : undefined;
   const delay = delays?.[attempt - 1];
   if (!delays || delay === undefined) return undefined;
-  const waits = delay > 0 || reason === 'runtime_offline';
+  const waits = delay > 0 || reason === 'runtime_offline' || reason === 'runtime_recovery';
   return { status: waits ? 'deferred' : 'queued', delay_seconds: delay, max_attempts: delays.length + 1 };
 }

@@ -57,6 +57,11 @@ export class Link {
     );
   }
 
+  /** Resolves once all that was sent has reached NATS, or the connection is lost. */
+  async flush(): Promise<void> {
+    await this.connection?.flush().catch(() => undefined);
+  }
+
   async close(): Promise<void> {
     this.isConnected = false;
     if (this.connection) await settlesWithin(this.connection.close(), 1_000);

@@ -5,16 +5,26 @@ import { privateDirectory } from '@retinue/home';
 import type { Link } from './link.js';
 import { Spool } from './spool.js';
 
-const RESEND_AFTER_MS = 1_500;
+const OVERDUE_MS = 1_000;
+/** Large reports take turns, or on a slow line they would hold up heartbeats until the link timed out. */
+const LARGE_REPORT_BYTES = 64 * 1024;
+const LARGE_REPORTS_AT_ONCE = 2;
 const EXTENSION = '.jsonl';
 /** Far more than can end while one late dispatch is on its way. */
 const REMEMBERED_TASKS = 20_000;
+
+interface InFlight {
+  upTo: number;
+  isLarge: boolean;
+  since: number;
+  hasLeft?: boolean;
+}
 
 interface Delivery {
   spool: Spool;
   stored: number;
   /** The report that awaits its acknowledgement. */
-  inFlight?: { upTo: number; sentAt: number };
+  inFlight?: InFlight;
   scheduled?: boolean;
   synced?: boolean;
 }
@@ -74,11 +84,13 @@ export class Outbox {
     const delivery = this.deliveries.get(task_id);
     if (!delivery) return;
     // A server that has more than the spool, after a power cut here, ends the task itself once it is let go.
-    if (closed || (delivery.spool.hasEnded && stored >= delivery.spool.count)) return this.close(task_id);
+    if (closed || (delivery.spool.hasEnded && stored >= delivery.spool.count)) this.close(task_id);
+    else if (delivery.inFlight && stored < delivery.inFlight.upTo) return;
     delivery.stored = stored;
-    if (delivery.inFlight && stored < delivery.inFlight.upTo) return;
+    const madeRoom = delivery.inFlight?.isLarge;
     delivery.inFlight = undefined;
-    this.send(task_id, delivery);
+    if (madeRoom) for (const [taskId, other] of this.deliveries) if (other !== delivery) this.send(taskId, other);
+    if (this.deliveries.has(task_id)) this.send(task_id, delivery);
   }
 
   close(taskId: string): void {
@@ -91,14 +103,30 @@ export class Outbox {
     delivery.spool.remove();
   }
 
-  resendUnacknowledged(afterMs = RESEND_AFTER_MS): void {
+  /** What was in flight on the old connection may be lost. */
+  resendAll(): void {
+    for (const delivery of this.deliveries.values()) delivery.inFlight = undefined;
+    this.repair();
+  }
+
+  /** A report counts as lost only once it has surely left: on a slow line, sending it again would only slow it more. */
+  repair(): void {
     for (const [taskId, delivery] of this.deliveries) {
-      if (delivery.inFlight && performance.now() - delivery.inFlight.sentAt >= afterMs) delivery.inFlight = undefined;
+      const { inFlight } = delivery;
+      if (inFlight && performance.now() - inFlight.since >= OVERDUE_MS) {
+        if (inFlight.hasLeft) delivery.inFlight = undefined;
+        else this.awaitLeaving(inFlight);
+      }
       this.send(taskId, delivery);
       if (!delivery.spool.hasEnded || delivery.synced) continue;
       delivery.synced = true;
       delivery.spool.sync().catch(() => (delivery.synced = false));
     }
+  }
+
+  private awaitLeaving(report: InFlight): void {
+    report.since = Infinity;
+    void this.link.flush().then(() => Object.assign(report, { since: performance.now(), hasLeft: true }));
   }
 
   /** Sends once the caller has finished, so that the lines of one read travel together. */
@@ -117,8 +145,14 @@ export class Outbox {
   private send(taskId: string, delivery: Delivery): void {
     const { spool, stored, inFlight } = delivery;
     if (inFlight || stored >= spool.count || !this.link.isConnected) return;
+    const isLarge = spool.bytesFrom(stored) > LARGE_REPORT_BYTES;
+    if (
+      isLarge &&
+      [...this.deliveries.values()].filter((other) => other.inFlight?.isLarge).length >= LARGE_REPORTS_AT_ONCE
+    )
+      return;
     const { items, upTo } = spool.batch(stored);
-    delivery.inFlight = { upTo, sentAt: performance.now() };
+    delivery.inFlight = { upTo, isLarge, since: performance.now() };
     const opening = `{"task_id":${JSON.stringify(taskId)},"offset":${stored},"records":[`;
     this.link.send('report', Buffer.concat([Buffer.from(opening), items, Buffer.from(']}')]));
   }

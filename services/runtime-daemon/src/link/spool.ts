@@ -46,6 +46,10 @@ export class Spool {
     return this.offsets.at(-1)!;
   }
 
+  bytesFrom(offset: number): number {
+    return this.bytes - this.offsets[offset]!;
+  }
+
   /** Creating the file records the attempt: a restarted daemon looks for the processes of every file it finds. */
   create(): number {
     return (this.descriptor ??= openSync(this.path, 'w+', 0o600));

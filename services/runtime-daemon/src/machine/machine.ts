@@ -1,4 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { profileFingerprint, type Dispatch, type FailureReason } from '@retinue/contracts';
 import { LAUNCHABLE_TOOLS, type LaunchableTool } from '@retinue/harnesses';
 import type { MachineCheck, Profile } from '@retinue/home';
@@ -6,6 +7,7 @@ import which from 'which';
 import type { DaemonSettings } from '../settings.js';
 import { baseEnvironment } from './environment.js';
 import { Sandbox } from './sandbox.js';
+import { closedAncestor } from './tool-user.js';
 
 /** A known tool, or a custom profile that this machine's owner has allowed. */
 interface Wanted {
@@ -16,11 +18,11 @@ interface Wanted {
 }
 
 export interface InstalledTool extends Wanted {
-  /** The real path, and what must stay visible for it to run. */
+  /** What to run, and what must stay visible for it to run. */
   path: string;
   installation: string;
-  /** Changes when the tool is replaced. */
-  stamp: string;
+  /** Changes when the tool is replaced. A tool that did not answer has none, and is asked again. */
+  stamp?: string;
   env: Record<string, string>;
   version?: string;
   help: string;
@@ -99,8 +101,10 @@ export class Machine {
     const { sandbox } = this;
     const found = await which(executable, { nothrow: true });
     if (!found) return undefined;
-    const path = realpathSync(found);
-    const stamp = JSON.stringify([path, statSync(path).ctimeMs, sandbox.isolation, profile]);
+    const real = realpathSync(found);
+    // A version manager's shim goes by the name that it is called under, so the link is kept where it can be reached.
+    const path = closedAncestor(sandbox.user, resolve(found)) ? real : resolve(found);
+    const stamp = JSON.stringify([path, real, statSync(real).ctimeMs, sandbox.isolation, profile]);
     const known = this.tools.get(keyOf(wanted));
     if (known?.stamp === stamp) return known;
 
@@ -111,14 +115,31 @@ export class Machine {
       binDirectory: sandbox.binDirectory,
       extra,
     });
-    const installation = /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path;
-    const ask = async (flag: string) =>
-      (await sandbox.probe({ command: [path, ...fixedArgs, flag], env, readable: [installation] })).output;
+    const installation = /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real;
+    let failure: string | undefined;
+    const ask = async (flag: string): Promise<string> => {
+      if (sandbox.problem) return '';
+      const answer = await sandbox.probe({ command: [path, ...fixedArgs, flag], env, readable: [installation] });
+      // A custom profile's wrapper need not know these flags.
+      if (!profile) failure ??= answer.failure;
+      return answer.output;
+    };
     const [versionText, help] = await Promise.all([
       ask('--version'),
       descriptor.launcher.argsIfOffered ? ask('--help') : '',
     ]);
     const version = /\d{1,9}\.\d{1,9}\.\d{1,9}/.exec(versionText)?.[0];
+    if (failure) {
+      const message = `${descriptor.label} at ${path} does not start: ${failure}`;
+      return {
+        ...wanted,
+        path,
+        installation,
+        env,
+        help,
+        problem: { reason: 'agent_error.runtime_missing_executable', message },
+      };
+    }
     // A wrapper may print a version of its own, which says nothing of the tool's.
     return {
       ...wanted,

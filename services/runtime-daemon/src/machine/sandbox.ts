@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Isolation } from '@retinue/contracts';
 import { defaultHome, programPath, programsDirectory, type Profile } from '@retinue/home';
 import { execa } from 'execa';
@@ -36,7 +36,11 @@ export class Sandbox {
     this.hidden = [this.workRoot, profile.home, defaultHome()]
       .filter((path) => existsSync(path))
       .map((path) => realpathSync(path));
-    this.readable = [this.binDirectory, programsDirectory(), realpathSync(process.execPath)];
+    // Node with its npm and npx, which a version manager keeps in the daemon's home.
+    const nodeBin = dirname(realpathSync(process.execPath));
+    this.readable = [this.binDirectory, programsDirectory(), nodeBin, join(nodeBin, '../lib/node_modules')].filter(
+      (path) => path === this.binDirectory || existsSync(path),
+    );
     this.installCli();
   }
 

@@ -6,8 +6,12 @@ import type { InstalledTool } from '../machine/machine.js';
 import type { Sandbox } from '../machine/sandbox.js';
 import { handOver, makeOwnedDirectory } from '../machine/tool-user.js';
 
-/** Short-lived files lie apart from the conversation's, so that a restarted daemon finds them by task. */
-const scratchOf = ({ workRoot }: Sandbox, taskId: string): string => join(workRoot, '.runs', basename(taskId));
+/**
+ * Short-lived files lie apart from the conversation's, so that a restarted daemon finds them by task.
+ * The name is short, because programs put sockets in `TMPDIR` and a socket's path ends at 107 bytes.
+ */
+const scratchOf = ({ workRoot }: Sandbox, taskId: string): string =>
+  join(workRoot, '.runs', basename(taskId.slice(-12)));
 
 export const removeScratch = (sandbox: Sandbox, taskId: string): Promise<void> =>
   rm(scratchOf(sandbox, taskId), { recursive: true, force: true });
