@@ -1,5 +1,5 @@
-import { readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { cp, readFile, rm } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import { transformFile } from '@swc/core';
 import { build } from 'esbuild';
 
@@ -23,6 +23,26 @@ const swc = {
     bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
       contents: (await transformFile(path, { configFile: join(root, '.swcrc'), sourceMaps: 'inline' })).code,
     })),
+};
+
+/** These read their own `.proto` files at run time, so the files are copied into `dist/protos`. */
+const protoFolders = { '@grpc/reflection': 'build/proto', 'grpc-health-check': 'proto' };
+
+/**
+ * Points their `__dirname` at the copies. Their code is in `dist/chunks`, as the gateway and standalone share it.
+ * @type {import('esbuild').Plugin}
+ */
+const relocateProtos = {
+  name: 'relocate-protos',
+  setup: (bundler) =>
+    bundler.onLoad(
+      { filter: new RegExp(`/(${Object.keys(protoFolders).join('|')})/build/.*\\.js$`) },
+      async ({ path }) => {
+        const copy = JSON.stringify(`../protos/${relative(join(root, 'node_modules'), dirname(path))}`);
+        const source = await readFile(path, 'utf8');
+        return { contents: source.replaceAll('__dirname', `require('node:path').join(bundleDirectory, ${copy})`) };
+      },
+    ),
 };
 
 /** Optional peers that Nest, TypeORM and pg name, and that Retinue never loads. */
@@ -63,7 +83,8 @@ const bundle = (entries, outdir, overrides) =>
     external: optionalPeers,
     // Its default build, UMD, hides its own requires from the bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    plugins: [swc],
+    plugins: [swc, relocateProtos],
+    define: { bundleDirectory: 'import.meta.dirname' },
     logLevel: 'warning',
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
@@ -75,6 +96,9 @@ await Promise.all(['dist', '.cache/scripts'].map((path) => rm(join(root, path), 
 // Separate bundles, so that the CLI and the daemon share no chunk with the servers.
 await Promise.all([
   bundle(servers, 'dist'),
+  ...Object.entries(protoFolders).map(([name, folder]) =>
+    cp(join(root, 'node_modules', name, folder), join(root, 'dist/protos', name, folder), { recursive: true }),
+  ),
   bundle({ cli }, 'dist'),
   bundle({ 'runtime-daemon': daemon }, 'dist'),
   bundle(

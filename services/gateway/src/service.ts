@@ -3,18 +3,20 @@ import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Bus, BusSettings } from '@retinue/bus';
+import { MAX_BODY_BYTES } from '@retinue/contracts/derive/index';
 import { readSettings } from '@retinue/observability';
 import { nestLogger, type RunningService, type Service } from '@retinue/service';
 import type { FastifyReply } from 'fastify';
 import { Calls } from './calls.js';
 import { DaemonProxy } from './daemon-proxy.js';
 import { GrpcServer } from './grpc/grpc-server.js';
+import { GrpcHealth } from './grpc/health.js';
 import { PagesController } from './rest/pages.controller.js';
 import { ProblemFilter, sendProblem } from './rest/problems.js';
 import { RestRoutes } from './rest/rest-routes.js';
-import { GatewaySettings, MAX_BODY_BYTES } from './settings.js';
+import { GatewaySettings } from './settings.js';
 
-@Module({ controllers: [PagesController], providers: [Calls, RestRoutes, GrpcServer, DaemonProxy] })
+@Module({ controllers: [PagesController], providers: [Calls, RestRoutes, GrpcServer, GrpcHealth, DaemonProxy] })
 class GatewayModule {}
 
 export const gateway: Service<RunningService & { port: number; grpcPort: number }> = {

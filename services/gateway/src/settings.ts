@@ -1,9 +1,6 @@
 import { DEFAULT_PORT, Field, Optional, text } from '@retinue/contracts';
 import { port } from '@retinue/observability';
 
-/** Holds the longest prompt with every character escaped. */
-export const MAX_BODY_BYTES = 8 * 1024 * 1024;
-
 export class GatewaySettings {
   @Field(text()) host: string = '127.0.0.1';
   @Field(port()) port: number = DEFAULT_PORT;

@@ -1,6 +1,7 @@
 import numbers from '../field-numbers.json' with { type: 'json' };
 import type { FieldNumbers } from './proto.js';
 
+export * from './limits.js';
 export * from './openapi.js';
 export * from './proto.js';
 

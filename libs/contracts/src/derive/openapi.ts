@@ -11,6 +11,15 @@ import {
   type MessageClass,
 } from '../schema/index.js';
 import { VERSION } from '../version.js';
+import { bodyLimitOf, inMebibytes } from './limits.js';
+
+const OVERVIEW = [
+  'Send a token as `Authorization: Bearer <token>`. Requests with unknown fields are refused; replies may gain fields.',
+  'Errors are `application/problem+json`, with a stable `code`. Each operation lists its own. Besides those, an unknown ' +
+    'path answers 404 `route_not_found`, and a known path with another method answers 405 `method_not_allowed` with an ' +
+    '`Allow` header. Only operations that check a password answer 429.',
+  'A list that has a `next_cursor` goes on: send that value as `cursor`.',
+].join('\n\n');
 
 const CALLERS = {
   anyone: 'Needs no token.',
@@ -38,30 +47,43 @@ function errorCodes(operation: Operation): ErrorCode[] {
   const codes: ErrorCode[] = ['invalid_input', 'internal', 'unavailable', ...(operation.errors ?? [])];
   if (operation.who !== 'anyone') codes.push('unauthenticated', 'forbidden');
   if (isWorkspaceScoped(operation)) codes.push('workspace_not_found');
-  if (hasBody(operation)) codes.push('body_too_large');
+  if (pathFields(operation).length > 0) codes.push('route_not_found');
+  if (operation.method !== 'GET') codes.push('body_too_large');
   if (fieldsOf(operation.input).has('idempotency_key')) codes.push('idempotency_key_reused');
   return [...new Set(codes)];
+}
+
+function success({ kind, downloads, output }: Operation): JsonSchema {
+  const { schema } = message(output);
+  if (kind === 'stream') {
+    return {
+      description:
+        `Server-sent events. An unnamed event's \`data\` is a ${output.name} as JSON. The last event is \`end\`, ` +
+        'or `error` with a Problem. If neither came, reconnect with `Last-Event-ID`.',
+      // OpenAPI 3.1 has no keyword for the items of a stream.
+      content: { 'text/event-stream': { 'x-event-data': schema } },
+    };
+  }
+  if (!downloads) return { description: 'Success.', content: { 'application/json': { schema } } };
+  return {
+    description:
+      'The file itself, under its own media type. With exactly `Accept: application/json`, it comes as JSON.',
+    content: { 'application/json': { schema }, '*/*': {} },
+  };
 }
 
 function responses(operation: Operation): JsonSchema {
   const byStatus: Record<number, ErrorCode[]> = {};
   for (const code of errorCodes(operation)) (byStatus[kindOf(code).http] ??= []).push(code);
-  const { schema } = message(operation.output);
-  const success =
-    operation.kind === 'stream'
-      ? {
-          description: `Server-sent events. Each \`data\` is a ${operation.output.name} as JSON; \`Last-Event-ID\` resumes.`,
-          content: { 'text/event-stream': {} },
-        }
-      : { description: operation.output.name, content: { 'application/json': { schema } } };
   const failures = Object.entries(byStatus).map(([status, codes]) => [
     status,
     {
       description: codes.map((code) => `\`${code}\``).join(', '),
+      headers: status === '401' ? { 'WWW-Authenticate': { required: true, schema: { const: 'Bearer' } } } : undefined,
       content: { 'application/problem+json': { schema: { $ref: '#/components/schemas/Problem' } } },
     },
   ]);
-  return { [operation.creates ? 201 : 200]: success, ...Object.fromEntries(failures) };
+  return { [operation.creates ? 201 : 200]: success(operation), ...Object.fromEntries(failures) };
 }
 
 function describe(operation: Operation): JsonSchema {
@@ -76,7 +98,18 @@ function describe(operation: Operation): JsonSchema {
     else if (hasBody(operation)) body.push(field);
     else parameters.push({ ...parameter, in: 'query' });
   }
+  if (operation.follow) {
+    const { cursorField } = operation.follow;
+    parameters.push({
+      name: 'Last-Event-ID',
+      in: 'header',
+      description: `The \`id\` of the last event received. It takes the place of \`${cursorField}\`.`,
+      schema: fieldsOf(operation.input).get(cursorField)!.type.schema,
+    });
+  }
   const requestBody = {
+    description: `JSON, of at most ${inMebibytes(bodyLimitOf(operation))}.`,
+    'x-max-bytes': bodyLimitOf(operation),
     required: body.some(({ optional }) => !optional),
     content: { 'application/json': { schema: objectSchema(body, true) } },
   };
@@ -122,7 +155,8 @@ export function openApiDocument(): JsonSchema {
 
   return {
     openapi: '3.1.0',
-    info: { title: 'Retinue', version: VERSION },
+    info: { title: 'Retinue', version: VERSION, description: OVERVIEW },
+    servers: [{ url: '/' }],
     security: [{ token: [] }],
     paths,
     components: {

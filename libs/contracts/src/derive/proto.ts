@@ -10,6 +10,7 @@ import {
 } from '../schema/index.js';
 
 export const PROTO_PACKAGE = 'retinue.v1';
+export const PROTO_IMPORTS = ['google/protobuf/struct.proto', 'google/protobuf/timestamp.proto'];
 
 /** Message name → field name → number. Entries are only ever added, so a number is never reused. */
 export type FieldNumbers = Record<string, Record<string, number>>;
@@ -31,6 +32,14 @@ export function extendFieldNumbers(known: FieldNumbers): FieldNumbers {
 
 export const grpcServiceName = ({ group }: Pick<Operation, 'group'>): string => `${group}Service`;
 export const grpcMethodName = ({ name }: Operation): string => name[0]!.toUpperCase() + name.slice(1);
+
+/** Each service's operations, by its full name. */
+export const GRPC_SERVICES = new Map(
+  OPERATIONS.map(({ group }) => [
+    `${PROTO_PACKAGE}.${grpcServiceName({ group })}`,
+    OPERATIONS.filter((operation) => operation.group === group),
+  ]),
+);
 
 /** Protobuf cannot tell an empty list or map from a missing one, so an optional one is wrapped in a message. */
 export const isWrapped = ({ type, optional }: FieldSpec): boolean =>
@@ -98,7 +107,8 @@ export function protoFile(numbers: FieldNumbers): string {
   return [
     '// Generated from libs/contracts by "npm run generate".\nsyntax = "proto3";\n',
     `package ${PROTO_PACKAGE};\n`,
-    'import "google/protobuf/struct.proto";\nimport "google/protobuf/timestamp.proto";\n',
+    PROTO_IMPORTS.map((file) => `import "${file}";\n`).join(''),
+    'option go_package = "retinue/v1;retinuev1";\n',
     ...[...new Set(OPERATIONS.map(({ group }) => group))].toSorted().map(serviceBlock),
     ...messages().map((messageClass) => messageBlock(messageClass, numbers[messageClass.name])),
     ...[...new Set(wrappers)].toSorted(),

@@ -151,7 +151,7 @@ export const bytes = ({ max = Infinity } = {}): FieldType => ({
     textRule('must be base64', (value) => value.length % 4 === 0 && !/[^A-Za-z0-9+/=]|=[^=]|===/.test(value)),
     textRule(`must be at most ${max / 2 ** 20} MiB`, (value) => Buffer.byteLength(value, 'base64') <= max),
   ],
-  schema: { type: 'string', contentEncoding: 'base64' },
+  schema: { type: 'string', contentEncoding: 'base64', maxLength: max < Infinity ? 4 * Math.ceil(max / 3) : undefined },
 });
 
 export const MAX_JSON_DEPTH = 32;

@@ -7,6 +7,7 @@ import {
   ServerCredentials,
   type handleServerStreamingCall,
   type handleUnaryCall,
+  type MethodDefinition,
   type ServerUnaryCall,
   type ServerWritableStream,
   type ServiceDefinition,
@@ -14,23 +15,44 @@ import {
 } from '@grpc/grpc-js';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { kindOf, OPERATIONS, type Operation } from '@retinue/contracts';
+import { kindOf, OPERATIONS, RetinueError, type Operation } from '@retinue/contracts';
 import { grpcDefinition } from '@retinue/contracts/derive/grpc-definition';
-import { fromProto, grpcMethodName, grpcServiceName, PROTO_PACKAGE, toProto } from '@retinue/contracts/derive/index';
+import { bodyLimitOf, fromProto, GRPC_SERVICES, grpcMethodName, toProto } from '@retinue/contracts/derive/index';
 import { settlesWithin } from '@retinue/flow';
 import { withTrace } from '@retinue/observability';
 import { Calls, type Call } from '../calls.js';
-import { explain } from '../rest/problems.js';
-import { GatewaySettings, MAX_BODY_BYTES } from '../settings.js';
+import { explain, tooLarge } from '../rest/problems.js';
+import { GatewaySettings } from '../settings.js';
+import { GrpcHealth } from './health.js';
+import { reflectionService } from './reflection.js';
 
 type Incoming = ServerUnaryCall<object, object> | ServerWritableStream<object, object>;
 
-const readCall = (operation: Operation, incoming: Incoming): Call => ({
-  operation,
-  input: fromProto(operation.input, incoming.request),
-  authorization: incoming.metadata.get('authorization')[0]?.toString(),
-  address: incoming.getPeer().replace(/:\d+$/, ''),
+/**
+ * The server has one size limit for all methods, so each method's own is checked here. A refusal is passed on as
+ * the request, because grpc-js reports whatever a deserializer throws as an internal error.
+ */
+const limited = (method: MethodDefinition<object, object>, limit: number): MethodDefinition<object, object> => ({
+  ...method,
+  requestDeserialize(bytes) {
+    if (bytes.length > limit) return tooLarge(limit);
+    try {
+      return method.requestDeserialize(bytes);
+    } catch {
+      return RetinueError.invalid('request', 'must be a well-formed protobuf message');
+    }
+  },
 });
+
+function readCall(operation: Operation, incoming: Incoming): Call {
+  if (incoming.request instanceof RetinueError) throw incoming.request;
+  return {
+    operation,
+    input: fromProto(operation.input, incoming.request),
+    authorization: incoming.metadata.get('authorization')[0]?.toString(),
+    address: incoming.getPeer().replace(/:\d+$/, ''),
+  };
+}
 
 const traced = (incoming: Incoming, work: () => Promise<void>): void =>
   void withTrace(incoming.metadata.get('traceparent')[0], work);
@@ -39,29 +61,31 @@ const traced = (incoming: Incoming, work: () => Promise<void>): void =>
 @Injectable()
 export class GrpcServer implements BeforeApplicationShutdown {
   private readonly server = new Server({
-    'grpc.max_receive_message_length': Math.max(...OPERATIONS.map(({ maxBodyBytes = MAX_BODY_BYTES }) => maxBodyBytes)),
+    'grpc.max_receive_message_length': Math.max(...OPERATIONS.map(bodyLimitOf)),
     'grpc.enable_channelz': 0,
   });
 
   constructor(
     private readonly calls: Calls,
     private readonly bus: Bus,
+    private readonly health: GrpcHealth,
     private readonly settings: GatewaySettings,
   ) {}
 
   /** Returns the port. */
   listen(): Promise<number> {
     const definition = grpcDefinition();
-    for (const group of new Set(OPERATIONS.map((operation) => operation.group))) {
-      const methods = OPERATIONS.filter((operation) => operation.group === group).map((operation) => [
-        grpcMethodName(operation),
-        operation.kind === 'stream' ? this.streaming(operation) : this.unary(operation),
-      ]);
-      this.server.addService(
-        definition[`${PROTO_PACKAGE}.${grpcServiceName({ group })}`] as ServiceDefinition,
-        Object.fromEntries(methods),
-      );
+    for (const [service, operations] of GRPC_SERVICES) {
+      for (const operation of operations) {
+        const name = grpcMethodName(operation);
+        this.server.addService(
+          { [name]: limited((definition[service] as ServiceDefinition)[name]!, bodyLimitOf(operation)) },
+          { [name]: operation.kind === 'stream' ? this.streaming(operation) : this.unary(operation) },
+        );
+      }
     }
+    this.health.addTo(this.server);
+    reflectionService().addToServer(this.server);
     const { host, port, grpc_port = port && port + 1 } = this.settings;
     const address = `${isIPv6(host) ? `[${host}]` : host}:${grpc_port}`;
     return promisify(this.server.bindAsync.bind(this.server))(address, ServerCredentials.createInsecure());

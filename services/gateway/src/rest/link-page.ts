@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { redeemSignInLink } from '@retinue/contracts';
+import { hashSource } from './html.js';
 
 /** A link's code is in its fragment, so it reaches no log; and only a click spends it, so a preview cannot use it up. */
 const SCRIPT = `
@@ -25,9 +25,7 @@ body { max-width: 42rem; margin: 15vh auto; padding: 0 1rem; }
 button { font: inherit; padding: 0.4rem 1rem; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; }`;
 
-const allow = (source: string): string => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
-
-export const LINK_PAGE_POLICY = `default-src 'none'; connect-src 'self'; frame-ancestors 'none'; script-src ${allow(SCRIPT)}; style-src ${allow(STYLE)}`;
+export const LINK_PAGE_POLICY = `default-src 'none'; connect-src 'self'; frame-ancestors 'none'; script-src ${hashSource(SCRIPT)}; style-src ${hashSource(STYLE)}`;
 
 const page = (title: string, body: string): string => `<!doctype html>
 <html lang="en">

@@ -1,16 +1,32 @@
 import { Controller, Get, Header } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { RetinueError, VERSION } from '@retinue/contracts';
-import { openApiDocument } from '@retinue/contracts/derive/index';
+import { FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
 import { JOIN_PAGE, LINK_PAGE_POLICY, SIGN_IN_PAGE } from './link-page.js';
+import { REFERENCE_PAGE_POLICY, referencePage, type ApiDocument } from './reference-page.js';
 
 @Controller()
 export class PagesController {
+  private reference?: string;
+
   constructor(private readonly bus: Bus) {}
 
   @Get('openapi.json')
   openApi() {
     return openApiDocument();
+  }
+
+  @Get('retinue.proto')
+  @Header('content-type', 'text/plain; charset=utf-8')
+  proto() {
+    return protoFile(FIELD_NUMBERS);
+  }
+
+  @Get('docs')
+  @Header('content-type', 'text/html; charset=utf-8')
+  @Header('content-security-policy', REFERENCE_PAGE_POLICY)
+  docs() {
+    return (this.reference ??= referencePage(openApiDocument() as unknown as ApiDocument));
   }
 
   @Get('healthz')

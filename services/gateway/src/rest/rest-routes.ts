@@ -13,10 +13,10 @@ import {
   type Download,
   type Operation,
 } from '@retinue/contracts';
+import { bodyLimitOf } from '@retinue/contracts/derive/index';
 import { withTrace } from '@retinue/observability';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
 import { Calls, type Call } from '../calls.js';
-import { MAX_BODY_BYTES } from '../settings.js';
 import { explain } from './problems.js';
 
 const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'TRACE'];
@@ -41,7 +41,8 @@ const sendFile = (reply: FastifyReply, { media_type, content }: Download) =>
     .headers({
       'x-content-type-options': 'nosniff',
       'content-security-policy': 'sandbox',
-      'cache-control': 'private, max-age=3600',
+      // A file can be replaced under its id, and the right to read it can end.
+      'cache-control': 'no-store',
     })
     .send(Buffer.from(content, 'base64'));
 
@@ -62,7 +63,7 @@ export class RestRoutes implements OnModuleInit {
         method: operation.method,
         url: fastifyPath(operation.path),
         exposeHeadRoute: false,
-        bodyLimit: operation.maxBodyBytes ?? MAX_BODY_BYTES,
+        bodyLimit: bodyLimitOf(operation),
         handler: (request, reply) =>
           withTrace(request.headers.traceparent, async () => {
             const call = readCall(operation, request);
