@@ -2,6 +2,8 @@ export default {
   testEnvironment: 'node',
   roots: ['libs', 'services', 'test'],
   testMatch: ['**/*.spec.ts'],
+  // These need Python and Go: "npm run test:interop" runs them.
+  testPathIgnorePatterns: ['<rootDir>/test/interop/'],
   testTimeout: 90_000,
   maxWorkers: 2,
   extensionsToTreatAsEsm: ['.ts'],
