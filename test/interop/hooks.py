@@ -39,6 +39,9 @@ def before_call(_context, case, _kwargs):
         case.path_parameters = {**case.path_parameters, **TARGETS[name]["path"]}
     if is_valid and turn % 2:
         make_plausible(case, TARGETS[name], turn)
+    # Enrolling under a real daemon's id would replace its credential, and take it offline.
+    if isinstance(case.body, dict) and isinstance(case.body.get("daemon_id"), str) and case.body["daemon_id"]:
+        case.body = {**case.body, "daemon_id": "~" + case.body["daemon_id"][1:]}
     # The server fetches this URL, so it is never a generated one.
     if name == "importSkill" and isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
         case.body = {**case.body, "url": os.environ["SKILL_URL"]}
