@@ -56,9 +56,9 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
     user_id: (await stack.addPerson()).id,
   };
   const member = await stack.addPerson();
-  await member.api.setPassword({ password: PASSWORD });
+  for (const person of [member, stack.owner]) await person.api.setPassword({ password: PASSWORD });
   const doomed = await api.createWorkspace({ name: name() });
-  const { stdout: link } = await stack.host.cli(['admin', 'sign-in-link']);
+  const { stdout: link } = await stack.host.cli(['admin', 'sign-in-link', '--email', (await stack.addPerson()).email]);
 
   const own: Partial<Record<ApiOperation['name'], Fields>> = {
     acceptInvitation: { code: (await invite()).invite_code },
@@ -80,7 +80,7 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
     // The stand-in has no list of models.
     listRuntimeModels: { runtime_id: (await stack.startDaemon({ model })).runtime.id },
     putSkillFile: { content: 'Text' },
-    redeemSignInLink: { code: link.split('#')[1], password: PASSWORD },
+    redeemSignInLink: { code: link.split('#')[1] },
     refreshSkill: { skill_id: (await api.importSkill({ url: skillUrl })).skill!.id },
     removeAgentSkill: await newAgent().then(({ agent_id, skill_id }) => ({ agent_id, skill_id })),
     removeMcpServer: await newServer(),
