@@ -400,6 +400,19 @@ describe('someone who goes', () => {
   });
 });
 
+describe('a secret that is shown once', () => {
+  it.each([
+    ['inviteMember', 'listInvitations', { email: 'new@example.com' }],
+    ['createJoinToken', 'listJoinTokens', { name: 'pool' }],
+  ])('is made by one of several %s calls with one idempotency key', async (create, list, input) => {
+    const { api } = await founder();
+    const calls = await Promise.allSettled([1, 2, 3].map(() => api[create]({ ...input, idempotency_key: 'once' })));
+
+    expect(calls.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['already_created', 'already_created']);
+    expect((await api[list]()).items).toMatchObject([{ id: calls.find(({ value }) => value).value.id }]);
+  });
+});
+
 describe('a cloud runtime', () => {
   it("is public, offers none of its machine's MCP servers, hides its join token, and outlives it", async () => {
     const [admin, member] = [await stack.addPerson('admin'), await stack.addPerson()];

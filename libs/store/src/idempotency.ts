@@ -35,6 +35,10 @@ export async function claimId(
   return { id: claim!.resource_id, repeated: claim!.resource_id !== id };
 }
 
+/** The answer to a repeated call whose first reply held a secret, of which only a hash is kept. */
+export const shownOnce = (what: string, id: string): RetinueError =>
+  new RetinueError('already_created', `This request already created the ${what} ${id}, which cannot be shown again.`);
+
 export async function forgetOldKeys(sql: Sql): Promise<void> {
   await sql.query(`DELETE FROM idempotency_keys WHERE created_at < now() - interval '24 hours'`);
 }

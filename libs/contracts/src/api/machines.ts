@@ -1,4 +1,4 @@
-import { InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, oneOf, text, time } from '../schema/index.js';
 import { RUNTIME_MODES, type RuntimeMode } from './runtimes.js';
@@ -68,6 +68,7 @@ export class NewJoinToken extends JoinToken {
 
 export class CreateJoinToken extends InWorkspace {
   @Field(label) name!: string;
+  @IdempotencyKey() idempotency_key?: string;
 }
 
 export const createJoinToken = call('createJoinToken', {
@@ -77,6 +78,7 @@ export const createJoinToken = call('createJoinToken', {
   creates: true,
   input: CreateJoinToken,
   output: NewJoinToken,
+  errors: ['already_created'],
 });
 
 export const listJoinTokens = call('listJoinTokens', {

@@ -1,5 +1,5 @@
 import { ROLES, type Role } from '../actors.js';
-import { InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { email, Field, id, oneOf, Optional, text, time } from '../schema/index.js';
 import { newPassword, SignedIn } from './people.js';
@@ -52,6 +52,7 @@ export const setMemberRole = call('setMemberRole', {
 export class InviteMember extends InWorkspace {
   @Field(email()) email!: string;
   @Optional(oneOf(['admin', 'member']), '`member` by default.') role?: 'admin' | 'member';
+  @IdempotencyKey() idempotency_key?: string;
 }
 
 export class Invitation {
@@ -74,7 +75,7 @@ export const inviteMember = call('inviteMember', {
   creates: true,
   input: InviteMember,
   output: NewInvitation,
-  errors: ['already_member'],
+  errors: ['already_member', 'already_created'],
 });
 
 export class AcceptInvitation {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
@@ -15,7 +14,7 @@ import {
   type Member,
 } from '@retinue/contracts';
 import { mintToken } from '@retinue/secrets';
-import { Store } from '@retinue/store';
+import { claimId, shownOnce, Store } from '@retinue/store';
 import { holdStanding } from '../workspaces/standing.js';
 
 @Controller()
@@ -23,13 +22,16 @@ export class JoinTokensController {
   constructor(private readonly store: Store) {}
 
   @Handles(createJoinToken)
-  create({ workspace_id, name }: CreateJoinToken, actor: Member) {
+  create(input: CreateJoinToken, actor: Member) {
+    const { workspace_id, name } = input;
     const { token, hash } = mintToken(TOKEN_PREFIXES.join);
     return this.store.transaction(async (transaction) => {
       await holdStanding(transaction, actor, 'admin');
+      const { id, repeated } = await claimId(transaction, createJoinToken, input, actor);
+      if (repeated) throw shownOnce('join token', id);
       const [row] = await transaction.query<JoinToken>(
         'INSERT INTO join_tokens (id, workspace_id, name, hash, created_by) VALUES ($1, $2, $3, $4, $5) RETURNING *',
-        [randomUUID(), workspace_id, name, hash, actor.user_id],
+        [id, workspace_id, name, hash, actor.user_id],
       );
       transaction.emit('join_token.created', causedBy(actor), { token_id: row!.id, name });
       return { ...row!, token };

@@ -10,7 +10,7 @@ import {
   type Person,
   type TokenRef,
 } from '@retinue/contracts';
-import { claimId, Store } from '@retinue/store';
+import { claimId, shownOnce, Store } from '@retinue/store';
 import { addToken, DEFAULT_TOKEN_DAYS, revokeTokens } from './accounts.js';
 import { TokenRow } from './people.entities.js';
 
@@ -29,11 +29,7 @@ export class TokensController {
     const token = await this.store.transaction((transaction) =>
       addToken(transaction, { id, user_id: actor.user_id, name: input.name, days }),
     );
-    if (!token)
-      throw new RetinueError(
-        'already_created',
-        `This request already created the token ${id}, which cannot be shown again.`,
-      );
+    if (!token) throw shownOnce('token', id);
     return token;
   }
 

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
@@ -19,7 +18,7 @@ import {
   type Member,
 } from '@retinue/contracts';
 import { hashToken, mintToken } from '@retinue/secrets';
-import { Store } from '@retinue/store';
+import { claimId, shownOnce, Store } from '@retinue/store';
 import { addUser, signIn, storePassword } from '../people/accounts.js';
 import { hashPassword } from '../people/passwords.js';
 import { UserRow } from '../people/people.entities.js';
@@ -36,9 +35,12 @@ export class InvitationsController {
 
   /** Inviting an address again withdraws its earlier code. */
   @Handles(inviteMember)
-  invite({ workspace_id, email, role = 'member' }: InviteMember, actor: Member) {
+  invite(input: InviteMember, actor: Member) {
+    const { workspace_id, email, role = 'member' } = input;
     return this.store.transaction(async (transaction) => {
       await holdStanding(transaction, actor, 'admin');
+      const { id, repeated } = await claimId(transaction, inviteMember, input, actor);
+      if (repeated) throw shownOnce('invitation', id);
       const user = await transaction.manager.findOneBy(UserRow, { email });
       if (user && (await transaction.manager.existsBy(MemberRow, { workspace_id, user_id: user.id }))) {
         throw new RetinueError('already_member', `${email} is a member already.`);
@@ -48,9 +50,10 @@ export class InvitationsController {
         `INSERT INTO invitations (id, workspace_id, email, role, hash, invited_by, expires_at)
          VALUES ($1, $2, $3, $4, $5, $6, now() + interval '7 days')
          ON CONFLICT (workspace_id, email) DO UPDATE
-           SET role = excluded.role, hash = excluded.hash, invited_by = excluded.invited_by, expires_at = excluded.expires_at
+           SET id = excluded.id, role = excluded.role, hash = excluded.hash,
+               invited_by = excluded.invited_by, expires_at = excluded.expires_at
          RETURNING *`,
-        [randomUUID(), workspace_id, email, role, hash, actor.user_id],
+        [id, workspace_id, email, role, hash, actor.user_id],
       );
       transaction.emit('member.invited', causedBy(actor), { email, role });
       return { ...invitation!, invite_code, invite_url: inviteLink(this.settings.public_url, invite_code) };
