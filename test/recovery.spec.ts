@@ -14,6 +14,7 @@ import {
   until,
 } from '@retinue/testing';
 import { Redis } from 'ioredis';
+import pg from 'pg';
 
 let stack, api, standIns;
 
@@ -285,6 +286,18 @@ describe('on the server', () => {
     };
     await until('the audit records', async () => (await recorded().catch(() => [])).length >= 12, 60_000);
     expect(await recorded()).toHaveLength(12);
+  });
+
+  it('lets one starting service at a time declare the streams', async () => {
+    const other = new pg.Client(stack.servers.env.RETINUE_DATABASE_URL);
+    await other.connect();
+    await other.query(`SELECT pg_advisory_lock(hashtext('retinue.streams'))`);
+    const starting = stack.startService('audit');
+
+    const waiters = () => stack.sql(`SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted`);
+    await until('the service to wait its turn', async () => (await waiters()).length === 1);
+    await other.end();
+    expect((await starting).isRunning).toBe(true);
   });
 
   it('parks an event that keeps failing, and goes on with the rest', async () => {

@@ -24,12 +24,13 @@ export interface EventConsumer {
 export class EventStream {
   private readonly client: JetStreamClient;
 
-  private constructor(private readonly bus: Bus) {
+  constructor(private readonly bus: Bus) {
     this.client = bus.connection.jetstream();
   }
 
-  static async open(bus: Bus): Promise<EventStream> {
-    const manager = await bus.connection.jetstreamManager();
+  /** Call it under a lock: NATS 2.9 can refuse one of two clients that add the same stream at once. */
+  async declare(): Promise<void> {
+    const manager = await this.bus.connection.jetstreamManager();
     const streams: Partial<StreamConfig>[] = [
       { name: EVENTS, subjects: ['events.>'], retention: RetentionPolicy.Interest },
       { name: PARKED, subjects: ['parked.>'] },
@@ -44,7 +45,6 @@ export class EventStream {
         ack_wait: nanos(10_000),
       });
     }
-    return new EventStream(bus);
   }
 
   async publish(event: DomainEvent): Promise<void> {

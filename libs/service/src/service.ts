@@ -60,7 +60,7 @@ export function defineService(definition: ServiceDefinition): Service {
       const providers = optionalProviders(definition, env);
       const storeSettings = readSettings(StoreSettings, env);
       const bus = await Bus.connect(name, readSettings(BusSettings, env), log);
-      const events = await EventStream.open(bus);
+      const events = new EventStream(bus);
       const schema = name.replaceAll('-', '_');
       const store = await Store.open(storeSettings, {
         schema,
@@ -69,6 +69,7 @@ export function defineService(definition: ServiceDefinition): Service {
         log,
         publish: (event) => events.publish(event),
       });
+      await store.exclusively('streams', () => events.declare());
       const chores = new Chores((err, chore) => log.warn({ err, chore }, 'chore failed'));
       chores.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
       chores.every(600_000, 'forget old idempotency keys', () => forgetOldKeys(store));

@@ -136,11 +136,18 @@ export class Store implements Sql {
     await this.source.destroy();
   }
 
+  /** One process at a time does the work of this name, across all services. */
+  exclusively(name: string, work: () => Promise<void>): Promise<void> {
+    return this.transaction(async (lock) => {
+      await lock.query('SELECT pg_advisory_xact_lock(hashtext($1))', [`retinue.${name}`]);
+      await work();
+    });
+  }
+
   /** Under a lock, so that replicas can start together. */
   private async migrate(): Promise<void> {
     const { schema } = this.options;
-    await this.transaction(async (lock) => {
-      await lock.query('SELECT pg_advisory_xact_lock(hashtext($1))', [`retinue.migrate.${schema}`]);
+    await this.exclusively(`migrate.${schema}`, async () => {
       // Asked first, because a role that owns only its schema may not even try to create one.
       const [existing] = await this.query('SELECT FROM pg_namespace WHERE nspname = $1', [schema]);
       if (!existing) await this.pool.query(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
