@@ -56,6 +56,16 @@ async function runPrepared<Row>(
   return (await client.query({ name, text: statement, values, types })).rows as Row[];
 }
 
+const TRANSACTIONS_PER_PLAN = 100;
+const transactionCounts = new WeakMap<pg.PoolClient, number>();
+
+/** A plan made for a near-empty table scans it, and Postgres keeps that plan until the next ANALYZE, a minute or more away. */
+async function renewPlans(client: pg.PoolClient): Promise<void> {
+  const count = (transactionCounts.get(client) ?? 0) + 1;
+  transactionCounts.set(client, count);
+  if (count % TRANSACTIONS_PER_PLAN === 0) await client.query('DISCARD PLANS');
+}
+
 /** One service's schema in Postgres. */
 export class Store implements Sql {
   readonly manager: EntityManager;
@@ -85,7 +95,8 @@ export class Store implements Sql {
       poolSize: settings.database_pool_size,
       connectTimeoutMS: 5_000,
       poolErrorHandler: (err: unknown) => log.warn({ err }, 'database connection lost'),
-      extra: { options: `-c search_path=${schema} -c jit=off`, idleTimeoutMillis: 300_000 },
+      // A bitmap scan never marks dead index entries, so counting held slots would reread every ended task until a vacuum.
+      extra: { options: `-c search_path=${schema} -c jit=off -c enable_bitmapscan=off`, idleTimeoutMillis: 300_000 },
     });
     await source.initialize().catch((cause: Error) => {
       throw new Error(`Cannot connect to Postgres: ${cause.message}`, { cause });
@@ -103,6 +114,7 @@ export class Store implements Sql {
     const events: DomainEvent[] = [];
     const result = await this.source.transaction(async (manager) => {
       const client = (await manager.queryRunner!.connect()) as pg.PoolClient;
+      await renewPlans(client);
       const transaction: Transaction = {
         manager,
         query: (statement, parameters) => runPrepared(client, statement, parameters),
