@@ -4,6 +4,21 @@ import { Field, text, type AuditRecord, type DomainEvent } from '@retinue/contra
 import { Batcher } from '@retinue/flow';
 import { Store, type Transaction } from '@retinue/store';
 
+/** Stored hashes depend on this list and its order. */
+const SIGNED_FIELDS = [
+  'workspace_id',
+  'seq',
+  'id',
+  'action',
+  'actor_type',
+  'actor_id',
+  'run_id',
+  'originator_id',
+  'agent_id',
+  'details',
+  'created_at',
+] as const;
+
 export class AuditSettings {
   /** Keys the hash chain, so that write access to the database is not enough to forge it. */
   @Field(text({ min: 32 })) audit_key!: string;
@@ -77,33 +92,7 @@ export class Chain {
   }
 
   hashOf(record: Omit<AuditRecord, 'hash'>, previousHash: string): string {
-    const {
-      workspace_id,
-      seq,
-      id,
-      action,
-      actor_type,
-      actor_id,
-      run_id,
-      originator_id,
-      agent_id,
-      details,
-      created_at,
-    } = record;
-    return this.sign([
-      previousHash,
-      workspace_id,
-      seq,
-      id,
-      action,
-      actor_type,
-      actor_id,
-      run_id,
-      originator_id,
-      agent_id,
-      details,
-      created_at,
-    ]);
+    return this.sign([previousHash, ...SIGNED_FIELDS.map((field) => record[field])]);
   }
 
   /** Without it, the newest records could be removed and the head wound back to match. */
