@@ -1,0 +1,204 @@
+import { run } from '@retinue/testing';
+import { newEmail, PASSWORD, unique } from '../permissions/world.js';
+import { computerOf, daysUntil, expire, founder, nobody, owner, refused, stack, withPassword } from './set-up.js';
+
+describe('an invitation', () => {
+  it('is a link that lasts 7 days, works once and signs the newcomer in', async () => {
+    const email = newEmail();
+    const invitation = await computerOf(owner).json(
+      'workspace',
+      'member',
+      'invite',
+      email.toUpperCase(),
+      '--role',
+      'admin',
+    );
+    expect(daysUntil(invitation.expires_at)).toBe(7);
+    expect((await fetch(invitation.invite_url)).status).toBe(200);
+
+    const computer = computerOf();
+    computer.profile.update({ server_url: undefined });
+    expect(
+      await computer.cli(['join', invitation.invite_url, '--name', 'Newcomer', '--password-stdin'], {
+        input: PASSWORD,
+      }),
+    ).toMatchObject({ exitCode: 0 });
+    expect(await computer.json('auth', 'status')).toMatchObject({ email, name: 'Newcomer', server_url: stack.url });
+    expect(await computer.json('workspace', 'get')).toMatchObject({ slug: 'main', role: 'admin' });
+    await nobody.signInWithPassword({ email, password: PASSWORD });
+    await refused(nobody.acceptInvitation({ code: invitation.invite_code }), 'link_invalid');
+    await refused(owner.api.inviteMember({ email }), 'already_member');
+    await refused(owner.api.inviteMember({ email: newEmail(), role: 'owner' }), 'invalid_input');
+  });
+
+  it('admits one of several who use it at once', async () => {
+    const { invite_code: code } = await owner.api.inviteMember({ email: newEmail() });
+    const attempts = await Promise.allSettled([1, 2, 3].map(() => nobody.acceptInvitation({ code })));
+    expect(attempts.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['link_invalid', 'link_invalid']);
+  });
+
+  it('is void once expired, withdrawn or replaced', async () => {
+    const person = await founder();
+    const invite = (email = newEmail()) => person.api.inviteMember({ email });
+    const [expired, withdrawn, replaced] = [await invite(), await invite(), await invite()];
+    const computer = computerOf(person);
+    await expire('invitations', expired.invite_code);
+    await computer.json('workspace', 'member', 'uninvite', withdrawn.email);
+    await invite(replaced.email);
+
+    for (const { invite_code: code } of [expired, withdrawn, replaced])
+      await refused(nobody.acceptInvitation({ code }), 'link_invalid');
+    expect(await computer.json('workspace', 'member', 'invitations')).toMatchObject([{ email: replaced.email }]);
+  });
+
+  it('never opens or changes an account that exists', async () => {
+    const [invited, inviter] = [await withPassword(), await stack.addOutsider()];
+    const { invite_code: code } = await inviter.api.inviteMember({ email: invited.email.toUpperCase() });
+    const acceptance = { code, name: 'Renamed', password: 'another long password' };
+    for (const api of [nobody, inviter.api]) await refused(api.acceptInvitation(acceptance), 'unauthenticated');
+
+    const { user, workspace_id } = await invited.api.acceptInvitation(acceptance);
+    expect([user, workspace_id]).toEqual([await invited.api.getMe(), inviter.workspaceId]);
+    expect(user.name).not.toBe('Renamed');
+    await refused(
+      nobody.signInWithPassword({ email: invited.email, password: acceptance.password }),
+      'unauthenticated',
+    );
+  });
+});
+
+describe('a password', () => {
+  it('signs in, is stored hashed, and is changed only with the current one', async () => {
+    const { email, id } = await withPassword();
+    const computer = computerOf();
+    const login = async (input) =>
+      (await computer.cli(['login', '--email', email, '--password-stdin'], { input })).exitCode;
+    const change = async (current) =>
+      (await computer.cli(['auth', 'password'], { input: `the next password\n${current}\n` })).exitCode;
+
+    expect([await login('wrong'), await login(`${PASSWORD}\n`)]).toEqual([3, 0]);
+    expect([await change('wrong'), await change(PASSWORD)]).toEqual([3, 0]);
+    expect([await login(PASSWORD), await login('the next password')]).toEqual([3, 0]);
+    const [{ password_hash }] = await stack.sql('SELECT password_hash FROM access.users WHERE id = $1', [id]);
+    expect(password_hash).toMatch(/^scrypt:32768:/);
+
+    await computer.cli(['auth', 'logout']);
+    expect((await computer.cli(['auth', 'status'])).exitCode).toBe(3);
+  });
+
+  it('is refused in the same words for a wrong one, an account without one and no account', async () => {
+    const emails = [(await withPassword()).email, (await stack.addPerson()).email, newEmail()];
+    const errors = await Promise.all(
+      emails.map((email) =>
+        nobody.signInWithPassword({ email, password: 'wrong' }).catch((error) => error.toProblem()),
+      ),
+    );
+    expect(errors[0].code).toBe('unauthenticated');
+    expect(errors).toEqual(Array(3).fill(errors[0]));
+  });
+
+  it('can be guessed ten times in a quarter of an hour, even in parallel', async () => {
+    const [{ email }, other] = [await withPassword(), await withPassword()];
+    const codes = await Promise.all(
+      Array.from({ length: 14 }, () =>
+        nobody.signInWithPassword({ email, password: 'wrong' }).catch(({ code }) => code),
+      ),
+    );
+    expect(codes.toSorted((a, b) => a.localeCompare(b))).toEqual([
+      ...Array(4).fill('too_many_attempts'),
+      ...Array(10).fill('unauthenticated'),
+    ]);
+    await refused(nobody.signInWithPassword({ email, password: PASSWORD }), 'too_many_attempts');
+    await nobody.signInWithPassword({ email: other.email, password: PASSWORD });
+
+    await stack.sql(`UPDATE access.attempts SET since = since - interval '15 minutes'`);
+    expect((await nobody.signInWithPassword({ email, password: PASSWORD })).user.email).toBe(email);
+  });
+
+  it("is replaced, when lost, through an operator's link that works once", async () => {
+    const { email, api: earlier } = await withPassword();
+    const newLink = (address = email) => stack.host.cli(['admin', 'sign-in-link', '--email', address]);
+    const stale = (await newLink()).stdout.split('#')[1];
+    await expire('sign_in_codes', stale);
+    await refused(nobody.redeemSignInLink({ code: stale }), 'link_invalid');
+
+    const { stdout: link } = await newLink();
+    const login = async (input) => (await computerOf().cli(['login', link, '--password-stdin'], { input })).exitCode;
+    expect([await login('short'), await login('the next password'), await login('a third password')]).toEqual([
+      5, 0, 3,
+    ]);
+    await nobody.signInWithPassword({ email, password: 'the next password' });
+    await refused(nobody.signInWithPassword({ email, password: PASSWORD }), 'unauthenticated');
+    await refused(earlier.getMe(), 'unauthenticated');
+    expect(await newLink(newEmail())).toMatchObject({
+      exitCode: 4,
+      stdout: '',
+      stderr: expect.stringContaining('Nobody here has the address'),
+    });
+  });
+
+  it('connects a new machine with one command, whose daemon then needs no person', async () => {
+    const person = await withPassword();
+    const computer = computerOf();
+    computer.profile.update({ server_url: undefined });
+    expect(
+      await computer.cli(
+        ['setup', 'self-host', '--server-url', stack.url, '--email', person.email, '--password-stdin'],
+        { input: PASSWORD },
+      ),
+    ).toMatchObject({ exitCode: 0 });
+    await computer.untilRuntimeIs('online', person.api);
+    expect(computer.runtime).toMatchObject({ owner_id: person.id, visibility: 'private' });
+
+    const { items } = await person.api.listTokens();
+    await person.api.revokeToken({ token_id: items.at(-1).id });
+    expect((await computer.cli(['auth', 'status'])).exitCode).toBe(3);
+    expect((await run(person.api, await stack.addAgent(computer, {}, person))).status).toBe('completed');
+  });
+});
+
+describe('a personal token', () => {
+  it('lasts 90 days, or 30, 365 or for ever', async () => {
+    const lifetime = async (expires_in_days) =>
+      daysUntil((await owner.api.createToken({ name: 'ci', expires_in_days })).expires_at);
+    expect(await Promise.all([undefined, 30, 365, 0].map(lifetime))).toEqual([90, 30, 365, null]);
+    await refused(lifetime(7), 'invalid_input');
+
+    const { token } = await owner.api.createToken({ name: 'old' });
+    await expire('tokens', token);
+    await refused(stack.client(token).getMe(), 'unauthenticated');
+  });
+
+  it("is shown once, stored hashed, opens all its person's workspaces, and stops when revoked", async () => {
+    const person = await stack.addPerson();
+    const [computer, other] = [computerOf(person), computerOf()];
+    const { token } = await computer.json('token', 'create', '--name', 'laptop', '--expires-in-days', '30');
+    const { id } = await person.api.createWorkspace({ name: unique() });
+    for (const workspace of ['main', id]) await stack.client(token, workspace).listAgents();
+    await other.cli(['login', '--token'], { input: token });
+    expect(await other.json('auth', 'status')).toMatchObject({ user_id: person.id });
+
+    const kept = JSON.stringify([
+      await computer.json('token', 'list'),
+      await stack.sql(`SELECT *, encode(hash, 'escape') FROM access.tokens`),
+    ]);
+    expect(kept).toContain('laptop');
+    expect(kept).not.toContain(token.slice(-20));
+
+    await computer.json('token', 'revoke', 'laptop');
+    await refused(stack.client(token).getMe(), 'unauthenticated');
+  });
+});
+
+describe('a secret that is shown once', () => {
+  it.each([
+    ['inviteMember', 'listInvitations', { email: 'new@example.com' }],
+    ['createJoinToken', 'listJoinTokens', { name: 'pool' }],
+  ])('is made by one of several %s calls with one idempotency key', async (create, list, input) => {
+    const { api } = await founder();
+    const calls = await Promise.allSettled([1, 2, 3].map(() => api[create]({ ...input, idempotency_key: 'once' })));
+
+    expect(calls.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['already_created', 'already_created']);
+    expect((await api[list]()).items).toMatchObject([{ id: calls.find(({ value }) => value).value.id }]);
+  });
+});
