@@ -291,7 +291,7 @@ describe('on the server', () => {
   it('lets one starting service at a time declare the streams', async () => {
     const other = new pg.Client(stack.servers.env.RETINUE_DATABASE_URL);
     await other.connect();
-    await other.query(`SELECT pg_advisory_lock(hashtext('retinue.streams'))`);
+    await other.query(`SELECT pg_advisory_lock(hashtextextended('retinue.streams', 0))`);
     const starting = stack.startService('audit');
 
     const waiters = () => stack.sql(`SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted`);

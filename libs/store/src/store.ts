@@ -30,6 +30,8 @@ export interface Sql {
 export interface Transaction extends Sql {
   /** Stored with this transaction, and published once it has committed. */
   emit<Type extends EventType>(type: Type, cause: Cause, details: EventDetails[Type]): void;
+  /** For what has no row to lock. Held until this transaction ends, across all services. */
+  lock(name: string): Promise<unknown>;
 }
 
 export interface StoreOptions {
@@ -119,6 +121,8 @@ export class Store implements Sql {
         manager,
         query: (statement, parameters) => runPrepared(client, statement, parameters),
         emit: (type, cause, details) => void events.push(newEvent(type, cause, details)),
+        lock: (name) =>
+          runPrepared(client, 'SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`retinue.${name}`]),
       };
       const outcome = await work(transaction);
       if (events.length > 0) await Outbox.write(transaction, events);
@@ -150,8 +154,8 @@ export class Store implements Sql {
 
   /** One process at a time does the work of this name, across all services. */
   exclusively(name: string, work: () => Promise<void>): Promise<void> {
-    return this.transaction(async (lock) => {
-      await lock.query('SELECT pg_advisory_xact_lock(hashtext($1))', [`retinue.${name}`]);
+    return this.transaction(async (transaction) => {
+      await transaction.lock(name);
       await work();
     });
   }

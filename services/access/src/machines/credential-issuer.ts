@@ -50,7 +50,7 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
   private announceRevocations(): Promise<void> {
     return this.store.transaction(async (transaction) => {
       // One at a time, or a replica could replace a newer list with its older one.
-      await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('retinue.revocations'))`);
+      await transaction.lock('revocations');
       const keys = (await transaction.query<{ public_key: string }>('SELECT public_key FROM revoked_keys')).map(
         ({ public_key }) => public_key,
       );

@@ -91,7 +91,7 @@ export class SignInController {
   }
 
   private async personOrFirstOwner(transaction: Transaction, email?: string): Promise<UserRow> {
-    await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('retinue.first-owner'))`);
+    await transaction.lock('first-owner');
     const known = await transaction.manager.findOne(UserRow, {
       where: email ? { email } : {},
       order: { position: 'ASC' },

@@ -52,5 +52,5 @@ export class AgentGate {
 
 /** The agent may have no row here yet, so there is none to lock. */
 export async function lockAgent(transaction: Transaction, agentId: string): Promise<void> {
-  await transaction.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`retinue.mcp.${agentId}`]);
+  await transaction.lock(`mcp.${agentId}`);
 }
