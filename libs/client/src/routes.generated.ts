@@ -26,6 +26,7 @@ export const ROUTES = {
   getAvatar: ['GET', '/api/v1/workspaces/{workspace_id}/avatars/{avatar_id}'],
   getEffectiveServers: ['GET', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/mcp'],
   getMe: ['GET', '/api/v1/me'],
+  getRecap: ['GET', '/api/v1/workspaces/{workspace_id}/tasks/{task_id}/recap'],
   getRuntimeActivity: ['GET', '/api/v1/workspaces/{workspace_id}/runtimes/{runtime_id}/activity'],
   getRuntimeUsage: ['GET', '/api/v1/workspaces/{workspace_id}/runtimes/{runtime_id}/usage'],
   getSkill: ['GET', '/api/v1/workspaces/{workspace_id}/skills/{skill_id}'],

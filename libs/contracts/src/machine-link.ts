@@ -14,6 +14,7 @@ export const LINK_PATH = '/daemon';
 export const LINK_PROTOCOL = 1;
 export const MAX_MACHINE_TASKS = 1_000;
 export const MAX_REPORT_RECORDS = 500;
+export const MAX_SWEEP_CONVERSATIONS = 1_000;
 
 export class DetectedTool {
   @Field(text({ min: 1, max: 100 })) provider!: string;
@@ -47,6 +48,8 @@ export class Started {
   @Field(text({ max: 4_096 })) work_dir!: string;
   @Optional(text({ max: 100 })) tool_version?: string;
   @Field(oneOf(ISOLATIONS)) isolation!: Isolation;
+  /** The process is the one that the conversation's last run left alive. */
+  @Optional(bool()) warm?: boolean;
 }
 
 export class Ended {
@@ -55,6 +58,8 @@ export class Ended {
   @Optional(text()) error?: string;
   @Optional(oneOf(FAILURE_REASONS)) failure_reason?: FailureReason;
   @Optional(list(message(Usage), { max: 100 })) usage?: Usage[];
+  /** The process stays alive for the next run, and holds the token with this SHA-256, in hex. */
+  @Optional(text({ min: 64, max: 64 })) warm_token_hash?: string;
 }
 
 /** One entry of a run's log. Holds one of its fields; `ended` comes last, once the processes are gone. */
@@ -72,8 +77,17 @@ export class RunReport {
   @Field(list(message(RunRecord), { max: MAX_REPORT_RECORDS })) records!: RunRecord[];
 }
 
+/** Asks about the conversations that have a directory on the machine. */
+export class Sweep {
+  @Field(list(id(), { max: MAX_SWEEP_CONVERSATIONS })) conversation_ids!: string[];
+}
+
+/** The directory of an `open` conversation stays, a `closed` one's goes, and an `idle` one's goes once it is old. */
+export type ConversationState = 'open' | 'closed' | 'idle';
+
 export interface Uplink {
   status: MachineStatus;
+  sweep: Sweep;
   report: RunReport;
   [answer: `answer.${string}`]: AnswerPart;
 }
@@ -96,11 +110,16 @@ export interface Dispatch {
   custom_args: string[];
   custom_env: Record<string, string>;
   mcp_servers: McpServers | null;
-  /** False on a cloud runtime, whose own MCP servers no agent gets. */
+  /** False if the agent has that switched off, and on a cloud runtime, whose own MCP servers no agent gets. */
   inherit_mcp: boolean;
   skills: SkillHash[];
   disabled_runtime_skills: string[];
   session_id: string | null;
+  /** A tool has worked on this conversation before, so a new session has to be told what happened. */
+  has_history: boolean;
+  /** Another run may follow in this conversation, so the process is worth keeping. */
+  may_continue: boolean;
+  originator_id: string;
   token: string;
   /** How long the run may go on with no word from the server. */
   grace_ms: number;
@@ -110,6 +129,7 @@ export interface Downlink {
   run: Dispatch;
   cancel: { task_id: string };
   question: Question;
+  sweep: { conversations: { id: string; state: ConversationState }[] };
   /** `stored` records are committed. After `closed` the server takes no more for this task. */
   ack: { task_id: string; stored: number; closed: boolean };
   /** Answers a status. `disowned` tasks are no longer this machine's. */

@@ -119,6 +119,7 @@ export interface RunConfiguration extends AgentPlacement {
   custom_env: Record<string, string>;
   skills: SkillHash[];
   disabled_runtime_skills: string[];
+  inherit_runtime_mcp: boolean;
 }
 
 export const placeAgent = agentConfig<AgentKey, AgentPlacement | null>('placeAgent');
@@ -130,7 +131,10 @@ export const countAgents = agentConfig<
 >('countAgents');
 export const unbindAgents = agentConfig<RuntimeKey & { actor: Member }>('unbindAgents');
 /** Fails unless the member sees the agent or, with `manage`, manages it. */
-export const reachAgent = agentConfig<OnAgent & { manage: boolean }, { runtime_id: string | null }>('reachAgent');
+export const reachAgent = agentConfig<
+  OnAgent & { manage: boolean },
+  Pick<RunConfiguration, 'runtime_id' | 'inherit_runtime_mcp'>
+>('reachAgent');
 /** Makes a revision for a change that another service has stored. */
 export const noteChange = agentConfig<OnAgent & { field: string }>('noteChange');
 

@@ -90,4 +90,9 @@ export const migrations = [
        UNIQUE (skill_id, path)
      );`,
   ),
+  sqlMigration(
+    'InheritRuntimeMcp',
+    '2027-01-02T07:20Z',
+    'ALTER TABLE agents ADD inherit_runtime_mcp boolean NOT NULL DEFAULT true',
+  ),
 ];

@@ -10,6 +10,7 @@ import { Downlinks } from './machines/downlinks.js';
 import { Presence } from './machines/presence.js';
 import { Reports } from './machines/reports.js';
 
+import { Sweeps } from './machines/sweeps.js';
 import { Uplinks } from './machines/uplinks.js';
 import { migrations } from './migrations.js';
 import { InventoryController } from './runtimes/inventory.controller.js';
@@ -21,6 +22,7 @@ import { UsageController } from './runtimes/usage.controller.js';
 import { SchedulerSettings } from './settings.js';
 import { Cancellations } from './tasks/cancellations.js';
 import { Ledger } from './tasks/ledger.js';
+import { RecapsController } from './tasks/recaps.controller.js';
 import { TaskViews } from './tasks/task-views.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TranscriptsController } from './tasks/transcripts.controller.js';
@@ -37,6 +39,7 @@ import { UpkeepController } from './upkeep.controller.js';
     TriggersController,
     TasksController,
     TranscriptsController,
+    RecapsController,
     UpkeepController,
   ],
   providers: [
@@ -52,6 +55,7 @@ import { UpkeepController } from './upkeep.controller.js';
     Repairs,
     Reports,
     RuntimeViews,
+    Sweeps,
     TaskViews,
     Uplinks,
   ],

@@ -52,6 +52,7 @@ export class Daemon {
         void answer(question, machine, this.link).catch((err: unknown) => log.warn({ err }, 'question not answered')),
       ack: (ack) => this.outbox.acknowledge(ack),
       sync: (sync) => this.onSync(sync),
+      sweep: () => undefined,
     });
     this.outbox = new Outbox(profile.path('daemon', 'spool'), this.link, (taskId) => this.runs.disown(taskId));
     const skills = new SkillCache(profile.path('daemon', 'skills'), settings);

@@ -69,6 +69,7 @@ export class Agent {
   @Field(oneOf(AGENT_STATUSES)) status!: (typeof AGENT_STATUSES)[number];
   @Field(list(message(AgentSkill))) skills!: AgentSkill[];
   @Field(list(text())) disabled_runtime_skills!: string[];
+  @Field(bool(), "Whether it gets the MCP servers of the tool's own configuration on its machine.") inherit_runtime_mcp!: boolean;
   @Field(int(), 'Grows by one with each saved change.') revision!: number;
   @Nullable(time()) archived_at!: string | null;
   @Nullable(id(), 'Null too when Retinue archived it.') archived_by!: string | null;
@@ -103,6 +104,7 @@ export class AgentSettings extends InWorkspace {
   @Optional(skillIds(), 'Workspace skills. Replaces the list.') skill_ids?: string[];
   @Optional(list(text({ min: 1, max: 200 }), { max: 500 }), "The machine's own skills to keep from this agent.")
   disabled_runtime_skills?: string[];
+  @Optional(bool(), "False keeps the machine's own MCP servers from it. True by default.") inherit_runtime_mcp?: boolean;
   @Clearable(json({ maxBytes: 4 * 1024 * 1024 }), "Its own MCP servers, as JSON or a file's text; null clears. Stored encrypted.")
   mcp_config?: Json;
   @Optional(oneOf(PERMISSION_MODES), "Who may run it. `private`, the default, is the agent's owner alone.")

@@ -47,6 +47,7 @@ export class Receipt {
   @Field(id()) originator_id!: string;
   @Optional(text(), 'Added by the daemon when the tool starts.') tool_version?: string;
   @Optional(oneOf(ISOLATIONS), 'Added by the daemon when the tool starts.') isolation?: Isolation;
+  @Optional(bool(), "The tool's process was still alive from the conversation's last run.") warm?: boolean;
 }
 
 export class Task {
@@ -126,6 +127,27 @@ export const getTask = call('getTask', {
   runToken: true,
   input: TaskRef,
   output: Task,
+  errors: ['task_not_found'],
+});
+
+export class PastTurn {
+  @Field(text()) prompt!: string;
+  @Nullable(text(), 'Null for a run that gave no answer.') result!: string | null;
+}
+
+export class Recap {
+  @Field(list(message(PastTurn)), 'Oldest first: the first turn, and as many of the latest as fit in 100,000 characters.')
+  turns!: PastTurn[];
+  @Field(int(), 'How many turns after the first are left out.') omitted!: number;
+}
+
+export const getRecap = call('getRecap', {
+  summary: "Read what was asked and answered before a task in its conversation. A tool's new session is told this",
+  route: 'GET /workspaces/{workspace_id}/tasks/{task_id}/recap',
+  who: 'member',
+  runToken: true,
+  input: TaskRef,
+  output: Recap,
   errors: ['task_not_found'],
 });
 

@@ -26,6 +26,7 @@ export class AgentRow {
   @Column('integer') max_concurrent_tasks!: number;
   @Column('jsonb') skills!: SkillBinding[];
   @Column('text', { array: true }) disabled_runtime_skills!: string[];
+  @Column('boolean') inherit_runtime_mcp!: boolean;
   @Column('text') sealed_env!: string | null;
   @Column('integer') custom_env_key_count!: number;
   @Column('integer') revision!: number;

@@ -45,7 +45,7 @@ export class ServiceQueriesController {
   async configure({ workspace_id, agent_id }: QueryInput<typeof configureRun>) {
     const [row] = await this.store.query<Omit<RunConfiguration, 'custom_env'> & { sealed_env: string | null }>(
       `SELECT ${PLACEMENT}, name, instructions, model, thinking_level, service_tier, custom_args, disabled_runtime_skills,
-         sealed_env, ${ENABLED_SKILL_HASHES} AS skills
+         inherit_runtime_mcp, sealed_env, ${ENABLED_SKILL_HASHES} AS skills
        FROM agents a WHERE id = $1 AND workspace_id = $2`,
       [agent_id, workspace_id],
     );
@@ -78,7 +78,7 @@ export class ServiceQueriesController {
   @Answers(reachAgent)
   async reach({ agent_id, actor, manage }: QueryInput<typeof reachAgent>) {
     const { agent } = await (manage ? this.views.findManaged(agent_id, actor) : this.views.find(agent_id, actor));
-    return { runtime_id: agent.runtime_id };
+    return { runtime_id: agent.runtime_id, inherit_runtime_mcp: agent.inherit_runtime_mcp };
   }
 
   @Answers(noteChange)

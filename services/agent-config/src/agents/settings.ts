@@ -18,6 +18,7 @@ export const DEFAULT_SETTINGS = {
   max_concurrent_tasks: 6,
   skills: [] as SkillBinding[],
   disabled_runtime_skills: [] as string[],
+  inherit_runtime_mcp: true,
 };
 
 export type Settings = typeof DEFAULT_SETTINGS;

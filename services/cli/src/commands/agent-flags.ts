@@ -15,6 +15,7 @@ export type AgentFlags = Options & {
   runtimeConfig?: string;
   skillIds?: string;
   disabledRuntimeSkills?: string;
+  inheritRuntimeMcp?: boolean;
   maxConcurrentTasks?: number;
   permissionMode?: PermissionMode;
   visibility?: 'private' | 'workspace';
@@ -32,6 +33,8 @@ export function withAgentFlags(command: Command): Command {
     .option('--service-tier <tier>', '"" for the tool\'s default')
     .option('--skill-ids <skills>', 'its skills: ids or names, comma-separated')
     .option('--disabled-runtime-skills <names>', "the machine's own skills to keep from it, comma-separated")
+    .option('--inherit-runtime-mcp', "give it the machine's own MCP servers too, as a new agent has")
+    .option('--no-inherit-runtime-mcp', "keep the machine's own MCP servers from it")
     .option('--runtime-config <json>', 'a JSON object for your own use; no tool gets it')
     .option('--custom-args <json>', "more arguments for the tool, as a JSON array; '[]' clears")
     .option('--max-concurrent-tasks <count>', 'from 1 to 50; 6 for a new agent', wholeNumber)
@@ -92,6 +95,7 @@ export async function readAgentFlags(api: Client, flags: AgentFlags) {
       ?.split(',')
       .map((name) => name.trim())
       .filter(Boolean),
+    inherit_runtime_mcp: flags.inheritRuntimeMcp,
     runtime_id: flags.runtimeId === undefined ? undefined : await runtimeId(api, flags.runtimeId),
     ...(await readAccess(api, flags)),
   };

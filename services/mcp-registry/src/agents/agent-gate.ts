@@ -24,10 +24,16 @@ export class AgentGate {
     private readonly store: Store,
   ) {}
 
-  /** Returns the agent's runtime, if it has one. */
-  async reach(agent_id: string, actor: Member, manage = false): Promise<Runtime | null> {
-    const { runtime_id } = await this.bus.ask(reachAgent, { actor, agent_id, manage });
-    return runtime_id === null ? null : this.bus.ask(findRuntime, { workspace_id: actor.workspace_id, runtime_id });
+  /** Returns the agent's runtime, if it has one, and whether it inherits that runtime's own servers. */
+  async reach(
+    agent_id: string,
+    actor: Member,
+    manage = false,
+  ): Promise<{ runtime: Runtime | null; inherits: boolean }> {
+    const { workspace_id } = actor;
+    const { runtime_id, inherit_runtime_mcp } = await this.bus.ask(reachAgent, { actor, agent_id, manage });
+    const runtime = runtime_id === null ? null : await this.bus.ask(findRuntime, { workspace_id, runtime_id });
+    return { runtime, inherits: inherit_runtime_mcp };
   }
 
   /** @param write Says whether it changed anything. */
@@ -35,7 +41,7 @@ export class AgentGate {
     { agent_id, actor, field, adds }: AgentChange,
     write: (transaction: Transaction) => Promise<boolean>,
   ): Promise<void> {
-    const runtime = await this.reach(agent_id, actor, true);
+    const { runtime } = await this.reach(agent_id, actor, true);
     if (adds && !takesManagedMcp(runtime)) {
       throw RetinueError.invalid(
         'agent_id',

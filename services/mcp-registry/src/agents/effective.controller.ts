@@ -29,7 +29,7 @@ export class EffectiveController {
 
   @Handles(getEffectiveServers)
   async effective({ agent_id }: AgentRef, actor: Member) {
-    const runtime = await this.gate.reach(agent_id, actor);
+    const { runtime, inherits } = await this.gate.reach(agent_id, actor);
     if (!takesManagedMcp(runtime)) return { supported: false, items: [] };
     const [own, workspace, { servers, runtime_problem }] = await Promise.all([
       ownServers(this.store, this.keyring, agent_id),
@@ -39,7 +39,11 @@ export class EffectiveController {
     return {
       supported: true,
       runtime_problem,
-      items: markOverrides({ agent: summarise(own), workspace, runtime: servers }),
+      items: markOverrides({
+        agent: summarise(own),
+        workspace,
+        runtime: servers.map((server) => ({ ...server, enabled: server.enabled && inherits })),
+      }),
     };
   }
 

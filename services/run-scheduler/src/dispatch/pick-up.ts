@@ -19,7 +19,7 @@ import { SealedColumn, Store } from '@retinue/store';
 import { Histogram } from 'prom-client';
 import { Downlinks } from '../machines/downlinks.js';
 import { SchedulerSettings } from '../settings.js';
-import { IS_NEXT_IN_CONVERSATION, resumableSession } from '../tasks/conversations.js';
+import { inheritance, IS_NEXT_IN_CONVERSATION, type Inheritance } from '../tasks/conversations.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import type { TakenJob } from './agent-queues.js';
@@ -44,12 +44,11 @@ export interface Turn {
   boot_id: string;
 }
 
-interface Candidate {
+interface Candidate extends Inheritance {
   id: string;
   conversation_id: string;
   originator_id: string;
   prompt: string;
-  session_id: string | null;
 }
 
 interface Offer {
@@ -57,6 +56,7 @@ interface Offer {
   /** Kept until the run starts: a lost dispatch is then sent again exactly as it was. */
   sealed: string;
   token_hash: string;
+  warm_token_hash: string | null;
   receipt: Receipt;
 }
 
@@ -97,9 +97,9 @@ export class PickUp {
     const { workspace_id, agent_id, machine_id } = turn;
     const [candidates, check, configuration, servers] = await Promise.all([
       this.store.query<Candidate>(
-        `SELECT id, conversation_id, originator_id, prompt, ${resumableSession('$2')} AS session_id FROM tasks t
+        `SELECT id, conversation_id, originator_id, prompt, inherited.* FROM tasks t, ${inheritance('$2', '$3')} inherited
          WHERE id = ANY($1) AND status = 'queued' AND ${IS_NEXT_IN_CONVERSATION} ORDER BY priority DESC, queue_order`,
-        [jobs.map(({ task_id }) => task_id), turn.runtime_id],
+        [jobs.map(({ task_id }) => task_id), turn.runtime_id, turn.boot_id],
       ),
       this.bus.ask(checkRun, {
         workspace_id,
@@ -177,10 +177,13 @@ export class PickUp {
       custom_args: agent.custom_args,
       custom_env,
       mcp_servers: servers,
-      inherit_mcp: turn.runtime_mode === 'local',
+      inherit_mcp: agent.inherit_runtime_mcp && turn.runtime_mode === 'local',
       skills,
       disabled_runtime_skills: agent.disabled_runtime_skills,
       session_id: task.session_id,
+      has_history: task.has_history,
+      may_continue: task.conversation_id !== task.id,
+      originator_id: task.originator_id,
       token,
       grace_ms: this.settings.offline_grace,
     };
@@ -188,6 +191,7 @@ export class PickUp {
       dispatch,
       sealed: SEALED_DISPATCH.seal(this.keyring, task.id, dispatch),
       token_hash: hash.toString('hex'),
+      warm_token_hash: task.warm_token_hash,
       receipt: {
         agent_revision: agent.revision,
         provider,
@@ -215,13 +219,13 @@ export class PickUp {
            FROM machines m, runtimes r, lanes l
            WHERE m.id = $1 AND l.agent_id = $2 AND r.id = $3 AND m.boot_id = $4 AND r.offline_since IS NULL AND ${IS_ADMITTED}
          ), chosen AS (
-           SELECT offer.* FROM json_to_recordset($6) AS offer (id uuid, token_hash text, receipt jsonb, sealed text)
+           SELECT offer.* FROM json_to_recordset($6) AS offer (id uuid, token_hash text, warm_token_hash text, receipt jsonb, sealed text)
            JOIN tasks t USING (id) WHERE t.id = ANY($7) AND t.status = 'queued' AND ${IS_NEXT_IN_CONVERSATION}
            ORDER BY t.priority DESC, t.queue_order LIMIT greatest(0, (SELECT slots FROM room))
          )
          UPDATE tasks t SET status = 'dispatched', holds_slot = true, machine_id = $1, runtime_id = $3, boot_id = $4,
            token_hash = decode(chosen.token_hash, 'hex'), receipt = chosen.receipt, sealed_dispatch = chosen.sealed,
-           dispatched_at = clock_timestamp(), lease_expires_at = now() + interval '2 seconds'
+           warm_token_hash = chosen.warm_token_hash, dispatched_at = clock_timestamp(), lease_expires_at = now() + interval '2 seconds'
          FROM chosen WHERE t.id = chosen.id AND t.id = ANY($7) AND t.status = 'queued'
          RETURNING t.id, extract(epoch FROM t.dispatched_at - t.created_at)::float8 AS delay`,
         [

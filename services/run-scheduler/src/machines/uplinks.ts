@@ -5,6 +5,7 @@ import { isUUID } from 'class-validator';
 import type { Msg, Subscription } from 'nats';
 import { Presence } from './presence.js';
 import { Reports } from './reports.js';
+import { Sweeps } from './sweeps.js';
 
 const REPLICAS = 'run-scheduler';
 
@@ -26,12 +27,14 @@ export class Uplinks implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly bus: Bus,
     private readonly presence: Presence,
     private readonly reports: Reports,
+    private readonly sweeps: Sweeps,
   ) {}
 
   onApplicationBootstrap(): void {
     const listeners: Record<string, (message: Msg) => Promise<void>> = {
       [uplinkSubject('*', 'status')]: (message) => this.presence.hear(sender(message), message.json()),
       [uplinkSubject('*', 'report')]: (message) => this.reports.receive(sender(message), message.json()),
+      [uplinkSubject('*', 'sweep')]: (message) => this.sweeps.answer(sender(message), message.json()),
       [DISCONNECTS_SUBJECT]: async (message) => {
         const { server, client } = message.json<Disconnected>();
         if (isUUID(client.name_tag)) await this.presence.disconnected(client.name_tag!, `${server.id}:${client.id}`);

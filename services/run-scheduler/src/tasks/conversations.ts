@@ -15,10 +15,26 @@ export const IS_NEXT_IN_CONVERSATION = `(
   AND NOT EXISTS (SELECT FROM tasks other WHERE other.conversation_id = t.conversation_id
                   AND other.status IN ('deferred', 'queued') AND other.queue_order < t.queue_order))`;
 
-/** SQL: the tool session that the task `t` resumes on the given runtime, if any. Some failures spoil a session. */
-export const resumableSession = (runtimeId: string): string => `(
-  SELECT CASE WHEN last.runtime_id = ${runtimeId} AND coalesce(last.failure_reason, '') NOT IN
-      ('agent_error.context_overflow', 'api_invalid_request', 'iteration_limit', 'codex_semantic_inactivity')
-    THEN nullif(last.session_id, '') END
-  FROM tasks last WHERE last.conversation_id = t.conversation_id AND last.session_id IS NOT NULL
-  ORDER BY last.position DESC LIMIT 1)`;
+/** What a task takes over from the earlier ones of its conversation. */
+export interface Inheritance {
+  has_history: boolean;
+  session_id: string | null;
+  warm_token_hash: string | null;
+}
+
+/** A session that has failed this often in a row is given up, whatever the errors said. */
+const FAILURES_THAT_RETIRE = 3;
+
+/** SQL: the `Inheritance` of the task `t` on the given runtime and boot of its daemon. Some failures spoil a session at once. */
+export const inheritance = (runtimeId: string, bootId: string): string => `LATERAL (
+  WITH recent AS (
+    SELECT position, status, failure_reason, session_id, runtime_id, boot_id, originator_id, warm_token_hash FROM tasks
+    WHERE conversation_id = t.conversation_id AND session_id IS NOT NULL ORDER BY position DESC LIMIT ${FAILURES_THAT_RETIRE}
+  ), last AS (SELECT * FROM recent ORDER BY position DESC LIMIT 1)
+  SELECT EXISTS (SELECT FROM last) AS has_history,
+    (SELECT nullif(session_id, '') FROM last WHERE runtime_id = ${runtimeId}
+       AND coalesce(failure_reason, '') NOT IN
+         ('agent_error.context_overflow', 'api_invalid_request', 'iteration_limit', 'codex_semantic_inactivity')
+       AND (SELECT count(*) FROM recent WHERE status = 'failed' AND recent.session_id = last.session_id) < ${FAILURES_THAT_RETIRE}
+    ) AS session_id,
+    (SELECT warm_token_hash FROM last WHERE boot_id = ${bootId} AND originator_id = t.originator_id) AS warm_token_hash)`;

@@ -55,7 +55,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
     const tasks = await this.store.transaction(async (transaction) => {
       const locked = await transaction.query<LockedTask>(
         `SELECT id, workspace_id, agent_id, conversation_id, machine_id, boot_id, attempt, queue_order, status, holds_slot,
-           records_stored, message_count, session_id, work_dir, receipt, result, error, failure_reason, usage
+           records_stored, message_count, session_id, warm_token_hash, work_dir, receipt, result, error, failure_reason, usage
          FROM tasks t WHERE ${condition} ORDER BY id FOR NO KEY UPDATE`,
         parameters,
       );
@@ -94,7 +94,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
          status = new.status, holds_slot = new.holds_slot, records_stored = new.records_stored,
          message_count = new.message_count, session_id = new.session_id, work_dir = new.work_dir, receipt = new.receipt,
          result = new.result, error = new.error, failure_reason = new.failure_reason, usage = new.usage,
-         retry_task_id = coalesce(new.retry_task_id, t.retry_task_id),
+         warm_token_hash = new.warm_token_hash, retry_task_id = coalesce(new.retry_task_id, t.retry_task_id),
          max_attempts = coalesce(new.max_attempts, t.max_attempts),
          sealed_dispatch = CASE WHEN new.status = 'dispatched' THEN t.sealed_dispatch END,
          lease_expires_at = CASE WHEN new.holds_slot AND new.status <> 'running' THEN now() + interval '1 second' END,

@@ -17,6 +17,7 @@ export interface TaskProgress {
   records_stored: number;
   message_count: number;
   session_id: string | null;
+  warm_token_hash: string | null;
   work_dir: string | null;
   receipt: Receipt | null;
   result: string | null;
@@ -40,7 +41,7 @@ export function end(task: TaskProgress, { status, result, error, failure_reason 
 
 /** Ends the task and frees its slot. Whatever its machine reports afterwards is rejected. */
 export const fenceOff = (task: TaskProgress, ending: Ended): Step => ({
-  progress: { ...end(task, ending), holds_slot: false },
+  progress: { ...end(task, ending), holds_slot: false, warm_token_hash: null },
 });
 
 /** Takes the records that come next. Repeated ones are passed over, and so is a report that leaves a gap. */
@@ -55,12 +56,16 @@ export function applyReport(task: TaskProgress, { offset, records }: Omit<RunRep
     if (started) {
       const { work_dir, ...seenOnMachine } = started;
       progress.work_dir = work_dir;
+      if (!started.warm) progress.warm_token_hash = null;
       progress.receipt = progress.receipt && { ...progress.receipt, ...seenOnMachine };
       if (canMove(progress.status, 'running')) progress.status = 'running';
     }
     if (session_id !== undefined) progress.session_id = session_id;
     if (message) progress.message_count = task.message_count + messages.push(message);
-    if (ended) progress = { ...fenceOff(progress, ended).progress, usage: ended.usage ?? null };
+    if (ended) {
+      const { usage = null, warm_token_hash = null } = ended;
+      progress = { ...fenceOff(progress, ended).progress, usage, warm_token_hash };
+    }
   }
   return { progress, messages };
 }

@@ -45,12 +45,15 @@ export class TasksController {
     return task;
   }
 
+  /** A process that outlives its task keeps its first token, which then stands for each task that it serves. */
   @Answers(authenticateRun)
   async authenticate({ token }: QueryInput<typeof authenticateRun>) {
     const [run] = await this.store.query<Run>(
       `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id,
          jsonb_path_query_array(receipt, '$.skills[*].hash') AS skill_hashes
-       FROM tasks WHERE token_hash = $1 AND holds_slot AND status IN ('dispatched', 'running')`,
+       FROM (SELECT * FROM tasks WHERE token_hash = $1 AND holds_slot
+             UNION ALL SELECT * FROM tasks WHERE warm_token_hash = encode($1, 'hex') AND holds_slot) t
+       WHERE status IN ('dispatched', 'running') LIMIT 1`,
       [hashToken(token)],
     );
     if (!run) throw new RetinueError('unauthenticated', 'This run token is unknown, or its task has ended.');
