@@ -1,6 +1,7 @@
 import { allPages } from '@retinue/client';
 import { ERROR_CODES, eventSubject, newEvent } from '@retinue/contracts';
 import { until } from '@retinue/testing';
+import { NO_CHANGE } from './permissions/outcomes.js';
 import { callersWho, permitted, TABLE } from './permissions/table.js';
 import { SERVER, unique, World } from './permissions/world.js';
 
@@ -33,7 +34,7 @@ const recordsOf = (action, since, isWanted = () => true, count = 1) =>
   );
 
 describe('a change or an unlock', () => {
-  it.each(titled(TABLE.filter(({ operation }) => operation.method !== 'GET')))(
+  it.each(titled(TABLE.filter(({ operation, records }) => operation.method !== 'GET' && records !== NO_CHANGE)))(
     '%s is recorded with its actor',
     async (_, row) => {
       const caller = world.callers[permitted(row)[0]];

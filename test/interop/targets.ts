@@ -79,7 +79,9 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
     importSkill: { url: skillUrl, on_conflict: 'rename' },
     // The stand-in has no list of models.
     listRuntimeModels: { runtime_id: (await stack.startDaemon({ model })).runtime.id },
+    previewInvitation: { code: (await invite()).invite_code },
     putSkillFile: { content: 'Text' },
+    readEnvFile: { content: 'REGION=eu' },
     redeemSignInLink: { code: link.split('#')[1] },
     refreshSkill: { skill_id: (await api.importSkill({ url: skillUrl })).skill!.id },
     removeAgentSkill: await newAgent().then(({ agent_id, skill_id }) => ({ agent_id, skill_id })),

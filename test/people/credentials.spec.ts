@@ -58,7 +58,7 @@ describe('an invitation', () => {
     for (const api of [nobody, inviter.api]) await refused(api.acceptInvitation(acceptance), 'unauthenticated');
 
     const { user, workspace_id } = await invited.api.acceptInvitation(acceptance);
-    expect([user, workspace_id]).toEqual([await invited.api.getMe(), inviter.workspaceId]);
+    expect([await invited.api.getMe(), inviter.workspaceId]).toMatchObject([user, workspace_id]);
     expect(user.name).not.toBe('Renamed');
     await refused(
       nobody.signInWithPassword({ email: invited.email, password: acceptance.password }),

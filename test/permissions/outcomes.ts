@@ -25,6 +25,9 @@ export const AGENT_VIEWERS = { ...members('agent_not_found'), member: 'agent_not
 export const AGENT_MANAGERS = { ...AGENT_VIEWERS, granted: 'forbidden' };
 export const TASK_MANAGERS = { ...members('task_not_found'), ...others('task_not_found') };
 
+/** In place of an audit action, for a call that is no GET and still changes nothing. */
+export const NO_CHANGE = 'no change';
+
 /**
  * A row of the matrix. `input` is called anew for each caller who should succeed, with the world and that caller.
  * `records` is the audit action that a success leaves, and `when` tells rows of one operation apart.

@@ -1,4 +1,5 @@
-import { adminsOnly, ANYONE, holderAndAdmins, members, PEOPLE, row } from './outcomes.js';
+import { randomBytes } from 'node:crypto';
+import { adminsOnly, ANYONE, holderAndAdmins, members, NO_CHANGE, PEOPLE, row } from './outcomes.js';
 import { newEmail, PASSWORD, unique } from './world.js';
 
 const named = () => ({ name: unique() });
@@ -43,6 +44,8 @@ export const PEOPLE_ROWS = [
     async (w) => ({ token_id: (await w.api.createToken(named())).id }),
     'token.revoked',
   ),
+  row('signOut', PEOPLE, undefined, NO_CHANGE, 'with a personal token'),
+  row('approveSignIn', PEOPLE, () => ({ challenge: randomBytes(32).toString('hex') }), 'token.approved'),
   row('setPassword', PEOPLE, () => passwords, 'member.password_changed'),
   row('signInWithPassword', ANYONE, credentials, 'token.created'),
   row('redeemSignInLink', ANYONE, async (w) => ({ code: await w.signInCode(w.holder) }), 'token.created'),
@@ -84,6 +87,7 @@ export const PEOPLE_ROWS = [
     async (w) => ({ invitation_id: (await invite(w)).id }),
     'member.invitation_revoked',
   ),
+  row('previewInvitation', ANYONE, async (w) => ({ code: (await invite(w)).invite_code }), NO_CHANGE),
   row('acceptInvitation', ANYONE, async (w) => ({ code: (await invite(w)).invite_code }), 'member.joined'),
 
   row('listMachines', members()),
@@ -109,6 +113,7 @@ export const PEOPLE_ROWS = [
     'machine.enrolled',
   ),
 
+  row('readEnvFile', adminsOnly(), () => ({ content: 'REGION=eu' }), NO_CHANGE),
   row('listAudit', adminsOnly()),
   row('verifyAudit', adminsOnly()),
 ];

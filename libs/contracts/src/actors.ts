@@ -11,6 +11,8 @@ export interface Anonymous {
 export interface Person {
   kind: 'person';
   user_id: string;
+  /** The token or session that the call came with. */
+  token_id?: string;
 }
 
 export interface Member {
@@ -36,6 +38,10 @@ export interface Run {
 export type Actor = Anonymous | Person | Member | Run;
 
 export const isAdmin = (actor: Actor): actor is Member => actor.kind === 'member' && actor.role !== 'member';
+
+/** The names of the actions whose rule holds, for a reply's `can`. */
+export const allowed = <Action extends string>(rules: Record<Action, boolean>): Action[] =>
+  (Object.keys(rules) as Action[]).filter((action) => rules[action]);
 
 /** An agent's owner and the workspace's admins manage it. */
 export const manages = (actor: Actor, ownerId: string): boolean =>

@@ -2,4 +2,8 @@ export const DEFAULT_PORT = 7420;
 export const DEFAULT_SERVER_URL = `http://127.0.0.1:${DEFAULT_PORT}`;
 
 export const signInLink = (serverUrl: string, code: string): string => `${serverUrl}/sign-in#${code}`;
+export const approvalLink = (serverUrl: string, challenge: string): string => `${serverUrl}/cli#${challenge}`;
+/** What the terminal and the browser both show, for the person to compare. */
+export const confirmationCode = (challenge: string): string =>
+  `${challenge.slice(0, 4)}-${challenge.slice(4, 8)}`.toUpperCase();
 export const inviteLink = (serverUrl: string, code: string): string => `${serverUrl}/join#${code}`;

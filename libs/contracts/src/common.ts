@@ -1,4 +1,15 @@
-import { bytes, Field, int, list, message, Nullable, Optional, text, type MessageClass } from './schema/index.js';
+import {
+  bytes,
+  Field,
+  int,
+  list,
+  message,
+  Nullable,
+  oneOf,
+  Optional,
+  text,
+  type MessageClass,
+} from './schema/index.js';
 
 export class Empty {}
 
@@ -13,6 +24,10 @@ export class Download {
 
 export const IdempotencyKey = () =>
   Optional(text({ min: 1, max: 255 }), 'Repeating a call with the same key creates nothing new. Keys last 24 hours.');
+
+/** Lets a client offer only what will be accepted, without knowing the rules. */
+export const Can = (actions: readonly string[], doc = '') =>
+  Optional(list(oneOf(actions)), `What you may do with it, when you get or list it. ${doc}`.trim());
 
 export const DEFAULT_PAGE_SIZE = 50;
 export const MAX_PAGE_SIZE = 500;

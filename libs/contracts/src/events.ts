@@ -17,6 +17,7 @@ export interface EventDetails {
   'member.role_changed': { user_id: string; from: Role; to: Role };
   'token.created': { token_id: string; name: string };
   'token.revoked': { token_id: string; name: string };
+  'token.approved': { user_id: string };
   'machine.enrolled': { machine_id: string; name: string; join_token_id: string | null };
   'machine.revoked': { machine_id: string; name: string };
   'join_token.created': { token_id: string; name: string };

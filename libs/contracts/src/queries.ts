@@ -71,6 +71,8 @@ export interface AgentAccess {
 export interface AgentGrant extends AgentAccess {
   agent_id: string;
   owner_id: string;
+  /** Whether the member who asked may run it. */
+  may_run: boolean;
   /** Orders and pages a workspace's agents. */
   position: string;
 }
@@ -153,7 +155,7 @@ export const findRuntime = scheduler<RuntimeKey, (Runtime & { models: Model[] })
 /** One answer for each agent, in order. */
 export const agentActivity = scheduler<
   { agents: { agent_id: string; runtime_id: string | null }[] },
-  Pick<Agent, 'status' | 'runtime_mode'>[]
+  Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>[]
 >('agentActivity');
 /** Moves the agent's waiting work with it, or cancels its tasks if it can no longer run. */
 export const followPlacement = scheduler<AgentPlacement & { actor?: Member }>('followPlacement');

@@ -5,8 +5,11 @@ import { RetinueError } from './errors.js';
 const called = ({ custom_name, name }: Runtime): string => `"${custom_name ?? name}"`;
 
 /** Work there spends the machine owner's sign-in, so admins get no exception. */
+export const mayUse = (runtime: Runtime, actor: Member): boolean =>
+  runtime.visibility === 'public' || runtime.owner_id === actor.user_id;
+
 export function assertMayUse(runtime: Runtime, actor: Member): void {
-  if (runtime.visibility === 'private' && runtime.owner_id !== actor.user_id) {
+  if (!mayUse(runtime, actor)) {
     throw new RetinueError('runtime_private', `The runtime ${called(runtime)} is private. Ask its owner to share it.`);
   }
 }

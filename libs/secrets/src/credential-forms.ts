@@ -3,7 +3,7 @@ const FORMS: [prefixes: string[], body: string][] = [
   [['sk-'], '(?=[\\w-]{0,200}[A-Z0-9][A-Za-z0-9_]{8})[\\w-]{24,}'],
   [['sk_live_', 'rk_live_', 'ghp_', 'gho_', 'ghu_', 'ghs_', 'ghr_'], '[A-Za-z0-9]{24,}'],
   [['github_pat_', 'glpat-', 'xoxb-', 'xoxp-', 'xoxa-', 'xapp-'], '(?=[\\w-]{0,200}\\d)[\\w-]{20,}'],
-  [['rtp_', 'rtr_', 'rtl_', 'rtj_'], '[\\w-]{43,}'],
+  [['rtp_', 'rts_', 'rtr_', 'rtl_', 'rtj_'], '[\\w-]{43,}'],
   [['AKIA', 'ASIA'], '[A-Z0-9]{16}\\b'],
   [['AIza'], '[\\w-]{35,}'],
   [['npm_', 'hf_'], '[A-Za-z0-9]{34,}'],

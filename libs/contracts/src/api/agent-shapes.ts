@@ -1,4 +1,4 @@
-import { InWorkspace } from '../common.js';
+import { Can, InWorkspace } from '../common.js';
 import {
   bool,
   Clearable,
@@ -41,6 +41,8 @@ export class AgentSkill {
 
 export const AGENT_STATUSES = ['idle', 'working', 'offline'] as const;
 
+const AGENT_ACTIONS = ['run', 'manage', 'change_access', 'unlock'] as const;
+
 export class Agent {
   @Field(id()) id!: string;
   @Field(id()) workspace_id!: string;
@@ -67,6 +69,9 @@ export class Agent {
   @Field(list(message(InvocationTarget))) invocation_targets!: InvocationTarget[];
   @Field(oneOf(['private', 'workspace'])) visibility!: 'private' | 'workspace';
   @Field(oneOf(AGENT_STATUSES)) status!: (typeof AGENT_STATUSES)[number];
+  @Field(int()) running_tasks!: number;
+  @Field(int(), 'Those that wait.') queued_tasks!: number;
+  @Can(AGENT_ACTIONS, '`unlock` covers its variables and its own MCP servers.') can?: (typeof AGENT_ACTIONS)[number][];
   @Field(list(message(AgentSkill))) skills!: AgentSkill[];
   @Field(list(text())) disabled_runtime_skills!: string[];
   @Field(bool(), "Whether it gets the MCP servers of the tool's own configuration on its machine.") inherit_runtime_mcp!: boolean;

@@ -1,6 +1,6 @@
 import { Download, IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { bool, bytes, Field, id, int, Optional, stringMap } from '../schema/index.js';
+import { bool, bytes, Field, id, int, Optional, stringMap, text } from '../schema/index.js';
 import { Agent, agentName, AgentRef, AgentSettings, agentVariables } from './agent-shapes.js';
 
 const { call } = operationsOf('agent-config', 'Agents');
@@ -71,6 +71,9 @@ export const getAgent = call('getAgent', {
 export class ListAgents extends PagedInWorkspace {
   @Optional(agentName(), 'Only the agent of this name, or failing that those whose id starts this way, archived or not.') ref?: string;
   @Optional(bool()) include_archived?: boolean;
+  @Optional(text({ max: 255, trim: true }), 'Only those whose name or description holds this, in any letter case.') search?: string;
+  @Optional(text({ pattern: { regex: /^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(,(?!$)|$)){1,100}$/, means: 'up to 100 ids, with commas between' } }), 'Only these, archived or not.')
+  ids?: string;
 }
 
 export const listAgents = call('listAgents', {
@@ -138,6 +141,22 @@ export const getAgentEnv = call('getAgentEnv', {
   input: AgentRef,
   output: AgentEnv,
   errors: ['agent_not_found'],
+});
+
+export class EnvFile extends InWorkspace {
+  @Field(text({ max: 1024 * 1024 }), 'The text of a `.env` file.') content!: string;
+}
+
+export class Variables {
+  @Field(stringMap()) custom_env!: Record<string, string>;
+}
+
+export const readEnvFile = call('readEnvFile', {
+  summary: 'Read the variables in a `.env` file. Nothing is stored',
+  route: 'POST /workspaces/{workspace_id}/env-files/read',
+  who: 'admin',
+  input: EnvFile,
+  output: Variables,
 });
 
 /** In place of a value, keeps what is stored. Replies to a change show it for every value. */

@@ -1,4 +1,4 @@
-import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { Can, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, oneOf, text, time } from '../schema/index.js';
 import { RUNTIME_MODES, type RuntimeMode } from './runtimes.js';
@@ -14,6 +14,7 @@ export class Machine {
   @Field(oneOf(RUNTIME_MODES)) mode!: RuntimeMode;
   @Field(id(), 'For a cloud machine, the admin who made its join token.') owner_id!: string;
   @Field(time()) created_at!: string;
+  @Can(['revoke']) can?: 'revoke'[];
 }
 
 export class EnrolledMachine extends Machine {

@@ -1,8 +1,8 @@
 import { ROLES, type Role } from '../actors.js';
 import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { email, Field, id, oneOf, Optional, text, time } from '../schema/index.js';
-import { newPassword, SignedIn } from './people.js';
+import { bool, email, Field, id, oneOf, Optional, text, time } from '../schema/index.js';
+import { AsSession, newPassword, SignedIn } from './people.js';
 
 const { call } = operationsOf('access', 'Members');
 
@@ -78,8 +78,28 @@ export const inviteMember = call('inviteMember', {
   errors: ['already_member', 'already_created'],
 });
 
-export class AcceptInvitation {
+export class InvitationCode {
   @Field(text({ min: 1, max: 200, trim: true })) code!: string;
+}
+
+export class InvitationPreview {
+  @Field(text()) workspace_name!: string;
+  @Field(text()) email!: string;
+  @Field(oneOf(ROLES)) role!: Role;
+  @Field(bool(), 'If so, it is accepted with a token of that account.') has_account!: boolean;
+}
+
+export const previewInvitation = call('previewInvitation', {
+  summary: 'Say what an invitation is for, without spending it',
+  route: 'POST /invitations/preview',
+  who: 'anyone',
+  input: InvitationCode,
+  output: InvitationPreview,
+  errors: ['link_invalid'],
+});
+
+export class AcceptInvitation extends InvitationCode {
+  @AsSession() session?: boolean;
   @Optional(text({ min: 1, max: 100, trim: true }), 'Your name, if you are new here.') name?: string;
   @Optional(newPassword(), 'Your password, if you are new here. It can also be set later.') password?: string;
 }

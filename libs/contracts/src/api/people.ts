@@ -1,6 +1,6 @@
 import { Empty, IdempotencyKey, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { email, Field, id, int, message, Nullable, Optional, text, time } from '../schema/index.js';
+import { bool, email, Field, id, int, message, Nullable, Optional, text, time } from '../schema/index.js';
 
 const { call } = operationsOf('access', 'People');
 
@@ -9,6 +9,7 @@ export class User {
   @Field(text()) email!: string;
   @Field(text()) name!: string;
   @Field(time()) created_at!: string;
+  @Optional(bool(), 'Given by `getMe`.') has_password?: boolean;
 }
 
 export const getMe = call('getMe', {
@@ -22,6 +23,7 @@ export const getMe = call('getMe', {
 export class Token {
   @Field(id()) id!: string;
   @Field(text()) name!: string;
+  @Field(bool(), "It is a browser's session.") is_session!: boolean;
   @Nullable(time(), 'Null if it never expires.') expires_at!: string | null;
   @Field(time()) created_at!: string;
 }
@@ -48,7 +50,7 @@ export const createToken = call('createToken', {
 });
 
 export const listTokens = call('listTokens', {
-  summary: 'List your personal tokens',
+  summary: 'List your personal tokens and browser sessions',
   route: 'GET /tokens',
   who: 'person',
   input: Empty,
@@ -70,14 +72,18 @@ export const revokeToken = call('revokeToken', {
 
 export class SignedIn {
   @Field(message(User)) user!: User;
-  @Field(text(), 'A personal token that lasts 90 days.') token!: string;
+  @Field(text(), "A personal token that lasts 90 days, or the page's half of a session.") token!: string;
   @Nullable(id(), 'The workspace to start in.') workspace_id!: string | null;
 }
 
 const MAX_PASSWORD = 1_000;
 export const newPassword = () => text({ min: 10, max: MAX_PASSWORD });
 
+export const AsSession = () =>
+  Optional(bool(), 'For a browser: start a 30-day session. Over REST, half of its token is set as an HttpOnly cookie.');
+
 export class RedeemSignInLink {
+  @AsSession() session?: boolean;
   @Optional(newPassword(), 'Becomes your password, in place of a lost one. Your earlier tokens are revoked.') password?: string;
   @Field(text({ min: 1, max: 200, trim: true }), 'The part of the link after `#`.') code!: string;
 }
@@ -92,7 +98,30 @@ export const redeemSignInLink = call('redeemSignInLink', {
 });
 
 
+export class ApproveSignIn {
+  @Field(text({ pattern: { regex: /^[0-9a-f]{64}$/, means: 'a SHA-256 hash' } }), 'The hash of a code that the program keeps to itself.')
+  challenge!: string;
+}
+
+export const approveSignIn = call('approveSignIn', {
+  summary: "Let a program sign in as you: for ten minutes, its code works as a sign-in link's",
+  route: 'POST /sign-in/approvals',
+  who: 'person',
+  input: ApproveSignIn,
+  output: Empty,
+  errors: ['link_invalid'],
+});
+
+export const signOut = call('signOut', {
+  summary: 'End the browser session that makes this call. A personal token stays as it is',
+  route: 'POST /sign-out',
+  who: 'person',
+  input: Empty,
+  output: Empty,
+});
+
 export class SignInWithPassword {
+  @AsSession() session?: boolean;
   @Field(email()) email!: string;
   @Field(text({ min: 1, max: MAX_PASSWORD })) password!: string;
 }
@@ -112,7 +141,7 @@ export class SetPassword {
 }
 
 export const setPassword = call('setPassword', {
-  summary: 'Set or change your password',
+  summary: 'Set or change your password, which ends your other browser sessions',
   route: 'PUT /me/password',
   who: 'person',
   input: SetPassword,

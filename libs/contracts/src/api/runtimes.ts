@@ -1,4 +1,4 @@
-import { InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { Can, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
 import { Usage } from './usage.js';
@@ -19,6 +19,17 @@ export class RuntimeMetadata {
 
 const visibility = oneOf(['private', 'public']);
 
+/** What a coding tool can be given. */
+export class RuntimeTool {
+  @Field(text()) label!: string;
+  @Field(bool()) takes_mcp_servers!: boolean;
+  @Field(bool(), 'It chooses its model in its own configuration.') manages_model!: boolean;
+  @Field(list(text()), "For a model that is not in the runtime's list. One that is has its own.") thinking_levels!: string[];
+  @Field(bool(), "The machine's own skills can be kept from an agent.") hides_skills!: boolean;
+}
+
+const RUNTIME_ACTIONS = ['use', 'manage', 'share', 'copy_skills'] as const;
+
 export class Runtime {
   @Field(id()) id!: string;
   @Field(id()) workspace_id!: string;
@@ -35,6 +46,8 @@ export class Runtime {
   @Field(text()) device_info!: string;
   @Field(text(), "The command that an agent's custom arguments are appended to, in short.") launch_header!: string;
   @Field(message(RuntimeMetadata)) metadata!: RuntimeMetadata;
+  @Field(message(RuntimeTool)) tool_info!: RuntimeTool;
+  @Can(RUNTIME_ACTIONS, '`use` puts an agent on it; `manage` renames, deletes and reads its usage.') can?: (typeof RUNTIME_ACTIONS)[number][];
   @Nullable(time()) last_seen_at!: string | null;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;

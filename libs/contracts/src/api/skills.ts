@@ -1,4 +1,4 @@
-import { Download, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { Can, Download, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, bytes, Field, id, int, list, message, Nullable, object, oneOf, Optional, text, time, type JsonObject } from '../schema/index.js';
 import { AgentRef, AgentSkill, skillIds } from './agent-shapes.js';
@@ -18,6 +18,7 @@ export class SkillSummary {
   @Nullable(text(), 'Where it was imported from, without any credentials or query.') source_url!: string | null;
   @Field(text(), 'Names this version of its content, as in a receipt.') hash!: string;
   @Field(id()) created_by!: string;
+  @Can(['edit'], '`edit` covers deleting.') can?: 'edit'[];
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
 }

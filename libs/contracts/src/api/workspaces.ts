@@ -1,9 +1,11 @@
 import { ROLES, type Role } from '../actors.js';
-import { Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
+import { Can, Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, oneOf, Optional, text, time } from '../schema/index.js';
 
 const { call } = operationsOf('access', 'Workspaces');
+
+const WORKSPACE_ACTIONS = ['administer', 'own'] as const;
 
 export class Workspace {
   @Field(id()) id!: string;
@@ -15,6 +17,8 @@ export class Workspace {
   @Field(oneOf(ROLES), 'Your role there.') role!: Role;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
+  @Can(WORKSPACE_ACTIONS, '`administer` covers settings, members, shared MCP servers and the audit log; `own`, the owner role and deleting.')
+  can?: (typeof WORKSPACE_ACTIONS)[number][];
 }
 
 const name = text({ min: 1, max: 100, trim: true });

@@ -23,7 +23,7 @@ import { Store, type Transaction } from '@retinue/store';
  */
 const mayRun = (userId: string): string => `(g.owner_id = ${userId} OR g.everyone OR ${userId} = ANY(g.member_ids))`;
 
-const VISIBLE = `SELECT * FROM grants g WHERE workspace_id = $1 AND ($3 OR ${mayRun('$2')})`;
+const VISIBLE = `SELECT *, ${mayRun('$2')} AS may_run FROM grants g WHERE workspace_id = $1 AND ($3 OR ${mayRun('$2')})`;
 
 /** Holds them until the commit: a removal then waits, and erases the grant that it would have missed. */
 async function lockMembers(transaction: Transaction, workspaceId: string, { member_ids }: AgentAccess): Promise<void> {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { Answers, Handles } from '@retinue/bus';
 import {
+  allowed,
   causedBy,
   DEFAULT_PAGE_SIZE,
   describeMachine,
@@ -30,6 +31,10 @@ import { holdStanding } from '../workspaces/standing.js';
 import { CredentialIssuer } from './credential-issuer.js';
 import { ENROLLED, replaceKey, unenrol, type MachineRow } from './enrolments.js';
 
+/** A cloud machine is the workspace's, and whoever made its join token may be an admin no longer. */
+const mayRevoke = (actor: Member, { mode, owner_id }: MachineRow): boolean =>
+  mode === 'cloud' ? isAdmin(actor) : manages(actor, owner_id);
+
 @Controller()
 export class MachinesController {
   constructor(
@@ -57,13 +62,16 @@ export class MachinesController {
   }
 
   @Handles(listMachines)
-  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
+  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace, actor: Member) {
     const rows = await this.store.query<MachineRow>(`${ENROLLED} AND m.position > $2 ORDER BY m.position LIMIT $3`, [
       workspace_id,
       cursor,
       limit + 1,
     ]);
-    return toPage(rows, limit);
+    return toPage(
+      rows.map((row) => ({ ...row, can: allowed({ revoke: mayRevoke(actor, row) }) })),
+      limit,
+    );
   }
 
   @Handles(revokeMachine)
@@ -74,11 +82,8 @@ export class MachinesController {
         machine_id,
       ]);
       if (!machine) throw new RetinueError('machine_not_found', 'No such machine is enrolled in this workspace.');
-      // A cloud machine is the workspace's, and whoever made its join token may be an admin no longer.
-      if (machine.mode === 'cloud' && !isAdmin(actor))
-        throw new RetinueError('forbidden', 'Only admins can revoke a cloud machine.');
-      if (!manages(actor, machine.owner_id))
-        throw new RetinueError('forbidden', "Only a machine's owner and admins can revoke it.");
+      if (!mayRevoke(actor, machine))
+        throw new RetinueError('forbidden', "Only admins, and a local machine's owner, can revoke it.");
       await unenrol(transaction, [machine], actor);
       return machine;
     });

@@ -7,6 +7,9 @@ import { UserRow, type TokenRow } from './people.entities.js';
 
 export const DEFAULT_TOKEN_DAYS = 90;
 
+const SIGN_IN_TOKEN = { name: 'Sign-in', days: DEFAULT_TOKEN_DAYS };
+const BROWSER_SESSION = { name: 'Browser session', days: 30, is_session: true };
+
 export async function addUser({ manager }: Transaction, email: string, name = email.split('@')[0]!): Promise<UserRow> {
   const id = randomUUID();
   await manager.insert(UserRow, { id, email, name });
@@ -14,7 +17,7 @@ export async function addUser({ manager }: Transaction, email: string, name = em
 }
 
 /** A token or a password opens all of its person's workspaces, so each one's audit log hears of it. */
-async function announce<Type extends keyof EventDetails>(
+export async function announce<Type extends keyof EventDetails>(
   transaction: Transaction,
   type: Type,
   user_id: string,
@@ -43,14 +46,20 @@ export async function revokeTokens(transaction: Transaction, userId: string, tok
 /** Returns nothing if a token with this id exists already. Zero days means no expiry. */
 export async function addToken(
   transaction: Transaction,
-  { id, user_id, name, days }: { id: string; user_id: string; name: string; days: number },
+  {
+    id,
+    user_id,
+    name,
+    days,
+    is_session = false,
+  }: { id: string; user_id: string; name: string; days: number; is_session?: boolean },
 ): Promise<NewToken | undefined> {
-  const { token, hash } = mintToken(TOKEN_PREFIXES.personal);
+  const { token, hash } = mintToken(is_session ? TOKEN_PREFIXES.session : TOKEN_PREFIXES.personal);
   const [row] = await transaction.query<TokenRow>(
-    `INSERT INTO tokens (id, user_id, name, hash, expires_at)
-     VALUES ($1, $2, $3, $4, now() + make_interval(days => nullif($5, 0)))
+    `INSERT INTO tokens (id, user_id, name, hash, expires_at, is_session)
+     VALUES ($1, $2, $3, $4, now() + make_interval(days => nullif($5, 0)), $6)
      ON CONFLICT (id) DO NOTHING RETURNING *`,
-    [id, user_id, name, hash, days],
+    [id, user_id, name, hash, days, is_session],
   );
   if (!row) return undefined;
   await announce(transaction, 'token.created', user_id, { token_id: id, name });
@@ -58,16 +67,19 @@ export async function addToken(
 }
 
 /** Starts in the given workspace, or else the first that the person joined. */
-export async function signIn(transaction: Transaction, user: UserRow, workspaceId?: string): Promise<SignedIn> {
+export async function signIn(
+  transaction: Transaction,
+  user: UserRow,
+  { session, workspace_id }: { session?: boolean; workspace_id?: string },
+): Promise<SignedIn> {
   const created = await addToken(transaction, {
     id: randomUUID(),
     user_id: user.id,
-    name: 'Sign-in',
-    days: DEFAULT_TOKEN_DAYS,
+    ...(session ? BROWSER_SESSION : SIGN_IN_TOKEN),
   });
   const first = await transaction.manager.findOne(MemberRow, {
     where: { user_id: user.id },
     order: { position: 'ASC' },
   });
-  return { user, token: created!.token, workspace_id: workspaceId ?? first?.workspace_id ?? null };
+  return { user, token: created!.token, workspace_id: workspace_id ?? first?.workspace_id ?? null };
 }

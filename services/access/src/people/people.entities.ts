@@ -16,6 +16,7 @@ export class TokenRow {
   @PrimaryColumn('uuid') id!: string;
   @Column('uuid') user_id!: string;
   @Column('text') name!: string;
+  @Column('boolean') is_session!: boolean;
   @Column('bytea') hash!: Buffer;
   @TimeColumn() expires_at!: string | null;
   @TimeColumn() created_at!: string;

@@ -6,12 +6,15 @@ import {
   inviteLink,
   inviteMember,
   listInvitations,
+  previewInvitation,
   RetinueError,
   revokeInvitation,
   TOKEN_PREFIXES,
   type AcceptInvitation,
   type Actor,
   type Invitation,
+  type InvitationCode,
+  type InvitationPreview,
   type InvitationRef,
   type InviteMember,
   type InWorkspace,
@@ -25,6 +28,8 @@ import { UserRow } from '../people/people.entities.js';
 import { AccessSettings } from '../settings.js';
 import { holdStanding } from './standing.js';
 import { MemberRow } from './workspaces.entities.js';
+
+const invitationInvalid = () => new RetinueError('link_invalid', 'This invitation has been used, or has expired.');
 
 @Controller()
 export class InvitationsController {
@@ -83,14 +88,25 @@ export class InvitationsController {
     });
   }
 
+  @Handles(previewInvitation)
+  async preview({ code }: InvitationCode) {
+    const [preview] = await this.store.query<InvitationPreview>(
+      `SELECT w.name AS workspace_name, i.email, i.role, EXISTS (SELECT FROM users WHERE email = i.email) AS has_account
+       FROM invitations i JOIN workspaces w ON w.id = i.workspace_id WHERE hash = $1 AND expires_at > now()`,
+      [hashToken(code)],
+    );
+    if (!preview) throw invitationInvalid();
+    return preview;
+  }
+
   @Handles(acceptInvitation)
-  accept({ code, name, password }: AcceptInvitation, actor: Actor) {
+  accept({ code, name, password, session }: AcceptInvitation, actor: Actor) {
     return this.store.transaction(async (transaction) => {
       const [invitation] = await transaction.query<Invitation>(
         'DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING *',
         [hashToken(code)],
       );
-      if (!invitation) throw new RetinueError('link_invalid', 'This invitation has been used, or has expired.');
+      if (!invitation) throw invitationInvalid();
       const { workspace_id, email, role } = invitation;
 
       const known = await transaction.manager.findOneBy(UserRow, { email });
@@ -106,7 +122,7 @@ export class InvitationsController {
         { workspace_id, actor: { kind: 'person', user_id: user.id } },
         { user_id: user.id, role },
       );
-      return signIn(transaction, user, workspace_id);
+      return signIn(transaction, user, { session, workspace_id });
     });
   }
 }

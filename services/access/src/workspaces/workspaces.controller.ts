@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
+  allowed,
   causedBy,
   createWorkspace,
   deleteWorkspace,
@@ -14,6 +15,7 @@ import {
   type InWorkspace,
   type Member,
   type Person,
+  type Role,
   type UpdateWorkspace,
   type Workspace,
 } from '@retinue/contracts';
@@ -22,6 +24,8 @@ import { CredentialIssuer } from '../machines/credential-issuer.js';
 import { ENROLLED, unenrol, type MachineRow } from '../machines/enrolments.js';
 import { addWorkspace } from './new-workspace.js';
 import { WorkspaceRow } from './workspaces.entities.js';
+
+const actionsOf = (role: Role) => allowed({ administer: role !== 'member', own: role === 'owner' });
 
 @Controller()
 export class WorkspacesController {
@@ -43,7 +47,7 @@ export class WorkspacesController {
       'SELECT w.*, m.role FROM members m JOIN workspaces w ON w.id = m.workspace_id WHERE m.user_id = $1 ORDER BY m.position',
       [actor.user_id],
     );
-    return { items };
+    return { items: items.map((workspace) => ({ ...workspace, can: actionsOf(workspace.role) })) };
   }
 
   @Handles(getWorkspace)
@@ -82,6 +86,9 @@ export class WorkspacesController {
   }
 
   private async view({ workspace_id, role }: Pick<Member, 'workspace_id' | 'role'>): Promise<Workspace> {
-    return Object.assign(await this.store.manager.findOneByOrFail(WorkspaceRow, { id: workspace_id }), { role });
+    return Object.assign(await this.store.manager.findOneByOrFail(WorkspaceRow, { id: workspace_id }), {
+      role,
+      can: actionsOf(role),
+    });
   }
 }

@@ -4,7 +4,9 @@ import {
   agentActivity,
   agentNotFound,
   agentsWithServers,
+  allowed,
   DEFAULT_PAGE_SIZE,
+  isAdmin,
   manages,
   nameKey,
   RetinueError,
@@ -57,11 +59,7 @@ export class AgentViews {
 
   /** An agent that the member may not see answers as if it did not exist. */
   async find(id: string, actor: Member): Promise<Found> {
-    const [grants, agents] = await Promise.all([
-      this.bus.ask(visibleGrants, { actor, agent_ids: [id] }),
-      this.store.query<AgentRow>('SELECT * FROM agents WHERE id = $1 AND workspace_id = $2', [id, actor.workspace_id]),
-    ]);
-    const [found] = pair(grants, agents);
+    const [found] = await this.withIds(actor, [id]);
     if (!found) throw agentNotFound();
     return found;
   }
@@ -76,30 +74,37 @@ export class AgentViews {
   /** Also builds the agent's view, so that a change is refused, and not half reported, if a service it needs is down. */
   async findForChange(id: string, actor: Member): Promise<Found & { view: Agent }> {
     const found = await this.findManaged(id, actor);
-    return { ...found, view: (await this.describe([found]))[0]! };
+    return { ...found, view: (await this.describe([found], actor))[0]! };
   }
 
   async get(id: string, actor: Member): Promise<Agent> {
-    const [view] = await this.describe([await this.find(id, actor)]);
+    const [view] = await this.describe([await this.find(id, actor)], actor);
     return view!;
   }
 
-  async list(
-    { ref, include_archived = false, cursor, limit = DEFAULT_PAGE_SIZE }: ListAgents,
-    actor: Member,
-  ): Promise<Page<Agent>> {
-    const page =
-      ref === undefined
-        ? toPage(await this.inOrder(actor, include_archived, cursor, limit + 1), limit)
-        : { items: await this.matching(actor, ref, limit), next_cursor: null };
-    return { ...page, items: await this.describe(page.items) };
+  async list({ ref, ids, limit = DEFAULT_PAGE_SIZE, ...filter }: ListAgents, actor: Member): Promise<Page<Agent>> {
+    const named = ids ? await this.withIds(actor, ids.split(',')) : ref && (await this.matching(actor, ref, limit));
+    const page = named
+      ? { items: named, next_cursor: null }
+      : toPage(await this.inOrder(actor, filter, limit + 1), limit);
+    return { ...page, items: await this.describe(page.items, actor) };
+  }
+
+  private async withIds(actor: Member, agent_ids: string[]): Promise<Found[]> {
+    const [grants, agents] = await Promise.all([
+      this.bus.ask(visibleGrants, { actor, agent_ids }),
+      this.store.query<AgentRow>('SELECT * FROM agents WHERE id = ANY($1) AND workspace_id = $2', [
+        agent_ids,
+        actor.workspace_id,
+      ]),
+    ]);
+    return pair(grants, agents);
   }
 
   /** Access keeps the order, since it knows who sees what. A grant may lack its agent while that is being created. */
   private async inOrder(
     actor: Member,
-    includeArchived: boolean,
-    cursor: string | undefined,
+    { include_archived = false, search = '', cursor }: ListAgents,
     wanted: number,
   ): Promise<Found[]> {
     const found: Found[] = [];
@@ -108,8 +113,9 @@ export class AgentViews {
       const grants = await this.bus.ask(visibleGrants, { actor, after, limit });
       const agents = await this.store.query<AgentRow>(
         `SELECT a.* FROM unnest($1::uuid[]) WITH ORDINALITY AS listed (id, index) JOIN agents a USING (id)
-         WHERE $2 OR a.archived_at IS NULL ORDER BY index LIMIT $3`,
-        [grants.map(({ agent_id }) => agent_id), includeArchived, wanted - found.length],
+         WHERE ($2 OR a.archived_at IS NULL) AND (strpos(name_key, $4) > 0 OR strpos(lower(description), lower($5)) > 0)
+         ORDER BY index LIMIT $3`,
+        [grants.map(({ agent_id }) => agent_id), include_archived, wanted - found.length, nameKey(search), search],
       );
       found.push(...pair(grants, agents));
       if (grants.length < limit) break;
@@ -134,7 +140,7 @@ export class AgentViews {
     return pair(await this.bus.ask(visibleGrants, { actor, agent_ids: agents.map(({ id }) => id) }), agents);
   }
 
-  private async describe(found: Found[]): Promise<Agent[]> {
+  private async describe(found: Found[], actor: Member): Promise<Agent[]> {
     const agents = found.map(({ agent }) => ({ agent_id: agent.id, runtime_id: agent.runtime_id }));
     const [skills, activity, withServers] = await Promise.all([
       boundSkills(
@@ -155,6 +161,12 @@ export class AgentViews {
       runtime_config: agent.runtime_config as JsonObject,
       skills: skills[index]!,
       owner_id: grant.owner_id,
+      can: allowed({
+        run: grant.may_run && agent.archived_at === null && agent.runtime_id !== null,
+        manage: manages(actor, grant.owner_id),
+        change_access: grant.owner_id === actor.user_id,
+        unlock: isAdmin(actor),
+      }),
       has_custom_env: agent.custom_env_key_count > 0,
       mcp_config: null,
       mcp_config_redacted: withServers.has(agent.id),

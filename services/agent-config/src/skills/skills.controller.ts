@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
+  allowed,
   causedBy,
   createSkill,
   DEFAULT_PAGE_SIZE,
@@ -8,6 +9,7 @@ import {
   getSkill,
   getSkillVersion,
   listSkills,
+  manages,
   RetinueError,
   toPage,
   updateSkill,
@@ -25,6 +27,11 @@ import { skillNotFound } from './bindings.js';
 import { readBlob, readBlobs, type Manifest } from './blobs.js';
 import { SkillShelf, summaryOf, type SkillRow } from './skill-shelf.js';
 import { assertStorable } from './storable.js';
+
+const withActions = <Skill extends { created_by: string }>(skill: Skill, actor: Member) => ({
+  ...skill,
+  can: allowed({ edit: manages(actor, skill.created_by) }),
+});
 
 @Controller()
 export class SkillsController {
@@ -51,17 +58,20 @@ export class SkillsController {
   }
 
   @Handles(listSkills)
-  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
+  async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace, actor: Member) {
     const rows = await this.store.query<SkillRow>(
       'SELECT * FROM skills WHERE workspace_id = $1 AND position > $2 ORDER BY position LIMIT $3',
       [workspace_id, cursor, limit + 1],
     );
-    return toPage(rows.map(summaryOf), limit);
+    return toPage(
+      rows.map((row) => withActions(summaryOf(row), actor)),
+      limit,
+    );
   }
 
   @Handles(getSkill)
-  async get({ workspace_id, skill_id }: SkillRef) {
-    return this.shelf.view(await this.shelf.get(workspace_id, skill_id));
+  async get({ workspace_id, skill_id }: SkillRef, actor: Member) {
+    return withActions(await this.shelf.view(await this.shelf.get(workspace_id, skill_id)), actor);
   }
 
   /** If none is given, the description follows the front matter's when that changes. */

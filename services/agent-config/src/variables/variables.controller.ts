@@ -5,11 +5,14 @@ import {
   causedBy,
   getAgentEnv,
   HIDDEN_VALUE,
+  readEnvFile,
   setAgentEnv,
   type AgentRef,
+  type EnvFile,
   type Member,
   type SetAgentEnv,
 } from '@retinue/contracts';
+import { readDotenv } from '@retinue/formats';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { AgentEditor } from '../agents/agent-editor.js';
@@ -31,6 +34,11 @@ export class VariablesController {
     const custom_env = openVariables(this.keyring, agent);
     await this.store.record('agent.env_unlocked', causedBy(actor), { agent_id, keys: Object.keys(custom_env) });
     return { agent_id, custom_env };
+  }
+
+  @Handles(readEnvFile)
+  readFile({ content }: EnvFile) {
+    return Promise.resolve({ custom_env: readDotenv(content, 'content') });
   }
 
   @Handles(setAgentEnv)

@@ -18,12 +18,14 @@ import { withTrace } from '@retinue/observability';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
 import { Calls, type Call } from '../calls.js';
 import { explain } from './problems.js';
+import { authorizationOf, withSessionCookie } from './sessions.js';
 
 const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'TRACE'];
 
 const fastifyPath = (path: string): string => path.replaceAll(/\{(\w+)\}/g, ':$1');
 
-function readCall(operation: Operation, { body = {}, query, params, headers, ip }: FastifyRequest): Call {
+function readCall(operation: Operation, request: FastifyRequest): Call {
+  const { body = {}, query, params, headers, ip } = request;
   if (!isRecord(body)) throw RetinueError.invalid('body', 'must be a JSON object');
   const strings: Record<string, unknown> = { ...(query as object), ...(params as object) };
   const key = headers['idempotency-key'];
@@ -31,7 +33,7 @@ function readCall(operation: Operation, { body = {}, query, params, headers, ip 
     strings.idempotency_key = unescape(key);
   if (operation.follow && headers['last-event-id']) strings[operation.follow.cursorField] = headers['last-event-id'];
   const input = { ...(hasBody(operation) ? body : {}), ...fromStrings(operation.input, strings) };
-  return { operation, input, authorization: headers.authorization, address: ip };
+  return { operation, input, authorization: authorizationOf(request), address: ip };
 }
 
 /** The file is a user's, so a browser may neither guess at its type nor run anything in it. */
@@ -74,7 +76,7 @@ export class RestRoutes implements OnModuleInit {
             return reply
               .status(operation.creates ? 201 : 200)
               .header('cache-control', 'no-store')
-              .send(output);
+              .send(withSessionCookie(operation, output, reply));
           }),
       });
     }

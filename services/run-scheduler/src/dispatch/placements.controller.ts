@@ -35,12 +35,15 @@ export class PlacementsController {
 
   @Answers(agentActivity)
   activity({ agents }: QueryInput<typeof agentActivity>) {
-    return this.store.query<Pick<Agent, 'status' | 'runtime_mode'>>(
-      `SELECT coalesce(r.runtime_mode, '') AS runtime_mode, CASE
-         WHEN (SELECT true FROM tasks t WHERE t.agent_id = agent.id AND t.holds_slot AND t.completed_at IS NULL LIMIT 1) THEN 'working'
+    return this.store.query<Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>>(
+      `SELECT coalesce(r.runtime_mode, '') AS runtime_mode, running_tasks,
+         (SELECT count(*)::integer FROM tasks t WHERE t.agent_id = agent.id AND t.status = 'queued') AS queued_tasks, CASE
+         WHEN running_tasks > 0 THEN 'working'
          WHEN r.id IS NOT NULL AND r.offline_since IS NULL THEN 'idle'
          ELSE 'offline' END AS status
        FROM unnest($1::uuid[], $2::uuid[]) WITH ORDINALITY AS agent (id, runtime_id, index)
+       CROSS JOIN LATERAL (SELECT count(*)::integer AS running_tasks FROM tasks t
+         WHERE t.agent_id = agent.id AND t.holds_slot AND t.completed_at IS NULL) running
        LEFT JOIN runtimes r ON r.id = agent.runtime_id ORDER BY index`,
       [agents.map(({ agent_id }) => agent_id), agents.map(({ runtime_id }) => runtime_id)],
     );

@@ -47,8 +47,8 @@ export class RuntimesController implements OnModuleInit {
   }
 
   @Handles(listRuntimes)
-  list(input: PagedInWorkspace) {
-    return this.views.list(input);
+  list(input: PagedInWorkspace, actor: Member) {
+    return this.views.list(input, actor);
   }
 
   @Answers(findRuntime)
