@@ -84,6 +84,7 @@ const bundle = (entries, outdir, overrides) =>
     // Its default build, UMD, hides its own requires from the bundler.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
     plugins: [swc, relocateProtos],
+    loader: { '.md': 'text' },
     define: { bundleDirectory: 'import.meta.dirname' },
     logLevel: 'warning',
     banner: {

@@ -1,7 +1,7 @@
 import { allPages } from '@retinue/client';
 import { ERROR_CODES, eventSubject, newEvent } from '@retinue/contracts';
 import { until } from '@retinue/testing';
-import { NO_CHANGE } from './permissions/outcomes.js';
+import { NO_CHANGE, PRIVATE } from './permissions/outcomes.js';
 import { callersWho, permitted, TABLE } from './permissions/table.js';
 import { SERVER, unique, World } from './permissions/world.js';
 
@@ -34,24 +34,25 @@ const recordsOf = (action, since, isWanted = () => true, count = 1) =>
   );
 
 describe('a change or an unlock', () => {
-  it.each(titled(TABLE.filter(({ operation, records }) => operation.method !== 'GET' && records !== NO_CHANGE)))(
-    '%s is recorded with its actor',
-    async (_, row) => {
-      const caller = world.callers[permitted(row)[0]];
-      const input = await row.input(world, caller);
-      const since = now();
-      const { code, reply } = await world.call('REST', row.operation, input, caller);
-      expect(code).toBe('ok');
+  it.each(
+    titled(
+      TABLE.filter(({ operation, records }) => operation.method !== 'GET' && ![NO_CHANGE, PRIVATE].includes(records)),
+    ),
+  )('%s is recorded with its actor', async (_, row) => {
+    const caller = world.callers[permitted(row)[0]];
+    const input = await row.input(world, caller);
+    const since = now();
+    const { code, reply } = await world.call('REST', row.operation, input, caller);
+    expect(code).toBe('ok');
 
-      const [record] = await recordsOf(
-        row.records,
-        since,
-        ({ details }) => !input.task_id || row.name === 'retryTask' || details.task_id === input.task_id,
-      );
-      const signedInAs = row.operation.who === 'anyone' ? reply.user?.id : caller.id;
-      expect(record).toMatchObject(signedInAs ? byUser(signedInAs) : { actor_type: 'system' });
-    },
-  );
+    const [record] = await recordsOf(
+      row.records,
+      since,
+      ({ details }) => !input.task_id || row.name === 'retryTask' || details.task_id === input.task_id,
+    );
+    const signedInAs = row.operation.who === 'anyone' ? reply.user?.id : caller.id;
+    expect(record).toMatchObject(signedInAs ? byUser(signedInAs) : { actor_type: 'system' });
+  });
 
   it('names keys and servers, and never a value', async () => {
     const [first, second, header] = [unique(), unique(), unique()];
@@ -181,10 +182,8 @@ describe('the hash chain', () => {
     const length = (await lengthOf(log)) + count;
     for (let index = 0; index < count; index++) {
       const details = { task_id: crypto.randomUUID(), agent_id: world.agent.id, parent_task_id: null };
-      world.nats.publish(
-        eventSubject('task.created'),
-        JSON.stringify(newEvent('task.created', { workspace_id: log.id }, details)),
-      );
+      const event = newEvent('task.created', { workspace_id: log.id }, details);
+      world.nats.publish(eventSubject(event), JSON.stringify(event));
     }
     await until('the log to grow', async () => (await lengthOf(log)) >= length, 60_000);
   }

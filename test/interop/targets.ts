@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hasBody, OPERATIONS, pathFields, type ApiOperation } from '@retinue/contracts';
 import { run, start, type ScriptedModel, type Stack } from '@retinue/testing';
+import { collabTargets } from './collab-targets.js';
 
 type Fields = Record<string, unknown>;
 
@@ -44,7 +45,9 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
   // Generated settings never reach the agent that runs.
   const runner = await stack.addAgent(machine);
   const { avatar_url } = await api.setAgentAvatar({ agent_id: runner.id, content: PNG });
+  const collab = await collabTargets(stack, runner);
   const shared = {
+    ...collab.shared,
     ...(await newAgent()),
     ...(await newProfile()),
     workspace_id: workspaceId,
@@ -61,6 +64,7 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
   const { stdout: link } = await stack.host.cli(['admin', 'sign-in-link', '--email', (await stack.addPerson()).email]);
 
   const own: Partial<Record<ApiOperation['name'], Fields>> = {
+    ...collab.own,
     acceptInvitation: { code: (await invite()).invite_code },
     addAgentSkills: { skill_ids: [shared.skill_id] },
     addMcpServer: { config: MCP_SERVER },

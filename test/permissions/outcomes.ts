@@ -27,6 +27,8 @@ export const TASK_MANAGERS = { ...members('task_not_found'), ...others('task_not
 
 /** In place of an audit action, for a call that is no GET and still changes nothing. */
 export const NO_CHANGE = 'no change';
+/** In place of an audit action, for a change to what only its caller may know of. */
+export const PRIVATE = 'private';
 
 /**
  * A row of the matrix. `input` is called anew for each caller who should succeed, with the world and that caller.

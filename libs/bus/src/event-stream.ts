@@ -48,7 +48,7 @@ export class EventStream {
   }
 
   async publish(event: DomainEvent): Promise<void> {
-    await this.client.publish(eventSubject(event.type), JSON.stringify(event), { msgID: event.id });
+    await this.client.publish(eventSubject(event), JSON.stringify(event), { msgID: event.id });
   }
 
   /** Returns the function that stops consuming. */

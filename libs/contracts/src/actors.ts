@@ -32,7 +32,16 @@ export interface Run {
   originator_id: string;
   /** The skills that it was given, and may download. */
   skill_hashes: string[];
+  /** Null for a one-off run. */
+  turn_id: string | null;
+  issue_id: string | null;
+  chat_id: string | null;
+  read_only: boolean;
 }
+
+/** Whose Access counts: a member's own, or that of the person who began the chain that led to a run. */
+export const originatorOf = (actor: Member | Run): string =>
+  actor.kind === 'run' ? actor.originator_id : actor.user_id;
 
 /** Who is calling, as established by the gateway. */
 export type Actor = Anonymous | Person | Member | Run;

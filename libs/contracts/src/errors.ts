@@ -60,6 +60,18 @@ export const ERROR_CODES = {
   task_not_found: 'not_found',
   task_finished: 'conflict',
   task_unfinished: 'conflict',
+
+  issue_not_found: 'not_found',
+  issue_unassigned: 'conflict',
+  comment_not_found: 'not_found',
+  chat_not_found: 'not_found',
+  chat_archived: 'conflict',
+  draft_not_found: 'not_found',
+  reply_pending: 'conflict',
+  runtime_is_cloud: 'conflict',
+  squad_not_found: 'not_found',
+  squad_needs_leader: 'conflict',
+  repository_not_found: 'not_found',
 } as const satisfies Record<string, keyof typeof ERROR_KINDS>;
 
 export type ErrorCode = keyof typeof ERROR_CODES;
@@ -124,4 +136,7 @@ export const workspaceNotFound = () =>
   new RetinueError('workspace_not_found', 'There is no such workspace, or you are not a member of it.');
 export const agentNotFound = () =>
   new RetinueError('agent_not_found', 'There is no such agent, or it is not yours to see.');
+export const invocationNotAllowed = () =>
+  new RetinueError('invocation_not_allowed', 'You may not run this agent. Its owner can give you Access.');
+export const agentArchived = () => new RetinueError('agent_archived', 'The agent is archived. Restore it first.');
 export const runtimeNotFound = () => new RetinueError('runtime_not_found', 'This workspace has no such runtime.');

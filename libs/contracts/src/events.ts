@@ -45,6 +45,7 @@ export interface EventDetails {
     everyone: boolean;
     member_ids: string[];
     copied_from: string | null;
+    draft_id?: string;
   };
   'agent.archived': { agent_id: string; revision: number };
   'agent.restored': { agent_id: string; revision: number };
@@ -56,7 +57,26 @@ export interface EventDetails {
   'agent.env_changed': { agent_id: string; added: string[]; changed: string[]; removed: string[] };
   'agent.mcp_changed': { agent_id: string; servers: string[] };
   'task.created': { task_id: string; agent_id: string; parent_task_id: string | null };
-  'task.ended': { task_id: string; agent_id: string; status: TaskStatus; failure_reason: FailureReason | null };
+  'task.ended': {
+    task_id: string;
+    agent_id: string;
+    status: TaskStatus;
+    failure_reason: FailureReason | null;
+    turn_id?: string;
+  };
+  'issue.created': { issue_id: string; number: number; assignee_id: string | null };
+  'issue.updated': { issue_id: string; fields: string[]; status: string; assignee_id: string | null };
+  'issue.deleted': { issue_id: string; number: number };
+  'comment.created': { comment_id: string; issue_id: string };
+  'comment.updated': { comment_id: string; issue_id: string };
+  'comment.deleted': { comment_id: string; issue_id: string };
+  'squad.created': { squad_id: string; name: string; leader_id: string };
+  'squad.updated': { squad_id: string; fields: string[] };
+  'squad.archived': { squad_id: string; name: string };
+  'squad.member_changed': { squad_id: string; member_id: string; change: string };
+  'squad.activity_recorded': { squad_id: string; issue_id: string; outcome: string };
+  'repository.added': { repository_id: string; url: string };
+  'repository.removed': { repository_id: string; url: string };
   'request.refused': { operation: string; code: string; agent_id: string | null };
 }
 
@@ -108,9 +128,12 @@ export function newEvent<Type extends EventType>(
   };
 }
 
-/** Task events far outnumber the rest, so they have a branch that consumers can leave out. */
-export const eventSubject = (type: EventType): string =>
-  `events.${type.startsWith('task.') ? 'runs' : 'settings'}.${type}`;
+/**
+ * Events of daily work far outnumber the rest, so they have a branch that consumers can leave out.
+ * The end of a turn's task is kept out of it, since collab has to write that back.
+ */
+export const eventSubject = ({ type, details }: DomainEvent): string =>
+  `events.${/^(task|issue|comment)\./.test(type) && !details.turn_id ? 'runs' : 'settings'}.${type}`;
 
 /**
  * The durable consumers, with what each receives. The stream keeps an event until all have acknowledged it,
@@ -121,4 +144,5 @@ export const EVENT_CONSUMERS: Partial<Record<ServiceName, string>> = {
   'agent-config': 'events.settings.>',
   'mcp-registry': 'events.settings.workspace.>',
   'run-scheduler': 'events.settings.>',
+  collab: 'events.settings.>',
 };

@@ -92,6 +92,13 @@ export interface Uplink {
   [answer: `answer.${string}`]: AnswerPart;
 }
 
+export interface Checkout {
+  /** As the workspace has it. */
+  url: string;
+  /** Null for the default branch. */
+  ref: string | null;
+}
+
 export interface Dispatch {
   task_id: string;
   boot_id: string;
@@ -114,6 +121,10 @@ export interface Dispatch {
   inherit_mcp: boolean;
   skills: SkillHash[];
   disabled_runtime_skills: string[];
+  /** To be checked out before the tool starts. */
+  repository: Checkout | null;
+  /** For every checkout of the conversation. */
+  branch: string;
   session_id: string | null;
   /** A tool has worked on this conversation before, so a new session has to be told what happened. */
   has_history: boolean;

@@ -2,7 +2,7 @@ import { isAdmin, type Actor, type Member, type Person, type Run } from './actor
 import type { ErrorCode } from './errors.js';
 import type { MessageClass } from './schema/index.js';
 
-export const SERVICES = ['access', 'agent-config', 'mcp-registry', 'run-scheduler', 'audit'] as const;
+export const SERVICES = ['access', 'agent-config', 'mcp-registry', 'run-scheduler', 'collab', 'audit'] as const;
 export type ServiceName = (typeof SERVICES)[number];
 
 /** The least a caller must be. `member` and `admin` are judged in the workspace that the input names. */
@@ -96,8 +96,13 @@ export function operationsOf(service: ServiceName, group: string) {
 }
 
 /** Why the operation's policy turns this actor away, if it does. Rules about one resource are its handler's. */
-export function refusalOf({ who, runToken }: Pick<Operation, 'who' | 'runToken'>, actor: Actor): string | undefined {
+export function refusalOf(
+  { who, runToken, method }: Pick<Operation, 'who' | 'runToken' | 'method'>,
+  actor: Actor,
+): string | undefined {
   if (who === 'anyone') return undefined;
+  if (actor.kind === 'run' && actor.read_only && method !== 'GET')
+    return "The Agent Builder's token cannot change anything.";
   if (actor.kind === 'run') return runToken ? undefined : "A running agent's token cannot do this.";
   if (actor.kind !== (who === 'person' ? 'person' : 'member')) return 'Sign in to do this.';
   if (who === 'admin' && !isAdmin(actor)) return 'Only workspace owners and admins can do this.';

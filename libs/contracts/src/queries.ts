@@ -5,6 +5,7 @@ import type { Model, Runtime, RuntimeMode } from './api/runtimes.js';
 import type { SkillHash } from './api/tasks.js';
 import type { McpServers } from './mcp.js';
 import type { ServiceName } from './operation.js';
+import type { Brief, ChangeNote, TurnOutcome, TurnRequest } from './turns.js';
 
 /** A request from one service to another. No transport exposes it, and its input is trusted. */
 export interface Query<In = never, Out = unknown> {
@@ -32,6 +33,7 @@ const access = queriesOf('access');
 const agentConfig = queriesOf('agent-config');
 const mcpRegistry = queriesOf('mcp-registry');
 const scheduler = queriesOf('run-scheduler');
+const collab = queriesOf('collab');
 
 interface AgentKey {
   workspace_id: string;
@@ -99,7 +101,24 @@ export interface RunCheck {
   machine_enrolled: boolean;
   workspace_context: string;
 }
-export const checkRun = access<AgentKey & { user_ids: string[]; machine_id?: string }, RunCheck | null>('checkRun');
+/** A hidden agent has no grant: `hidden_owner_id` names the one person who may run it. */
+export const checkRun = access<
+  AgentKey & { user_ids: string[]; machine_id?: string; hidden_owner_id?: string | null },
+  RunCheck | null
+>('checkRun');
+
+export interface WorkspaceFacts {
+  issue_prefix: string;
+  max_chain_links: number;
+  max_chain_runs: number;
+  people: { id: string; name: string; is_member: boolean }[];
+  grants: { agent_id: string; owner_id: string; may_run: boolean }[];
+}
+/** `may_run` is judged for `user_id`. Null in place of ids means every member, or every agent that person may run. */
+export const describeWorkspace = access<
+  { workspace_id: string; user_id: string | null; user_ids: string[] | null; agent_ids: string[] | null },
+  WorkspaceFacts
+>('describeWorkspace');
 
 /** What the scheduler needs to queue an agent's work. */
 export interface AgentPlacement extends AgentKey {
@@ -125,6 +144,10 @@ export interface RunConfiguration extends AgentPlacement {
 }
 
 export const placeAgent = agentConfig<AgentKey, AgentPlacement | null>('placeAgent');
+export const describeAgents = agentConfig<
+  { workspace_id: string; agent_ids: string[] },
+  (AgentPlacement & { name: string; avatar_url: string })[]
+>('describeAgents');
 export const configureRun = agentConfig<AgentKey, RunConfiguration | null>('configureRun');
 /** For each runtime that has any: how many agents are on it, and how many of those are not archived. */
 export const countAgents = agentConfig<
@@ -165,6 +188,28 @@ export const inheritedServers = scheduler<RuntimeKey, (McpServerSummary & { enab
 export const packRuntimeSkill = scheduler<{ actor: Member; runtime_id: string; name: string }, string>(
   'packRuntimeSkill',
 );
+
+/** Queues them in order, and passes over those it has. Answers with those that wait behind another of their conversation. */
+export const queueTurns = scheduler<{ turns: TurnRequest[] }, string[]>('queueTurns');
+/** The tasks of these turns, oldest first. */
+export const readTurns = scheduler<{ turn_ids: string[] }, TurnOutcome[]>('readTurns');
+/** Cancels the tasks of an issue or a chat. With `erase`, the answer is false until all their words are gone. */
+export const endTurns = scheduler<
+  { of: 'issue' | 'chat'; id: string; error?: string; erase?: boolean; actor?: Member },
+  boolean
+>('endTurns');
+
+/** From then on, no comment is merged into the turn. Null if all that asked for it has been deleted. */
+export const briefTurn = collab<{ turn_id: string; bookmark: number | null }, Brief | null>('briefTurn');
+/** Fails if the turn's issue or chat is deleted, or its chat archived. */
+export const checkTurn = collab<{ turn_id: string }>('checkTurn');
+/** Those of these issues and chats whose directories may go: they were closed or deleted more than a day ago. */
+export const longFinished = collab<{ ids: string[] }, string[]>('longFinished');
+/** The URL as the workspace has it. Fails if the workspace has no such repository. */
+export const findRepository = collab<{ workspace_id: string; url: string }, string>('findRepository');
+export const closeDraft = collab<{ workspace_id: string; user_id: string; draft_id: string }>('closeDraft');
+/** With `missed`, some changes went unnoted, and every live stream is reset. */
+export const noteChanges = collab<{ notes: (ChangeNote & { workspace_id: string })[]; missed: boolean }>('noteChanges');
 
 /** Each seals again, under the first key, a batch of what it stores under any other. Zero means that none is left. */
 export const RESEAL = {

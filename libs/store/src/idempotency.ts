@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { RetinueError, type Member, type Operation, type Person } from '@retinue/contracts';
+import { RetinueError, type Member, type Operation, type Person, type Run } from '@retinue/contracts';
 import type { Sql } from './store.js';
 
 const digest = (value: unknown): Buffer => createHash('sha256').update(JSON.stringify(value, sortKeys)).digest();
@@ -17,17 +17,18 @@ export async function claimId(
   sql: Sql,
   operation: Operation,
   input: { idempotency_key?: string },
-  actor: Person | Member,
+  actor: Person | Member | Run,
 ): Promise<{ id: string; repeated: boolean }> {
   const id = randomUUID();
   if (input.idempotency_key === undefined) return { id, repeated: false };
   const inputHash = digest(input);
-  const scope = actor.kind === 'member' ? actor.workspace_id : null;
+  const scope = actor.kind === 'person' ? null : actor.workspace_id;
+  const caller = actor.kind === 'run' ? actor.conversation_id : actor.user_id;
   const [claim] = await sql.query<{ resource_id: string; input_hash: Buffer }>(
     `INSERT INTO idempotency_keys (key_hash, input_hash, resource_id) VALUES ($1, $2, $3)
      ON CONFLICT (key_hash) DO UPDATE SET key_hash = excluded.key_hash
      RETURNING resource_id, input_hash`,
-    [digest([operation.name, actor.user_id, scope, input.idempotency_key]), inputHash, id],
+    [digest([operation.name, caller, scope, input.idempotency_key]), inputHash, id],
   );
   if (!claim!.input_hash.equals(inputHash)) {
     throw new RetinueError('idempotency_key_reused', 'This idempotency key was already used for a different request.');

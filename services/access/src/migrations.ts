@@ -115,4 +115,11 @@ export const migrations = [
      ALTER TABLE sign_in_codes ADD COLUMN from_operator boolean NOT NULL DEFAULT true,
        DROP CONSTRAINT sign_in_codes_user_id_key, ADD UNIQUE (user_id, from_operator);`,
   ),
+  sqlMigration(
+    'ChainLimits',
+    '2027-01-02T07:30Z',
+    `ALTER TABLE workspaces
+       ADD max_chain_links integer NOT NULL DEFAULT 10,
+       ADD max_chain_runs integer NOT NULL DEFAULT 50;`,
+  ),
 ];

@@ -14,6 +14,7 @@ import {
   type StreamRead,
 } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
+import type { Subscription } from 'nats';
 
 /** A wake-up can be lost, so a quiet stream is read again this often. */
 const STREAM_RECHECK_MS = 5_000;
@@ -25,6 +26,10 @@ export interface Call {
   authorization: string | undefined;
   address: string;
 }
+
+/** A workspace may be named by its slug. Services and subjects get its id. */
+const scopedInput = ({ operation, input }: Call, actor: Actor): Call['input'] =>
+  'workspace_id' in actor && isWorkspaceScoped(operation) ? { ...input, workspace_id: actor.workspace_id } : input;
 
 /** What REST and gRPC share: find out who is calling, and pass the call to the service that owns it. */
 @Injectable()
@@ -41,11 +46,8 @@ export class Calls implements OnModuleDestroy {
 
   /** Nothing is cached, so a revoked token or role stops working at once. */
   async invoke(call: Call): Promise<object> {
-    const { operation, input } = call;
     const actor = await this.identify(call);
-    const scoped =
-      'workspace_id' in actor && isWorkspaceScoped(operation) ? { ...input, workspace_id: actor.workspace_id } : input;
-    return this.bus.call(operation, scoped, actor);
+    return this.bus.call(call.operation, scopedInput(call, actor), actor);
   }
 
   /**
@@ -57,22 +59,25 @@ export class Calls implements OnModuleDestroy {
     let { input } = call;
     let wake: (() => void) | undefined;
     const poke = (): void => wake?.();
-    // Validated here as well, since part of it goes into a subject.
-    const subscription = this.bus.subscribe(operation.follow!.wakesOn({ ...parse(operation.input, input) }), poke);
+    let subscription: Subscription | undefined;
     this.streams.add(poke);
     signal.addEventListener('abort', poke);
     try {
       while (!signal.aborted) {
         if (this.closing) throw new RetinueError('unavailable', 'This gateway is stopping. Reconnect to go on.');
         const woken = new Promise<void>((resolve) => (wake = resolve));
-        const { items, next, more } = (await this.invoke({ ...call, input })) as StreamRead<object, object>;
+        const actor = await this.identify(call);
+        input = scopedInput({ ...call, input }, actor);
+        // Validated here as well, since part of it goes into a subject.
+        subscription ??= this.bus.subscribe(operation.follow!.wakesOn({ ...parse(operation.input, input) }), poke);
+        const { items, next, more } = (await this.bus.call(operation, input, actor)) as StreamRead<object, object>;
         yield items;
         if (!next) return;
         input = { ...input, ...next };
         if (!more) await settlesWithin(woken, STREAM_RECHECK_MS);
       }
     } finally {
-      subscription.unsubscribe();
+      subscription?.unsubscribe();
       this.streams.delete(poke);
     }
   }

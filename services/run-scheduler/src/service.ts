@@ -6,6 +6,7 @@ import { PickUp } from './dispatch/pick-up.js';
 import { PlacementsController } from './dispatch/placements.controller.js';
 import { Placements } from './dispatch/placements.js';
 import { Repairs } from './dispatch/repairs.js';
+import { LiveNotes } from './live-notes.js';
 import { Downlinks } from './machines/downlinks.js';
 import { Presence } from './machines/presence.js';
 import { Reports } from './machines/reports.js';
@@ -21,12 +22,14 @@ import { RuntimesController } from './runtimes/runtimes.controller.js';
 import { UsageController } from './runtimes/usage.controller.js';
 import { SchedulerSettings } from './settings.js';
 import { Cancellations } from './tasks/cancellations.js';
+import { Intake } from './tasks/intake.js';
 import { Ledger } from './tasks/ledger.js';
 import { RecapsController } from './tasks/recaps.controller.js';
 import { TaskViews } from './tasks/task-views.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TranscriptsController } from './tasks/transcripts.controller.js';
 import { TriggersController } from './tasks/triggers.controller.js';
+import { TurnsController } from './tasks/turns.controller.js';
 import { UpkeepController } from './upkeep.controller.js';
 
 @Module({
@@ -37,6 +40,7 @@ import { UpkeepController } from './upkeep.controller.js';
     ProfilesController,
     PlacementsController,
     TriggersController,
+    TurnsController,
     TasksController,
     TranscriptsController,
     RecapsController,
@@ -47,7 +51,9 @@ import { UpkeepController } from './upkeep.controller.js';
     Cancellations,
     Dispatcher,
     Downlinks,
+    Intake,
     Ledger,
+    LiveNotes,
     PickUp,
     Placements,
     Presence,

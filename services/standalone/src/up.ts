@@ -25,6 +25,7 @@ import which from 'which';
 import { access } from '../../access/src/service.js';
 import { agentConfig } from '../../agent-config/src/service.js';
 import { audit } from '../../audit/src/service.js';
+import { collab } from '../../collab/src/service.js';
 import { gateway } from '../../gateway/src/service.js';
 import { mcpRegistry } from '../../mcp-registry/src/service.js';
 import { runScheduler } from '../../run-scheduler/src/service.js';
@@ -54,7 +55,7 @@ async function startServices(env: Environment, profile: Profile, cleanUps: Clean
   const settings = readSettings(ProcessSettings, env);
   const log = createLogger(settings.log_level, profile.path('server', 'retinue.log'));
   const started = await Promise.allSettled(
-    [access, agentConfig, mcpRegistry, runScheduler, audit].map((service) =>
+    [access, agentConfig, mcpRegistry, runScheduler, collab, audit].map((service) =>
       service.start(env, log.child({ service: service.name })),
     ),
   );

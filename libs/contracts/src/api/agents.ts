@@ -15,6 +15,7 @@ class NewAgentSettings extends AgentSettings {
 export class CreateAgent extends NewAgentSettings {
   @Field(agentName(), 'Unique in the workspace, whatever its letter case.') name!: string;
   @Field(id(), 'Must be online.') runtime_id!: string;
+  @Optional(id(), 'Your Agent Builder draft that these settings come from. It is archived.') draft_id?: string;
 }
 
 export const createAgent = call('createAgent', {

@@ -26,6 +26,7 @@ import {
   type WaitReason,
 } from '../task-states.js';
 import { AgentRef } from './agent-shapes.js';
+import { repositoryRef, repositoryUrl } from './repositories.js';
 import { ISOLATIONS, type Isolation } from './runtimes.js';
 import { Usage } from './usage.js';
 
@@ -57,7 +58,11 @@ export class Task {
   @Nullable(id(), 'Null for a task that was cancelled because its agent lost its runtime.') runtime_id!: string | null;
   @Field(id()) conversation_id!: string;
   @Field(id(), 'The person the run is for.') originator_id!: string;
-  @Field(oneOf(['direct'])) kind!: 'direct';
+  @Field(oneOf(['direct', 'comment', 'chat']), 'A one-off run and an assignment are both `direct`.')
+  kind!: 'direct' | 'comment' | 'chat';
+  @Nullable(id()) issue_id!: string | null;
+  @Optional(id()) chat_session_id?: string | null;
+  @Optional(id(), 'The comment that started it.') trigger_comment_id?: string | null;
   @Field(oneOf(TASK_STATUSES)) status!: TaskStatus;
   @Optional(oneOf(Object.keys(WAIT_REASONS)), 'Why it has not been picked up yet.') wait_reason?: WaitReason | null;
   @Field(int(), 'From 0 (none) to 4 (urgent).') priority!: number;
@@ -65,11 +70,12 @@ export class Task {
   @Field(int(), 'How many attempts are made automatically.') max_attempts!: number;
   @Optional(id(), 'The task that this one retries.') parent_task_id?: string | null;
   @Optional(id(), 'The task that retries this one automatically.') retry_task_id?: string | null;
-  @Field(text(), 'The start of the prompt.') trigger_summary!: string;
+  @Field(text(), "The start of the prompt or message, or the issue's key and title.") trigger_summary!: string;
   @Nullable(text(), "The agent's final answer.") result!: string | null;
   @Nullable(text()) error!: string | null;
   @Optional(oneOf(FAILURE_REASONS)) failure_reason?: FailureReason | null;
   @Optional(text(), "On the runtime's machine.") work_dir?: string | null;
+  @Optional(text(), "The branch of its conversation's checkouts. Present once picked up.") branch_name?: string | null;
   @Optional(list(message(Usage))) usage?: Usage[] | null;
   @Optional(message(Receipt), 'Present once picked up.') receipt?: Receipt | null;
   @Field(time()) created_at!: string;
@@ -103,6 +109,9 @@ export class RunAgent extends AgentRef {
   @Optional(text({ min: 1, max: 200 }), "Your runs of this agent under one key take turns, and share a directory and the tool's session.")
   conversation?: string;
   @Optional(oneOf(PRIORITIES), '`medium` by default.') priority?: Priority;
+  @Optional(repositoryUrl(), "One of the workspace's repositories, checked out before the tool starts. A conversation keeps it.")
+  repository_url?: string;
+  @Optional(repositoryRef(), 'The default branch by default.') repository_ref?: string;
   @IdempotencyKey() idempotency_key?: string;
 }
 
@@ -113,7 +122,7 @@ export const runAgent = call('runAgent', {
   creates: true,
   input: RunAgent,
   output: Task,
-  errors: ['agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound'],
+  errors: ['agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound', 'repository_not_found'],
 });
 
 export class TaskRef extends InWorkspace {
@@ -153,11 +162,12 @@ export const getRecap = call('getRecap', {
 
 export class ListTasks extends PagedInWorkspace {
   @Optional(id()) agent_id?: string;
+  @Optional(id()) issue_id?: string;
   @Optional(oneOf(TASK_STATUSES)) status?: TaskStatus;
 }
 
 export const listTasks = call('listTasks', {
-  summary: 'List the tasks you started and those of agents you manage, newest first',
+  summary: "List tasks, newest first: yours, those of issues, and those of agents you manage, except in other people's chats",
   route: 'GET /workspaces/{workspace_id}/tasks',
   who: 'member',
   runToken: true,
@@ -185,7 +195,7 @@ export const retryTask = call('retryTask', {
   creates: true,
   input: RetryTask,
   output: Task,
-  errors: ['task_not_found', 'task_unfinished', 'agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound'],
+  errors: ['task_not_found', 'task_unfinished', 'agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound', 'chat_archived'],
 });
 
 export class ListTaskMessages extends PagedInWorkspace {

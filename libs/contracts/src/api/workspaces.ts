@@ -1,7 +1,7 @@
 import { ROLES, type Role } from '../actors.js';
 import { Can, Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { Field, id, oneOf, Optional, text, time } from '../schema/index.js';
+import { Field, id, int, oneOf, Optional, text, time } from '../schema/index.js';
 
 const { call } = operationsOf('access', 'Workspaces');
 
@@ -14,6 +14,8 @@ export class Workspace {
   @Field(text()) issue_prefix!: string;
   @Field(text()) description!: string;
   @Field(text(), 'Given to every run.') context!: string;
+  @Field(int(), 'How many times in a row one agent may start another.') max_chain_links!: number;
+  @Field(int(), 'How many runs one action of a person may lead to.') max_chain_runs!: number;
   @Field(oneOf(ROLES), 'Your role there.') role!: Role;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
@@ -70,6 +72,8 @@ export class UpdateWorkspace extends InWorkspace {
   @Optional(issuePrefix) issue_prefix?: string;
   @Optional(description) description?: string;
   @Optional(context) context?: string;
+  @Optional(int({ max: 100 }), '10 at first.') max_chain_links?: number;
+  @Optional(int({ min: 1, max: 1_000 }), '50 at first.') max_chain_runs?: number;
 }
 
 export const updateWorkspace = call('updateWorkspace', {

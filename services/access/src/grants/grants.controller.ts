@@ -6,6 +6,7 @@ import {
   changeGrant,
   checkRun,
   createGrant,
+  describeWorkspace,
   dropGrants,
   isAdmin,
   RetinueError,
@@ -14,6 +15,7 @@ import {
   type AgentGrant,
   type QueryInput,
   type RunCheck,
+  type WorkspaceFacts,
 } from '@retinue/contracts';
 import { Store, type Transaction } from '@retinue/store';
 
@@ -106,16 +108,40 @@ export class GrantsController {
   }
 
   @Answers(checkRun)
-  async check({ workspace_id, agent_id, user_ids, machine_id }: QueryInput<typeof checkRun>) {
+  async check({ workspace_id, agent_id, user_ids, machine_id, hidden_owner_id }: QueryInput<typeof checkRun>) {
     const [check] = await this.store.query<RunCheck>(
       `SELECT g.owner_id,
          array(SELECT m.user_id FROM members m
                WHERE m.workspace_id = $1 AND m.user_id = ANY($3) AND ${mayRun('m.user_id')}) AS allowed_ids,
          EXISTS (SELECT FROM enrolments WHERE workspace_id = $1 AND machine_id = $4) AS machine_enrolled,
          (SELECT context FROM workspaces WHERE id = $1) AS workspace_context
-       FROM grants g WHERE g.workspace_id = $1 AND g.agent_id = $2`,
-      [workspace_id, agent_id, user_ids, machine_id],
+       FROM (
+         SELECT owner_id, everyone, member_ids FROM grants WHERE workspace_id = $1 AND agent_id = $2
+         UNION ALL SELECT $5::uuid, false, '{}' WHERE $5 IS NOT NULL
+       ) g`,
+      [workspace_id, agent_id, user_ids, machine_id, hidden_owner_id],
     );
     return check ?? null;
+  }
+
+  /** Someone who has left keeps their name, for what they wrote, and may run nothing. */
+  @Answers(describeWorkspace)
+  async describe({ workspace_id, user_id, user_ids, agent_ids }: QueryInput<typeof describeWorkspace>) {
+    const isMember = (id: string): string => `EXISTS (SELECT FROM members WHERE workspace_id = $1 AND user_id = ${id})`;
+    const [facts] = await this.store.query<WorkspaceFacts>(
+      `SELECT issue_prefix, max_chain_links, max_chain_runs,
+         (SELECT coalesce(json_agg(person), '[]') FROM (
+            SELECT u.id, u.name, ${isMember('u.id')} AS is_member FROM users u
+            WHERE u.id = ANY(coalesce($3, array(SELECT user_id FROM members WHERE workspace_id = $1))) ORDER BY u.position
+          ) person) AS people,
+         (SELECT coalesce(json_agg(found), '[]') FROM (
+            SELECT agent_id, owner_id, ${isMember('$2')} AND ${mayRun('$2')} AS may_run
+            FROM unnest(coalesce($4, array(SELECT agent_id FROM grants g WHERE workspace_id = $1 AND ${mayRun('$2')}))) AS agent_id
+            JOIN grants g USING (agent_id) WHERE g.workspace_id = $1
+          ) found) AS grants
+       FROM workspaces WHERE id = $1`,
+      [workspace_id, user_id, user_ids, agent_ids],
+    );
+    return facts!;
   }
 }

@@ -10,6 +10,8 @@ export class WorkspaceRow {
   @Column('text') issue_prefix!: string;
   @Column('text') description!: string;
   @Column('text') context!: string;
+  @Column('integer') max_chain_links!: number;
+  @Column('integer') max_chain_runs!: number;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }

@@ -4,6 +4,7 @@ import { Bus } from '@retinue/bus';
 import {
   agentUnbound,
   causedBy,
+  closeDraft,
   copyAgent,
   createAgent,
   createGrant,
@@ -66,6 +67,13 @@ export class AgentCreator implements OnModuleInit {
     if (repeated && (await this.exists(id))) return id;
     const settings = { ...DEFAULT_SETTINGS, avatar_url: randomAvatar() };
     await this.build(id, input, actor, { settings, access: { everyone: false, member_ids: [] }, copied_from: null });
+    const { draft_id } = input;
+    if (draft_id) {
+      // The agent is made, so this must not fail the call. The creation's event archives the draft too.
+      await this.bus
+        .ask(closeDraft, { workspace_id: actor.workspace_id, user_id: actor.user_id, draft_id })
+        .catch((err: unknown) => this.bus.log.warn({ err }, 'draft left for its event'));
+    }
     return id;
   }
 
@@ -145,6 +153,7 @@ export class AgentCreator implements OnModuleInit {
           variables: Object.keys(variables),
           mcp_servers: Object.keys(servers ?? {}),
           copied_from: template.copied_from,
+          ...('draft_id' in input && input.draft_id && { draft_id: input.draft_id }),
           ...access,
         });
       });

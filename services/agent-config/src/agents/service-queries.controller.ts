@@ -3,6 +3,7 @@ import { Answers, OnEvent } from '@retinue/bus';
 import {
   configureRun,
   countAgents,
+  describeAgents,
   noteChange,
   placeAgent,
   reachAgent,
@@ -39,6 +40,14 @@ export class ServiceQueriesController {
       [agent_id, workspace_id],
     );
     return placement ?? null;
+  }
+
+  @Answers(describeAgents)
+  describe({ workspace_id, agent_ids }: QueryInput<typeof describeAgents>) {
+    return this.store.query<AgentPlacement & { name: string; avatar_url: string }>(
+      `SELECT ${PLACEMENT}, name, avatar_url FROM agents WHERE id = ANY($1) AND workspace_id = $2`,
+      [agent_ids, workspace_id],
+    );
   }
 
   @Answers(configureRun)

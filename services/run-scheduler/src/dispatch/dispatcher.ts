@@ -121,7 +121,7 @@ export class Dispatcher implements BeforeApplicationShutdown {
       // A task that waits for its conversation lends its agent no priority. If the whole head of a long queue waits,
       // others may be ready beyond it.
       `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.profile_id, r.runtime_mode, r.machine_id, m.boot_id,
-         head.queued, coalesce(head.priority, 0) AS priority,
+         CASE WHEN l.hidden THEN l.owner_id END AS hidden_owner_id, head.queued, coalesce(head.priority, 0) AS priority,
          least(CASE WHEN head.priority IS NULL AND head.queued = ${QUEUE_HEAD} THEN 1 ELSE head.ready END,
                l.max_concurrent_tasks - load.tasks)::integer AS wants,
          (m.max_concurrent_tasks - ${machineLoad('$1')})::integer AS machine_room

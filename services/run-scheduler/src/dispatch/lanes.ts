@@ -25,13 +25,22 @@ const KEEP_NEWEST = `
   max_concurrent_tasks = CASE WHEN $4 > l.revision THEN $3 ELSE l.max_concurrent_tasks END,
   revision = greatest($4, l.revision)`;
 
+export interface LaneOwner {
+  owner_id: string;
+  hidden?: boolean;
+}
+
 /** Locks the lane for a task that is about to be queued. Returns the machine that will run it. */
-export async function markWaiting(sql: Sql, placement: AgentPlacement, ownerId: string): Promise<string | null> {
+export async function markWaiting(
+  sql: Sql,
+  placement: AgentPlacement,
+  { owner_id, hidden = false }: LaneOwner,
+): Promise<string | null> {
   const [lane] = await sql.query<{ machine_id: string | null }>(
-    `INSERT INTO lanes AS l (agent_id, runtime_id, max_concurrent_tasks, revision, workspace_id, owner_id, waiting)
-     VALUES ($1, $2, $3, $4, $5, $6, true)
+    `INSERT INTO lanes AS l (agent_id, runtime_id, max_concurrent_tasks, revision, workspace_id, owner_id, hidden, waiting)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, true)
      ON CONFLICT (agent_id) DO UPDATE SET waiting = true, ${KEEP_NEWEST} RETURNING ${LANE_MACHINE} AS machine_id`,
-    [...placementParameters(placement), placement.workspace_id, ownerId],
+    [...placementParameters(placement), placement.workspace_id, owner_id, hidden],
   );
   return lane!.machine_id;
 }

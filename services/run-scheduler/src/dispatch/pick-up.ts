@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Bus, MAX_PAYLOAD_BYTES } from '@retinue/bus';
 import {
+  briefTurn,
   checkRun,
   configureRun,
   serversForRun,
-  taskChanged,
   TOKEN_PREFIXES,
+  type Checkout,
   type Dispatch,
   type Ended,
   type McpServers,
@@ -17,12 +18,15 @@ import { toolById } from '@retinue/harnesses';
 import { Keyring, mintToken } from '@retinue/secrets';
 import { SealedColumn, Store } from '@retinue/store';
 import { Histogram } from 'prom-client';
+import { LiveNotes } from '../live-notes.js';
 import { Downlinks } from '../machines/downlinks.js';
 import { SchedulerSettings } from '../settings.js';
 import { inheritance, IS_NEXT_IN_CONVERSATION, type Inheritance } from '../tasks/conversations.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import type { TakenJob } from './agent-queues.js';
+import { branchNameOf } from './branch-name.js';
+import { hiddenAgentOn } from './hidden-agent.js';
 import { AGENT_LOAD, IS_ADMITTED, machineLoad, refreshWaiting } from './lanes.js';
 import { Placements } from './placements.js';
 
@@ -42,6 +46,8 @@ export interface Turn {
   runtime_mode: RuntimeMode;
   machine_id: string;
   boot_id: string;
+  /** Set for the Agent Builder. */
+  hidden_owner_id: string | null;
 }
 
 interface Candidate extends Inheritance {
@@ -49,6 +55,11 @@ interface Candidate extends Inheritance {
   conversation_id: string;
   originator_id: string;
   prompt: string;
+  guide: string | null;
+  repository: Checkout | null;
+  /** The turn to ask collab about, if the task is an issue's. */
+  issue_turn_id: string | null;
+  bookmark?: number;
 }
 
 interface Offer {
@@ -58,6 +69,9 @@ interface Offer {
   token_hash: string;
   warm_token_hash: string | null;
   receipt: Receipt;
+  /** Only for a brief: any other prompt is stored already. */
+  prompt?: string;
+  bookmark?: number;
 }
 
 interface Outcome {
@@ -73,6 +87,7 @@ const ACCESS_REVOKED: Ended = {
   failure_reason: 'access_revoked',
   error: 'The person who started this task may no longer run the agent.',
 };
+const WITHDRAWN: Ended = { status: 'cancelled', error: 'The issue or comment that asked for this task was deleted.' };
 const TOO_LARGE: Ended = {
   status: 'failed',
   failure_reason: 'agent_error.missing_config',
@@ -90,14 +105,17 @@ export class PickUp {
     private readonly ledger: Ledger,
     private readonly downlinks: Downlinks,
     private readonly placements: Placements,
+    private readonly live: LiveNotes,
   ) {}
 
   /** A job whose task has ended, or must wait for its conversation, is dropped: the conversation queues it again. */
   async attempt(turn: Turn, jobs: TakenJob[]): Promise<Outcome> {
-    const { workspace_id, agent_id, machine_id } = turn;
+    const { workspace_id, agent_id, machine_id, hidden_owner_id } = turn;
     const [candidates, check, configuration, servers] = await Promise.all([
       this.store.query<Candidate>(
-        `SELECT id, conversation_id, originator_id, prompt, inherited.* FROM tasks t, ${inheritance('$2', '$3')} inherited
+        `SELECT id, conversation_id, originator_id, prompt, guide, repository, inherited.*,
+           CASE WHEN issue_id IS NOT NULL THEN turn_id END AS issue_turn_id
+         FROM tasks t, ${inheritance('$2', '$3')} inherited
          WHERE id = ANY($1) AND status = 'queued' AND ${IS_NEXT_IN_CONVERSATION} ORDER BY priority DESC, queue_order`,
         [jobs.map(({ task_id }) => task_id), turn.runtime_id, turn.boot_id],
       ),
@@ -105,9 +123,10 @@ export class PickUp {
         workspace_id,
         agent_id,
         machine_id,
+        hidden_owner_id,
         user_ids: jobs.map(({ originator_id }) => originator_id),
       }),
-      this.bus.ask(configureRun, { workspace_id, agent_id }),
+      hidden_owner_id ? hiddenAgentOn(turn) : this.bus.ask(configureRun, { workspace_id, agent_id }),
       this.bus.ask(serversForRun, { workspace_id, agent_id }),
     ]);
 
@@ -127,7 +146,10 @@ export class PickUp {
     if (!check.machine_enrolled) return held;
 
     const usable = toolById(turn.provider)?.managedMcp ? servers : null;
-    const offers = allowed.map((task) => this.offer(turn, task, configuration, usable, check.workspace_context));
+    const briefed = (await Promise.all(allowed.map((task) => this.withBrief(task)))).filter(
+      (task) => task !== undefined,
+    );
+    const offers = briefed.map((task) => this.offer(turn, task, configuration, usable, check.workspace_context));
     // Sealing adds a third, so this leaves what can surely be published.
     const isTooLarge = ({ sealed }: Offer): boolean => sealed.length > (MAX_PAYLOAD_BYTES * 4) / 3;
     await this.refuse(
@@ -137,9 +159,22 @@ export class PickUp {
     const { placed, waiting } = await this.commit(turn, configuration, offers);
     for (const { dispatch } of offers.filter((offer) => placed.has(offer.dispatch.task_id))) {
       this.downlinks.send(machine_id, 'run', dispatch);
-      this.bus.publish(taskChanged(dispatch.task_id));
+      this.live.statusChanged(dispatch.task_id);
     }
     return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting };
+  }
+
+  /** Without its brief a task stays queued, and the others go ahead. */
+  private async withBrief(task: Candidate): Promise<Candidate | undefined> {
+    if (!task.issue_turn_id) return { ...task, repository: task.repository ?? task.last_repository };
+    try {
+      const brief = await this.bus.ask(briefTurn, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
+      if (brief) return { ...task, ...brief };
+      await this.refuse([task.id], WITHDRAWN);
+    } catch (err) {
+      this.bus.log.warn({ err, task_id: task.id }, 'task waits for its brief');
+    }
+    return undefined;
   }
 
   private async refuse(taskIds: string[], ending: Ended): Promise<void> {
@@ -168,7 +203,7 @@ export class PickUp {
       profile_id: turn.profile_id,
       agent_id: agent.agent_id,
       agent_name: agent.name,
-      instructions: agent.instructions,
+      instructions: [agent.instructions, task.guide].filter(Boolean).join('\n\n'),
       workspace_context: context,
       prompt: task.prompt,
       model,
@@ -180,6 +215,8 @@ export class PickUp {
       inherit_mcp: agent.inherit_runtime_mcp && turn.runtime_mode === 'local',
       skills,
       disabled_runtime_skills: agent.disabled_runtime_skills,
+      repository: task.repository,
+      branch: task.last_branch ?? branchNameOf(agent.name, task.conversation_id),
       session_id: task.session_id,
       has_history: task.has_history,
       may_continue: task.conversation_id !== task.id,
@@ -192,6 +229,7 @@ export class PickUp {
       sealed: SEALED_DISPATCH.seal(this.keyring, task.id, dispatch),
       token_hash: hash.toString('hex'),
       warm_token_hash: task.warm_token_hash,
+      ...(task.issue_turn_id && { prompt: task.prompt, bookmark: task.bookmark }),
       receipt: {
         agent_revision: agent.revision,
         provider,
@@ -207,7 +245,12 @@ export class PickUp {
   /** The machine's and the lane's locks make replicas take turns, so the counts that follow them are exact. */
   private commit(turn: Turn, { max_concurrent_tasks }: RunConfiguration, offers: Offer[]) {
     const { machine_id, agent_id, runtime_id, boot_id } = turn;
-    const rows = offers.map(({ dispatch, ...stored }) => ({ ...stored, id: dispatch.task_id }));
+    const rows = offers.map(({ dispatch: { task_id, repository, branch }, ...stored }) => ({
+      ...stored,
+      id: task_id,
+      repository,
+      branch,
+    }));
     return this.store.transaction(async (transaction) => {
       await transaction.query('SELECT FROM machines m, lanes l WHERE m.id = $1 AND l.agent_id = $2 FOR NO KEY UPDATE', [
         machine_id,
@@ -219,13 +262,16 @@ export class PickUp {
            FROM machines m, runtimes r, lanes l
            WHERE m.id = $1 AND l.agent_id = $2 AND r.id = $3 AND m.boot_id = $4 AND r.offline_since IS NULL AND ${IS_ADMITTED}
          ), chosen AS (
-           SELECT offer.* FROM json_to_recordset($6) AS offer (id uuid, token_hash text, warm_token_hash text, receipt jsonb, sealed text)
+           SELECT offer.* FROM json_to_recordset($6) AS offer (id uuid, token_hash text, warm_token_hash text,
+             receipt jsonb, sealed text, prompt text, bookmark integer, repository jsonb, branch text)
            JOIN tasks t USING (id) WHERE t.id = ANY($7) AND t.status = 'queued' AND ${IS_NEXT_IN_CONVERSATION}
            ORDER BY t.priority DESC, t.queue_order LIMIT greatest(0, (SELECT slots FROM room))
          )
          UPDATE tasks t SET status = 'dispatched', holds_slot = true, machine_id = $1, runtime_id = $3, boot_id = $4,
            token_hash = decode(chosen.token_hash, 'hex'), receipt = chosen.receipt, sealed_dispatch = chosen.sealed,
-           warm_token_hash = chosen.warm_token_hash, dispatched_at = clock_timestamp(), lease_expires_at = now() + interval '2 seconds'
+           prompt = coalesce(chosen.prompt, t.prompt), bookmark = chosen.bookmark, repository = chosen.repository,
+           branch_name = chosen.branch, warm_token_hash = chosen.warm_token_hash,
+           dispatched_at = clock_timestamp(), lease_expires_at = now() + interval '2 seconds'
          FROM chosen WHERE t.id = chosen.id AND t.id = ANY($7) AND t.status = 'queued'
          RETURNING t.id, extract(epoch FROM t.dispatched_at - t.created_at)::float8 AS delay`,
         [

@@ -1,9 +1,9 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { taskChanged } from '@retinue/contracts';
 import { Chores } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
+import { LiveNotes } from '../live-notes.js';
 import { Downlinks } from '../machines/downlinks.js';
 import { SchedulerSettings } from '../settings.js';
 import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
@@ -32,6 +32,7 @@ export class Repairs implements OnApplicationBootstrap {
     private readonly queues: AgentQueues,
     private readonly dispatcher: Dispatcher,
     private readonly downlinks: Downlinks,
+    private readonly live: LiveNotes,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -66,7 +67,7 @@ export class Repairs implements OnApplicationBootstrap {
        ), marked AS (UPDATE lanes SET waiting = true WHERE agent_id IN (SELECT agent_id FROM due))
        SELECT * FROM due`,
     );
-    for (const { id } of tasks) this.bus.publish(taskChanged(id));
+    for (const { id } of tasks) this.live.statusChanged(id);
     this.dispatcher.offer(tasks, 'front');
   }
 

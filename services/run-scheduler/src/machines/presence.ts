@@ -5,6 +5,7 @@ import { describeMachine, isRecord, LINK_PROTOCOL, MachineStatus, parse, VERSION
 import { Chores } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Dispatcher } from '../dispatch/dispatcher.js';
+import { LiveNotes } from '../live-notes.js';
 import { registerRuntimes } from '../runtimes/registration.js';
 import { Cancellations } from '../tasks/cancellations.js';
 import { Ledger } from '../tasks/ledger.js';
@@ -13,9 +14,6 @@ import { Downlinks } from './downlinks.js';
 
 /** Two lost heartbeats are forgiven. At the default of 5 s, silence shows within 15 s. */
 const HEARTBEATS_BEFORE_SILENT = 2.5;
-
-/** Follows a CTE `gone` of the machines that went offline. */
-const RUNTIMES_FOLLOW = `UPDATE runtimes SET offline_since = now() WHERE offline_since IS NULL AND machine_id IN (SELECT id FROM gone)`;
 
 const fingerprintOf = ({ sent_at: _sent, held: _held, ...lasting }: MachineStatus): string =>
   createHash('sha256').update(JSON.stringify(lasting)).digest('base64');
@@ -31,13 +29,12 @@ export class Presence implements OnApplicationBootstrap {
     private readonly dispatcher: Dispatcher,
     private readonly downlinks: Downlinks,
     private readonly cancellations: Cancellations,
+    private readonly live: LiveNotes,
   ) {}
 
   onApplicationBootstrap(): void {
     this.chores.every(1_000, 'notice silent machines', () =>
-      this.store.query(
-        `WITH gone AS (UPDATE machines SET online = false WHERE online AND silent_at < now() RETURNING id) ${RUNTIMES_FOLLOW}`,
-      ),
+      this.takeOffline('gone AS (UPDATE machines SET online = false WHERE online AND silent_at < now() RETURNING id)'),
     );
   }
 
@@ -60,6 +57,7 @@ export class Presence implements OnApplicationBootstrap {
       [machineId, fingerprint, silentAfter],
     );
     if (!unchanged && !(await this.register(machineId, status, fingerprint, silentAfter))) return;
+    if (!unchanged) this.live.note('machine', machineId);
 
     const disowned = await this.reconcile(machineId, status);
     this.downlinks.send(machineId, 'sync', { boot_id: status.boot_id, sent_at: status.sent_at, disowned });
@@ -68,10 +66,10 @@ export class Presence implements OnApplicationBootstrap {
 
   /** The closed connection is remembered, so that a status it sent just before cannot bring the machine back. */
   async disconnected(machineId: string, connection: string): Promise<void> {
-    await this.store.query(
-      `WITH closed AS (
+    await this.takeOffline(
+      `closed AS (
          UPDATE machines SET closed_connection = $2, online = online AND connection <> $2 WHERE id = $1 RETURNING id, online
-       ), gone AS (SELECT id FROM closed WHERE NOT online) ${RUNTIMES_FOLLOW}`,
+       ), gone AS (SELECT id FROM closed WHERE NOT online)`,
       [machineId, connection],
     );
   }
@@ -86,10 +84,21 @@ export class Presence implements OnApplicationBootstrap {
        WHERE machine_id IN (SELECT id FROM changed) AND workspace_id = $2`,
       [machineId, workspaceId],
     );
+    this.live.note('machine', machineId);
     await this.cancellations.cancel(['t.machine_id = $1 AND t.workspace_id = $2', [machineId, workspaceId]], {
       error: 'Its machine was taken out of the workspace.',
       release: true,
     });
+  }
+
+  /** @param gone CTEs, of which `gone` names the machines that went offline. Their runtimes follow. */
+  private async takeOffline(gone: string, parameters?: unknown[]): Promise<void> {
+    const runtimes = await this.store.query<{ machine_id: string }>(
+      `WITH ${gone} UPDATE runtimes SET offline_since = now()
+       WHERE offline_since IS NULL AND machine_id IN (SELECT id FROM gone) RETURNING machine_id`,
+      parameters,
+    );
+    for (const { machine_id } of runtimes) this.live.note('machine', machine_id);
   }
 
   /** Returns false for a status that a newer one has overtaken. */

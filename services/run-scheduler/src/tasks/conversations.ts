@@ -1,13 +1,13 @@
-import { createHash } from 'node:crypto';
+import type { Checkout } from '@retinue/contracts';
+import { derivedId } from '@retinue/store';
 
 /** A key is private to one person and one agent, so nobody can step into another's directory or session. */
-export function conversationIdOf(agentId: string, originatorId: string, key: string): string {
-  const hex = createHash('sha256')
-    .update(JSON.stringify([agentId, originatorId, key]))
-    .digest('hex');
-  // Laid out as a version 8 UUID.
-  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
-}
+export const conversationIdOf = (agentId: string, originatorId: string, key: string): string =>
+  derivedId(agentId, originatorId, key);
+
+/** SQL: what a task is asked to do, which its retries are asked too. */
+export const WORK_COLUMNS =
+  'conversation_id, kind, prompt, priority, guide, summary, repository, turn_id, issue_id, chat_id, trigger_comment_id';
 
 /** SQL: whether the task `t` is next in its conversation, which takes its tasks one at a time and in order. */
 export const IS_NEXT_IN_CONVERSATION = `(
@@ -20,6 +20,10 @@ export interface Inheritance {
   has_history: boolean;
   session_id: string | null;
   warm_token_hash: string | null;
+  last_branch: string | null;
+  last_repository: Checkout | null;
+  /** Of the last brief that a tool worked through. */
+  last_bookmark: number | null;
 }
 
 /** A session that has failed this often in a row is given up, whatever the errors said. */
@@ -28,7 +32,8 @@ const FAILURES_THAT_RETIRE = 3;
 /** SQL: the `Inheritance` of the task `t` on the given runtime and boot of its daemon. Some failures spoil a session at once. */
 export const inheritance = (runtimeId: string, bootId: string): string => `LATERAL (
   WITH recent AS (
-    SELECT position, status, failure_reason, session_id, runtime_id, boot_id, originator_id, warm_token_hash FROM tasks
+    SELECT position, status, failure_reason, session_id, runtime_id, boot_id, originator_id, warm_token_hash,
+      branch_name, repository FROM tasks
     WHERE conversation_id = t.conversation_id AND session_id IS NOT NULL ORDER BY position DESC LIMIT ${FAILURES_THAT_RETIRE}
   ), last AS (SELECT * FROM recent ORDER BY position DESC LIMIT 1)
   SELECT EXISTS (SELECT FROM last) AS has_history,
@@ -37,4 +42,7 @@ export const inheritance = (runtimeId: string, bootId: string): string => `LATER
          ('agent_error.context_overflow', 'api_invalid_request', 'iteration_limit', 'codex_semantic_inactivity')
        AND (SELECT count(*) FROM recent WHERE status = 'failed' AND recent.session_id = last.session_id) < ${FAILURES_THAT_RETIRE}
     ) AS session_id,
+    (SELECT branch_name FROM last) AS last_branch, (SELECT repository FROM last) AS last_repository,
+    (SELECT bookmark FROM tasks WHERE t.issue_id IS NOT NULL AND conversation_id = t.conversation_id
+       AND session_id IS NOT NULL AND status = 'completed' ORDER BY position DESC LIMIT 1) AS last_bookmark,
     (SELECT warm_token_hash FROM last WHERE boot_id = ${bootId} AND originator_id = t.originator_id) AS warm_token_hash)`;

@@ -5,6 +5,8 @@ import { Bus } from '@retinue/bus';
 import { isFinal, taskChanged, type Actor } from '@retinue/contracts';
 import { Store, type Transaction } from '@retinue/store';
 import { Counter } from 'prom-client';
+import { LiveNotes } from '../live-notes.js';
+import { WORK_COLUMNS } from './conversations.js';
 import { decideRetry, hasJustEnded, type Retry, type Step, type TaskProgress } from './progress.js';
 
 const tasksEnded = new Counter({
@@ -18,6 +20,7 @@ export interface LockedTask extends TaskProgress {
   workspace_id: string;
   agent_id: string;
   conversation_id: string;
+  turn_id: string | null;
   machine_id: string | null;
   boot_id: string | null;
   attempt: number;
@@ -38,6 +41,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
+    private readonly live: LiveNotes,
   ) {
     super();
   }
@@ -54,7 +58,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
     const changes: Change[] = [];
     const tasks = await this.store.transaction(async (transaction) => {
       const locked = await transaction.query<LockedTask>(
-        `SELECT id, workspace_id, agent_id, conversation_id, machine_id, boot_id, attempt, queue_order, status, holds_slot,
+        `SELECT id, workspace_id, agent_id, conversation_id, turn_id, machine_id, boot_id, attempt, queue_order, status, holds_slot,
            records_stored, message_count, session_id, warm_token_hash, work_dir, receipt, result, error, failure_reason, usage
          FROM tasks t WHERE ${condition} ORDER BY id FOR NO KEY UPDATE`,
         parameters,
@@ -106,16 +110,20 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
 
     for (const { before, progress, retry } of changes) {
       if (!hasJustEnded(before, progress)) continue;
-      const { id, workspace_id, agent_id } = before;
+      const { id, workspace_id, agent_id, turn_id } = before;
       const { status, failure_reason } = progress;
-      transaction.emit('task.ended', { workspace_id, actor }, { task_id: id, agent_id, status, failure_reason });
+      transaction.emit(
+        'task.ended',
+        { workspace_id, actor },
+        { task_id: id, agent_id, status, failure_reason, ...(turn_id && { turn_id }) },
+      );
       if (!retry) continue;
       await transaction.query(
         `WITH lane AS (UPDATE lanes SET waiting = true WHERE agent_id = $6)
          INSERT INTO tasks (id, status, not_before, max_attempts, parent_task_id, attempt,
-           queue_order, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority)
+           queue_order, workspace_id, agent_id, originator_id, ${WORK_COLUMNS})
          SELECT $2, $3, now() + make_interval(secs => $4), $5, id, attempt + 1,
-           queue_order, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority
+           queue_order, workspace_id, agent_id, originator_id, ${WORK_COLUMNS}
          FROM tasks WHERE id = $1`,
         [id, retry.id, retry.status, retry.delay_seconds, retry.max_attempts, agent_id],
       );
@@ -124,8 +132,10 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
   }
 
   private announce(changes: Change[]): void {
-    for (const { before, progress, messages } of changes) {
-      if (messages?.length || before.status !== progress.status) this.bus.publish(taskChanged(before.id));
+    for (const { before, progress, messages, retry } of changes) {
+      if (before.status !== progress.status) this.live.statusChanged(before.id);
+      else if (messages?.length) this.bus.publish(taskChanged(before.id));
+      if (retry) this.live.note('task', retry.id);
       if (hasJustEnded(before, progress))
         tasksEnded.inc({ status: progress.status, reason: progress.failure_reason ?? '' });
     }

@@ -15,7 +15,7 @@ import { AGENT_LOAD, IS_ADMITTED, machineLoad } from '../dispatch/lanes.js';
 import { IS_NEXT_IN_CONVERSATION } from './conversations.js';
 
 export type Reader = Member | Run;
-export type TaskView = Task & { position: string; message_count: number };
+export type TaskView = Task & { position: string; message_count: number; owner_id: string };
 
 const WAIT_REASON = `CASE
   WHEN t.status NOT IN ('deferred', 'queued') THEN NULL
@@ -28,17 +28,20 @@ const WAIT_REASON = `CASE
   ELSE 'awaiting_pickup' END`;
 
 /**
- * A task is read by its originator and its agent's managers; a run token reads its own conversation.
+ * A one-off task is read by its originator and its agent's managers, an issue's by every member, and a chat's by its
+ * originator alone. A run token reads its own conversation.
  * Takes `readerParameters` as $1 to $4.
  */
 const READABLE = `
   SELECT t.id, t.position, t.workspace_id, t.agent_id, coalesce(t.runtime_id, l.runtime_id) AS runtime_id,
     t.conversation_id, t.originator_id, t.kind, t.status, t.priority, t.attempt, t.max_attempts, t.parent_task_id,
-    t.retry_task_id, substr(t.prompt, 1, 200) AS trigger_summary, t.result, t.error, t.failure_reason, t.work_dir,
+    t.retry_task_id, substr(coalesce(t.summary, t.prompt), 1, 200) AS trigger_summary, l.owner_id,
+    t.issue_id, t.chat_id AS chat_session_id, t.trigger_comment_id, t.branch_name, t.result, t.error, t.failure_reason, t.work_dir,
     t.usage, t.receipt, t.message_count, t.created_at, t.dispatched_at, t.started_at, t.completed_at,
     ${WAIT_REASON} AS wait_reason
   FROM tasks t JOIN lanes l USING (agent_id) LEFT JOIN runtimes r ON r.id = l.runtime_id
-  WHERE t.workspace_id = $1 AND ($2 OR $3 IN (t.originator_id, l.owner_id) OR t.conversation_id = $4)`;
+  WHERE t.workspace_id = $1 AND (t.originator_id = $3 OR t.conversation_id = $4
+    OR t.chat_id IS NULL AND ($2 OR l.owner_id = $3 OR t.issue_id IS NOT NULL AND $3 IS NOT NULL))`;
 
 const readerParameters = (reader: Reader): unknown[] =>
   reader.kind === 'run'
@@ -56,9 +59,17 @@ export class TaskViews {
     return task;
   }
 
-  async list({ agent_id, status, cursor, limit = DEFAULT_PAGE_SIZE }: ListTasks, reader: Reader): Promise<Page<Task>> {
+  async list(
+    { agent_id, issue_id, status, cursor, limit = DEFAULT_PAGE_SIZE }: ListTasks,
+    reader: Reader,
+  ): Promise<Page<Task>> {
     const parameters = readerParameters(reader);
-    const filters = Object.entries({ 't.agent_id =': agent_id, 't.status =': status, 't.position <': cursor })
+    const filters = Object.entries({
+      't.agent_id =': agent_id,
+      't.issue_id =': issue_id,
+      't.status =': status,
+      't.position <': cursor,
+    })
       .filter(([, value]) => value !== undefined)
       .map(([test, value]) => `AND ${test} $${parameters.push(value)}`);
     const statement = `${READABLE} ${filters.join(' ')} ORDER BY t.position DESC LIMIT $${parameters.push(limit + 1)}`;

@@ -5,6 +5,7 @@ import {
   cancelTask,
   getTask,
   listTasks,
+  manages,
   RetinueError,
   type ListTasks,
   type Member,
@@ -35,10 +36,14 @@ export class TasksController {
     return this.views.list(input, reader);
   }
 
-  /** Those who may read a task may cancel it. */
   @Handles(cancelTask)
   async cancel({ task_id }: TaskRef, actor: Member) {
-    await this.views.get(task_id, actor);
+    const { originator_id, owner_id } = await this.views.get(task_id, actor);
+    if (originator_id !== actor.user_id && !manages(actor, owner_id))
+      throw new RetinueError(
+        'forbidden',
+        "Only the person who started a task, the agent's owner and admins can cancel it.",
+      );
     await this.cancellations.cancel(['t.id = $1', [task_id]], { actor });
     const task = await this.views.get(task_id, actor);
     if (task.status !== 'cancelled') throw new RetinueError('task_finished', `This task has already ${task.status}.`);
@@ -50,6 +55,7 @@ export class TasksController {
   async authenticate({ token }: QueryInput<typeof authenticateRun>) {
     const [run] = await this.store.query<Run>(
       `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id,
+         turn_id, issue_id, chat_id, (SELECT hidden FROM lanes WHERE agent_id = t.agent_id) AS read_only,
          jsonb_path_query_array(receipt, '$.skills[*].hash') AS skill_hashes
        FROM (SELECT * FROM tasks WHERE token_hash = $1 AND holds_slot
              UNION ALL SELECT * FROM tasks WHERE warm_token_hash = encode($1, 'hex') AND holds_slot) t

@@ -1,0 +1,103 @@
+import { Controller } from '@nestjs/common';
+import { Bus, Handles } from '@retinue/bus';
+import {
+  getTask,
+  isFinal,
+  listIssueRuns,
+  listTasks,
+  manages,
+  MAX_PAGE_SIZE,
+  rerunIssue,
+  RetinueError,
+  type ListIssueRuns,
+  type Member,
+  type RerunIssue,
+} from '@retinue/contracts';
+import { claimId, Store } from '@retinue/store';
+import { assertRunnable, Directory, refusalToRun, type Caller } from '../directory.js';
+import { Feed } from '../live/feed.js';
+import { targetOf } from './assignment.js';
+import { issueNotFound, IssueViews, type IssueRow } from './issue-views.js';
+import { conversationOf, Triggers } from './triggers.js';
+
+const stillAtWork = (taskId: string) =>
+  new RetinueError(
+    'task_unfinished',
+    `The assignee still has the task ${taskId} on this issue. Cancel it first, or let it end.`,
+  );
+
+@Controller()
+export class IssueRunsController {
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly feed: Feed,
+    private readonly directory: Directory,
+    private readonly views: IssueViews,
+    private readonly triggers: Triggers,
+  ) {}
+
+  @Handles(listIssueRuns)
+  async list({ issue_id: ref, ...paging }: ListIssueRuns, caller: Caller) {
+    const { id: issue_id } = await this.views.find(ref, caller);
+    const { items, next_cursor } = await this.bus.call(listTasks, { ...paging, issue_id }, caller);
+    const roll = await this.directory.lookUp(
+      caller,
+      items.flatMap(({ agent_id, originator_id }) => [agent_id, originator_id]),
+    );
+    const runs = items.map((task) => {
+      const { agent_id, originator_id, status } = task;
+      const agent = roll.agents.get(agent_id);
+      return {
+        ...task,
+        agent_name: roll.nameOf(agent_id),
+        agent_avatar_url: roll.avatarOf(agent_id),
+        originator_name: roll.nameOf(originator_id),
+        can_cancel: !isFinal(status) && (manages(caller, originator_id) || manages(caller, agent?.owner_id ?? '')),
+        can_retry: isFinal(status) && caller.kind === 'member' && !refusalToRun(agent),
+      };
+    });
+    return { items: runs, next_cursor };
+  }
+
+  /** The new conversation would work beside the old one, so that one must be at rest. */
+  @Handles(rerunIssue)
+  async rerun(input: RerunIssue, actor: Member) {
+    const { workspace_id } = actor;
+    const issue = await this.views.find(input.issue_id, actor);
+    const target = targetOf(issue);
+    if (!target) throw new RetinueError('issue_unassigned', 'Assign the issue to an agent or a squad first.');
+    const plan = await this.triggers.plan(actor, issue.id, [target], []);
+    const { agent } = plan.calls[0]!;
+    assertRunnable(agent);
+    const { agent_id } = agent.placement;
+    const source = await claimId(this.store, rerunIssue, input, actor);
+    const { items: tasks } = await this.bus.call(
+      listTasks,
+      { workspace_id, issue_id: issue.id, agent_id, limit: MAX_PAGE_SIZE },
+      actor,
+    );
+
+    const fired = await this.feed.write(actor, async (writing) => {
+      const [locked] = await writing.query<Pick<IssueRow, 'restarts'>>(
+        'SELECT restarts FROM issues WHERE id = $1 FOR NO KEY UPDATE',
+        [issue.id],
+      );
+      if (!locked) throw issueNotFound();
+      const earlier = await this.triggers.recall(writing, plan, source);
+      if (earlier.outcomes.length > 0) return earlier;
+
+      const [waiting] = await writing.query<{ id: string }>(
+        'SELECT id FROM turns WHERE issue_id = $1 AND open AND conversation_id = $2',
+        [issue.id, conversationOf({ ...issue, ...locked }, agent_id)],
+      );
+      const unfinished = waiting ?? tasks.find(({ status }) => !isFinal(status));
+      if (unfinished) throw stillAtWork(unfinished.id);
+      const restarts = { ...locked.restarts, [agent_id]: source.id };
+      await writing.query('UPDATE issues SET restarts = $2 WHERE id = $1', [issue.id, restarts]);
+      return this.triggers.fire(writing, plan, { ...issue, restarts }, source);
+    });
+    const [outcome] = await this.triggers.send(fired);
+    return this.bus.call(getTask, { workspace_id, task_id: outcome!.task_id! }, actor);
+  }
+}

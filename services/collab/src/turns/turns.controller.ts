@@ -1,0 +1,35 @@
+import { Controller } from '@nestjs/common';
+import { Answers } from '@retinue/bus';
+import { checkTurn, longFinished, RetinueError, type QueryInput } from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { chatArchived } from '../chats/chat-rows.js';
+import { DIRECTORY_GRACE } from './removals.js';
+
+/** Answers the scheduler about what its tasks belong to. */
+@Controller()
+export class TurnsController {
+  constructor(private readonly store: Store) {}
+
+  @Answers(checkTurn)
+  async check({ turn_id }: QueryInput<typeof checkTurn>) {
+    const [turn] = await this.store.query<{ archived: boolean | null }>(
+      'SELECT c.archived FROM turns t LEFT JOIN chats c ON c.id = t.chat_id WHERE t.id = $1',
+      [turn_id],
+    );
+    if (!turn) throw new RetinueError('task_not_found', "This task's issue or chat was deleted.");
+    if (turn.archived) throw chatArchived();
+    return null;
+  }
+
+  @Answers(longFinished)
+  async finished({ ids }: QueryInput<typeof longFinished>) {
+    const rows = await this.store.query<{ id: string }>(
+      `SELECT id FROM unnest($1::uuid[]) AS asked (id)
+       WHERE NOT EXISTS (SELECT FROM issues WHERE id = asked.id AND (closed_at IS NULL OR closed_at > now() - ${DIRECTORY_GRACE}))
+         AND NOT EXISTS (SELECT FROM chats WHERE id = asked.id)
+         AND NOT EXISTS (SELECT FROM removals WHERE id = asked.id AND created_at > now() - ${DIRECTORY_GRACE})`,
+      [ids],
+    );
+    return rows.map(({ id }) => id);
+  }
+}

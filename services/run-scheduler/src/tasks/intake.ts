@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import {
+  causedBy,
+  originatorOf,
+  type AgentPlacement,
+  type Checkout,
+  type Member,
+  type Run,
+  type Task,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import type { QueuedTask } from '../dispatch/agent-queues.js';
+import { Dispatcher, QUEUED_TASK_COLUMNS } from '../dispatch/dispatcher.js';
+import { markWaiting, type LaneOwner } from '../dispatch/lanes.js';
+import { LiveNotes } from '../live-notes.js';
+import { IS_NEXT_IN_CONVERSATION, WORK_COLUMNS } from './conversations.js';
+import { DEFAULT_MAX_ATTEMPTS } from './progress.js';
+
+/** The `WORK_COLUMNS` of a task. */
+export interface Work {
+  conversation_id: string;
+  kind: Task['kind'];
+  prompt: string;
+  priority: number;
+  guide?: string | null;
+  summary?: string | null;
+  repository?: Checkout | null;
+  turn_id?: string | null;
+  issue_id?: string | null;
+  chat_id?: string | null;
+  trigger_comment_id?: string | null;
+}
+
+export interface NewTask extends Work {
+  id: string;
+  parent_task_id: string | null;
+}
+
+/** Commits tasks whose Access has been judged. */
+@Injectable()
+export class Intake {
+  constructor(
+    private readonly store: Store,
+    private readonly dispatcher: Dispatcher,
+    private readonly live: LiveNotes,
+  ) {}
+
+  /** A task that is there already is passed over. Says whether it has to wait for another of its conversation. */
+  async queue(task: NewTask, actor: Member | Run, placement: AgentPlacement, owner: LaneOwner): Promise<boolean> {
+    const { id, parent_task_id } = task;
+    const { workspace_id, agent_id } = placement;
+    const queued = await this.store.transaction(async (transaction) => {
+      // The lane's lock comes first, so that an agent's tasks commit in their queue order.
+      const machine_id = await markWaiting(transaction, placement, owner);
+      const [row] = await transaction.query<QueuedTask & { is_next: boolean }>(
+        `INSERT INTO tasks AS t (workspace_id, agent_id, originator_id, max_attempts, status, id, parent_task_id, ${WORK_COLUMNS})
+         SELECT $2, $3, $4, $5, 'queued', id, parent_task_id, ${WORK_COLUMNS} FROM json_populate_record(NULL::tasks, $1)
+         ON CONFLICT (id) DO NOTHING RETURNING ${QUEUED_TASK_COLUMNS}, ${IS_NEXT_IN_CONVERSATION} AS is_next`,
+        [JSON.stringify(task), workspace_id, agent_id, originatorOf(actor), DEFAULT_MAX_ATTEMPTS],
+      );
+      if (row) transaction.emit('task.created', causedBy(actor), { task_id: id, agent_id, parent_task_id });
+      return row && { ...row, machine_id };
+    });
+    if (!queued) return false;
+    this.dispatcher.offer([queued], 'back');
+    this.live.note('task', id);
+    return !queued.is_next;
+  }
+}
