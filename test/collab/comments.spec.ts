@@ -270,7 +270,7 @@ describe('an agent that calls on another', () => {
     ]) {
       const first = await team.take(await team.issue(to(shared), person));
       const second = await team.take(await first.comment(at(relay)));
-      expect(second.originator_id).toBe(person.id);
+      expect(second).toMatchObject({ agent_id: relay.id, originator_id: person.id });
       expect(statuses(await second.comment(at(annsOwn)))).toEqual([expected]);
       expect(await refusal(team.issue(to(annsOwn), second))).toBe(expected === 'queued' ? 'accepted' : expected);
     }

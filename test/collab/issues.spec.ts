@@ -280,7 +280,7 @@ describe('a run on an issue', () => {
     const clean = await team.take(await rerun({ idempotency_key }));
     expect(clean).toMatchObject({ agent_id: present.id, session_id: null, has_history: false });
     expect(clean.prompt).toContain('It hangs.');
-    expect([clean.conversation_id, clean.branch]).not.toContain(second.conversation_id);
+    for (const part of ['conversation_id', 'branch']) expect(clean[part]).not.toBe(second[part]);
     expect((await rerun({ idempotency_key })).id).toBe(clean.id);
     await clean.finish();
     expect(await team.take(await team.comment(issue, 'More.'))).toMatchObject({ session_id: clean.session });
@@ -326,7 +326,7 @@ describe('a repository', () => {
   });
 
   it("reaches a one-off run only if it is the workspace's, and stays with the conversation", async () => {
-    const { url } = await add(`git@git.example.com:${unique()}.git`);
+    const { url, id } = await add(`git@git.example.com:${unique()}.git`);
     const { id: agent_id } = await team.agent();
     const run = (fields) => team.api.runAgent({ agent_id, prompt: 'Look.', conversation: 'c', ...fields });
     expect(await refusal(run({ repository_url: '/srv/other' }))).toBe('repository_not_found');
@@ -335,7 +335,14 @@ describe('a repository', () => {
 
     const first = await team.take(await run({ repository_url: url }));
     await first.finish();
-    for (const { repository } of [first, await team.take(await run())]) expect(repository).toEqual({ url, ref: null });
+    const second = await team.take(await run());
+    for (const { repository } of [first, second]) expect(repository).toEqual({ url, ref: null });
+
+    const [asking, inheriting] = [await run({ repository_url: url }), await run()];
+    await team.admin.api.removeRepository({ repository_id: id });
+    await second.finish();
+    expect(await team.ended(asking)).toMatchObject({ status: 'failed', error: expect.stringContaining('removed') });
+    expect((await team.take(inheriting)).repository).toBeNull();
   });
 });
 

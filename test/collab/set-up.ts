@@ -14,7 +14,7 @@ export const at = ({ id, name = 'Someone' }, type = 'agent') => mentionOf(type, 
 export const to = ({ id }, assignee_type = 'agent') => ({ assignee_type, assignee_id: id });
 export const statuses = ({ trigger_outcomes }) => trigger_outcomes.map(({ status }) => status);
 export const targets = ({ trigger_outcomes }) => trigger_outcomes.map(({ target_id }) => target_id);
-export const taskOf = (reply) => ({ id: reply.task_id ?? reply.trigger_outcomes[0].task_id });
+export const taskOf = (reply) => ({ id: (reply.trigger_outcomes?.[0] ?? reply).task_id });
 
 /** A run that the test plays itself: it has the real dispatch and token, and reports as a daemon would. */
 class Puppet {
@@ -72,14 +72,12 @@ class Puppet {
 export class Team {
   machines = [];
 
-  static async start(options) {
-    const team = new Team();
-    const stack = await Stack.start(options);
+  async start(options) {
+    const stack = (this.stack = await Stack.start(options));
     const [ann, bo, admin] = [await stack.addPerson(), await stack.addPerson(), await stack.addPerson('admin')];
-    Object.assign(team, { stack, ann, bo, admin, api: ann.api, nats: await stack.nats() });
-    team.runtime = (await team.addMachine()).claude;
-    await ann.api.setRuntimeVisibility({ runtime_id: team.runtime.id, visibility: 'public' });
-    return team;
+    Object.assign(this, { ann, bo, admin, api: ann.api, nats: await stack.nats() });
+    this.runtime = (await this.addMachine()).claude;
+    await ann.api.setRuntimeVisibility({ runtime_id: this.runtime.id, visibility: 'public' });
   }
 
   async addMachine(owner = this.ann, tools = { claude: MODELS }) {
@@ -144,6 +142,20 @@ export class Team {
     });
   }
 
+  /** Reads a person's live stream, up to and including the change that is wanted. */
+  async changes({ api }, since, isWanted) {
+    const changes = [];
+    for await (const change of api.watchWorkspace({ since }, AbortSignal.timeout(30_000))) {
+      changes.push(change);
+      if (isWanted(change)) break;
+    }
+    return changes;
+  }
+
+  async cursorOf(person) {
+    return (await this.changes(person, undefined, () => true))[0].cursor;
+  }
+
   /** Frees the machine for the next test. */
   async clear() {
     await this.stack.sql(
@@ -160,7 +172,7 @@ export class Team {
 /** Gives a spec file one team, on a stack of its own. */
 export function useTeam(options) {
   const team = new Team();
-  beforeAll(async () => void Object.assign(team, await Team.start(options)));
+  beforeAll(() => team.start(options));
   afterEach(() => team.clear());
   afterAll(() => team.stack?.stop());
   return team;

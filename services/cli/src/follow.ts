@@ -50,7 +50,10 @@ function describe({ id, status, wait_reason, failure_reason, error, retry_task_i
   return `Task ${id} failed (${failure_reason}): ${error}${retry_task_id ? `\nIt is retried as task ${retry_task_id}.` : ''}`;
 }
 
-export function forPerson(since?: number): Watcher {
+/** In a chat, a run that goes well needs no remark. */
+export const forChat = (): Watcher => forPerson(0, ['running', 'completed']);
+
+export function forPerson(since?: number, unremarked: Task['status'][] = []): Watcher {
   const printer = new TranscriptPrinter();
   return {
     since,
@@ -58,7 +61,7 @@ export function forPerson(since?: number): Watcher {
     onTask: (task) => {
       const line = describe(task);
       printer.endLine();
-      if (line) notice(line);
+      if (line && !unremarked.includes(task.status)) notice(line);
     },
   };
 }

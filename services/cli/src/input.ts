@@ -1,4 +1,5 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync, realpathSync } from 'node:fs';
+import { relative, sep } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
@@ -61,6 +62,32 @@ export async function readThreeWay(options: Options, name: string): Promise<stri
   // Named by its flag, since what was given as a path may be the secret itself.
   if (typeof file === 'string') return readText(createReadStream(file), `The file for --${name}-file`);
   return stdin ? readText(process.stdin, `The input for --${name}-stdin`) : (inline as string | undefined);
+}
+
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\' };
+
+/** Text given inline decodes `\n` and its kind. A file or standard input is taken as it is. */
+export async function readProse(flags: Options, name: string): Promise<string | undefined> {
+  const text = await readThreeWay(flags, name);
+  return flags[name] === undefined ? text : text?.replaceAll(/\\([nrt\\])/g, (_, letter: string) => ESCAPES[letter]!);
+}
+
+export const localThreeWay = (command: Command, name: string, description: string): Command =>
+  threeWay(command, name, description).option(
+    '--allow-external-file',
+    'let the file lie outside the current directory',
+  );
+
+/** The whole team reads this text, and a path in a shared folder may hold what another run left there. */
+export async function readLocalProse(flags: Options, name: string): Promise<string | undefined> {
+  const file = flags[`${name}File`];
+  if (typeof file === 'string' && !flags.allowExternalFile && existsSync(file)) {
+    if (relative(realpathSync('.'), realpathSync(file)).split(sep)[0] === '..')
+      throw new Error(
+        `The file for --${name}-file lies outside the current directory. Add --allow-external-file if you mean it.`,
+      );
+  }
+  return readProse(flags, name);
 }
 
 /** The parser's own error quotes its input, which may be a secret. */

@@ -6,12 +6,16 @@ import { Command } from 'commander';
 import { agentCommands } from './commands/agent.js';
 import { auditCommands } from './commands/audit.js';
 import { authCommands } from './commands/auth.js';
+import { chatCommands } from './commands/chat.js';
 import { configCommands } from './commands/config.js';
 import { daemonCommands } from './commands/daemon.js';
 import { doctorCommand } from './commands/doctor.js';
+import { issueCommands } from './commands/issue.js';
 import { machineCommands } from './commands/machine.js';
+import { repoCommands } from './commands/repo.js';
 import { runtimeCommands } from './commands/runtime.js';
 import { skillCommands } from './commands/skill.js';
+import { squadCommands } from './commands/squad.js';
 import { systemCommands } from './commands/system.js';
 import { taskCommands } from './commands/task.js';
 import { workspaceCommands } from './commands/workspace.js';
@@ -50,7 +54,11 @@ const groups = [
   systemCommands,
   authCommands,
   agentCommands,
+  issueCommands,
+  chatCommands,
+  squadCommands,
   taskCommands,
+  repoCommands,
   skillCommands,
   runtimeCommands,
   machineCommands,

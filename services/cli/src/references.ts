@@ -4,9 +4,9 @@ import type { ErrorCode } from '@retinue/contracts';
 import { nameKey } from '@retinue/contracts/names';
 import type { Session } from './session.js';
 
-const isUuid = (ref: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(ref);
+export const isUuid = (ref: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(ref);
 
-function only<Item extends { id: string; name?: string }>(
+export function only<Item extends { id: string; name?: string }>(
   matches: Item[],
   kind: string,
   ref: string,
@@ -19,6 +19,34 @@ function only<Item extends { id: string; name?: string }>(
     );
   return matches[0]!.id;
 }
+
+function matching<Item extends { id: string }>(
+  items: Item[],
+  ref: string,
+  namesOf: (item: Item) => (string | null)[],
+): Item[] {
+  const key = nameKey(ref);
+  const closestFirst: ((item: Item) => boolean)[] = [
+    (item) => namesOf(item).includes(ref),
+    (item) => namesOf(item).some((name) => name !== null && nameKey(name) === key),
+    ({ id }) => ref.length >= 4 && id.startsWith(key),
+  ];
+  return closestFirst.map((isMatch) => items.filter(isMatch)).find(({ length }) => length > 0) ?? [];
+}
+
+/** The id of the one of these that is meant. */
+export const closest = (
+  items: { id: string; name?: string }[],
+  kind: string,
+  ref: string,
+  missing: ErrorCode,
+): string =>
+  only(
+    matching(items, ref, ({ name }) => [name ?? null]),
+    kind,
+    ref,
+    missing,
+  );
 
 /** Makes the resolver for a kind of thing that is few enough to list. */
 function resolverOf<Item extends { id: string }>(
@@ -33,14 +61,7 @@ function resolverOf<Item extends { id: string }>(
   return async (api: Client, ref: string): Promise<string> => {
     if (isUuid(ref)) return ref;
     if (!listings.has(api)) listings.set(api, list(api));
-    const items = await listings.get(api)!;
-    const key = nameKey(ref);
-    const closestFirst: ((item: Item) => boolean)[] = [
-      (item) => namesOf(item).includes(ref),
-      (item) => namesOf(item).some((name) => name !== null && nameKey(name) === key),
-      ({ id }) => ref.length >= 4 && id.startsWith(key),
-    ];
-    const matches = closestFirst.map((isMatch) => items.filter(isMatch)).find(({ length }) => length > 0) ?? [];
+    const matches = matching(await listings.get(api)!, ref, namesOf);
     const narrowed = matches.length > 1 && narrow ? await narrow(api, matches) : [];
     return only(narrowed.length > 0 ? narrowed : matches, kind, ref, missing);
   };
@@ -133,6 +154,53 @@ export const invitationId = resolverOf(
   async (api) => (await api.listInvitations()).items,
   ({ email }) => [email],
 );
+
+export const squadId = resolverOf(
+  'squad',
+  'squad_not_found',
+  (api) => allPages(api.listSquads),
+  ({ name }) => [name],
+);
+
+export const chatId = resolverOf(
+  'chat',
+  'chat_not_found',
+  async (api) =>
+    (
+      await Promise.all([false, true].map((archived) => allPages((paging) => api.listChats({ archived, ...paging }))))
+    ).flat(),
+  ({ title }) => [title],
+);
+
+export const draftId = resolverOf(
+  'draft',
+  'draft_not_found',
+  (api) => allPages(api.listDrafts),
+  ({ draft }) => [draft.name],
+);
+
+export async function commentId(api: Client, issue_id: string, ref: string): Promise<string> {
+  if (isUuid(ref)) return ref;
+  return closest(
+    await allPages((paging) => api.listComments({ issue_id, ...paging })),
+    'comment',
+    ref,
+    'comment_not_found',
+  );
+}
+
+export async function taskId(api: Client, issue_id: string | undefined, ref: string): Promise<string> {
+  if (!issue_id) {
+    if (!isUuid(ref)) throw new Error("The start of a task's id is enough only with --issue.");
+    return ref;
+  }
+  return closest(
+    await allPages((paging) => api.listIssueRuns({ issue_id, ...paging })),
+    'task of that issue',
+    ref,
+    'task_not_found',
+  );
+}
 
 export async function onAgent({ api }: Session, ref: string): Promise<{ api: Client; agent_id: string }> {
   return { api, agent_id: await agentId(api, ref) };

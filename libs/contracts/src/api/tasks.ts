@@ -100,6 +100,7 @@ export class MessageBody {
 
 export class RunMessage extends MessageBody {
   @Field(id()) task_id!: string;
+  @Optional(id()) issue_id?: string | null;
   @Field(int(), 'From 1, with no gaps.') seq!: number;
   @Field(time()) created_at!: string;
 }

@@ -7,6 +7,7 @@ import { printList, printOne, withOutput, type Columns, type OutputOptions } fro
 import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
 import { warnIfShared } from '../sharing.js';
+import { agentBuilderCommands } from './agent-builder.js';
 import { agentEnvCommands, readVariables, withVariables } from './agent-env.js';
 import { readAgentFlags, withAgentFlags, type AgentFlags } from './agent-flags.js';
 import { agentHistoryCommands } from './agent-history.js';
@@ -135,22 +136,49 @@ export function agentCommands(program: Command, session: Session): void {
     .description('give an agent a task')
     .option('--conversation <key>', "runs under one key take turns, and share a directory and the tool's session")
     .addOption(new Option('--priority <priority>', 'medium by default').choices(PRIORITIES))
-    .action(async (ref: string, options: Options & Following & { conversation?: string; priority?: Priority }) => {
-      const prompt = await readThreeWay(options, 'prompt');
-      if (prompt === undefined) throw new Error('Say what to do, with --prompt, --prompt-stdin or --prompt-file.');
-      const { api, agent_id } = await onAgent(session, ref);
-      const { conversation, priority, idempotencyKey: idempotency_key } = options;
-      await reportNewTask(
-        api,
-        await api.runAgent({ agent_id, prompt, conversation, priority, idempotency_key }),
-        options,
-      );
-    });
+    .option('--repo <url>', 'a workspace repository, checked out before the tool starts')
+    .option('--ref <ref>', 'a branch, tag or commit of it')
+    .action(
+      async (
+        ref: string,
+        options: Options & Following & { conversation?: string; priority?: Priority; repo?: string; ref?: string },
+      ) => {
+        const prompt = await readThreeWay(options, 'prompt');
+        if (prompt === undefined) throw new Error('Say what to do, with --prompt, --prompt-stdin or --prompt-file.');
+        const { api, agent_id } = await onAgent(session, ref);
+        const {
+          conversation,
+          priority,
+          repo: repository_url,
+          ref: repository_ref,
+          idempotencyKey: idempotency_key,
+        } = options;
+        await reportNewTask(
+          api,
+          await api.runAgent({
+            agent_id,
+            prompt,
+            conversation,
+            priority,
+            repository_url,
+            repository_ref,
+            idempotency_key,
+          }),
+          options,
+        );
+      },
+    );
 
   withTaskFilters(agent.command('tasks <agent>'))
     .description("list an agent's tasks, newest first")
     .action((ref: string, options: TaskFilters) => printTasks(session.api, { ...options, agent: ref }));
 
-  for (const addCommands of [agentEnvCommands, agentSkillCommands, agentMcpCommands, agentHistoryCommands])
+  for (const addCommands of [
+    agentBuilderCommands,
+    agentEnvCommands,
+    agentSkillCommands,
+    agentMcpCommands,
+    agentHistoryCommands,
+  ])
     addCommands(agent, session);
 }

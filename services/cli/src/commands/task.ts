@@ -42,6 +42,35 @@ export async function printTasks(api: Client, options: TaskFilters): Promise<voi
   printList(await allPages((paging) => api.listTasks({ ...filters, ...paging }), options.limit), options, COLUMNS);
 }
 
+export type MessageFlags = OutputOptions & { since?: number; follow?: boolean };
+
+export const withMessageFlags = (command: Command): Command =>
+  withOutput(command, 'json')
+    .option('--since <seq>', 'only the messages after this one', wholeNumber)
+    .option('--follow', 'go on until the task ends; with --output json, a message to a line');
+
+export async function printMessages(
+  api: Client,
+  task_id: string,
+  { since, follow, output }: MessageFlags,
+  command: Command,
+): Promise<void> {
+  if (follow) {
+    const wantsJson = output === 'json' && command.getOptionValueSource('output') === 'cli';
+    await watch(
+      api,
+      task_id,
+      wantsJson ? { since, onMessage: (message) => console.log(asJson(message)) } : forPerson(since),
+    );
+    return;
+  }
+  const messages = await allPages((paging) => api.listTaskMessages({ task_id, since, ...paging }));
+  if (output === 'json') return console.log(asJson(messages, 2));
+  const printer = new TranscriptPrinter();
+  for (const message of messages) printer.print(message);
+  printer.endLine();
+}
+
 export function taskCommands(program: Command, session: Session): void {
   const task = program.command('task').description('read, follow, cancel and retry tasks');
 
@@ -69,31 +98,9 @@ export function taskCommands(program: Command, session: Session): void {
       await reportNewTask(api, await api.retryTask({ task_id, idempotency_key: options.idempotencyKey }), options);
     });
 
-  withOutput(task.command('messages <task-id>'), 'json')
+  withMessageFlags(task.command('messages <task-id>'))
     .description("print a task's transcript")
-    .option('--since <seq>', 'only the messages after this one', wholeNumber)
-    .option('--follow', 'go on until the task ends; with --output json, a message to a line')
-    .action(
-      async (
-        task_id: string,
-        { since, follow, output }: OutputOptions & { since?: number; follow?: boolean },
-        command: Command,
-      ) => {
-        const { api } = session;
-        if (follow) {
-          const wantsJson = output === 'json' && command.getOptionValueSource('output') === 'cli';
-          await watch(
-            api,
-            task_id,
-            wantsJson ? { since, onMessage: (message) => console.log(asJson(message)) } : forPerson(since),
-          );
-          return;
-        }
-        const messages = await allPages((paging) => api.listTaskMessages({ task_id, since, ...paging }));
-        if (output === 'json') return console.log(asJson(messages, 2));
-        const printer = new TranscriptPrinter();
-        for (const message of messages) printer.print(message);
-        printer.endLine();
-      },
+    .action((task_id: string, flags: MessageFlags, command: Command) =>
+      printMessages(session.api, task_id, flags, command),
     );
 }

@@ -1,6 +1,6 @@
 import type { Workspace } from '@retinue/contracts';
 import type { Command } from 'commander';
-import { confirm, readThreeWay, threeWay, type Options } from '../input.js';
+import { confirm, readProse, threeWay, wholeNumber, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { apiFor } from '../references.js';
 import type { Session } from '../session.js';
@@ -15,14 +15,6 @@ const COLUMNS: Columns<Workspace> = {
   SLUG: ({ slug }) => slug,
   ROLE: ({ role }) => role,
 };
-
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\' };
-
-/** Text given inline decodes `\n` and its kind. A file or standard input is taken as it is. */
-async function readProse(flags: Options, name: string): Promise<string | undefined> {
-  const text = await readThreeWay(flags, name);
-  return flags[name] === undefined ? text : text?.replaceAll(/\\([nrt\\])/g, (_, letter: string) => ESCAPES[letter]!);
-}
 
 function withWorkspaceFlags(command: Command): Command {
   command
@@ -75,8 +67,17 @@ export function workspaceCommands(program: Command, session: Session): void {
 
   withWorkspaceFlags(workspace.command('update [workspace]'))
     .description("change a workspace's settings")
-    .action(async (ref: string | undefined, flags: WorkspaceFlags) =>
-      printOne(await (await apiFor(session, ref)).updateWorkspace(await readWorkspaceFlags(flags)), flags),
+    .option('--max-chain-links <count>', 'how many times in a row one agent may start another', wholeNumber)
+    .option('--max-chain-runs <count>', 'how many runs one action of a person may lead to', wholeNumber)
+    .action(
+      async (ref: string | undefined, flags: WorkspaceFlags & { maxChainLinks?: number; maxChainRuns?: number }) => {
+        const changes = {
+          ...(await readWorkspaceFlags(flags)),
+          max_chain_links: flags.maxChainLinks,
+          max_chain_runs: flags.maxChainRuns,
+        };
+        printOne(await (await apiFor(session, ref)).updateWorkspace(changes), flags);
+      },
     );
 
   withOutput(workspace.command('delete <workspace>'), 'json')

@@ -16,24 +16,9 @@ function asComment({ text, task_id }: TurnOutcome): string {
   return cut(text, MAX_PROSE - note.length) + note;
 }
 
-const runOf = ({
-  task_id,
-  turn_id,
-  workspace_id,
-  agent_id,
-  conversation_id,
-  originator_id,
-  issue_id,
-}: TurnOutcome): Run => ({
+const runOf = ({ text: _text, error: _error, ...task }: TurnOutcome): Run => ({
+  ...task,
   kind: 'run',
-  task_id,
-  turn_id,
-  workspace_id,
-  agent_id,
-  conversation_id,
-  originator_id,
-  issue_id,
-  chat_id: null,
   skill_hashes: [],
   read_only: false,
 });

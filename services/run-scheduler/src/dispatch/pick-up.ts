@@ -1,12 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Bus, MAX_PAYLOAD_BYTES } from '@retinue/bus';
 import {
-  briefTurn,
   checkRun,
   configureRun,
   serversForRun,
   TOKEN_PREFIXES,
-  type Checkout,
   type Dispatch,
   type Ended,
   type McpServers,
@@ -21,11 +19,12 @@ import { Histogram } from 'prom-client';
 import { LiveNotes } from '../live-notes.js';
 import { Downlinks } from '../machines/downlinks.js';
 import { SchedulerSettings } from '../settings.js';
-import { inheritance, IS_NEXT_IN_CONVERSATION, type Inheritance } from '../tasks/conversations.js';
+import { inheritance, IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import type { TakenJob } from './agent-queues.js';
 import { branchNameOf } from './branch-name.js';
+import { briefOf, type Unbriefed } from './briefs.js';
 import { hiddenAgentOn } from './hidden-agent.js';
 import { AGENT_LOAD, IS_ADMITTED, machineLoad, refreshWaiting } from './lanes.js';
 import { Placements } from './placements.js';
@@ -50,15 +49,12 @@ export interface Turn {
   hidden_owner_id: string | null;
 }
 
-interface Candidate extends Inheritance {
+interface Candidate extends Unbriefed {
   id: string;
   conversation_id: string;
   originator_id: string;
   prompt: string;
   guide: string | null;
-  repository: Checkout | null;
-  /** The turn to ask collab about, if the task is an issue's. */
-  issue_turn_id: string | null;
   bookmark?: number;
 }
 
@@ -87,7 +83,6 @@ const ACCESS_REVOKED: Ended = {
   failure_reason: 'access_revoked',
   error: 'The person who started this task may no longer run the agent.',
 };
-const WITHDRAWN: Ended = { status: 'cancelled', error: 'The issue or comment that asked for this task was deleted.' };
 const TOO_LARGE: Ended = {
   status: 'failed',
   failure_reason: 'agent_error.missing_config',
@@ -146,7 +141,7 @@ export class PickUp {
     if (!check.machine_enrolled) return held;
 
     const usable = toolById(turn.provider)?.managedMcp ? servers : null;
-    const briefed = (await Promise.all(allowed.map((task) => this.withBrief(task)))).filter(
+    const briefed = (await Promise.all(allowed.map((task) => this.withBrief(task, workspace_id)))).filter(
       (task) => task !== undefined,
     );
     const offers = briefed.map((task) => this.offer(turn, task, configuration, usable, check.workspace_context));
@@ -164,13 +159,12 @@ export class PickUp {
     return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting };
   }
 
-  /** Without its brief a task stays queued, and the others go ahead. */
-  private async withBrief(task: Candidate): Promise<Candidate | undefined> {
-    if (!task.issue_turn_id) return { ...task, repository: task.repository ?? task.last_repository };
+  /** While collab is away, a task that needs it stays queued, and the others go ahead. */
+  private async withBrief(task: Candidate, workspaceId: string): Promise<Candidate | undefined> {
     try {
-      const brief = await this.bus.ask(briefTurn, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
-      if (brief) return { ...task, ...brief };
-      await this.refuse([task.id], WITHDRAWN);
+      const answer = await briefOf(this.bus, workspaceId, task);
+      if ('brief' in answer) return { ...task, ...answer.brief };
+      await this.refuse([task.id], answer.ending);
     } catch (err) {
       this.bus.log.warn({ err, task_id: task.id }, 'task waits for its brief');
     }

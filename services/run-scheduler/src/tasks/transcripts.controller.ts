@@ -48,7 +48,7 @@ export class TranscriptsController {
   }
 
   /** Stops at the task's own count, so that the messages agree with the status read beside it. */
-  private async read({ id, message_count }: TaskView, after: number, limit: number) {
+  private async read({ id, issue_id, message_count }: TaskView, after: number, limit: number) {
     if (after >= message_count) return { messages: [], last: after, more: false };
     const rows = await this.store.query<{ seq: number; body: string; created_at: string }>(
       `SELECT seq, body, created_at FROM (
@@ -58,7 +58,7 @@ export class TranscriptsController {
       [id, after, Math.min(message_count, after + limit)],
     );
     const messages: RunMessage[] = rows.map(({ seq, body, created_at }) =>
-      Object.assign(JSON.parse(body) as MessageBody, { task_id: id, seq, created_at }),
+      Object.assign(JSON.parse(body) as MessageBody, { task_id: id, issue_id, seq, created_at }),
     );
     const last = after + messages.length;
     return { messages, last, more: last < message_count };
