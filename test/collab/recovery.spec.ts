@@ -58,7 +58,9 @@ it.each(['collab', 'run-scheduler'])(
     await posting;
     await revive(victim);
 
-    await (await team.take(await team.api.addComment(input))).finish('Answer.');
+    const repeated = await team.api.addComment(input);
+    expect(statuses(repeated)).toEqual(['queued']);
+    await (await team.take(repeated)).finish('Answer.');
     await expectOneRunAndReply(issue, agent);
   },
 );
