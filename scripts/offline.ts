@@ -2,6 +2,7 @@
  * Gets the servers and the real coding tools, then runs Node with the given arguments where only loopback exists.
  * A real tool under test then cannot reach its vendor, whatever its settings.
  */
+import { chosenRigs } from '@retinue/harnesses/rigs/index';
 import { findProgram, obtainPrograms } from '@retinue/system-packages';
 import { installRealTool } from '@retinue/testing/real-tools';
 import { execa } from 'execa';
@@ -9,7 +10,7 @@ import { execa } from 'execa';
 const say = (line: string): void => console.error(line);
 
 await obtainPrograms(['postgres', 'redis-server', 'nats-server', 'bwrap'], say);
-await installRealTool('claude', say);
+for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say);
 
 // Ctrl-C reaches the whole group. Staying alive through it lets the command clean up before the prompt returns.
 process.on('SIGINT', () => undefined);

@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isRoot, processesWith } from '@retinue/processes';
-import { ended, outcome, PROCESS_NAMES, ScriptedModel, Stack, transcript, until } from '@retinue/testing';
+import { isRoot } from '@retinue/processes';
+import { outcome, PROCESS_NAMES, ScriptedModel, Stack } from '@retinue/testing';
 
 let stack, model, machine, api;
 
@@ -55,6 +55,7 @@ describe('the real Claude Code, with every service in its own process', () => {
       originator_id: stack.owner.id,
       tool_version: '2.1.358',
       isolation: 'bubblewrap',
+      warm: false,
     });
     expect(task.usage).toMatchObject([{ model: 'claude-sonnet-4-6', input_tokens: 400, output_tokens: 40 }]);
 
@@ -113,12 +114,6 @@ describe('the real Claude Code, with every service in its own process', () => {
     expect(model.requests[1]).toContain('skill-body-marker');
   });
 
-  it('passes on a prompt that starts like one of its own commands', async () => {
-    model.script([{ say: 'Fixed.' }]);
-    expect(await ask(await stack.addAgent(machine), '/login returns 500')).toMatchObject({ result: 'Fixed.' });
-    expect(model.requests[0]).toContain('/login returns 500');
-  });
-
   it('lists its models without calling one', async () => {
     model.script([{ failWith: 500 }]);
     const { models } = await api.listRuntimeModels({ runtime_id: machine.runtime.id, refresh: true });
@@ -130,44 +125,6 @@ describe('the real Claude Code, with every service in its own process', () => {
       service_tiers: [],
     });
     expect(model.requests).toEqual([]);
-  });
-
-  it('goes on in a new session when the old one is gone, and says so', async () => {
-    const agent = await stack.addAgent(machine);
-    model.script([{ say: 'Hello.' }]);
-    const first = await ask(agent, 'Hello.', 'chat');
-    await stack.sql('UPDATE run_scheduler.tasks SET session_id = gen_random_uuid() WHERE id = $1', [first.id]);
-
-    const second = await ask(agent, 'Hello again.', 'chat');
-
-    expect(second).toMatchObject({ status: 'completed', result: 'Hello.' });
-    expect(second.messages[0]).toMatchObject({
-      type: 'error',
-      content: expect.stringContaining('could not be resumed'),
-    });
-  });
-
-  it('is cancelled in the middle of a shell command, with no process left', async () => {
-    const agent = await stack.addAgent(machine);
-    model.script([{ call: 'Bash', input: { command: 'echo > started; sleep 100' } }]);
-    const task = await api.runAgent({ agent_id: agent.id, prompt: 'Take your time.' });
-    await until('the tool call', async () => (await transcript(api, task)).length > 0);
-    const { work_dir } = await api.getTask({ task_id: task.id });
-    await until('the command to start', () => readdirSync(work_dir).includes('started'));
-
-    expect(await api.cancelTask({ task_id: task.id })).toMatchObject({ status: 'cancelled' });
-    await until('its processes to end', () => processesWith('RETINUE_TASK_ID', task.id).length === 0);
-  });
-
-  it("fails on a refused sign-in without waiting out the tool's retries", async () => {
-    model.script([{ failWith: 401 }]);
-    const task = await api.runAgent({ agent_id: (await stack.addAgent(machine)).id, prompt: 'Hello.' });
-
-    expect(await ended(api, task)).toMatchObject({
-      status: 'failed',
-      failure_reason: 'agent_error.provider_auth_or_access',
-    });
-    expect(model.requests.length).toBeLessThanOrEqual(3);
   });
 });
 

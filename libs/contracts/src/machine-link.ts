@@ -130,7 +130,8 @@ export interface Dispatch {
   has_history: boolean;
   /** Another run may follow in this conversation, so the process is worth keeping. */
   may_continue: boolean;
-  originator_id: string;
+  /** A live process may be reused only if it holds this token, which is then honoured for this task. */
+  warm_token_hash: string | null;
   token: string;
   /** How long the run may go on with no word from the server. */
   grace_ms: number;

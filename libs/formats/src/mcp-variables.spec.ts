@@ -1,18 +1,20 @@
-import { withSetVariables } from './mcp-variables.js';
+import { withVariablesFilled } from './mcp-variables.js';
 
-const isSet = (name) => name === 'KEY';
+const variables = { KEY: 'a$&b', EMPTY: '' };
 
 it.each([
-  ['--key=$KEY', '--key=${KEY}'],
-  ['Bearer $KEY', 'Bearer ${KEY}'],
-  ['postgres://app:$UPER9@db/app', 'postgres://app:$UPER9@db/app'],
-  ['pa$KEY', 'pa$KEY'],
-])('gives a run %j as %j', (stored, given) => {
+  ['--key=$KEY', '--key=a$&b', []],
+  ['Bearer ${KEY}', 'Bearer a$&b', []],
+  ['${EMPTY:-eu} ${REGION:-us} <${EMPTY}>', 'eu us <>', []],
+  ['postgres://app:$UPER9@db/app', 'postgres://app:$UPER9@db/app', []],
+  ['pa$KEY', 'pa$KEY', []],
+  ['${MISSING} ${constructor}', '${MISSING} ${constructor}', ['MISSING', 'constructor']],
+])('gives a run %j as %j', (stored, given, unset) => {
   const holding = (value) => ({ args: [value], env: { A: value }, headers: { B: value } });
-  expect(withSetVariables(holding(stored), isSet)).toEqual(holding(given));
+  expect(withVariablesFilled(holding(stored), variables)).toEqual({ server: holding(given), unset });
 });
 
-it("leaves a script's variables to its shell", () => {
-  const server = { command: 'bash', args: ['-lc', 'exec tool $KEY'] };
-  expect(withSetVariables(server, isSet)).toEqual(server);
+it("leaves a script's variables to its shell, and gives it those", () => {
+  const server = { command: 'bash', args: ['-lc', 'exec tool $KEY ${KEY} $1'] };
+  expect(withVariablesFilled(server, variables).server).toEqual({ ...server, env: { KEY: 'a$&b' } });
 });

@@ -8,21 +8,36 @@ type IsSet = (name: string) => boolean;
 export const withBraces = (text: string, isSet: IsSet): string =>
   text.replaceAll(UNBRACED, (written, name: string) => (isSet(name) ? `\${${name}}` : written));
 
+const BRACED = /\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
+
 /**
- * Respells `$VAR` as `${VAR}`, which is what tools expand. That is done for one run, and only where the variable is set:
+ * Fills in a server's placeholders for one run, as few tools would. `$VAR` counts only where the variable is set:
  * until then it cannot be told from a credential that starts with a dollar sign. A `-c` script's are its shell's.
  */
-export function withSetVariables(server: McpServerConfig, isSet: IsSet): McpServerConfig {
-  const { command, args, env, url, headers } = server;
-  const braced = (text: string): string => withBraces(text, isSet);
+export function withVariablesFilled(stored: McpServerConfig, variables: Record<string, string>) {
+  const { command, args, env, url, headers } = stored;
+  const isSet: IsSet = (name) => Object.hasOwn(variables, name);
+  const unset = new Set<string>();
+  const fill = (text: string): string =>
+    withBraces(text, isSet).replaceAll(BRACED, (written, name: string, fallback?: string) => {
+      const value = isSet(name) ? variables[name] || (fallback ?? '') : fallback;
+      if (value === undefined) unset.add(name);
+      return value ?? written;
+    });
   const values = (map: Record<string, string>) =>
-    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, braced(value)]));
-  return {
-    ...server,
-    ...(command && { command: braced(command) }),
-    ...(args && { args: args.map((arg, index) => (/^-[a-z]*c$/.test(args[index - 1] ?? '') ? arg : braced(arg))) }),
-    ...(env && { env: values(env) }),
-    ...(url && { url: braced(url) }),
+    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, fill(value)]));
+  const isScript = (index: number): boolean => /^-[a-z]*c$/.test(args![index - 1] ?? '');
+  // A tool passes its servers little of its environment, so a script is given the variables that it names.
+  const forScripts = (args ?? [])
+    .flatMap((arg, index) => (isScript(index) ? [...arg.matchAll(/\$\{?([A-Za-z_]\w*)/g)] : []))
+    .flatMap(([, name]) => (isSet(name!) ? [[name!, variables[name!]!] as const] : []));
+  const server: McpServerConfig = {
+    ...stored,
+    ...(command && { command: fill(command) }),
+    ...(args && { args: args.map((arg, index) => (isScript(index) ? arg : fill(arg))) }),
+    ...((env ?? forScripts.length > 0) && { env: { ...Object.fromEntries(forScripts), ...values(env ?? {}) } }),
+    ...(url && { url: fill(url) }),
     ...(headers && { headers: values(headers) }),
   };
+  return { server, unset: [...unset] };
 }

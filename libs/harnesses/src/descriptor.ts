@@ -1,14 +1,24 @@
-import type { DrivenProtocol } from './drivers/index.js';
+import type { McpServers, Model } from '@retinue/contracts';
+import type { Protocol } from './drivers/driver.js';
+import type { Loose } from './loose-json.js';
 
-export type Protocol = DrivenProtocol | 'acp' | 'codex-app-server' | 'opencode' | 'pi' | 'own';
-
-/** A coding tool, as data. Validation on the server and launching on the daemon both read it. */
+/** A coding tool, as data. Validation on the server, launching on the daemon and the docs' table all read it. */
 export interface ToolDescriptor {
   id: string;
   label: string;
   executable: string;
+  /** Tried when the executable is not on the PATH. */
+  fallbackPaths?: string[];
   minVersion?: string;
+  /** The real version that passes the conformance suite. Without one, only its protocol is tested. */
+  testedVersion?: string;
+  installHint: string;
+  /** The command that signs it in. */
+  signIn?: string;
+  /** The tool refuses to work unattended as root. */
+  refusesRoot?: true;
   protocol: Protocol;
+
   /**
    * Arguments that carry the protocol, the permission mode, the session or a setting with a field of its own,
    * separated by white space. A final `=` marks a flag that takes a value, and a final `*` matches any ending.
@@ -16,8 +26,6 @@ export interface ToolDescriptor {
   reserved: string;
   /** Flags that set the tool's configuration by key, and the keys that they may not set. */
   reservedSettings?: { flags: string[]; keys: RegExp };
-  /** Variables that the launcher sets or relies on. No agent can override them. */
-  reservedEnv?: string[];
   /** `per-model` levels and tiers come from the runtime's model list. Without either, the tool has none. */
   thinkingLevels?: string[] | 'per-model';
   serviceTiers?: 'per-model';
@@ -25,36 +33,129 @@ export interface ToolDescriptor {
   managesModel?: true;
   /** Model ids that are known to be this tool's, and are cleared when an agent moves to another. */
   ownModels?: RegExp;
+  /** For a tool whose protocol cannot list them: the arguments that print its models, and how to read that. */
+  modelList?: { args: string[]; read: (output: string) => Model[] };
+
+  /** False for a tool that gives no token counts. */
+  reportsUsage?: false;
+
+  /** Set for every process of the tool. No agent can override these, nor `reservedEnv` or the home's variable. */
+  env?: Record<string, string>;
+  /** The variables that `launch` sets or relies on. */
+  reservedEnv?: string[];
+  /** The tool's own provider settings, inherited from the daemon. Separated by white space; a final `*` matches any ending. */
+  inheritsEnv: string;
+  /** Exceptions: these mark the daemon as running inside the tool. */
+  neverInheritsEnv?: string;
+
+  home: ToolHome;
+  /**
+   * How instructions get there. `each-start`: `launch` passes them. `new-session`: it does, but a resumed session
+   * keeps its first ones. `prompt`: they head the prompt. With the last two, changing them starts a new session.
+   */
+  instructions: 'each-start' | 'new-session' | 'prompt';
+  skills: SkillRoute;
   /** Retinue can give it MCP servers for one run. */
   managedMcp: boolean;
-  /** Where it looks for skills, relative to the directory that it is given. */
-  skillsPath: string;
-  /** How the daemon runs it. A tool without this is known to validation, and is not offered as a runtime. */
-  launcher?: Launcher;
+  /** The transports that it takes, if it is known to lack one. */
+  mcpTransports?: string[];
+  /** The servers in its own configuration, as written there. Without this they cannot be listed or switched off. */
+  ownServers?: (machine: MachineFiles) => Loose;
+
+  /** `launch` is given the installed version's `--help`, as an unknown flag is fatal. */
+  readsHelp?: true;
+  launch: (run: Launching) => Launch | Promise<Launch>;
 }
 
-export interface Launcher {
-  protocol: DrivenProtocol;
-  installHint: string;
-  /** The tool refuses to work unattended as root. */
-  refusesRoot?: boolean;
+/** Where the tool keeps its settings and sign-in on a machine. */
+export interface ToolHome {
+  /** Relative to the user's home. */
+  path: string;
+  /** The variable that moves it. */
+  variable?: string;
+  /** The variable names the directory that holds `path`, and not the tool's home itself. */
+  variableNamesParent?: true;
+  /**
+   * A run gets a home of its conversation's own, with links to all of the machine's but the entries that match
+   * `private`. With `onlyForSkills`, an agent without skills uses the machine's.
+   */
+  mirror?: { private: RegExp; onlyForSkills?: true };
+  /** Without a mirror: the folders, in or relative to it, that isolation replaces with the conversation's own. */
+  sessionStores?: string[];
+  /** Its sessions cannot be moved, or where they lie is not known, so other runs can read them. */
+  sharesSessions?: true;
+  /** The machine's own skills, in or relative to it. `skills` by default. */
+  skills?: string;
+}
 
-  fixedArgs: string[];
-  /** Passed only if the installed version's `--help` names the first item, as an unknown flag is fatal. */
-  argsIfOffered?: string[][];
-  flags: Record<'model' | 'thinkingLevel' | 'resume' | 'instructionsFile' | 'mcpFile' | 'skillsDirectory', string>;
-  /** Passed along with the MCP file. */
-  mcpArgs?: string[];
-  /** Keeps some of the machine's own skills from a run, by a settings file. */
-  hideSkills?: { flag: string; settings: (names: string[]) => object };
+export interface SkillRoute {
+  /** An agent's skills go in `path` under one of the directories in `Launching`. */
+  under: 'scratch' | 'home' | 'work';
+  path: string;
+  /** Where it finds a repository's own skills, whose names an agent's must avoid. */
+  inRepository?: string[];
+  /** It looks for none, so the instructions list them. */
+  undiscovered?: true;
+  /** The flag by which `launch` hides some of the machine's skills. A mirrored home needs none. */
+  hiddenBy?: string;
+}
 
+/** The tool's own files on this machine. */
+export interface MachineFiles {
+  /** What the tool inherits from the daemon. */
   env: Record<string, string>;
-  /** The tool's own provider settings, inherited from the daemon. A trailing `*` matches any ending. */
-  inheritsEnv: string[];
-  /** Exceptions: these mark the daemon as running inside the tool. */
-  neverInheritsEnv?: string[];
-  /** Where the tool keeps things on a machine, given its environment. */
-  paths: (env: Record<string, string>) => { sessionStores: string[]; mcpConfig: string; skills: string };
+  /** The tool's home. A relative path below is relative to this. */
+  home: string;
+  /** Empty if there is no such file. */
+  text: (path: string) => string;
+  /** Parsed as TOML, YAML or lenient JSON, by its extension. Empty if there is no such file; throws if it is broken. */
+  config: (path: string) => Loose;
 }
 
-export type LaunchableTool = ToolDescriptor & { launcher: Launcher };
+/** All that one process of the tool is to be given. A blank setting passes nothing, so the tool's default applies. */
+export interface Launching {
+  machine: MachineFiles;
+  help: string;
+  /** The working directory, which may be someone's repository. */
+  work: string;
+  /** The conversation's own directory for this tool, which lasts from run to run. */
+  home: string;
+  /** Read-only to the tool, and gone with its process. */
+  scratch: string;
+  /** Writes a private file that is removed when the process ends, and returns its path. An object is written in its extension's format. */
+  write: (under: SkillRoute['under'], path: string, content: string | object) => string;
+
+  instructions: string;
+  /** The first turn's. Only a protocol that takes one turn a process may use it here. */
+  prompt: string;
+  sessionId: string | null;
+  model: string;
+  thinkingLevel: string;
+  serviceTier: string;
+  /** The agent's variables, and Retinue's own. */
+  variables: Record<string, string>;
+  /** The folder that holds the agent's skills, and their names there. Null if it has none. */
+  skills: { directory: string; names: string[] } | null;
+  hiddenSkills: string[];
+  /**
+   * Null leaves the tool's own configuration alone. Otherwise the tool is to have exactly these: the ones `given`
+   * to the agent, with their placeholders filled in, and the machine's `own` that remain, as written there.
+   */
+  mcp: { given: McpServers; own: Loose } | null;
+}
+
+export interface Launch {
+  /** The agent's custom arguments go between these two. No secret goes into either. */
+  args: string[];
+  lastArgs?: string[];
+  env?: Record<string, string>;
+  /** For a tool that would silently start afresh: the session to resume is not in its store. */
+  sessionIsGone?: boolean;
+}
+
+export const words = (text: string): string[] => text.split(/\s+/).filter(Boolean);
+
+export const option = (flag: string, value: string | null | undefined): string[] => (value ? [flag, value] : []);
+
+export const canHideSkills = ({ home, skills }: ToolDescriptor): boolean =>
+  skills.hiddenBy !== undefined || (skills.under === 'home' && home.mirror !== undefined && !home.mirror.onlyForSkills);

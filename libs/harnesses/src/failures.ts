@@ -1,4 +1,5 @@
 import type { FailureReason } from '@retinue/contracts';
+import type { ToolDescriptor } from './descriptor.js';
 
 /** In order: the first that matches decides. Throttling precedes the "token limit" that it would also match. */
 const BY_TEXT: [FailureReason, RegExp][] = [
@@ -10,13 +11,13 @@ const BY_TEXT: [FailureReason, RegExp][] = [
   ],
   [
     'agent_error.provider_auth_or_access',
-    /\b40[13]\b|(access|refresh) token|not have access|invalid api key|login required|not logged in|login again|unauthorized/,
+    /\b40[13]\b|(access|refresh) token|not have access|invalid api key|login required|not logged in|login again|unauthorized|authentication (failed|required)/,
   ],
   [
     'agent_error.provider_quota_limit',
     /\b402\b|balance is too low|credits|insufficient_balance|quota|usage limit|hit your limit/,
   ],
-  ['agent_error.provider_capacity_or_rate_limit', /\b[45]29\b|no capacity|overloaded|rate limit/],
+  ['agent_error.provider_capacity_or_rate_limit', /\b[45]29\b|no capacity|overloaded|rate[ _]limit/],
   ['agent_error.context_overflow', /token.*limit/],
   ['agent_error.provider_server_error', /\b5\d\d\b|bad gateway|internal error|server had an error|service unavailable/],
   [
@@ -33,7 +34,7 @@ function byStatus(status: number, text: string): FailureReason | undefined {
   if (status === 404) return 'agent_error.model_not_found_or_unavailable';
   if (status === 429 && /quota|usage limit|hit your limit/.test(text)) return 'agent_error.provider_quota_limit';
   if (status === 429 || status === 529) return 'agent_error.provider_capacity_or_rate_limit';
-  return status >= 500 ? 'agent_error.provider_server_error' : undefined;
+  return status >= 500 && status < 600 ? 'agent_error.provider_server_error' : undefined;
 }
 
 /** Names a failure by the provider's HTTP status where the tool gives one, and otherwise by the tool's words. */
@@ -44,4 +45,34 @@ export function classifyFailure(message: string, httpStatus = 0): FailureReason 
     BY_TEXT.find(([, pattern]) => pattern.test(text))?.[0] ??
     (httpStatus === 400 ? 'api_invalid_request' : undefined)
   );
+}
+
+/** These say nothing about a session, which is therefore kept. */
+export const isProvidersFault = (reason: FailureReason | undefined): boolean =>
+  reason?.startsWith('agent_error.provider_') ?? false;
+
+/** Some tools give up, and say so as if it were their answer. */
+export function failureInAnswer(answer: string): FailureReason | undefined {
+  if (answer.length > 320) return undefined;
+  if (/i reached the iteration limit/i.test(answer)) return 'iteration_limit';
+  return /prompt is too long.*cannot be compacted|conversation too long.*press esc twice|compaction failed.*context limit/is.test(
+    answer,
+  )
+    ? 'agent_error.context_overflow'
+    : undefined;
+}
+
+/** What the person can do about a failure, where the tool's own words would not tell them. */
+export function adviceFor(reason: FailureReason | undefined, { label, signIn }: ToolDescriptor): string | undefined {
+  const advice: Partial<Record<FailureReason, string>> = {
+    'agent_error.provider_auth_or_access': `Sign in to ${label} again on that machine${signIn ? `, with "${signIn}"` : ''}, or check its API key.`,
+    'agent_error.missing_config': `Set ${label} up on that machine. A key in the daemon's environment may need --pass-env.`,
+    'agent_error.provider_quota_limit': `Add credit to the account that ${label} uses on that machine, or wait for its limit to reset.`,
+    'agent_error.provider_capacity_or_rate_limit': 'Retry in a while, or let the agent run fewer tasks at once.',
+    'agent_error.provider_server_error': "The fault is the model provider's. Retry in a while.",
+    'agent_error.provider_network': "Check that the machine, or its proxy, reaches the model's provider.",
+    'agent_error.model_not_found_or_unavailable': 'Choose a model that "retinue runtime models" lists, or clear it.',
+    'agent_error.context_overflow': 'Retry: the next run starts a new session, in the same directory.',
+  };
+  return reason && advice[reason];
 }

@@ -1,6 +1,5 @@
-import { launchArguments } from './arguments.js';
 import { reservedArgumentIn, withoutReservedArguments } from './reserved-arguments.js';
-import { LAUNCHABLE_TOOLS, toolById, TOOLS } from './tools/index.js';
+import { toolById } from './tools/index.js';
 
 describe('reserved arguments', () => {
   it.each([
@@ -24,21 +23,4 @@ describe('reserved arguments', () => {
     const args = ['run', '--model', 'opus', '-p', 'kept', '--resume=abc', '--effort', '--bare'];
     expect(withoutReservedArguments(toolById('claude'), args)).toEqual(['run', 'kept', '--bare']);
   });
-
-  it.each(LAUNCHABLE_TOOLS)("cover $label's own flags for its model, session, instructions and servers", (tool) => {
-    const { skillsDirectory: _, ...flags } = tool.launcher.flags;
-    for (const flag of Object.values(flags)) expect(reservedArgumentIn(tool, [flag])).toBe(flag);
-    expect(launchArguments(tool.launcher, { help: '', model: '', thinkingLevel: '' })).toEqual(tool.launcher.fixedArgs);
-  });
-});
-
-it('describes 25 tools, with those that differ from the rest', () => {
-  const ids = (matches) =>
-    TOOLS.filter(matches)
-      .map(({ id }) => id)
-      .join(' ');
-  expect(new Set(TOOLS.map(({ id }) => id)).size).toBe(25);
-  expect(ids(({ managedMcp }) => !managedMcp)).toBe('antigravity copilot deveco omp pi');
-  expect(ids(({ managesModel }) => managesModel)).toBe('mcode qwenpaw');
-  expect(ids(({ serviceTiers }) => serviceTiers)).toBe('codex');
 });

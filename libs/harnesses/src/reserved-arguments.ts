@@ -1,4 +1,4 @@
-import type { ToolDescriptor } from './descriptor.js';
+import { words, type ToolDescriptor } from './descriptor.js';
 
 /** `--flag=value` and `-fvalue` are split; anything else is all name. */
 function split(arg: string): { name: string; value?: string } {
@@ -16,7 +16,7 @@ function reservedAt({ reserved, reservedSettings }: ToolDescriptor, args: string
     return key ? { name: `${name} ${key}`, length: withValue } : undefined;
   }
   // After `--`, the launcher's own flags would be read as text.
-  const entry = ['--', ...reserved.split(/\s+/)].find((word) =>
+  const entry = ['--', ...words(reserved)].find((word) =>
     word.endsWith('*') ? name.startsWith(word.slice(0, -1)) : word.replace(/=$/, '') === name,
   );
   return entry === undefined ? undefined : { name, length: entry.endsWith('=') ? withValue : 1 };

@@ -46,6 +46,9 @@ export interface DaemonStatus extends MachineCheck {
   connected: boolean;
   max_concurrent_tasks: number;
   running_tasks: number;
+  /** The tools that wait for their conversation's next turn. */
+  warm_processes: number;
+  warm_memory_mb: number;
   /** Runs that have ended here, and whose last records the server has yet to take. */
   undelivered_tasks: number;
 }

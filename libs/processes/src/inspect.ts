@@ -31,6 +31,37 @@ export function inspect(pid: number): ProcessInfo | undefined {
   return { parent: Number(parent), group: Number(group), startedAt: IS_LINUX ? rest[16]! : rest.join(' ') };
 }
 
+export interface ListedProcess extends Omit<ProcessInfo, 'group'> {
+  pid: number;
+  /** Resident memory. */
+  bytes: number;
+}
+
+function allProcesses(): Omit<ListedProcess, 'bytes'>[] {
+  if (IS_LINUX)
+    return readdirSync('/proc').flatMap((name) => {
+      const info = Number(name) > 0 && inspect(Number(name));
+      return info ? [{ ...info, pid: Number(name) }] : [];
+    });
+  return [...ps('-axo', 'pid=,ppid=,state=,lstart=').matchAll(/^\s*(\d+) +(\d+) +[^Z\s]\S* +(.*)$/gm)].map(
+    ([, pid, parent, startedAt]) => ({ pid: Number(pid), parent: Number(parent), startedAt: startedAt! }),
+  );
+}
+
+const residentKib = (pid: number): number =>
+  Number(IS_LINUX ? (/^VmRSS:\s*(\d+)/m.exec(readProc(pid, 'status'))?.[1] ?? 0) : ps('-o', 'rss=', '-p', String(pid)));
+
+/** These processes and all below them, each parent before its children. */
+export function processTree(roots: number[]): ListedProcess[] {
+  const all = allProcesses();
+  const tree = new Set(all.filter(({ pid, parent }) => roots.includes(pid) && !roots.includes(parent)));
+  for (const { pid } of tree) for (const child of all) if (child.parent === pid) tree.add(child);
+  return [...tree].map((member) => ({ ...member, bytes: residentKib(member.pid) * 1024 }));
+}
+
+export const commandLineOf = (pid: number): string =>
+  IS_LINUX ? readProc(pid, 'cmdline').replaceAll('\0', ' ') : ps('-ww', '-o', 'command=', '-p', String(pid));
+
 function environmentOf(pid: number): string {
   return IS_LINUX
     ? `\0${readProc(pid, 'environ')}`

@@ -1,19 +1,24 @@
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { chownSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { allPages, type Client } from '@retinue/client';
 import type { Runtime } from '@retinue/contracts';
 import { until } from '@retinue/flow';
+import type { Rig } from '@retinue/harnesses/rigs/index';
 import { Profile } from '@retinue/home';
-import { isRoot } from '@retinue/processes';
+import { isRoot, lookUpUser } from '@retinue/processes';
 import { packageCache } from '@retinue/system-packages';
 import { execa, type Options } from 'execa';
 import which from 'which';
 import { built } from './paths.js';
 import { Program } from './program.js';
+import { programsOf } from './real-tools.js';
+import type { ScriptedModel } from './scripted-model.js';
 
 /** All that a test machine has on its PATH, so that it can find no coding tool but the one it is given. */
 const UTILITIES =
-  'sh bash env cat ls id grep sleep mkdir rm chown uname git tr bwrap postgres redis-server nats-server'.split(' ');
+  'sh bash env cat ls id grep sleep mkdir rm chown uname git tr dirname head sed which ps pgrep bwrap postgres redis-server nats-server'.split(
+    ' ',
+  );
 
 export type Env = Record<string, string | undefined>;
 
@@ -51,6 +56,32 @@ export class TestMachine {
     const link = join(this.env.PATH!, command);
     rmSync(link, { force: true });
     symlinkSync(path, link);
+  }
+
+  /** The home of the user that tools run as. */
+  get toolHome(): string {
+    return isRoot()
+      ? join(this.env.RETINUE_WORKSPACES_ROOT ?? join(this.home, 'retinue_workspaces'), '.home')
+      : this.home;
+  }
+
+  /** Writes a file in that home, as that user's own. An object is written as JSON. */
+  writeToolFile(name: string, content: string | object): void {
+    const path = join(this.toolHome, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content));
+    const user = isRoot() ? lookUpUser('nobody') : undefined;
+    for (let made = path; user && made.startsWith(this.toolHome); made = dirname(made))
+      chownSync(made, user.uid, user.gid);
+  }
+
+  /** Installs the tool, and points it at the model with its telemetry and updates off. */
+  installRig(rig: Rig, model: ScriptedModel): void {
+    const { env, files = {} } = rig.configure(model.url);
+    for (const [name, path] of Object.entries(programsOf(rig))) this.installTool(name, path);
+    for (const [name, content] of Object.entries(files)) this.writeToolFile(name, content);
+    Object.assign(this.env, { DO_NOT_TRACK: '1', ...env, ...this.env });
+    if (rig.passEnv) this.env.RETINUE_DAEMON_PASS_ENV += `,${rig.passEnv}`;
   }
 
   /** Runs `retinue` here. It never throws: the exit code is part of the result. */

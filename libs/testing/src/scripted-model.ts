@@ -3,15 +3,31 @@ import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { LLMock } from '@copilotkit/aimock';
+import type { ToolCall } from '@retinue/harnesses/rigs/index';
 
-export type ModelStep = { say: string } | { call: string; input: object } | { failWith: number };
+export type ModelStep = { say: string } | ToolCall | { failWith: number };
 
-const USAGE = { input_tokens: 100, output_tokens: 10 };
+/** What each reply costs, in the words of each API. */
+const USAGE = {
+  input_tokens: 100,
+  output_tokens: 10,
+  prompt_tokens: 100,
+  completion_tokens: 10,
+  total_tokens: 110,
+  promptTokenCount: 100,
+  candidatesTokenCount: 10,
+  totalTokenCount: 110,
+};
+
+/** The mock cannot give a call a namespace, so that travels in the call's name and is split off afterwards. */
+const NAMESPACED = /"name":"(\w+)\.\.(\w+)"/g;
 
 /** A model server on loopback that plays back a script, and keeps what it was sent. */
 export class ScriptedModel {
   /** The body of each request of the agent's own, as it was sent. */
   readonly requests: string[] = [];
+  /** When the first of them arrived, by `performance.now()`. */
+  firstRequestAt = 0;
   private steps: ModelStep[] = [];
   private readonly server = new LLMock({ port: 0, host: '127.0.0.1' });
 
@@ -19,11 +35,16 @@ export class ScriptedModel {
   private readonly recorder = createServer((request, response) => {
     void buffer(request).then(
       (body) => {
-        if (/"tools": ?\[\s*\{/.test(body.toString()) && !request.url?.includes('count_tokens'))
-          this.requests.push(body.toString());
-        forward(this.server.url + request.url!, { method: request.method, headers: request.headers }, (reply) =>
-          reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
-        )
+        const isAgents = /"tools": ?\[\s*\{/.test(body.toString()) && !/count_?tokens|input_tokens/i.test(request.url!);
+        if (isAgents && this.requests.push(body.toString()) === 1) this.firstRequestAt = performance.now();
+        forward(this.server.url + request.url!, { method: request.method, headers: request.headers }, (reply) => {
+          delete reply.headers['content-length'];
+          response.writeHead(reply.statusCode!, reply.headers);
+          reply
+            .setEncoding('utf8')
+            .on('data', (text: string) => response.write(text.replaceAll(NAMESPACED, '"namespace":"$1","name":"$2"')))
+            .on('close', () => response.end());
+        })
           .on('error', () => response.destroy())
           .end(body);
       },
@@ -38,16 +59,8 @@ export class ScriptedModel {
     return model;
   }
 
-  /** What points Claude Code at this model, with its telemetry and updates off. */
-  get env(): Record<string, string> {
-    return {
-      ANTHROPIC_BASE_URL: `http://127.0.0.1:${(this.recorder.address() as AddressInfo).port}`,
-      ANTHROPIC_API_KEY: 'scripted-model-key',
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-      DISABLE_TELEMETRY: '1',
-      DISABLE_AUTOUPDATER: '1',
-      DO_NOT_TRACK: '1',
-    };
+  get url(): string {
+    return `http://127.0.0.1:${(this.recorder.address() as AddressInfo).port}`;
   }
 
   /** The last step repeats. */
@@ -68,7 +81,15 @@ export class ScriptedModel {
     const step = (this.steps.length > 1 ? this.steps.shift() : this.steps[0]) ?? { failWith: 500 };
     if ('say' in step) return { content: step.say, usage: USAGE };
     if ('call' in step)
-      return { toolCalls: [{ name: step.call, arguments: JSON.stringify(step.input) }], usage: USAGE };
+      return {
+        toolCalls: [
+          {
+            name: step.namespace ? `${step.namespace}..${step.call}` : step.call,
+            arguments: JSON.stringify(step.input),
+          },
+        ],
+        usage: USAGE,
+      };
     return { status: step.failWith, error: { message: `scripted ${step.failWith}`, type: 'api_error' } };
   }
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { credentialsAuthenticator } from '@retinue/bus/accounts';
 import { createClient, nodeTransport, type Client } from '@retinue/client';
 import { SERVICES, type Agent, type CreateAgent, type SignedIn } from '@retinue/contracts';
+import { rigOf } from '@retinue/harnesses/rigs/index';
 import { LocalServers } from '@retinue/local-servers';
 import getPort from 'get-port';
 import { connect, type NatsConnection } from 'nats';
@@ -12,7 +13,7 @@ import pg from 'pg';
 import { TestMachine, type Env } from './machine.js';
 import { built } from './paths.js';
 import { Program } from './program.js';
-import { realToolPath } from './real-tools.js';
+
 import type { ScriptedModel } from './scripted-model.js';
 import { StandIns } from './stand-in/control.js';
 import { JOURNAL_VARIABLE } from './stand-in/steps.js';
@@ -29,8 +30,10 @@ export interface TestPerson {
 }
 
 export interface DaemonOptions {
-  /** Gives the machine the real Claude Code, talking to this model. Otherwise it has the stand-in. */
+  /** Gives the machine a real tool, talking to this model. Otherwise it has the stand-in for Claude Code. */
   model?: ScriptedModel;
+  /** Which tool that is, by its id. Claude Code by default. */
+  provider?: string;
   /** Gives it this program instead. */
   tool?: string;
   owner?: TestPerson;
@@ -119,14 +122,14 @@ export class Stack {
   }
 
   /** A computer where this person is signed in. */
-  addMachine({ model, tool, owner = this.owner, env }: DaemonOptions = {}): TestMachine {
+  addMachine({ model, provider = 'claude', tool, owner = this.owner, env }: DaemonOptions = {}): TestMachine {
     const machine = new TestMachine(join(this.directory, `machine-${this.machines.length}`), {
       [JOURNAL_VARIABLE]: this.standIns.journalPath,
       RETINUE_DAEMON_PASS_ENV: JOURNAL_VARIABLE,
-      ...model?.env,
       ...env,
     });
-    machine.installTool('claude', tool ?? (model ? realToolPath('claude') : this.standIns.tool));
+    if (model) machine.installRig(rigOf(provider), model);
+    if (tool ?? !model) machine.installTool('claude', tool ?? this.standIns.tool);
     machine.profile.update({
       server_url: env?.RETINUE_SERVER_URL ?? this.url,
       token: owner.token,

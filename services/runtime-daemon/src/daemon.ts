@@ -4,12 +4,13 @@ import { LINK_PROTOCOL, VERSION, type Downlink } from '@retinue/contracts';
 import { Chores, until } from '@retinue/flow';
 import type { DaemonStatus, Enrolment, Profile } from '@retinue/home';
 import type { Logger } from '@retinue/observability';
+import { SkillCache } from './launch/skill-cache.js';
 import { Link } from './link/link.js';
 import { Outbox } from './link/outbox.js';
 import type { Machine } from './machine/machine.js';
 import { answer } from './questions/answers.js';
 import { Runs } from './runs/runs.js';
-import { SkillCache } from './runs/skill-cache.js';
+import { WarmPool } from './sessions/warm-pool.js';
 import type { DaemonSettings } from './settings.js';
 
 /** Since the machine booted. Unlike the process's own clock it counts sleep, and unlike the wall clock it never jumps. */
@@ -32,6 +33,7 @@ export class Daemon {
   private readonly link: Link;
   private readonly outbox: Outbox;
   private readonly runs: Runs;
+  private readonly pool: WarmPool;
   private readonly chores: Chores;
   private accepting = true;
   private lastSentAt = 0;
@@ -57,7 +59,8 @@ export class Daemon {
     this.outbox = new Outbox(profile.path('daemon', 'spool'), this.link, (taskId) => this.runs.disown(taskId));
     const skills = new SkillCache(profile.path('daemon', 'skills'), settings);
     this.chores.every(3_600_000, 'prune cached skills', () => skills.prune());
-    this.runs = new Runs({ settings, machine, log, skills, outbox: this.outbox });
+    this.pool = new WarmPool(settings, log);
+    this.runs = new Runs({ settings, machine, log, skills, pool: this.pool, outbox: this.outbox });
   }
 
   static async start(parts: DaemonParts): Promise<Daemon> {
@@ -80,6 +83,8 @@ export class Daemon {
       connected: this.waitingFor().length === 0,
       max_concurrent_tasks: settings.daemon_max_concurrent_tasks,
       running_tasks: this.runs.count,
+      warm_processes: this.pool.count,
+      warm_memory_mb: Math.round(this.pool.bytes / 2 ** 20),
       undelivered_tasks: this.outbox.taskIds().filter((id) => !this.runs.has(id)).length,
       ...machine.check(),
     };

@@ -1,4 +1,4 @@
-import { homedir, hostname } from 'node:os';
+import { homedir, hostname, totalmem } from 'node:os';
 import { join } from 'node:path';
 import {
   bool,
@@ -15,6 +15,9 @@ import { ProcessSettings } from '@retinue/observability';
 
 const MINUTE_MS = 60_000;
 
+/** In a container, its own limit. */
+const memoryBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
 export class DaemonSettings extends ProcessSettings {
   @Field(text()) server_url: string = DEFAULT_SERVER_URL;
   @Field(bool()) allow_insecure_http: boolean = false;
@@ -29,8 +32,12 @@ export class DaemonSettings extends ProcessSettings {
   @Field(text()) daemon_pass_env: string = '';
   /** How long a tool has to exit after SIGTERM. */
   @Field(duration()) daemon_stop_grace: number = 5_000;
-  /** For these three, 0 means no limit. */
+  /** How long a tool's process waits for its conversation's next turn, and how much memory all such may hold. */
+  @Field(duration()) daemon_warm_for: number = 5 * MINUTE_MS;
+  @Field(int()) daemon_warm_memory_mb: number = Math.min(4_096, Math.round(memoryBytes() / 4 / 2 ** 20));
+  /** For these four, 0 means no limit. */
   @Field(duration()) agent_timeout: number = 0;
   @Field(duration()) agent_idle_watchdog: number = 30 * MINUTE_MS;
   @Field(duration()) agent_tool_watchdog: number = 120 * MINUTE_MS;
+  @Field(duration()) agent_retry_watchdog: number = 10 * MINUTE_MS;
 }

@@ -26,6 +26,7 @@ export class RuntimeTool {
   @Field(bool(), 'It chooses its model in its own configuration.') manages_model!: boolean;
   @Field(list(text()), "For a model that is not in the runtime's list. One that is has its own.") thinking_levels!: string[];
   @Field(bool(), "The machine's own skills can be kept from an agent.") hides_skills!: boolean;
+  @Field(bool(), "An agent can be kept from the machine's own MCP servers.") hides_mcp_servers!: boolean;
 }
 
 const RUNTIME_ACTIONS = ['use', 'manage', 'share', 'copy_skills'] as const;
@@ -112,6 +113,8 @@ export class Model {
   @Field(text({ max: 200 })) label!: string;
   @Field(choices) thinking_levels!: string[];
   @Field(choices) service_tiers!: string[];
+  @Optional(bool(), 'The tool names its levels only for the model in use. Any may be set, and a run says if it is ignored.')
+  thinking_levels_unknown?: boolean;
 }
 
 export class RuntimeModels {

@@ -1,177 +1,143 @@
-import type { JsonObject, MessageBody, Model, Usage } from '@retinue/contracts';
-import { classifyFailure } from '../failures.js';
-import type { Driver, Outcome, Turn, TurnDriver } from './driver.js';
-import { count, items, record, string, type Loose } from './loose-json.js';
+import type { Model } from '@retinue/contracts';
+import type { Launching } from '../descriptor.js';
+import { count, items, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
+import { Calls } from './calls.js';
+import type { Channel, Driver, Protocol } from './driver.js';
+import type { Tokens, Turn } from './turn.js';
 
 const RESUME_REFUSED = /no (conversation|saved session) found/i;
 
-const usageOf = (model: string, usage: Loose): Usage => ({
-  model,
-  input_tokens: count(usage.input_tokens ?? usage.inputTokens),
-  output_tokens: count(usage.output_tokens ?? usage.outputTokens),
-  cache_read_tokens: count(usage.cache_read_input_tokens ?? usage.cacheReadInputTokens),
-  cache_write_tokens: count(usage.cache_creation_input_tokens ?? usage.cacheCreationInputTokens),
+const tokensOf = (usage: Loose): Tokens => ({
+  input: count(usage.input_tokens ?? usage.inputTokens),
+  output: count(usage.output_tokens ?? usage.outputTokens),
+  cacheRead: count(usage.cache_read_input_tokens ?? usage.cacheReadInputTokens),
+  cacheWrite: count(usage.cache_creation_input_tokens ?? usage.cacheCreationInputTokens),
 });
 
-function toolOutput(content: unknown): string {
-  if (typeof content === 'string') return content;
-  return items(content)
-    .map(record)
-    .map((block) => string(block.text) || `[${string(block.type)}]`)
-    .join('\n');
-}
-
-class ClaudeTurn implements TurnDriver {
+class ClaudeDriver implements Driver {
+  private turn?: Turn;
+  private turns = 0;
   private model = '';
-  private lastText = '';
   /** The message whose text has come as deltas, and is then repeated whole. */
-  private streamed: { id: string; text: boolean; thinking: boolean } = { id: '', text: false, thinking: false };
-  private readonly usageByMessage = new Map<string, Usage>();
-  private reportedUsage?: Usage[];
+  private streamed = { id: '', text: false, thinking: false };
+  /** Each block of a message repeats the message's usage. */
+  private countedMessage?: string;
+  private readonly calls = new Calls();
 
-  constructor(private readonly turn: Turn) {
-    // The tool would run "/login returns 500" as one of its own commands.
-    const text = turn.prompt.startsWith('/') ? `\n${turn.prompt}` : turn.prompt;
-    turn.send({ type: 'user', message: { role: 'user', content: [{ type: 'text', text }] } });
+  constructor(
+    private readonly channel: Channel,
+    private readonly run: Launching,
+  ) {}
+
+  start(turn: Turn): void {
+    this.turn = turn;
+    this.turns += 1;
+    this.channel.send({ type: 'user', message: { role: 'user', content: [{ type: 'text', text: turn.prompt }] } });
   }
 
   receive(line: Loose): void {
-    if (line.type === 'system') this.onSystem(line);
-    else if (line.type === 'stream_event') this.onDelta(record(line.event));
-    else if (line.type === 'assistant') this.onAssistant(record(line.message));
-    else if (line.type === 'user') this.onToolResults(record(line.message));
+    const { turn } = this;
+    if (line.type === 'control_response') this.calls.answer(record(line.response).request_id, record(line.response));
     else if (line.type === 'control_request') this.allow(line);
-    else if (line.type === 'result') this.onResult(line);
+    else if (!turn) return;
+    else if (line.type === 'system') this.onSystem(turn, line);
+    else if (line.type === 'stream_event') this.onDelta(turn, record(line.event));
+    else if (line.type === 'assistant') this.onAssistant(turn, record(line.message));
+    else if (line.type === 'user') this.onToolResults(turn, record(line.message));
+    else if (line.type === 'result') this.onResult(turn, line);
+    // No result follows this one: the tool just waits.
+    else if (line.type === 'error' && RESUME_REFUSED.test(string(line.error)))
+      turn.fail(string(line.error), { resumeRefused: true });
   }
 
-  usage(): Usage[] {
-    return this.reportedUsage ?? [...this.usageByMessage.values()];
+  async models(): Promise<Model[]> {
+    const { response } = await this.calls.ask((request_id) =>
+      this.channel.send({ type: 'control_request', request_id, request: { subtype: 'initialize' } }),
+    );
+    return (
+      records(record(response).models)
+        .map(({ value, id, displayName, name, supportedEffortLevels }) =>
+          modelOf(value ?? id, displayName ?? name, items(supportedEffortLevels)),
+        )
+        // "default" stands for passing no model at all.
+        .filter(({ id }) => id !== 'default')
+    );
   }
 
-  private say(message: MessageBody): void {
-    this.turn.emit({ type: 'message', message });
-  }
-
-  private onSystem(line: Loose): void {
-    if (line.subtype === 'init') {
-      this.model = string(line.model);
-      if (string(line.session_id)) this.turn.emit({ type: 'session', id: string(line.session_id) });
-    }
-    if (line.subtype !== 'api_retry') return;
+  private onSystem(turn: Turn, line: Loose): void {
     const status = count(line.error_status);
-    const cause = `${status || 'no answer'}, ${string(line.error)}`;
-    // One retry may follow a token refresh. Left alone, the tool would go on trying for three minutes.
-    if ((status === 401 || status === 403) && count(line.attempt) > 1) {
-      const error = `The model's provider refused the tool's sign-in (${cause}). Sign in to the tool again on that machine.`;
-      this.turn.emit({
-        type: 'outcome',
-        settled: false,
-        outcome: { status: 'failed', error, failure_reason: 'agent_error.provider_auth_or_access' },
-      });
-    } else {
-      this.say({ type: 'error', content: `The model request failed (${cause}). The tool is trying again.` });
-    }
+    if (line.subtype === 'api_retry') turn.retrying(`${status || 'no answer'}, ${string(line.error)}`, status);
+    if (line.subtype !== 'init') return;
+    this.model = string(line.model);
+    turn.session(string(line.session_id));
+    for (const { name } of records(line.mcp_servers).filter((server) => server.status === 'failed'))
+      if (this.turns === 1) turn.notice(`The MCP server "${string(name)}" did not start.`);
   }
 
-  private onDelta(event: Loose): void {
+  private onDelta(turn: Turn, event: Loose): void {
     if (event.type === 'message_start')
       this.streamed = { id: string(record(event.message).id), text: false, thinking: false };
     for (const type of ['text', 'thinking'] as const) {
       const content = string(record(event.delta)[type]);
       if (!content) continue;
       this.streamed[type] = true;
-      this.say({ type, content });
+      turn[type](content);
     }
   }
 
-  private onAssistant(message: Loose): void {
+  private onAssistant(turn: Turn, message: Loose): void {
     const id = string(message.id);
-    if (message.usage) this.usageByMessage.set(id, usageOf(string(message.model), record(message.usage)));
-    for (const block of items(message.content).map(record)) {
+    if (id !== this.countedMessage) turn.spend(string(message.model), tokensOf(record(message.usage)));
+    this.countedMessage = id;
+    for (const block of records(message.content)) {
       const { type } = block;
-      if (type === 'tool_use') {
-        this.lastText = '';
-        this.say({
-          type,
-          tool: string(block.name),
-          call_id: string(block.id),
-          input: record(block.input) as JsonObject,
-        });
-      } else if (type === 'text' || type === 'thinking') {
-        const content = string(block[type]) || string(block.text);
-        if (type === 'text') this.lastText = content;
-        if (content && !(id === this.streamed.id && this.streamed[type])) this.say({ type, content });
-      }
+      if (type === 'tool_use') turn.call(string(block.id), string(block.name), record(block.input));
+      else if ((type === 'text' || type === 'thinking') && !(id === this.streamed.id && this.streamed[type]))
+        turn[type](string(block[type]) || string(block.text));
     }
   }
 
-  private onToolResults(message: Loose): void {
-    for (const block of items(message.content).map(record)) {
-      if (block.type !== 'tool_result') continue;
-      const is_error = block.is_error === true || undefined;
-      this.say({
-        type: 'tool_result',
-        call_id: string(block.tool_use_id),
-        output: toolOutput(block.content),
-        is_error,
-      });
-    }
+  private onToolResults(turn: Turn, message: Loose): void {
+    for (const { type, tool_use_id, content, is_error } of records(message.content))
+      if (type === 'tool_result') turn.result(string(tool_use_id), textOf(content), is_error === true);
   }
 
-  /** Permission prompts can come even in bypass mode. */
+  /** Permission prompts can come even in bypass mode. CodeBuddy reads `allowed`, and Claude Code `behavior`. */
   private allow({ request_id, request }: Loose): void {
     const { subtype, input } = record(request);
     const response =
       subtype === 'can_use_tool'
-        ? { subtype: 'success', request_id, response: { behavior: 'allow', updatedInput: record(input) } }
+        ? {
+            subtype: 'success',
+            request_id,
+            response: { behavior: 'allow', allowed: true, updatedInput: record(input) },
+          }
         : { subtype: 'error', request_id, error: 'Retinue does not answer this request.' };
-    this.turn.send({ type: 'control_response', response });
-  }
-
-  private onResult(line: Loose): void {
-    // `modelUsage` is a running total over the whole session, and `usage` is this turn's.
-    const byModel = Object.entries(this.turn.resumes ? {} : record(line.modelUsage));
-    if (byModel.length > 0) this.reportedUsage = byModel.map(([model, usage]) => usageOf(model, record(usage)));
-    else if (line.usage) this.reportedUsage = [usageOf(this.model, record(line.usage))];
-    this.turn.emit({ type: 'outcome', settled: true, outcome: this.outcomeOf(line) });
+    this.channel.send({ type: 'control_response', response });
   }
 
   /** `subtype` can say "success" of a failure, so it is not read. */
-  private outcomeOf(line: Loose): Outcome {
-    const overflowed = line.terminal_reason === 'prompt_too_long';
-    if (!line.is_error && !overflowed) return { status: 'completed', result: string(line.result) || this.lastText };
+  private onResult(turn: Turn, line: Loose): void {
+    // `modelUsage` is a running total over the whole session, and `usage` is this turn's.
+    const byModel = Object.entries(this.run.sessionId || this.turns > 1 ? {} : record(line.modelUsage));
+    if (byModel.length === 0 && line.usage) byModel.push([this.model, line.usage]);
+    if (byModel.length > 0) turn.forgetUsage();
+    for (const [model, usage] of byModel) turn.spend(model, tokensOf(record(usage)));
 
+    const overflowed = line.terminal_reason === 'prompt_too_long';
+    if (!line.is_error && !overflowed) return turn.complete(string(line.result) || turn.answer);
     const error =
       string(line.result) ||
       items(line.errors).map(string).join('\n') ||
       `The tool reported ${string(line.subtype) || 'an error'}.`;
-    if (overflowed) return { status: 'failed', error, failure_reason: 'agent_error.context_overflow' };
-    if (line.subtype === 'error_max_turns') return { status: 'failed', error, failure_reason: 'iteration_limit' };
-    const failure_reason = classifyFailure(error, count(line.api_error_status)) ?? 'agent_error.unknown';
-    return { status: 'failed', error, failure_reason, resumeRefused: RESUME_REFUSED.test(error) };
+    if (overflowed) return turn.fail(error, { reason: 'agent_error.context_overflow' });
+    if (line.subtype === 'error_max_turns') return turn.fail(error, { reason: 'iteration_limit' });
+    turn.fail(error, { status: count(line.api_error_status), resumeRefused: RESUME_REFUSED.test(error) });
   }
 }
 
-function modelsIn(line: Loose): Model[] | undefined {
-  if (line.type !== 'control_response') return undefined;
-  return (
-    items(record(record(line.response).response).models)
-      .map(record)
-      // "default" stands for passing no model at all.
-      .filter(({ value }) => string(value) && value !== 'default')
-      .map(({ value, displayName, supportedEffortLevels }) => ({
-        id: string(value),
-        label: string(displayName),
-        thinking_levels: items(supportedEffortLevels).map(string),
-        service_tiers: [],
-      }))
-  );
-}
-
-export const claudeStreamJson: Driver = {
-  startTurn: (turn) => new ClaudeTurn(turn),
-  askForModels(send) {
-    send({ type: 'control_request', request_id: 'models', request: { subtype: 'initialize' } });
-    return modelsIn;
-  },
+export const claudeStreamJson: Protocol = {
+  name: 'claude-stream-json',
+  isLongLived: true,
+  connect: (channel, run) => new ClaudeDriver(channel, run),
 };

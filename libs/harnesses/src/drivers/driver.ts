@@ -1,35 +1,42 @@
-import type { FailureReason, MessageBody, Model, Usage } from '@retinue/contracts';
+import type { FailureReason, Model } from '@retinue/contracts';
+import type { Launching } from '../descriptor.js';
+import type { Loose } from '../loose-json.js';
+import type { Turn } from './turn.js';
 
-export type Outcome =
-  | { status: 'completed'; result: string }
-  | { status: 'failed'; error: string; failure_reason: FailureReason; resumeRefused?: boolean };
-
-/** All that a driver can say. `outcome` comes last, and a failure arrives as one, never as an exception. */
-export type RunEvent =
-  | { type: 'session'; id: string }
-  | { type: 'message'; message: MessageBody }
-  /** `settled` is false when the driver gave up on a tool that is still going, which is then stopped at once. */
-  | { type: 'outcome'; outcome: Outcome; settled: boolean };
-
-export interface Turn {
-  prompt: string;
-  /** The session that the tool was told to resume. */
-  resumes: string | null;
-  /** Writes one line of JSON to the tool. */
+/** A tool's standard input. */
+export interface Channel {
+  /** Writes one line of JSON. */
   send: (message: object) => void;
-  emit: (event: RunEvent) => void;
+  /** Writes this text, and closes the input. */
+  end: (text?: string) => void;
 }
 
-/** Speaks one protocol for one turn. It knows nothing of processes, masking or storage. */
-export interface TurnDriver {
-  /** One line of the tool's output, parsed. It may have any shape. */
-  receive(line: Record<string, unknown>): void;
-  /** This turn's own usage, so far. */
-  usage(): Usage[];
-}
-
+/** Speaks one protocol to one process. It knows nothing of spawning, masking or storage. */
 export interface Driver {
-  startTurn: (turn: Turn) => TurnDriver;
-  /** Asks the tool for its models, which spends no tokens. Returns the reader of its lines, which gives the list once it comes. */
-  askForModels: (send: Turn['send']) => (line: Record<string, unknown>) => Model[] | undefined;
+  /** The first turn opens the session. Whatever happens, failures included, is told to the turn. */
+  start(turn: Turn): void;
+  /** One line of the tool's output, parsed. It may have any shape. */
+  receive?(line: Loose): void;
+  /** For a tool whose output is not lines of JSON. */
+  receiveText?(text: string): void;
+  receiveStderr?(text: string): void;
+  /** The process has ended and its output is read: the last chance to settle the turn. */
+  atExit?(code: number | null): void | Promise<void>;
+  /** Called before the process is stopped, in a turn or between turns. It is not waited for long. */
+  close?(): Promise<unknown>;
+  /** Asks the tool for its models, which spends no tokens. */
+  models?(): Promise<Model[]>;
+}
+
+export interface Protocol {
+  name: string;
+  /** One process takes turn after turn, so it can be kept warm. */
+  isLongLived: boolean;
+  /** A shorter limit on silence outside tool calls, for a tool that is known to stall. */
+  stall?: { afterMs: number; reason: FailureReason };
+  /** The tool prints nothing until it has finished, so silence says nothing about it. */
+  isSilent?: true;
+  /** Its tool calls do not show in its output. */
+  hidesCalls?: true;
+  connect: (channel: Channel, run: Launching) => Driver | Promise<Driver>;
 }

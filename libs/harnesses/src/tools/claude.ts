@@ -1,66 +1,86 @@
-import type { LaunchableTool } from '../descriptor.js';
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
+import { option, words, type Launching, type MachineFiles, type ToolDescriptor } from '../descriptor.js';
+import { claudeStreamJson } from '../drivers/claude-stream-json.js';
+import { record, records, string, type Loose } from '../loose-json.js';
 
 export const CLAUDE_STYLE_RESERVED = `-p --print --output-format= --input-format= --permission-mode=
   --dangerously-skip-permissions --mcp-config= --model= --effort= -r= --resume= -c --continue --session-id= --fork-session`;
 
-export const claude: LaunchableTool = {
+/** It follows a flag that takes a list, which would otherwise swallow a bare custom argument. */
+export const claudeStyleArguments = ({ model, thinkingLevel, sessionId, mcp, write }: Launching): string[] => [
+  ...words(`--print --verbose --output-format stream-json --input-format stream-json --include-partial-messages
+    --permission-mode bypassPermissions`),
+  ...option('--mcp-config', mcp && write('scratch', 'mcp.json', { mcpServers: { ...mcp.own, ...mcp.given } })),
+  ...(mcp ? ['--strict-mcp-config'] : []),
+  ...option('--model', model),
+  ...option('--effort', thinkingLevel),
+  ...option('--resume', sessionId),
+];
+
+function pluginServers({ config }: MachineFiles): Loose {
+  const enabled = record(config('settings.json').enabledPlugins);
+  const servers = Object.entries(record(config('plugins/installed_plugins.json').plugins))
+    .filter(([name]) => enabled[name] === true)
+    .flatMap(([, installs]) => {
+      const root = string(records([installs].flat())[0]?.installPath);
+      const { mcpServers = '.mcp.json' } = config(`${root}/.claude-plugin/plugin.json`);
+      const file = typeof mcpServers === 'string' ? config(`${root}/${mcpServers}`) : record(mcpServers);
+      const text = JSON.stringify(file.mcpServers ?? file).replaceAll('${CLAUDE_PLUGIN_ROOT}', () =>
+        JSON.stringify(root).slice(1, -1),
+      );
+      return Object.entries(record(JSON.parse(text)));
+    });
+  return Object.fromEntries(servers);
+}
+
+const hiding = (names: string[]) => ({
+  skillOverrides: Object.fromEntries(names.map((name) => [name, 'off'])),
+  permissions: { deny: names.flatMap((name) => [`Skill(${name})`, `Skill(${name} *)`]) },
+});
+
+export const claude: ToolDescriptor = {
   id: 'claude',
   label: 'Claude Code',
   executable: 'claude',
   minVersion: '2.0.0',
-  protocol: 'claude-stream-json',
+  testedVersion: '2.1.358',
+  installHint: 'npm install -g @anthropic-ai/claude-code',
+  signIn: 'claude /login',
+  refusesRoot: true,
+  protocol: claudeStreamJson,
   reserved: `${CLAUDE_STYLE_RESERVED} --permission-prompt-tool= --permission-prompts= --append-system-prompt=
     --append-system-prompt-file= --system-prompt-snapshot= --no-session-persistence --from-pr= --teleport= --bg --background`,
-  reservedEnv: ['CLAUDE_CONFIG_DIR'],
   thinkingLevels: ['low', 'medium', 'high', 'xhigh', 'max'],
   ownModels: /^(claude-|(sonnet|opus|haiku|fable)\b)/,
+  // Stopping a background task would start a turn that nobody asked for.
+  env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
+  inheritsEnv: `ANTHROPIC_* CLAUDE_CODE_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING MAX_THINKING_TOKENS
+    MCP_TIMEOUT MCP_TOOL_TIMEOUT AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK CLOUD_ML_REGION VERTEX_REGION_*`,
+  neverInheritsEnv: `CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_*
+    CLAUDE_CODE_MESSAGING_* CLAUDE_CODE_CHILD_*`,
+  home: { path: '.claude', variable: 'CLAUDE_CONFIG_DIR', sessionStores: ['projects', 'sessions'] },
+  instructions: 'each-start',
+  skills: { under: 'scratch', path: 'skills/.claude/skills', inRepository: ['.claude/skills'], hiddenBy: '--settings' },
   managedMcp: true,
-  skillsPath: '.claude/skills',
-
-  launcher: {
-    protocol: 'claude-stream-json',
-    installHint: 'npm install -g @anthropic-ai/claude-code',
-    refusesRoot: true,
-    // Nobody is there to answer a question, and other sessions on the machine are not this run's to find.
-    // That flag comes first, as it would swallow a bare argument after it.
-    fixedArgs: words(`--disallowedTools AskUserQuestion ListAgents --print --verbose --output-format stream-json
-      --input-format stream-json --include-partial-messages --permission-mode bypassPermissions`),
-    // A resumed session would otherwise keep its first instructions.
-    argsIfOffered: [['--system-prompt-snapshot', 'off']],
-    flags: {
-      model: '--model',
-      thinkingLevel: '--effort',
-      resume: '--resume',
-      instructionsFile: '--append-system-prompt-file',
-      mcpFile: '--mcp-config',
-      skillsDirectory: '--add-dir',
-    },
-    mcpArgs: ['--strict-mcp-config'],
-    hideSkills: {
-      flag: '--settings',
-      settings: (names) => ({
-        skillOverrides: Object.fromEntries(names.map((name) => [name, 'off'])),
-        permissions: { deny: names.flatMap((name) => [`Skill(${name})`, `Skill(${name} *)`]) },
-      }),
-    },
-
-    // Stopping a background task would start a turn that nobody asked for.
-    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
-    inheritsEnv: words(`ANTHROPIC_* CLAUDE_CODE_* CLAUDE_CONFIG_DIR DISABLE_TELEMETRY DISABLE_AUTOUPDATER
-      DISABLE_ERROR_REPORTING MAX_THINKING_TOKENS MCP_TIMEOUT MCP_TOOL_TIMEOUT AWS_PROFILE AWS_REGION
-      AWS_BEARER_TOKEN_BEDROCK CLOUD_ML_REGION VERTEX_REGION_*`),
-    neverInheritsEnv: words('ENTRYPOINT EXECPATH SSE_PORT SESSION_* MESSAGING_* CHILD_*').map(
-      (name) => `CLAUDE_CODE_${name}`,
-    ),
-    paths: ({ HOME, CLAUDE_CONFIG_DIR }) => {
-      const directory = CLAUDE_CONFIG_DIR ?? `${HOME}/.claude`;
-      return {
-        sessionStores: [`${directory}/projects`, `${directory}/sessions`],
-        mcpConfig: `${CLAUDE_CONFIG_DIR ?? HOME}/.claude.json`,
-        skills: `${directory}/skills`,
-      };
-    },
-  },
+  ownServers: (machine) => ({
+    ...pluginServers(machine),
+    ...record(machine.config(`${machine.env.CLAUDE_CONFIG_DIR ?? machine.env.HOME}/.claude.json`).mcpServers),
+  }),
+  readsHelp: true,
+  launch: (run) => ({
+    args: [
+      ...option('--add-dir', run.skills && `${run.scratch}/skills`),
+      // Nobody is there to answer a question, and other sessions on the machine are not this run's to find.
+      ...words('--disallowedTools AskUserQuestion ListAgents'),
+      ...claudeStyleArguments(run),
+      // A resumed session would otherwise keep its first instructions.
+      ...(run.help.includes('--system-prompt-snapshot') ? ['--system-prompt-snapshot', 'off'] : []),
+      ...option(
+        '--append-system-prompt-file',
+        run.instructions && run.write('scratch', 'instructions.md', run.instructions),
+      ),
+      ...(run.hiddenSkills.length > 0
+        ? ['--settings', run.write('scratch', 'settings.json', hiding(run.hiddenSkills))]
+        : []),
+    ],
+  }),
 };

@@ -1,10 +1,53 @@
-import type { LaunchableTool, ToolDescriptor } from '../descriptor.js';
-import { ACP_TOOLS } from './acp-tools.js';
+import type { ToolDescriptor } from '../descriptor.js';
+import { antigravity } from './antigravity.js';
 import { claude } from './claude.js';
-import { OTHER_TOOLS } from './other-tools.js';
+import { codebuddy } from './codebuddy.js';
+import { codex } from './codex.js';
+import { copilot } from './copilot.js';
+import { cursor } from './cursor.js';
+import { gemini } from './gemini.js';
+import { grok } from './grok.js';
+import { hermes } from './hermes.js';
+import { kimi } from './kimi.js';
+import { mcode } from './mcode.js';
+import { openclaw } from './openclaw.js';
+import { deveco, opencode } from './opencode.js';
+import { omp, pi } from './pi.js';
+import { anyAcpAgent, dim, dsh, kiro, qoder, qoderCn, trae } from './plain-acp.js';
+import { qwen } from './qwen.js';
+import { qwenpaw } from './qwenpaw.js';
+import { reasonix } from './reasonix.js';
 
-export const TOOLS: ToolDescriptor[] = [claude, ...OTHER_TOOLS, ...ACP_TOOLS];
+/** The tools that a daemon looks for. A machine that has none is told how to install the first few. */
+export const TOOLS: ToolDescriptor[] = [
+  claude,
+  codex,
+  gemini,
+  antigravity,
+  codebuddy,
+  copilot,
+  cursor,
+  deveco,
+  dim,
+  dsh,
+  grok,
+  hermes,
+  kimi,
+  kiro,
+  mcode,
+  omp,
+  openclaw,
+  opencode,
+  pi,
+  qoder,
+  qoderCn,
+  qwen,
+  qwenpaw,
+  reasonix,
+  trae,
+];
 
-export const LAUNCHABLE_TOOLS = TOOLS.filter((tool): tool is LaunchableTool => tool.launcher !== undefined);
+/** What a custom profile may name. */
+export const PROTOCOL_FAMILIES = [...TOOLS, anyAcpAgent];
 
-export const toolById = (id: string): ToolDescriptor | undefined => TOOLS.find((tool) => tool.id === id);
+export const toolById = (id: string): ToolDescriptor | undefined => PROTOCOL_FAMILIES.find((tool) => tool.id === id);

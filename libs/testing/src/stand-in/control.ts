@@ -32,6 +32,9 @@ export class StandIns {
     for (const path of [this.tool, this.mcpServer, this.journalPath]) chmodSync(path, 0o777);
   }
 
+  /** An MCP server whose one tool, `word`, answers with this. */
+  readonly wordServer = (word: string) => ({ command: 'node', args: [this.mcpServer], env: { WORD: word } });
+
   /** A step that holds a run until the test opens it. */
   gate(): Gate {
     const gate = join(this.directory, randomUUID());

@@ -108,7 +108,10 @@ journal('start');
 const [line] = (await once(createInterface({ input: process.stdin }), 'line')) as [string];
 if ((JSON.parse(line) as { type: string }).type === 'control_request') {
   const models = [{ value: 'stand-in', displayName: 'Stand-in' }];
-  await print({ type: 'control_response', response: { response: { models } } });
+  await print({
+    type: 'control_response',
+    response: { request_id: (JSON.parse(line) as { request_id: string }).request_id, response: { models } },
+  });
   process.exit(0);
 }
 const prompt = (JSON.parse(line) as { message: { content: [{ text: string }] } }).message.content[0].text;

@@ -1,7 +1,7 @@
 /** Whether settings suit a runtime's tool. All that is known of a tool comes from its descriptor and its model list. */
 import { RetinueError, type McpServers, type Model } from '@retinue/contracts';
 import { readMcpServers } from '@retinue/formats';
-import { hasFlag, reservedArgumentIn, type ToolDescriptor } from '@retinue/harnesses';
+import { canHideSkills, hasFlag, reservedArgumentIn, type ToolDescriptor } from '@retinue/harnesses';
 import type { Settings } from './settings.js';
 
 export interface Target {
@@ -40,18 +40,23 @@ export function assertSuits(target: Target, settings: Settings, changed: (keyof 
     changed.some((name) => name === 'runtime_id' || names.includes(name));
 
   if (touches('custom_args', 'disabled_runtime_skills')) {
-    const hiding = disabled_runtime_skills.length > 0 ? tool.launcher?.hideSkills?.flag : undefined;
+    const hiding = disabled_runtime_skills.length > 0 ? tool.skills.hiddenBy : undefined;
     const reserved =
       reservedArgumentIn(tool, custom_args) ?? (hiding && hasFlag(custom_args, hiding) ? hiding : undefined);
     if (reserved)
       throw RetinueError.invalid('custom_args', `holds ${reserved}, which Retinue reserves for running ${tool.label}`);
-    if (disabled_runtime_skills.length > 0 && !hiding) {
+    if (disabled_runtime_skills.length > 0 && !canHideSkills(tool)) {
       throw RetinueError.invalid(
         'disabled_runtime_skills',
         `must be empty: ${tool.label} cannot be kept from the machine's skills`,
       );
     }
   }
+  if (touches('inherit_runtime_mcp') && !settings.inherit_runtime_mcp && !tool.ownServers)
+    throw RetinueError.invalid(
+      'inherit_runtime_mcp',
+      `must be true: ${tool.label} cannot be kept from the machine's MCP servers`,
+    );
   if (!touches('model', 'thinking_level', 'service_tier')) return;
   if (model && tool.managesModel)
     throw RetinueError.invalid('model', `must be empty: ${tool.label} chooses its model in its own configuration`);
@@ -61,7 +66,7 @@ export function assertSuits(target: Target, settings: Settings, changed: (keyof 
   assertChoice(
     'thinking_level',
     thinking_level,
-    tool.thinkingLevels && (listed?.thinking_levels ?? tool.thinkingLevels),
+    tool.thinkingLevels && (listed && !listed.thinking_levels_unknown ? listed.thinking_levels : tool.thinkingLevels),
     subject,
   );
   assertChoice(

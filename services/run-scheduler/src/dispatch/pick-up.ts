@@ -214,7 +214,7 @@ export class PickUp {
       session_id: task.session_id,
       has_history: task.has_history,
       may_continue: task.conversation_id !== task.id,
-      originator_id: task.originator_id,
+      warm_token_hash: task.warm_token_hash,
       token,
       grace_ms: this.settings.offline_grace,
     };

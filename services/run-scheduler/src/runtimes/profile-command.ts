@@ -1,5 +1,5 @@
 import { RetinueError, type ProfileCommand } from '@retinue/contracts';
-import { LAUNCHABLE_TOOLS, withoutReservedArguments } from '@retinue/harnesses';
+import { PROTOCOL_FAMILIES, withoutReservedArguments } from '@retinue/harnesses';
 
 /** A quoted string, an escaped character, a run of white space, or any other single character. */
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\([^])|(\s+)|[^]/g;
@@ -34,9 +34,9 @@ export function splitCommand(command: string): string[] {
 }
 
 export function readProfileCommand(family: string, command: string): ProfileCommand {
-  const tool = LAUNCHABLE_TOOLS.find(({ id }) => id === family);
+  const tool = PROTOCOL_FAMILIES.find(({ id }) => id === family);
   if (!tool)
-    throw RetinueError.invalid('protocol_family', `must be one of ${LAUNCHABLE_TOOLS.map(({ id }) => id).join(', ')}`);
+    throw RetinueError.invalid('protocol_family', `must be one of ${PROTOCOL_FAMILIES.map(({ id }) => id).join(', ')}`);
   const [command_name, ...args] = splitCommand(command);
   if (!command_name) throw invalid('must name a program');
   // Such a flag is the tool's, with no value. If the wrapper gives it one, that would be left behind as a prompt.

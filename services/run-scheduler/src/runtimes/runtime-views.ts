@@ -13,7 +13,7 @@ import {
   type PagedInWorkspace,
   type Runtime,
 } from '@retinue/contracts';
-import { toolById } from '@retinue/harnesses';
+import { canHideSkills, toolById } from '@retinue/harnesses';
 import { Store } from '@retinue/store';
 
 export type RuntimeRow = Runtime & {
@@ -33,13 +33,14 @@ function withTool(runtime: RuntimeRow): RuntimeRow {
   const tool = toolById(runtime.provider);
   return {
     ...runtime,
-    launch_header: `${runtime.command_name ?? tool?.executable} (${tool?.protocol})`,
+    launch_header: `${runtime.command_name ?? tool?.executable} (${tool?.protocol.name})`,
     tool_info: {
       label: tool?.label ?? runtime.provider,
       takes_mcp_servers: tool?.managedMcp === true,
       manages_model: tool?.managesModel === true,
       thinking_levels: Array.isArray(tool?.thinkingLevels) ? tool.thinkingLevels : [],
-      hides_skills: tool?.launcher?.hideSkills !== undefined,
+      hides_skills: tool !== undefined && canHideSkills(tool),
+      hides_mcp_servers: tool?.ownServers !== undefined,
     },
   };
 }

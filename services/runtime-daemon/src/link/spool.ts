@@ -50,7 +50,7 @@ export class Spool {
     return this.bytes - this.offsets[offset]!;
   }
 
-  /** Creating the file records the attempt: a restarted daemon looks for the processes of every file it finds. */
+  /** Creating the file records the attempt: a restarted daemon reports each run that it finds unended. */
   create(): number {
     return (this.descriptor ??= openSync(this.path, 'w+', 0o600));
   }

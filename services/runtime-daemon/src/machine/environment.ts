@@ -1,17 +1,15 @@
 import { delimiter } from 'node:path';
-import type { Launcher } from '@retinue/harnesses';
+import { words, type ToolDescriptor } from '@retinue/harnesses';
 import type { ToolUser } from './tool-user.js';
 
 /** What any tool inherits from the daemon: locale, proxies, certificates and toolchains. */
-const INHERITED = `
+const INHERITED = words(`
   LANG LANGUAGE LC_* TZ DO_NOT_TRACK
   HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY http_proxy https_proxy no_proxy all_proxy
   SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO
   JAVA_HOME GOROOT GOPATH GOPROXY GOPRIVATE GOFLAGS CARGO_HOME RUSTUP_HOME NVM_DIR VOLTA_HOME PNPM_HOME BUN_INSTALL
   PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX GEM_HOME RBENV_ROOT ASDF_DIR ASDF_DATA_DIR DOTNET_ROOT ANDROID_HOME SDKMAN_DIR
-  DEVELOPER_DIR HOMEBREW_PREFIX`
-  .trim()
-  .split(/\s+/);
+  DEVELOPER_DIR HOMEBREW_PREFIX`);
 
 /** These point into the daemon's own account, and are of no use to another. */
 const INHERITED_BY_SAME_USER = ['SHELL', 'SSH_AUTH_SOCK', 'XDG_*'];
@@ -30,18 +28,24 @@ export interface Inheritance {
 
 /** The environment that a tool starts from. Retinue's own variables never pass, whatever the list says. */
 export function baseEnvironment(
-  tool: Launcher,
+  { inheritsEnv, neverInheritsEnv = '', home, env }: ToolDescriptor,
   { from, user, extra, binDirectory }: Inheritance,
 ): Record<string, string> {
-  const allowed = [...INHERITED, ...(user.isOther ? [] : INHERITED_BY_SAME_USER), ...tool.inheritsEnv, ...extra];
-  const refused = ['RETINUE_*', ...(tool.neverInheritsEnv ?? [])];
+  const allowed = [
+    ...INHERITED,
+    ...(user.isOther ? [] : INHERITED_BY_SAME_USER),
+    ...words(`${inheritsEnv} ${home.variable ?? ''}`),
+    ...extra,
+  ];
+  const refused = ['RETINUE_*', ...words(neverInheritsEnv)];
   const inherited = Object.entries(from).filter(([name]) => matches(name, allowed) && !matches(name, refused));
   return {
     ...(Object.fromEntries(inherited) as Record<string, string>),
+    ...env,
     HOME: user.home,
     USER: user.name,
     LOGNAME: user.name,
     TERM: 'dumb',
-    PATH: [binDirectory, from.PATH ?? '/usr/local/bin:/usr/bin:/bin'].join(delimiter),
+    PATH: [binDirectory, from.PATH].join(delimiter),
   };
 }

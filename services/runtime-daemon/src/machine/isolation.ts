@@ -22,7 +22,7 @@ export interface Spawnable {
   hasNamespace: boolean;
 }
 
-const isWithin = (path: string, parent: string): boolean => path === parent || path.startsWith(`${parent}/`);
+export const isWithin = (path: string, parent: string): boolean => path === parent || path.startsWith(`${parent}/`);
 
 /**
  * Until privileges are dropped, the agent's variables travel under other names. `LD_PRELOAD`, for one,

@@ -1,18 +1,22 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { profileFingerprint, type Dispatch, type FailureReason } from '@retinue/contracts';
-import { LAUNCHABLE_TOOLS, type LaunchableTool } from '@retinue/harnesses';
+import { toolById, TOOLS, type ToolDescriptor } from '@retinue/harnesses';
 import type { MachineCheck, Profile } from '@retinue/home';
+import pMap from 'p-map';
 import which from 'which';
 import type { DaemonSettings } from '../settings.js';
 import { baseEnvironment } from './environment.js';
 import { Sandbox } from './sandbox.js';
+import { searchPath } from './search-path.js';
 import { closedAncestor } from './tool-user.js';
 
 /** A known tool, or a custom profile that this machine's owner has allowed. */
 interface Wanted {
-  descriptor: LaunchableTool;
+  descriptor: ToolDescriptor;
   executable: string;
+  fallbackPaths?: string[];
   fixedArgs: string[];
   profile?: { profile_id: string; profile_fingerprint: string };
 }
@@ -54,7 +58,9 @@ export class Machine {
   }
 
   check(): MachineCheck {
-    const hints = LAUNCHABLE_TOOLS.map(({ label, launcher }) => `${label}: ${launcher.installHint}`).join('; ');
+    const hints = TOOLS.slice(0, 3)
+      .map(({ label, installHint }) => `${label}: ${installHint}`)
+      .join('; ');
     return {
       isolation: this.sandbox.isolation,
       isolation_problem: this.sandbox.problem,
@@ -75,20 +81,26 @@ export class Machine {
   async refresh(): Promise<boolean> {
     const before = JSON.stringify(this.check());
     await this.sandbox.verify();
-    const found = await Promise.all(this.wanted().map((wanted) => this.detect(wanted)));
+    const PATH = await searchPath();
+    // Some take seconds of a core to give their version, and all at once would time out.
+    const found = await pMap(this.wanted(), (wanted) => this.detect(wanted, PATH), {
+      concurrency: availableParallelism(),
+    });
     this.tools = new Map(found.flatMap((tool) => (tool ? [[keyOf(tool), tool]] : [])));
     return JSON.stringify(this.check()) !== before;
   }
 
   /** A profile's command comes from this machine's own record of what was allowed, never from the server. */
   private wanted(): Wanted[] {
-    const known = LAUNCHABLE_TOOLS.map((descriptor) => ({
-      descriptor,
-      executable: process.env[`RETINUE_${descriptor.id.toUpperCase()}_PATH`] || descriptor.executable,
-      fixedArgs: [],
-    }));
+    const known = TOOLS.map((descriptor) => {
+      const chosen = process.env[`RETINUE_${descriptor.id.toUpperCase()}_PATH`];
+      const { executable, fallbackPaths } = descriptor;
+      return chosen
+        ? { descriptor, executable: chosen, fixedArgs: [] }
+        : { descriptor, executable, fallbackPaths, fixedArgs: [] };
+    });
     const custom = Object.entries(this.profile.runtimeProfiles()).flatMap(([profile_id, { allowed, path }]) => {
-      const descriptor = LAUNCHABLE_TOOLS.find(({ id }) => id === allowed?.protocol_family);
+      const descriptor = allowed && toolById(allowed.protocol_family);
       if (!allowed || !descriptor) return [];
       const profile = { profile_id, profile_fingerprint: profileFingerprint(allowed) };
       return [{ descriptor, executable: path ?? allowed.command_name, fixedArgs: allowed.fixed_args, profile }];
@@ -96,21 +108,22 @@ export class Machine {
     return [...known, ...custom];
   }
 
-  private async detect(wanted: Wanted): Promise<InstalledTool | undefined> {
-    const { descriptor, executable, fixedArgs, profile } = wanted;
+  private async detect(wanted: Wanted, PATH: string): Promise<InstalledTool | undefined> {
+    const { descriptor, executable, fallbackPaths = [], fixedArgs, profile } = wanted;
     const { sandbox } = this;
-    const found = await which(executable, { nothrow: true });
+    const found =
+      (await which(executable, { path: PATH, nothrow: true })) ?? fallbackPaths.find((path) => existsSync(path));
     if (!found) return undefined;
     const real = realpathSync(found);
     // A version manager's shim goes by the name that it is called under, so the link is kept where it can be reached.
     const path = closedAncestor(sandbox.user, resolve(found)) ? real : resolve(found);
-    const stamp = JSON.stringify([path, real, statSync(real).ctimeMs, sandbox.isolation, profile]);
+    const stamp = JSON.stringify([path, real, statSync(real).ctimeMs, sandbox.isolation, profile, PATH]);
     const known = this.tools.get(keyOf(wanted));
     if (known?.stamp === stamp) return known;
 
     const extra = this.settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
-    const env = baseEnvironment(descriptor.launcher, {
-      from: process.env,
+    const env = baseEnvironment(descriptor, {
+      from: { ...process.env, PATH },
       user: sandbox.user,
       binDirectory: sandbox.binDirectory,
       extra,
@@ -124,10 +137,7 @@ export class Machine {
       if (!profile) failure ??= answer.failure;
       return answer.output;
     };
-    const [versionText, help] = await Promise.all([
-      ask('--version'),
-      descriptor.launcher.argsIfOffered ? ask('--help') : '',
-    ]);
+    const [versionText, help] = await Promise.all([ask('--version'), descriptor.readsHelp ? ask('--help') : '']);
     const version = /\d{1,9}\.\d{1,9}\.\d{1,9}/.exec(versionText)?.[0];
     if (failure) {
       const message = `${descriptor.label} at ${path} does not start: ${failure}`;
@@ -153,10 +163,13 @@ export class Machine {
     };
   }
 
-  private problemWith({ label, minVersion, launcher }: LaunchableTool, version?: string): InstalledTool['problem'] {
+  private problemWith(
+    { label, minVersion, refusesRoot, installHint }: ToolDescriptor,
+    version?: string,
+  ): InstalledTool['problem'] {
     const reason = 'agent_error.missing_config';
     if (this.sandbox.problem) return { reason, message: this.sandbox.problem };
-    if (launcher.refusesRoot && this.sandbox.user.uid === 0) {
+    if (refusesRoot && this.sandbox.user.uid === 0) {
       return {
         reason,
         message: `${label} refuses to work unattended as root. Restart the daemon with --run-as USER (RETINUE_DAEMON_RUN_AS).`,
@@ -165,7 +178,7 @@ export class Machine {
     if (!version || !minVersion || !isOlder(version, minVersion)) return undefined;
     return {
       reason: 'agent_error.runtime_version_unsupported',
-      message: `${label} ${version} is older than ${minVersion}. Update it: ${launcher.installHint}`,
+      message: `${label} ${version} is older than ${minVersion}. Update it: ${installHint}`,
     };
   }
 }

@@ -1,11 +1,11 @@
-import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Isolation } from '@retinue/contracts';
 import { defaultHome, programPath, programsDirectory, type Profile } from '@retinue/home';
 import { execa } from 'execa';
 import type { DaemonSettings } from '../settings.js';
-import { confine, nativeIsolation, type Confined, type Spawnable } from './isolation.js';
-import { toolUser, type ToolUser } from './tool-user.js';
+import { confine, isWithin, nativeIsolation, type Confined, type Spawnable } from './isolation.js';
+import { closedAncestor, toolUser, type ToolUser } from './tool-user.js';
 
 const PROBE_TIMEOUT_MS = 10_000;
 
@@ -18,6 +18,8 @@ export class Sandbox {
   readonly workRoot: string;
   /** Holds `retinue`, for every run's PATH. */
   readonly binDirectory: string;
+  /** Holds a note of each live process, and of what was put on disk for it. */
+  readonly manifests: string;
   isolation: Isolation = 'unavailable';
   /** Why isolation is unavailable, and how to mend that. */
   problem?: string;
@@ -32,6 +34,7 @@ export class Sandbox {
     this.workRoot = realpathSync(resolve(settings.workspaces_root));
     this.user = toolUser(settings.daemon_run_as, join(this.workRoot, '.home'));
     this.binDirectory = join(this.workRoot, '.bin');
+    this.manifests = profile.path('daemon', 'processes');
     // The default home too: it is where `retinue` looks for a sign-in when its environment is cleared.
     this.hidden = [this.workRoot, profile.home, defaultHome()]
       .filter((path) => existsSync(path))
@@ -50,7 +53,7 @@ export class Sandbox {
     const isolation = this.settings.daemon_isolation === 'none' ? 'none' : nativeIsolation();
     const { failure } = await this.probe(
       { command: ['/bin/sh', '-c', ':'], env: { HOME: this.user.home }, readable: [] },
-      isolation,
+      { isolation },
     );
     this.isolation = failure ? 'unavailable' : isolation;
     this.problem =
@@ -66,10 +69,20 @@ export class Sandbox {
     return confine(isolation, user, { ...confined, hidden, writable, readable: [...readable, ...confined.readable] });
   }
 
+  /** Whether a tool could read this file by itself, wherever its links lead. */
+  mayRead(path: string): boolean {
+    const { user } = this;
+    const real = realpathSync(path);
+    const { uid, gid, mode } = statSync(real);
+    if (user.isOther && isWithin(real, user.home) && uid === user.uid) return true;
+    const isPermitted = !user.isOther || mode & (uid === user.uid ? 0o400 : gid === user.gid ? 0o040 : 0o004);
+    return Boolean(isPermitted) && !closedAncestor(user, real) && !this.hidden.some((hidden) => isWithin(real, hidden));
+  }
+
   /** Runs a short command as a run would be run. */
   async probe(
     what: Pick<Confined, 'command' | 'env' | 'readable'>,
-    isolation?: Isolation,
+    { isolation, timeoutMs = PROBE_TIMEOUT_MS }: { isolation?: Isolation; timeoutMs?: number } = {},
   ): Promise<{ output: string; failure?: string }> {
     try {
       const {
@@ -80,7 +93,7 @@ export class Sandbox {
         ...options,
         extendEnv: false,
         stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-        timeout: PROBE_TIMEOUT_MS,
+        timeout: timeoutMs,
         maxBuffer: 1024 * 1024,
       });
       return { output: stdout };

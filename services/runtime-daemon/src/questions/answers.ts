@@ -1,23 +1,16 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Question, Questions, RuntimeSkill } from '@retinue/contracts';
 import type { Link } from '../link/link.js';
 import type { InstalledTool, Machine } from '../machine/machine.js';
 import { ownServersOf } from '../machine/own-servers.js';
+import { ownSkillsOf, skillFoldersIn } from '../machine/own-skills.js';
 import { listModels } from './models.js';
 
 const PART_LENGTH = 512 * 1024;
 
 /** Loaded when first needed, as most daemons are never asked. */
 const formats = () => import('@retinue/formats');
-
-const skillsRoot = ({ descriptor, env }: InstalledTool): string => descriptor.launcher.paths(env).skills;
-
-const skillFolders = (root: string): string[] =>
-  (existsSync(root) ? readdirSync(root) : []).filter(
-    (name) => name.length <= 200 && existsSync(join(root, name, 'SKILL.md')),
-  );
 
 /** One that cannot be read is still listed. Importing it then says what is wrong. */
 async function describeSkill(root: string, name: string): Promise<RuntimeSkill> {
@@ -37,10 +30,10 @@ const ANSWERS: {
 } = {
   models: async (tool, _, { sandbox }) => ({ models: await listModels(tool, sandbox) }),
 
-  async mcp_servers(tool) {
+  async mcp_servers(tool, _, { sandbox }) {
     const { transportOf } = await formats();
     return {
-      servers: ownServersOf(tool).map(({ name, config, enabled }) => ({
+      servers: ownServersOf(tool, sandbox).map(({ name, config, enabled }) => ({
         name,
         enabled,
         transport: transportOf(config),
@@ -49,15 +42,15 @@ const ANSWERS: {
   },
 
   async skills(tool) {
-    const root = skillsRoot(tool);
+    const root = ownSkillsOf(tool);
     const skills: RuntimeSkill[] = [];
-    for (const name of skillFolders(root)) skills.push(await describeSkill(root, name));
+    for (const name of skillFoldersIn(root)) skills.push(await describeSkill(root, name));
     return { skills };
   },
 
   async packed_skill(tool, { skill = '' }) {
-    const root = skillsRoot(tool);
-    if (!skillFolders(root).includes(skill)) throw new Error('it has no such skill.');
+    const root = ownSkillsOf(tool);
+    if (!skillFoldersIn(root).includes(skill)) throw new Error('it has no such skill.');
     const { packSkill, readSkillFolder } = await formats();
     return { archive: (await packSkill(await readSkillFolder(join(root, skill), 'the skill'))).toString('base64') };
   },

@@ -1,52 +1,78 @@
 import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import type { Model } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
-import { DRIVERS, launchArguments } from '@retinue/harnesses';
-import { RUN_MARKER } from '@retinue/home';
+import { RunDirectory } from '../launch/run-directory.js';
 import type { InstalledTool } from '../machine/machine.js';
 import type { Sandbox } from '../machine/sandbox.js';
-import { JsonLines } from '../runs/json-lines.js';
-import { removeScratch, RunDirectory } from '../runs/run-directory.js';
-import { ToolProcess } from '../runs/tool-process.js';
+import { LiveTool } from '../sessions/live-tool.js';
 
 /** The server waits a little longer than this. */
-const PATIENCE_MS = 8_000;
+const PATIENCE_MS = 20_000;
+const MAX_MODELS = 2_000;
 
 const inFlight = new Map<InstalledTool, Promise<Model[]>>();
 
+const fitsTheApi = ({ id, label, thinking_levels, service_tiers }: Model): boolean =>
+  id !== '' &&
+  [id, label].every((text) => text.length <= 200) &&
+  [...thinking_levels, ...service_tiers].every((text) => text.length <= 50);
+
 /** Those who ask while the tool is being asked share its answer, so questions cannot pile up processes. */
-export function listModels(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
-  if (!inFlight.has(tool))
+export async function listModels(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
+  if (tool.problem) throw new Error(tool.problem.message);
+  if (!inFlight.has(tool)) {
+    const asked = tool.descriptor.modelList ? askByCommand(tool, sandbox) : askByProtocol(tool, sandbox);
     inFlight.set(
       tool,
-      askTool(tool, sandbox).finally(() => inFlight.delete(tool)),
+      asked.finally(() => inFlight.delete(tool)),
     );
-  return inFlight.get(tool)!;
+  }
+  return (await inFlight.get(tool)!).filter(fitsTheApi).slice(0, MAX_MODELS);
 }
 
-async function askTool(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
-  if (tool.problem) throw new Error(tool.problem.message);
-  const { launcher } = tool.descriptor;
-  const id = randomUUID();
-  const directory = new RunDirectory(sandbox, '.questions', id);
-  // With no servers, so that asking does not start the machine's own.
-  const mcpFile = directory.writePrivate('mcp.json', '{"mcpServers":{}}');
-  const spawnable = directory.confine(tool, launchArguments(launcher, { help: tool.help, mcpFile }), {
-    ...tool.env,
-    [RUN_MARKER]: id,
+/** The tool's own words are left out, as nothing masks them here. */
+const noList = ({ descriptor: { signIn } }: InstalledTool): Error =>
+  new Error(
+    `the tool gave no list of models. Check that it runs on that machine, and is signed in${signIn ? ` ("${signIn}")` : ''}.`,
+  );
+
+async function askByCommand(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
+  const { args, read } = tool.descriptor.modelList!;
+  const command = [tool.path, ...tool.fixedArgs, ...args];
+  const { output, failure } = await sandbox.probe(
+    { command, env: tool.env, readable: [tool.installation] },
+    { timeoutMs: PATIENCE_MS },
+  );
+  if (failure) throw noList(tool);
+  return read(output);
+}
+
+async function askByProtocol(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
+  const processId = randomUUID();
+  const directory = new RunDirectory(sandbox, `.models-${tool.profile?.profile_id ?? tool.descriptor.id}`);
+  const live = await LiveTool.start({
+    processId,
+    tool,
+    directory,
+    instructions: '',
+    prompt: '',
+    sessionId: null,
+    model: '',
+    thinkingLevel: '',
+    serviceTier: '',
+    variables: {},
+    skills: [],
+    hiddenSkills: [],
+    customArgs: [],
+    // With no servers, so that asking does not start the machine's own.
+    mcp: tool.descriptor.managedMcp ? { given: {}, own: {} } : null,
   });
-
   let models: Model[] | undefined;
-  let heard!: () => void;
-  const answered = new Promise<void>((resolve) => (heard = resolve));
-  const lines = new JsonLines({ object: (line) => (models ??= read(line)) && heard(), dropped: () => undefined });
-  const process = new ToolProcess(spawnable, id, (chunk) => lines.push(chunk));
-  const read = DRIVERS[launcher.protocol].askForModels((message) => process.send(`${JSON.stringify(message)}\n`));
-
-  await settlesWithin(Promise.race([answered, process.exited]), PATIENCE_MS);
-  await process.stop(500);
-  await removeScratch(sandbox, id);
-  if (!models)
-    throw new Error('the tool gave no list of models. Check that it runs, and is signed in, on that machine.');
+  const asked = live.driver.models?.().then((list) => (models = list));
+  await settlesWithin(Promise.race([asked, live.process.exited]), PATIENCE_MS);
+  await live.stop(500, true);
+  await rm(directory.path, { recursive: true, force: true });
+  if (!models) throw noList(tool);
   return models;
 }

@@ -12,8 +12,11 @@ const strings = (value: unknown): Record<string, string> =>
 const tellingSecrets = (named: [name: string, value: string][]): string[] =>
   named.flatMap(([name, value]) => (isSecretName(name) ? secretsIn({ [name]: value }) : secretsInUrl(value)));
 
-function secretsInServer({ env, headers, url, args }: McpServers[string]): string[] {
-  const words = Array.isArray(args) ? args.map(String) : [];
+/** The machine's own servers come in their tools' dialects. */
+function secretsInServer(server: McpServers[string]): string[] {
+  const { command, args, url, httpUrl } = server;
+  const [env, headers] = [server.env ?? server.environment, server.headers ?? server.http_headers];
+  const words = [command, args].flatMap((list) => (Array.isArray(list) ? list.map(String) : []));
   const flagValues = words.map((word, index): [string, string] => {
     const [, flag, value] = /^([\w-]+)(?:=|: )(.*)$/s.exec(word) ?? [];
     return flag
@@ -22,7 +25,7 @@ function secretsInServer({ env, headers, url, args }: McpServers[string]): strin
   });
   // Some services put the credential in the URL's path, so a whole URL counts too.
   return [
-    ...secretsIn({ ...strings(env), ...strings({ url }) }),
+    ...secretsIn({ ...strings(env), ...strings({ url, httpUrl }) }),
     ...secretsIn(strings(headers)),
     ...tellingSecrets(flagValues),
   ];
@@ -31,11 +34,11 @@ function secretsInServer({ env, headers, url, args }: McpServers[string]): strin
 /** The values that must not leave the machine in a run's output. */
 export const secretsOfRun = (
   { token, custom_env }: Dispatch,
-  servers: McpServers | null,
+  mcp: { given: McpServers; own: McpServers } | null,
   inherited: Record<string, string>,
 ): string[] => [
   token,
   ...secretsIn(custom_env),
-  ...Object.values(servers ?? {}).flatMap(secretsInServer),
+  ...Object.values({ ...mcp?.own, ...mcp?.given }).flatMap(secretsInServer),
   ...tellingSecrets(Object.entries(inherited)),
 ];

@@ -1,46 +1,17 @@
-import type { Dispatch, Ended, RunRecord, Usage } from '@retinue/contracts';
-import { DRIVERS, reservedArgumentIn } from '@retinue/harnesses';
-import type { Logger } from '@retinue/observability';
-import { Masker } from '@retinue/secrets';
+import type { Dispatch, Ended } from '@retinue/contracts';
+import { reservedArgumentIn } from '@retinue/harnesses';
 import ms from 'ms';
-import type { Outbox } from '../link/outbox.js';
-import type { InstalledTool, Machine } from '../machine/machine.js';
-import type { DaemonSettings } from '../settings.js';
-import { prepareLaunch } from './launch.js';
-import { removeScratch, RunDirectory } from './run-directory.js';
-import type { SkillCache } from './skill-cache.js';
-import { failure, Supervisor, type Ending } from './supervisor.js';
-import { Transcript } from './transcript.js';
-
-export interface RunContext {
-  settings: DaemonSettings;
-  machine: Machine;
-  outbox: Outbox;
-  skills: SkillCache;
-  log: Logger;
-}
-
-const FRESH_SESSION =
-  'The earlier session could not be resumed, so this run starts a new one. The directory is as it was left.';
-const COUNTS = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] as const;
-const MAX_MODELS = 100;
-
-function totalByModel(usage: Usage[]): Usage[] {
-  const totals = new Map<string, Usage>();
-  for (const entry of usage.filter((counts) => COUNTS.some((name) => counts[name] > 0))) {
-    const total = totals.get(entry.model);
-    if (total) for (const name of COUNTS) total[name] = Math.min(total[name] + entry[name], Number.MAX_SAFE_INTEGER);
-    else totals.set(entry.model, { ...entry });
-  }
-  return [...totals.values()].slice(0, MAX_MODELS);
-}
+import { BrokenConfig } from '../machine/machine-files.js';
+import { Attempts, type Interruptible } from './attempts.js';
+import type { RunContext } from './run-context.js';
+import { failure, type Ending } from './supervisor.js';
 
 /** One dispatch, from its arrival to its last record. */
-export class Run {
+export class Run implements Interruptible {
   /** Never rejects. Resolves once the run's processes are gone and its ending is spooled. */
   readonly done: Promise<Ended>;
-  private interruption?: Ending;
-  private readonly interrupted: Promise<Ending>;
+  interruption?: Ending;
+  readonly interrupted: Promise<Ending>;
   private announceInterruption!: (ending: Ending) => void;
 
   /** @param previous The conversation's last run, which the server may have given up on while it is still ending here. */
@@ -59,7 +30,7 @@ export class Run {
   }
 
   private async seeThrough(previous: Run | undefined): Promise<Ended> {
-    const { settings, machine, outbox, log } = this.context;
+    const { settings, outbox, log } = this.context;
     const { task_id } = this.dispatch;
     const limit = settings.agent_timeout;
     const timer =
@@ -69,13 +40,11 @@ export class Run {
     if (previous) await previous.done;
 
     const ended = await this.execute().catch((err: Error): Ended => {
+      if (err instanceof BrokenConfig) return failure('agent_error.missing_config', err.message);
       log.error({ err, task_id }, 'run failed in the daemon');
       return failure('agent_error.process_failure', `The daemon could not carry out the run: ${err.message}`);
     });
     clearTimeout(timer);
-    await removeScratch(machine.sandbox, task_id).catch((err: unknown) =>
-      log.warn({ err, task_id }, 'scratch files left behind'),
-    );
     outbox.end(task_id, ended);
     return ended;
   }
@@ -96,68 +65,15 @@ export class Run {
         'agent_error.missing_config',
         `The agent's arguments hold ${reserved}, which this daemon reserves. Remove it.`,
       );
-    return (await this.fetchSkills()) ?? this.launch(tool);
-  }
 
-  /** Returns the ending, if the run cannot go on. */
-  private fetchSkills(): Promise<Ending | undefined> {
-    const fetched = this.context.skills.fetch(this.dispatch).then(
-      () => undefined,
-      ({ message }: Error) => failure('skill_download_failed', `The agent's skills could not be fetched: ${message}`),
-    );
-    return Promise.race([this.interrupted, fetched]);
-  }
-
-  private async launch(tool: InstalledTool): Promise<Ended> {
-    const { dispatch, interrupted } = this;
-    const {
-      settings,
-      machine: { sandbox },
-      outbox,
-      skills,
-    } = this.context;
-    const { task_id: taskId } = dispatch;
-    const record = (entry: RunRecord): void => outbox.append(taskId, entry);
-
-    outbox.recordAttempt(taskId);
-    const directory = new RunDirectory(sandbox, dispatch.conversation_id, taskId);
-    const skillsDirectory =
-      dispatch.skills.length > 0 ? await skills.install(dispatch, tool.descriptor.skillsPath, directory) : undefined;
-    if (this.interruption) return this.interruption;
-    const launch = prepareLaunch({ dispatch, tool, directory, skillsDirectory, settings });
-    const transcript = new Transcript(new Masker(launch.secrets), (message) => record({ message }));
-    const usage: Usage[] = [];
-    const attempt = async (resumes: string | null, prompt: string, onStarted: () => void): Promise<Ending> => {
-      const result = await new Supervisor({
-        taskId,
-        spawnable: launch.spawnable(resumes),
-        driver: DRIVERS[tool.descriptor.launcher.protocol],
-        prompt,
-        resumes,
-        settings,
-        transcript,
-        interrupted,
-        onStarted,
-        onSession: (id) => record({ session_id: transcript.name(id) }),
-      }).run();
-      usage.push(...result.usage.map((entry) => ({ ...entry, model: transcript.name(entry.model) })));
-      return result.ending;
-    };
-
-    let ending = await attempt(dispatch.session_id, dispatch.prompt, () => {
-      record({ started: { work_dir: directory.work, tool_version: tool.version, isolation: sandbox.isolation } });
-      for (const content of launch.notices) transcript.add({ type: 'error', content });
-    });
-    if (dispatch.session_id && ending.resumeRefused && !this.interruption) {
-      ending = await attempt(null, `${FRESH_SESSION}\n\n${dispatch.prompt}`, () => {
-        record({ session_id: '' });
-        transcript.add({ type: 'error', content: FRESH_SESSION });
-      });
-    }
-    transcript.flush();
-
-    const { status, failure_reason, result, error } = ending;
-    const clean = (text: string | undefined) => text && transcript.clean(text).text;
-    return { status, failure_reason, result: clean(result), error: clean(error), usage: totalByModel(usage) };
+    const fetched = this.context.skills
+      .fetch(this.dispatch)
+      .catch(({ message }: Error) =>
+        failure('skill_download_failed', `The agent's skills could not be fetched: ${message}`),
+      );
+    const skills = await Promise.race([this.interrupted, fetched]);
+    if (!Array.isArray(skills)) return skills;
+    this.context.outbox.recordAttempt(this.dispatch.task_id);
+    return new Attempts(this, this.context, tool, skills).make();
   }
 }

@@ -1,9 +1,10 @@
 import type { Dispatch } from '@retinue/contracts';
 import { Counter, Gauge } from 'prom-client';
-import { removeScratch } from './run-directory.js';
-import { Run, type RunContext } from './run.js';
+import { PlacedFiles } from '../launch/placed-files.js';
+import { killProcessesOf } from '../sessions/tool-process.js';
+import type { RunContext } from './run-context.js';
+import { Run } from './run.js';
 import { failure } from './supervisor.js';
-import { killProcessesOf } from './tool-process.js';
 
 const runsActive = new Gauge({ name: 'retinue_daemon_runs_active', help: 'Runs in progress on this machine.' });
 const runsEnded = new Counter({
@@ -29,11 +30,11 @@ export class Runs {
   /** Stops what an earlier daemon left running, and only then reports those runs, so no retry overlaps them. */
   async recover(): Promise<void> {
     const { outbox, machine, log } = this.context;
+    for (const placed of PlacedFiles.leftBehind(machine.sandbox)) {
+      await killProcessesOf(placed.processId);
+      await placed.remove().catch((err: unknown) => log.warn({ err }, "a process's files were left behind"));
+    }
     for (const task_id of await outbox.reopen()) {
-      await killProcessesOf(task_id);
-      await removeScratch(machine.sandbox, task_id).catch((err: unknown) =>
-        log.warn({ err, task_id }, 'scratch files left behind'),
-      );
       outbox.end(task_id, failure('runtime_recovery', 'The daemon restarted before this run could end.'));
       log.warn({ task_id }, 'recovered an interrupted run');
     }
@@ -82,5 +83,6 @@ export class Runs {
     const runs = [...this.active.values()];
     for (const run of runs) run.interrupt(failure('runtime_recovery', 'The daemon was stopped during this run.'));
     await Promise.all(runs.map(({ done }) => done));
+    await this.context.pool.close();
   }
 }

@@ -1,15 +1,11 @@
 import type { Ended, FailureReason, Usage } from '@retinue/contracts';
-import { settlesWithin } from '@retinue/flow';
-import { classifyFailure, type Driver, type Outcome, type RunEvent, type TurnDriver } from '@retinue/harnesses';
-import ms from 'ms';
-import type { Spawnable } from '../machine/isolation.js';
+import { classifyFailure, failureInAnswer, Turn, type Outcome, type RunEvent } from '@retinue/harnesses';
+import type { LiveTool } from '../sessions/live-tool.js';
+import type { Exit } from '../sessions/tool-process.js';
 import type { DaemonSettings } from '../settings.js';
-import { JsonLines } from './json-lines.js';
-import { ToolProcess, type Exit } from './tool-process.js';
 import type { Transcript } from './transcript.js';
+import { Watchdog } from './watchdog.js';
 
-/** How long a tool that has given its result may take to exit by itself. */
-const EXIT_GRACE_MS = 2_000;
 const STDERR_TAIL_LENGTH = 2_048;
 
 export type Ending = Omit<Ended, 'usage'> & { resumeRefused?: boolean };
@@ -21,95 +17,108 @@ export const failure = (failure_reason: FailureReason, error: string): Ending =>
 });
 
 export interface Supervision {
-  taskId: string;
-  spawnable: Spawnable;
-  driver: Driver;
+  live: LiveTool;
   prompt: string;
-  resumes: string | null;
+  /** After a turn that completes, the process is left alive. */
+  keepsWarm: boolean;
   settings: DaemonSettings;
   transcript: Transcript;
-  onStarted: () => void;
   onSession: (id: string) => void;
   /** Resolves if the run is to end early, with how. */
   interrupted: Promise<Ending>;
 }
 
-/** The one supervisor: takes any tool from its start to an ending, and leaves no process behind. */
+export interface Supervised {
+  ending: Ending;
+  usage: Usage[];
+  /** How far the tool got: nowhere, to an open session, to saying something, or to a tool call. */
+  reached: 'nothing' | 'session' | 'message' | 'call';
+  /** The process is alive, and has nothing of this turn still running. */
+  isWarm: boolean;
+}
+
+/** The one supervisor: takes any tool through one turn to an ending, and leaves nothing running but a warm process. */
 export class Supervisor {
-  private readonly tool: ToolProcess;
-  private readonly lines: JsonLines;
-  private turn?: TurnDriver;
+  private readonly turn: Turn;
+  private readonly watchdog: Watchdog;
   private readonly openCalls = new Map<string, string | undefined>();
-  private watchdog?: NodeJS.Timeout;
+  private reached: Supervised['reached'] = 'nothing';
   private outcome?: Outcome;
   /** Resolves when the tool has given its result, or must be stopped without one. */
   private readonly decided: Promise<Ending | 'reported'>;
   private decide!: (ending: Ending | 'reported') => void;
 
   constructor(private readonly job: Supervision) {
+    const { live, prompt, settings, transcript } = job;
     this.decided = new Promise((resolve) => (this.decide = resolve));
-    this.lines = new JsonLines({
-      object: (line) => this.outcome ?? this.turn?.receive(line),
+    this.turn = new Turn(prompt, (event) => live.guarded(() => this.onEvent(event)));
+    this.watchdog = new Watchdog(settings, live.order.tool.descriptor.protocol, (reason, error) =>
+      this.decide(failure(reason, error)),
+    );
+    live.listener = {
+      heard: () => this.watchdog.heard(),
       dropped: (bytes) =>
-        job.transcript.add({
+        transcript.add({
           type: 'error',
           content: `A line of ${bytes} bytes from the tool was too long to read, and was cut.`,
           truncated: true,
         }),
-    });
-    this.tool = new ToolProcess(job.spawnable, job.taskId, (chunk) => {
-      this.guarded(() => this.lines.push(chunk));
-      this.watchdog?.refresh();
-    });
+      // A fault while handling output ends this run and no other.
+      faulted: ({ message }) => {
+        this.turn.isOver = true;
+        this.decide(failure('agent_error.unknown', `The daemon could not record the run: ${message}`));
+      },
+    };
   }
 
-  async run(): Promise<{ ending: Ending; usage: Usage[] }> {
-    const { tool, job } = this;
-    this.guarded(() => {
-      const send = (message: object): void => tool.send(`${JSON.stringify(message)}\n`);
-      this.turn = job.driver.startTurn({
-        prompt: job.prompt,
-        resumes: job.resumes,
-        send,
-        emit: (event) => this.onEvent(event),
-      });
-      job.onStarted();
-    });
-    this.armWatchdog();
+  async run(): Promise<Supervised> {
+    const { live, interrupted, keepsWarm, settings } = this.job;
+    live.process.forgetStderr();
+    live.guarded(() => live.driver.start(this.turn));
+    const first = await Promise.race([this.decided, interrupted, live.process.exited.then(() => 'exited' as const)]);
+    this.watchdog.stop();
 
-    const first = await Promise.race([this.decided, job.interrupted, tool.exited.then(() => 'exited' as const)]);
-    tool.closeInput();
-    const exitedByItself =
-      first === 'exited' ||
-      (first === 'reported' &&
-        (await Promise.race([settlesWithin(tool.exited, EXIT_GRACE_MS), job.interrupted.then(() => false)])));
-    await tool.stop(job.settings.daemon_stop_grace);
-    this.guarded(() => this.lines.endLine());
-    clearTimeout(this.watchdog);
-
-    const ending = typeof first === 'string' ? this.judge(exitedByItself ? await tool.exited : undefined) : first;
-    return { ending, usage: this.turn?.usage() ?? [] };
+    const isWarm = first === 'reported' && keepsWarm && this.outcome?.status === 'completed' && (await this.tidy());
+    if (!isWarm) await live.stop(settings.daemon_stop_grace, typeof first !== 'string');
+    live.listener = undefined;
+    this.turn.isOver = true;
+    const ending = typeof first === 'string' ? (this.outcome ?? this.judge(await live.process.exited)) : first;
+    return { ending, usage: this.turn.usage, reached: this.reached, isWarm };
   }
 
-  /** A fault while handling output, such as a full disk, ends this run and no other. */
-  private guarded(work: () => void): void {
+  /** Readies the process to wait, and says whether it can. */
+  private async tidy(): Promise<boolean> {
+    const { process, leftovers, placed, sessionId } = this.job.live;
+    if (!sessionId) return false;
     try {
-      work();
-    } catch (error) {
-      this.outcome = {
-        status: 'failed',
-        failure_reason: 'agent_error.unknown',
-        error: `The daemon could not record the run: ${(error as Error).message}`,
-      };
-      this.decide(this.outcome);
+      if (this.reached === 'call') await leftovers.kill();
+      placed.writeBack();
+      return !process.hasExited;
+    } catch {
+      return false;
     }
   }
 
   private onEvent(event: RunEvent): void {
-    if (event.type === 'session') return this.job.onSession(event.id);
+    const { live, transcript } = this.job;
+    if (event.type === 'session') {
+      if (this.job.keepsWarm) live.leftovers.noteOwn();
+      if (this.reached === 'nothing') this.reached = 'session';
+      this.watchdog.progressed(this.openCalls.size > 0);
+      return this.job.onSession((live.sessionId = event.id));
+    }
+    if (event.type === 'retry') {
+      this.watchdog.retrying(event.reason, event.cause);
+      return transcript.add({
+        type: 'error',
+        content: `The model request failed (${event.cause}). The tool is trying again.`,
+      });
+    }
     if (event.type === 'outcome') {
-      this.outcome = event.outcome;
-      return this.decide(event.settled ? 'reported' : event.outcome);
+      const { outcome } = event;
+      const failure_reason = outcome.status === 'completed' && failureInAnswer(outcome.result);
+      this.outcome = failure_reason ? { status: 'failed', failure_reason, error: outcome.result } : outcome;
+      return this.decide(event.settled ? 'reported' : this.outcome);
     }
     const { message } = event;
     const { type, call_id = '' } = message;
@@ -118,31 +127,16 @@ export class Supervisor {
       message.tool ??= this.openCalls.get(call_id);
       this.openCalls.delete(call_id);
     }
-    if (type === 'tool_use' || type === 'tool_result') this.armWatchdog();
-    this.job.transcript.add(message);
+    if (type !== 'error') {
+      this.reached = type === 'tool_use' || this.reached === 'call' ? 'call' : 'message';
+      this.watchdog.progressed(this.openCalls.size > 0);
+    }
+    transcript.add(message);
   }
 
-  /** A tool is allowed a longer silence while one of its calls is open. */
-  private armWatchdog(): void {
-    const { agent_idle_watchdog, agent_tool_watchdog } = this.job.settings;
-    const inCall = this.openCalls.size > 0;
-    const limit = inCall ? agent_tool_watchdog : agent_idle_watchdog;
-    const expire = (): void =>
-      this.decide(
-        failure(
-          'idle_watchdog',
-          `The tool was silent for ${ms(limit)}${inCall ? ' during a tool call' : ''}, and was stopped.`,
-        ),
-      );
-    clearTimeout(this.watchdog);
-    this.watchdog = limit > 0 ? setTimeout(expire, limit) : undefined;
-  }
-
-  /** Exit code 0 proves nothing without a result. Being stopped after a result, so with no `exit`, is no failure. */
-  private judge(exit: Exit | undefined): Ending {
-    const { outcome } = this;
-    if (outcome && (outcome.status === 'failed' || !exit || exit.code === 0)) return outcome;
-    if (exit?.error) {
+  /** For a tool that ended without a result. Exit code 0 proves nothing. */
+  private judge(exit: Exit): Ending {
+    if (exit.error) {
       const isMissing = ['ENOENT', 'EACCES', 'ENOEXEC'].includes(exit.error.code ?? '');
       return failure(
         isMissing ? 'agent_error.runtime_missing_executable' : 'agent_error.process_failure',
@@ -150,14 +144,14 @@ export class Supervisor {
       );
     }
     const stderr = this.job.transcript
-      .mask(this.tool.stderr)
+      .mask(this.job.live.process.stderr)
       .replaceAll(/[^\P{Cc}\n\t]/gu, '')
       .trim()
       .slice(-STDERR_TAIL_LENGTH);
     const said = stderr && `\n${stderr}`;
-    if (exit?.code === 0)
+    if (exit.code === 0)
       return failure('agent_error.empty_or_unparseable_output', `The tool exited without giving a result.${said}`);
-    const how = exit?.signal ? `was killed by ${exit.signal}` : `exited with code ${exit?.code}`;
+    const how = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
     // A stack trace is full of numbers that look like HTTP statuses, so its frames are not read.
     const reason = classifyFailure(stderr.replaceAll(/^\s+at .*$|:\d+/gm, '')) ?? 'agent_error.process_failure';
     return failure(reason, `The tool ${how}.${said}`);

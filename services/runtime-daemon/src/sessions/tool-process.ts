@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { settlesWithin, until } from '@retinue/flow';
 import { RUN_MARKER } from '@retinue/home';
-import { inspect, processesWith, signal } from '@retinue/processes';
+import { inspect, processesWith, processTree, signal, type ListedProcess } from '@retinue/processes';
 import { execa } from 'execa';
 import type { Spawnable } from '../machine/isolation.js';
 
@@ -41,13 +41,15 @@ export class ToolProcess {
   private readonly leader: Promise<number | undefined>;
   private readonly outputEnded: Promise<unknown>;
   private stderrTail = Buffer.alloc(0);
-  private hasExited = false;
+  hasExited = false;
+  /** Known once the tool has started, if it has a namespace. Orphans become its children. */
+  namespaceLeader?: number;
   private hasPrinted = false;
 
   constructor(
     private readonly spawnable: Spawnable,
     private readonly taskId: string,
-    onOutput: (chunk: Buffer) => void,
+    output: Record<'stdout' | 'stderr', (chunk: Buffer) => void>,
   ) {
     const {
       command: [file, ...args],
@@ -72,14 +74,16 @@ export class ToolProcess {
 
     child.stdout.on('data', (chunk: Buffer) => {
       this.hasPrinted = true;
-      onOutput(chunk);
+      output.stdout(chunk);
     });
-    child.stderr.on(
-      'data',
-      (chunk: Buffer) => (this.stderrTail = Buffer.concat([this.stderrTail, chunk]).subarray(-STDERR_KEPT_BYTES)),
-    );
+    child.stderr.on('data', (chunk: Buffer) => {
+      this.stderrTail = Buffer.concat([this.stderrTail, chunk]).subarray(-STDERR_KEPT_BYTES);
+      output.stderr(chunk);
+    });
     this.outputEnded = Promise.allSettled([once(child.stdout, 'close'), once(child.stderr, 'close')]);
-    this.leader = hasNamespace ? namespaceLeader(child.stdio[3] as Readable) : Promise.resolve(child.pid);
+    this.leader = hasNamespace
+      ? namespaceLeader(child.stdio[3] as Readable).then((pid) => (this.namespaceLeader = pid))
+      : Promise.resolve(child.pid);
   }
 
   get stderr(): string {
@@ -91,8 +95,22 @@ export class ToolProcess {
     if (this.child.stdin.writable) this.child.stdin.write(line);
   }
 
-  closeInput(): void {
-    this.child.stdin.end();
+  closeInput(lastText = ''): void {
+    if (this.child.stdin.writable) this.child.stdin.end(lastText);
+  }
+
+  /** What one turn printed there says nothing of the next. */
+  forgetStderr(): void {
+    this.stderrTail = Buffer.alloc(0);
+  }
+
+  /** The tool's live processes, parents first. Without a namespace, orphans are known by the marker that they carry. */
+  members(): ListedProcess[] {
+    if (this.hasExited) return [];
+    return processTree([
+      this.child.pid!,
+      ...(this.spawnable.hasNamespace ? [] : processesWith(RUN_MARKER, this.taskId)),
+    ]);
   }
 
   /** Asks the tool to end, then kills all that is left. When this resolves no process remains and all output is read. */

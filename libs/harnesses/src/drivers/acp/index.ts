@@ -1,0 +1,54 @@
+import type { Launching } from '../../descriptor.js';
+import type { Loose } from '../../loose-json.js';
+import type { Protocol } from '../driver.js';
+import type { Turn } from '../turn.js';
+
+/** What a quirk can see and do. */
+export interface AcpContext {
+  run: Launching;
+  turn: Turn;
+  sessionId: string;
+  /** The chosen model, or else the one that the tool says is current. */
+  model: string;
+}
+
+/** Where a tool departs from the Agent Client Protocol. With none of these, the driver speaks it plainly. */
+export interface AcpQuirks {
+  /** Picks the parameters of `authenticate` from the methods on offer. Few tools need the call. */
+  authenticate?: (methodIds: string[], run: Launching) => object;
+  /** More parameters for the call that opens the session, new or old. */
+  sessionParams?: (run: Launching) => object;
+  /** Options to set before the first prompt. A refusal fails the run. */
+  options?: Record<string, string>;
+  /** Settings that `launch` has passed already. */
+  launched?: ('model' | 'thinkingLevel' | 'mcp')[];
+  /** It takes remote MCP servers, though it declares none. */
+  takesRemoteServers?: true;
+  /** How a model's advertised value is shown and stored. */
+  modelId?: (value: string) => string;
+  /** The session's real id, if the reply that opened it can name another. */
+  sessionIdIn?: (reply: Loose) => string;
+  /** More parameters for the prompt, given its blocks. */
+  promptParams?: (prompt: object[]) => object;
+  /** It is known to send nothing of a turn after the prompt's reply, so there is no need to wait for that. */
+  endsWithReply?: true;
+  /** A permission request that must be refused, as it is really a question or changes the user's settings. */
+  refuses?: (toolCall: Loose) => boolean;
+  /** Sees each notification of a turn first. Returns true if it has dealt with it. */
+  onNotification?: (method: string, params: Loose, context: AcpContext) => boolean;
+  /** Matches the text, or the line of stderr, that announces a retried model request. Its first group is the cause. */
+  retryNotice?: RegExp;
+  /** Matches an answer that is really a failure. Its first group is the error. */
+  failureInAnswer?: RegExp;
+  /** The usage in a prompt's reply covers all of this process's turns. */
+  usageIsCumulative?: true;
+  /** Takes the place of reading usage from the prompt's reply. */
+  readUsage?: (context: AcpContext, startedAt: number) => void | Promise<void>;
+}
+
+/** The SDK is loaded on first use: the services read descriptors too, and never need it. */
+export const acp = (quirks: AcpQuirks = {}): Protocol => ({
+  name: 'acp',
+  isLongLived: true,
+  connect: async (channel, run) => new (await import('./acp-driver.js')).AcpDriver(channel, run, quirks),
+});

@@ -1,0 +1,36 @@
+import { count, record, string, type Loose } from '../loose-json.js';
+
+/** A request that the tool answered with an error. */
+export class CallError extends Error {
+  constructor(
+    message: string,
+    readonly code: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Pairs requests with their replies, for the protocols that have no library of their own. */
+export class Calls {
+  private readonly waiting = new Map<string, (reply: Loose) => void>();
+  private lastId = 0;
+
+  /** @param send Writes the request under this id. */
+  ask(send: (id: string) => void): Promise<Loose> {
+    const id = String(++this.lastId);
+    return new Promise((resolve) => {
+      this.waiting.set(id, resolve);
+      send(id);
+    });
+  }
+
+  answer(id: unknown, reply: Loose): void {
+    this.waiting.get(String(id))?.(reply);
+    this.waiting.delete(String(id));
+  }
+}
+
+export function callError(error: unknown): CallError {
+  const { message, code } = record(error);
+  return new CallError(string(message) || string(error) || 'The tool refused a request.', count(code));
+}

@@ -1,0 +1,20 @@
+/** For tests and benchmarks only: how to get each tool and run it with no account. */
+import { claudeRig, codexRig, geminiRig } from './everyday.js';
+import type { Rig } from './rig.js';
+
+export * from './rig.js';
+
+/** Those that `npm test` runs. */
+const EVERYDAY = [claudeRig, codexRig, geminiRig];
+
+export const RIGS: Rig[] = [...EVERYDAY];
+
+export function rigOf(id: string): Rig {
+  const rig = RIGS.find(({ tool }) => tool.id === id);
+  if (!rig) throw new Error(`No rig is for "${id}". There are: ${RIGS.map(({ tool }) => tool.id).join(', ')}.`);
+  return rig;
+}
+
+/** @param choice `all`, or ids separated by commas. */
+export const chosenRigs = (choice: string | undefined): Rig[] =>
+  choice === 'all' ? RIGS : (choice?.split(',').map(rigOf) ?? EVERYDAY);

@@ -1,0 +1,78 @@
+import type { McpServerConfig } from '@retinue/contracts';
+import type { Launching, ToolDescriptor } from '../descriptor.js';
+import { codexAppServer } from '../drivers/codex-app-server.js';
+import { record, records, string } from '../loose-json.js';
+import { mapValues, serversIn, sessionsAnd } from './shared.js';
+
+/** An unknown key can be fatal, so only those that it knows are passed on. */
+const SERVER_KEYS = /^(command|args|cwd|url|enabled_tools|disabled_tools|required|scopes|(startup|tool)_timeout_sec)$/;
+
+const asCodexServer = (server: McpServerConfig) => ({
+  ...Object.fromEntries(Object.entries(server).filter(([key]) => SERVER_KEYS.test(key))),
+  ...(server.command ? { env: server.env ?? {} } : { http_headers: server.headers ?? {} }),
+});
+
+function configuration({ machine, instructions, variables, mcp, serviceTier }: Launching) {
+  const own = machine.config('config.toml');
+  const [policy, skills] = [record(own.shell_environment_policy), record(own.skills)];
+  const harmless = Object.keys(machine.env).filter((name) => !/KEY|SECRET|TOKEN/i.test(name));
+  return {
+    ...own,
+    developer_instructions: `${string(own.developer_instructions)}\n\n${instructions}`.trim() || undefined,
+    // A login shell would reset the PATH, and lose `retinue`.
+    allow_login_shell: false,
+    // By default it keeps any variable with KEY, SECRET or TOKEN in its name from commands, the run's own too.
+    shell_environment_policy: {
+      set: policy.set,
+      inherit: 'all',
+      ignore_default_excludes: true,
+      include_only: [...harmless, ...Object.keys({ ...variables, ...record(policy.set) }), 'TMPDIR', 'TMP', 'TEMP'],
+    },
+    // Sub-agents can outlast the turn, memories cross conversations, and a snapshot writes the variables to disk.
+    features: {
+      ...record(own.features),
+      multi_agent: false,
+      memories: false,
+      shell_snapshot: false,
+      ...(serviceTier && { fast_mode: true }),
+    },
+    // The desktop app writes entries with no path, which the command line rejects.
+    skills: { ...skills, config: records(skills.config).filter(({ path }) => path) },
+    ...(mcp && { mcp_servers: { ...mcp.own, ...mapValues(mcp.given, asCodexServer) } }),
+  };
+}
+
+export const codex: ToolDescriptor = {
+  id: 'codex',
+  label: 'Codex',
+  executable: 'codex',
+  fallbackPaths: ['Codex', 'ChatGPT'].map((app) => `/Applications/${app}.app/Contents/Resources/codex`),
+  minVersion: '0.100.0',
+  testedVersion: '0.177.4',
+  installHint: 'npm install -g @openai/codex',
+  signIn: 'codex login',
+  protocol: codexAppServer,
+  reserved: 'app-server resume --listen=',
+  reservedSettings: {
+    flags: ['-c', '--config'],
+    keys: /^(profiles\.[^.]+\.)?(shell_environment_policy|mcp_servers|approval_policy|sandbox_mode|developer_instructions)\b/,
+  },
+  thinkingLevels: 'per-model',
+  serviceTiers: 'per-model',
+  ownModels: /^(gpt-|o\d|codex-)/,
+  inheritsEnv: 'OPENAI_* AZURE_OPENAI_* CODEX_API_KEY CODEX_CA_CERTIFICATE',
+  home: {
+    path: '.codex',
+    variable: 'CODEX_HOME',
+    mirror: { private: sessionsAnd('archived_sessions', 'shell_snapshots', 'memories', '.*\\.sqlite.*', 'sqlite') },
+  },
+  instructions: 'new-session',
+  skills: { under: 'home', path: 'skills', inRepository: ['.codex/skills', '.agents/skills'] },
+  managedMcp: true,
+  mcpTransports: ['stdio', 'http'],
+  ownServers: serversIn('config.toml', 'mcp_servers'),
+  launch(run) {
+    run.write('home', 'config.toml', configuration(run));
+    return { args: ['app-server', '--listen', 'stdio://'] };
+  },
+};

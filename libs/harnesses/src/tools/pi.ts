@@ -1,0 +1,61 @@
+import { option, type Launching, type ToolDescriptor } from '../descriptor.js';
+import { piRpc } from '../drivers/pi-rpc.js';
+import { PROVIDER_KEYS, replaceServers, serversIn, sessionsAnd } from './shared.js';
+
+const RESERVED = `-p --print --mode= --model= --thinking= --session= --session-dir= --no-session -r --resume -c --continue
+  --append-system-prompt= @*`;
+
+/** A session's id is the path of its file. */
+const rpcArguments = (run: Launching): string[] => [
+  '--mode',
+  'rpc',
+  '--session-dir',
+  `${run.home}/sessions`,
+  ...option('--session', run.sessionId),
+  ...option('--model', run.model),
+  ...option('--thinking', run.thinkingLevel),
+  ...option('--append-system-prompt', run.instructions && run.write('scratch', 'instructions.md', run.instructions)),
+];
+
+export const pi: ToolDescriptor = {
+  id: 'pi',
+  label: 'Pi',
+  executable: 'pi',
+  testedVersion: '1.11.0',
+  installHint: 'npm install -g @earendil-works/pi-coding-agent',
+  signIn: 'pi /login',
+  protocol: piRpc(({ type }) => type === 'agent_settled'),
+  reserved: RESERVED,
+  thinkingLevels: ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
+  inheritsEnv: `PI_* ${PROVIDER_KEYS}`,
+  home: { path: '.pi/agent', variable: 'PI_CODING_AGENT_DIR' },
+  instructions: 'each-start',
+  skills: { under: 'scratch', path: 'skills', inRepository: ['.pi/skills', '.agents/skills'] },
+  managedMcp: false,
+  launch: (run) => ({ args: [...rpcArguments(run), ...option('--skill', run.skills?.directory)] }),
+};
+
+export const omp: ToolDescriptor = {
+  id: 'omp',
+  label: 'Oh-My-Pi',
+  executable: 'omp',
+  testedVersion: '18.2.3',
+  installHint: 'bun install -g @oh-my-pi/pi-coding-agent',
+  signIn: 'omp /login',
+  protocol: piRpc(({ type, isTerminal }) => type === 'agent_end' && isTerminal !== false),
+  reserved: RESERVED,
+  inheritsEnv: `PI_* OMP_* ${PROVIDER_KEYS}`,
+  home: {
+    path: '.omp/agent',
+    variable: 'PI_CODING_AGENT_DIR',
+    mirror: { private: sessionsAnd('blobs', 'terminal-sessions') },
+  },
+  instructions: 'each-start',
+  skills: { under: 'home', path: 'skills', inRepository: ['.omp/skills', '.agents/skills'] },
+  managedMcp: true,
+  ownServers: serversIn('mcp.json'),
+  launch(run) {
+    replaceServers(run, 'mcp.json', run.mcp ? { ...run.mcp.own, ...run.mcp.given } : undefined);
+    return { args: rpcArguments(run) };
+  },
+};

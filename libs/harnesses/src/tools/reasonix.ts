@@ -1,0 +1,47 @@
+import type { ToolDescriptor } from '../descriptor.js';
+import { acp, type AcpQuirks } from '../drivers/acp/index.js';
+import { count, record, string } from '../loose-json.js';
+import { addInstructions, sessionsAnd } from './shared.js';
+
+const NEEDS_A_PERSON = /^(exit_plan_mode|remember|forget|sandbox_escape|config_write|plan_mode_read_only_command)$/;
+
+const quirks: AcpQuirks = {
+  endsWithReply: true,
+  // Its questions to the user come as requests for permission.
+  refuses({ toolCallId, _meta }) {
+    const { fresh, tool } = record(record(_meta)['reasonix.io']);
+    return string(toolCallId).startsWith('ask-') || fresh === true || NEEDS_A_PERSON.test(string(tool));
+  },
+  // Each status holds the turn's usage so far.
+  onNotification(method, { status }, { turn }) {
+    if (method !== '_reasonix.io/session/status_update') return false;
+    const { model, usage } = record(status);
+    const { promptTokens, cacheHitTokens, completionTokens } = record(record(usage).turn);
+    const cacheRead = count(cacheHitTokens);
+    turn.forgetUsage();
+    turn.spend(string(model), { input: count(promptTokens) - cacheRead, output: count(completionTokens), cacheRead });
+    return true;
+  },
+};
+
+export const reasonix: ToolDescriptor = {
+  id: 'reasonix',
+  label: 'Reasonix',
+  executable: 'reasonix',
+  testedVersion: '1.38.11',
+  installHint: 'npm install -g reasonix',
+  signIn: 'reasonix setup',
+  protocol: acp(quirks),
+  reserved: 'acp --model= --profile= --planner= --sandbox-network= --sandbox-bash= --workspace-only',
+  reservedEnv: ['REASONIX_STATE_HOME'],
+  thinkingLevels: 'per-model',
+  inheritsEnv: 'DEEPSEEK_API_KEY',
+  home: { path: '.reasonix', variable: 'REASONIX_HOME', mirror: { private: sessionsAnd('memory', 'archive') } },
+  instructions: 'new-session',
+  skills: { under: 'home', path: 'skills', inRepository: ['.reasonix/skills', '.agents/skills'] },
+  managedMcp: true,
+  launch(run) {
+    addInstructions(run, 'AGENTS.md');
+    return { args: ['acp'] };
+  },
+};

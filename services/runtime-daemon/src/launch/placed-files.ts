@@ -1,0 +1,135 @@
+import * as fs from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { privateDirectory } from '@retinue/home';
+import { entriesOf } from '../machine/own-skills.js';
+import type { Sandbox } from '../machine/sandbox.js';
+import { handOver } from '../machine/tool-user.js';
+import { scratchOf } from './run-directory.js';
+
+/** A link names its `target`. */
+type Placed = { path: string; kind: 'file' | 'directory' } | { path: string; kind: 'link'; target: string };
+
+const lstat = (path: string) => fs.lstatSync(path, { throwIfNoEntry: false });
+
+/** A tool may have swapped a directory for a link since, and what lies behind that is not the daemon's to touch. */
+const isStillThere = (path: string): boolean =>
+  fs.existsSync(dirname(path)) && fs.realpathSync(dirname(path)) === dirname(path);
+
+/**
+ * What the daemon puts on disk for one process. Each thing is noted before it is made, so that exactly those are
+ * removed afterwards, by a later daemon if this one is killed. The note's existence records the process too.
+ */
+export class PlacedFiles {
+  private readonly manifest: string;
+
+  private constructor(
+    private readonly sandbox: Sandbox,
+    readonly processId: string,
+    private readonly placed: Placed[],
+  ) {
+    this.manifest = join(sandbox.manifests, basename(processId));
+  }
+
+  static begin(sandbox: Sandbox, processId: string): PlacedFiles {
+    const files = new PlacedFiles(sandbox, processId, []);
+    privateDirectory(sandbox.manifests);
+    fs.writeFileSync(files.manifest, '');
+    return files;
+  }
+
+  /** Those of an earlier daemon's processes. A last line that it did not finish named nothing that it made. */
+  static leftBehind(sandbox: Sandbox): PlacedFiles[] {
+    return entriesOf(sandbox.manifests).map((id) => {
+      const lines = fs.readFileSync(join(sandbox.manifests, id), 'utf8').split('\n').slice(0, -1);
+      return new PlacedFiles(
+        sandbox,
+        id,
+        lines.map((line) => JSON.parse(line) as Placed),
+      );
+    });
+  }
+
+  /** Whether files can go there: no part of the way is a link or a file, as one in a repository could lead anywhere. */
+  static canHold(directory: string): boolean {
+    const stats = PlacedFiles.canHoldParent(directory) ? lstat(directory) : null;
+    return stats === undefined || stats?.isDirectory() === true;
+  }
+
+  private static canHoldParent(path: string): boolean {
+    return dirname(path) === path || PlacedFiles.canHold(dirname(path));
+  }
+
+  write(path: string, content: string): void {
+    this.claim({ path, kind: 'file' });
+    fs.writeFileSync(path, content, { mode: 0o600, flag: 'wx' });
+    handOver(this.sandbox.user, path);
+  }
+
+  async copy(source: string, path: string): Promise<void> {
+    this.claim({ path, kind: 'file' });
+    await copyFile(source, path, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
+    handOver(this.sandbox.user, path);
+  }
+
+  link(target: string, path: string): void {
+    this.claim({ path, kind: 'link', target });
+    fs.symlinkSync(target, path);
+    handOver(this.sandbox.user, path);
+  }
+
+  has(path: string): boolean {
+    return this.placed.some((placed) => placed.path === path);
+  }
+
+  /**
+   * A tool that saves by renaming replaces a link with a file. If that holds a refreshed token, the machine's
+   * own sign-in has stopped working, so the file goes to where the link led.
+   */
+  writeBack(): void {
+    const { user } = this.sandbox;
+    for (const placed of this.placed) {
+      if (placed.kind !== 'link' || !isStillThere(placed.path)) continue;
+      const [saved, own] = [lstat(placed.path), fs.statSync(placed.target, { throwIfNoEntry: false })];
+      if (!saved?.isFile() || !own?.isFile() || own.uid !== user.uid) continue;
+      if (saved.mtimeMs >= own.mtimeMs) {
+        const target = fs.realpathSync(placed.target);
+        const draft = `${target}.${this.processId}`;
+        fs.writeFileSync(draft, fs.readFileSync(placed.path), { mode: own.mode, flag: 'wx', flush: true });
+        handOver(user, draft);
+        fs.renameSync(draft, target);
+      }
+      fs.rmSync(placed.path);
+      fs.symlinkSync(placed.target, placed.path);
+      handOver(user, placed.path);
+    }
+  }
+
+  /** A directory stays if the tool has put something of its own in it. */
+  async remove(): Promise<void> {
+    this.writeBack();
+    for (const { path, kind } of this.placed.toReversed()) {
+      const stats = isStillThere(path) && lstat(path);
+      if (!stats || stats.isDirectory() !== (kind === 'directory')) continue;
+      if (kind !== 'directory') await rm(path);
+      else if (entriesOf(path).length === 0) fs.rmdirSync(path);
+    }
+    await rm(scratchOf(this.sandbox, this.processId), { recursive: true, force: true });
+    await rm(this.manifest, { force: true });
+  }
+
+  private claim(placed: Placed): void {
+    const { path } = placed;
+    if (!PlacedFiles.canHold(dirname(path)) || lstat(path))
+      throw new Error(`${path} is needed for this run, and something else is there. Nothing is overwritten.`);
+    if (!fs.existsSync(dirname(path))) {
+      this.claim({ path: dirname(path), kind: 'directory' });
+      fs.mkdirSync(dirname(path), { mode: 0o700 });
+      handOver(this.sandbox.user, dirname(path));
+    }
+    // The scratch directory goes as a whole.
+    if (path.startsWith(`${scratchOf(this.sandbox, this.processId)}/`)) return;
+    fs.appendFileSync(this.manifest, `${JSON.stringify(placed)}\n`);
+    this.placed.push(placed);
+  }
+}

@@ -1,0 +1,75 @@
+import { chmodSync, existsSync, mkdirSync, realpathSync, utimesSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import type { Spawnable } from '../machine/isolation.js';
+import { homeOf } from '../machine/machine-files.js';
+import type { InstalledTool } from '../machine/machine.js';
+import type { Sandbox } from '../machine/sandbox.js';
+import { makeOwnedDirectory } from '../machine/tool-user.js';
+
+/**
+ * A process's short-lived files lie apart from the conversation's, under the id of the task that started it.
+ * The name is short, because programs put sockets in `TMPDIR` and a socket's path ends at 107 bytes.
+ */
+export const scratchOf = ({ workRoot }: Sandbox, processId: string): string =>
+  join(workRoot, '.runs', basename(processId.slice(-12)));
+
+/** The parent stays the daemon's, so a tool cannot swap what is in it for a link. */
+function makeParent(path: string): string {
+  if (existsSync(path)) return path;
+  mkdirSync(path);
+  chmodSync(path, 0o711);
+  return path;
+}
+
+/** What a conversation has on disk, which lasts from run to run. Its modification time is that of its last run. */
+export class RunDirectory {
+  readonly path: string;
+  readonly work: string;
+
+  constructor(
+    readonly sandbox: Sandbox,
+    conversationId: string,
+  ) {
+    this.path = makeParent(join(sandbox.workRoot, basename(conversationId)));
+    utimesSync(this.path, new Date(), new Date());
+    this.work = join(this.path, 'work');
+    makeOwnedDirectory(sandbox.user, this.work);
+  }
+
+  /** The conversation's own directory for this tool, and the one within it that stands for the tool's home. */
+  homeFor({ descriptor: { id, home } }: InstalledTool): { root: string; home: string } {
+    const root = join(this.path, `home-${id}`);
+    makeOwnedDirectory(this.sandbox.user, root);
+    return { root, home: home.variableNamesParent ? join(root, home.path) : root };
+  }
+
+  makeScratch(processId: string): string {
+    makeParent(join(this.sandbox.workRoot, '.runs'));
+    const scratch = makeParent(scratchOf(this.sandbox, processId));
+    makeOwnedDirectory(this.sandbox.user, join(scratch, 'tmp'));
+    return scratch;
+  }
+
+  /** The tool, working here, with this conversation's own session stores in place of the machine's. */
+  confine(tool: InstalledTool, scratch: string, args: string[], env: Record<string, string>): Spawnable {
+    const { sandbox, work } = this;
+    const temporary = join(scratch, 'tmp');
+    const sessions = (tool.descriptor.home.sessionStores ?? []).map((name) => {
+      const [store, own] = [
+        resolve(homeOf(tool.descriptor, tool.env), name),
+        join(this.path, `tool-${basename(name)}`),
+      ];
+      for (const path of [store, own]) makeOwnedDirectory(sandbox.user, path);
+      return { store: realpathSync(store), own };
+    });
+    return sandbox.confine({
+      command: [tool.path, ...tool.fixedArgs, ...args],
+      // Some tools believe PWD over the directory that they are in.
+      env: { ...env, PWD: work, TMPDIR: temporary, TMP: temporary, TEMP: temporary },
+      cwd: work,
+      readable: [tool.installation, scratch],
+      writable: [work, temporary, this.homeFor(tool).root],
+      sessions,
+    });
+  }
+}

@@ -1,0 +1,44 @@
+import type { Dispatch, McpServers } from '@retinue/contracts';
+import { withVariablesFilled } from '@retinue/formats/mcp-variables';
+import type { InstalledTool } from '../machine/machine.js';
+import { ownServersOf } from '../machine/own-servers.js';
+import type { Sandbox } from '../machine/sandbox.js';
+
+export interface RunServers {
+  mcp: { given: McpServers; own: McpServers } | null;
+  notices: string[];
+}
+
+/** The agent's servers, and those of the machine's own that it inherits and does not override. */
+export function serversFor(
+  { mcp_servers, inherit_mcp }: Dispatch,
+  tool: InstalledTool,
+  sandbox: Sandbox,
+  env: Record<string, string>,
+): RunServers {
+  const { managedMcp, mcpTransports, label } = tool.descriptor;
+  const notices: string[] = [];
+  if (!managedMcp || (inherit_mcp && !mcp_servers)) return { mcp: null, notices };
+
+  const given = Object.entries(mcp_servers ?? {}).flatMap(([name, stored]) => {
+    if (stored.type && mcpTransports?.includes(stored.type) === false) {
+      notices.push(`The MCP server "${name}" is left out: ${label} takes none over ${stored.type.toUpperCase()}.`);
+      return [];
+    }
+    const { server, unset } = withVariablesFilled(stored, env);
+    if (unset.length > 0)
+      notices.push(`The MCP server "${name}" names a variable that is not set: ${unset.join(', ')}.`);
+    return [[name, server] as const];
+  });
+  let own: ReturnType<typeof ownServersOf> = [];
+  try {
+    if (inherit_mcp) own = ownServersOf(tool, sandbox);
+  } catch (error) {
+    notices.push(`The machine's own MCP servers are left out: ${(error as Error).message}`);
+  }
+  const kept = own.filter(({ name, enabled }) => enabled && !Object.hasOwn(mcp_servers ?? {}, name));
+  return {
+    mcp: { given: Object.fromEntries(given), own: Object.fromEntries(kept.map(({ name, config }) => [name, config])) },
+    notices,
+  };
+}

@@ -1,0 +1,214 @@
+import type { Dispatch, Ended, RunRecord } from '@retinue/contracts';
+import { adviceFor, isReservedVariable, Spending } from '@retinue/harnesses';
+import { hashToken, Masker } from '@retinue/secrets';
+import type { Order } from '../launch/launch.js';
+import { RunDirectory } from '../launch/run-directory.js';
+import { serversFor, type RunServers } from '../launch/servers.js';
+import type { CachedSkill } from '../launch/skill-cache.js';
+import type { InstalledTool } from '../machine/machine.js';
+import { LiveTool, SessionIsGone } from '../sessions/live-tool.js';
+import { digest, LOST, reasonToStartAfresh, rememberGiven, withRecap } from './continuity.js';
+import { runClient } from './run-client.js';
+import { secretsOfRun } from './run-secrets.js';
+import type { RunContext } from './run-context.js';
+import { failure, Supervisor, type Ending, type Supervised } from './supervisor.js';
+import { Transcript } from './transcript.js';
+
+/** A history that the provider will never take again. */
+const SPOILT_HISTORY = /(not be empty.*(role 'assistant'|message at position|messages[.[]\d)|messages[.[]\d.*empty)/is;
+
+type Attempt = Pick<Supervised, 'ending' | 'reached'>;
+
+const diedUnheard = ({ ending, reached }: Attempt): boolean =>
+  reached === 'nothing' && /process_failure|empty_or_unparseable/.test(ending.failure_reason ?? '');
+
+/** Once a tool call has been made, the work must not be done again. */
+const wasRefused = (attempt: Attempt): boolean =>
+  attempt.reached !== 'call' &&
+  (attempt.ending.resumeRefused || diedUnheard(attempt) || SPOILT_HISTORY.test(attempt.ending.error ?? ''));
+
+/** Tools would run "/login returns 500" as a command of their own. */
+const asMessage = (prompt: string): string => (/^\s*[/!$]/.test(prompt) ? `Message:\n${prompt}` : prompt);
+
+function variablesOf(dispatch: Dispatch, { settings }: RunContext): Record<string, string> {
+  return {
+    ...Object.fromEntries(Object.entries(dispatch.custom_env).filter(([name]) => !isReservedVariable(name))),
+    RETINUE_TOKEN: dispatch.token,
+    RETINUE_SERVER_URL: settings.server_url,
+    RETINUE_WORKSPACE_ID: dispatch.workspace_id,
+    RETINUE_AGENT_ID: dispatch.agent_id,
+    RETINUE_AGENT_NAME: dispatch.agent_name,
+    RETINUE_TASK_ID: dispatch.task_id,
+    ...(settings.allow_insecure_http && { RETINUE_ALLOW_INSECURE_HTTP: 'true' }),
+  };
+}
+
+/**
+ * A warm process serves only a dispatch with the fingerprint that it was kept under. That is all of the dispatch but
+ * what is new with each turn, so a field that is added counts by default.
+ */
+function fingerprintOf(dispatch: Dispatch, tool: InstalledTool, { mcp }: RunServers): string {
+  const perTurn = { task_id: '', token: '', prompt: '', has_history: true, grace_ms: 0 };
+  return digest([{ ...dispatch, ...perTurn }, tool.stamp, mcp?.own]);
+}
+
+export interface Interruptible {
+  dispatch: Dispatch;
+  /** Set, and the promise resolved, if the run is to end early. */
+  interruption?: Ending;
+  interrupted: Promise<Ending>;
+}
+
+/** Gives a run's prompt to its tool: on the warm process, or on the saved session, or else on a new one. */
+export class Attempts {
+  private readonly directory: RunDirectory;
+  private readonly variables: Record<string, string>;
+  private readonly servers: RunServers;
+
+  private transcript!: Transcript;
+  private readonly spending = new Spending();
+  private hasStarted = false;
+  private warmTokenHash?: string;
+
+  constructor(
+    private readonly run: Interruptible,
+    private readonly context: RunContext,
+    private readonly tool: InstalledTool,
+    private readonly skills: CachedSkill[],
+  ) {
+    const { dispatch } = run;
+    const { sandbox } = context.machine;
+    this.directory = new RunDirectory(sandbox, dispatch.conversation_id);
+    this.variables = variablesOf(dispatch, context);
+    this.servers = serversFor(dispatch, tool, sandbox, { ...tool.env, ...this.variables });
+  }
+
+  async make(): Promise<Ended> {
+    const { dispatch } = this.run;
+    const warm = await this.context.pool.take(
+      dispatch.conversation_id,
+      fingerprintOf(dispatch, this.tool, this.servers),
+    );
+    const secrets = secretsOfRun(dispatch, this.servers.mcp, this.tool.env);
+    if (warm) secrets.push(warm.run.variables.RETINUE_TOKEN!);
+    this.transcript = new Transcript(new Masker(secrets), (message) => this.record({ message }));
+
+    const { status, failure_reason, result, error } = await this.untilOneHolds(warm);
+    this.transcript.flush();
+    const clean = (text: string | undefined) => text && this.transcript.clean(text).text;
+    const advice = adviceFor(failure_reason, this.tool.descriptor);
+    return {
+      status,
+      failure_reason,
+      result: clean(result),
+      error: clean(advice ? `${error}\n${advice}` : error),
+      usage: this.spending.total().map((entry) => ({ ...entry, model: this.transcript.name(entry.model) })),
+      warm_token_hash: this.warmTokenHash,
+    };
+  }
+
+  private async untilOneHolds(warm: LiveTool | undefined): Promise<Ending> {
+    const { run } = this;
+    const { dispatch } = run;
+    const prompt = asMessage(dispatch.prompt);
+    if (warm) {
+      const { ending, reached } = await this.supervise(warm, prompt, true);
+      // It may have died, or lost its session, while it waited.
+      const hasDied = diedUnheard({ ending, reached: reached === 'session' ? 'nothing' : reached });
+      if (run.interruption || !(hasDied || wasRefused({ ending, reached }))) return ending;
+    }
+
+    let reason = reasonToStartAfresh(dispatch, this.tool, this.directory);
+    if (!reason) {
+      const attempt = await this.startCold(dispatch.session_id, prompt);
+      if (run.interruption || !dispatch.session_id || !wasRefused(attempt)) return attempt.ending;
+      if (attempt.ending.resumeRefused) this.record({ session_id: '' });
+      reason = LOST;
+    }
+    const asked = runClient(dispatch, this.context.settings).getRecap({ task_id: dispatch.task_id });
+    const recap = await Promise.race([asked.catch(() => undefined), run.interrupted.then(() => undefined)]);
+    const told = recap ? 'with a recap of the conversation' : 'and the earlier turns could not be fetched for it';
+    const notice = `${reason}, so this run starts a new session, ${told}. The directory is as it was left.`;
+    return (await this.startCold(null, withRecap(prompt, recap), notice)).ending;
+  }
+
+  private async startCold(sessionId: string | null, prompt: string, notice?: string): Promise<Attempt> {
+    const { interruption } = this.run;
+    if (interruption) return { ending: interruption, reached: 'nothing' };
+    let live: LiveTool;
+    try {
+      live = await LiveTool.start(this.order(sessionId, prompt));
+    } catch (error) {
+      if (!(error instanceof SessionIsGone)) throw error;
+      return { ending: { ...failure('agent_error.unknown', LOST), resumeRefused: true }, reached: 'nothing' };
+    }
+    return this.supervise(live, live.run.prompt, false, notice);
+  }
+
+  private order(sessionId: string | null, prompt: string): Order {
+    const { tool, directory, skills, variables } = this;
+    const { dispatch } = this.run;
+    const { instructions, workspace_context } = dispatch;
+    return {
+      processId: dispatch.task_id,
+      tool,
+      directory,
+      skills,
+      variables,
+      sessionId,
+      prompt,
+      instructions: [instructions, workspace_context && `# Workspace context\n\n${workspace_context}`]
+        .filter(Boolean)
+        .join('\n\n'),
+      model: dispatch.model || (process.env[`RETINUE_${tool.descriptor.id.toUpperCase()}_MODEL`] ?? ''),
+      thinkingLevel: dispatch.thinking_level,
+      serviceTier: dispatch.service_tier,
+      hiddenSkills: dispatch.disabled_runtime_skills,
+      mcp: this.servers.mcp,
+      customArgs: dispatch.custom_args,
+    };
+  }
+
+  private async supervise(live: LiveTool, prompt: string, wasWarm: boolean, notice?: string): Promise<Attempt> {
+    const { transcript, tool, directory } = this;
+    const { dispatch, interrupted } = this.run;
+    const { settings, pool } = this.context;
+    const supervisor = new Supervisor({
+      live,
+      prompt,
+      keepsWarm: dispatch.may_continue && tool.descriptor.protocol.isLongLived && pool.isOpen,
+      settings,
+      transcript,
+      interrupted,
+      onSession: (id) => {
+        if (!wasWarm) rememberGiven(directory, dispatch);
+        this.record({ session_id: transcript.clean(id).text.slice(0, 4_096).toWellFormed() });
+      },
+    });
+    live.guarded(() => this.announce(wasWarm, notice));
+    const supervised = await supervisor.run();
+    for (const usage of supervised.usage) this.spending.add(usage);
+    if (supervised.isWarm) {
+      this.warmTokenHash = hashToken(live.run.variables.RETINUE_TOKEN!).toString('hex');
+      const next = { ...dispatch, session_id: live.sessionId, warm_token_hash: this.warmTokenHash };
+      pool.keep(dispatch.conversation_id, fingerprintOf(next, tool, this.servers), live);
+    }
+    return supervised;
+  }
+
+  private announce(warm: boolean, notice: string | undefined): void {
+    const { tool, directory, transcript } = this;
+    const { session_id } = this.run.dispatch;
+    const started = { work_dir: directory.work, tool_version: tool.version, isolation: directory.sandbox.isolation };
+    this.record({ started: { ...started, warm } });
+    // Noted now, so that a session which cannot even be opened has its failures counted.
+    if (!this.hasStarted && session_id) this.record({ session_id });
+    for (const content of [...(this.hasStarted ? [] : this.servers.notices), ...(notice ? [notice] : [])])
+      transcript.add({ type: 'error', content });
+    this.hasStarted = true;
+  }
+
+  private record(entry: RunRecord): void {
+    this.context.outbox.append(this.run.dispatch.task_id, entry);
+  }
+}

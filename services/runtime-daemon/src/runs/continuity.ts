@@ -1,0 +1,68 @@
+/** Whether a conversation's session can go on, and what a new one is told in its place. */
+import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Dispatch, Recap } from '@retinue/contracts';
+import { readJsonFile } from '@retinue/home';
+import type { RunDirectory } from '../launch/run-directory.js';
+import type { InstalledTool } from '../machine/machine.js';
+
+export const LOST = 'The earlier session could not be resumed';
+const KEEPS_INSTRUCTIONS = "The agent's instructions or skills have changed, and this tool would keep the old ones";
+const KEEPS_SETTING = 'The model, thinking level or service tier was cleared, and the session would keep the old one';
+
+/** What the conversation's session was last given, kept beside its directory. */
+interface Given {
+  instructions: string;
+  settings: string[];
+}
+
+export const digest = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+
+const fileIn = (directory: RunDirectory): string => join(directory.path, 'session.json');
+
+const givenBy = (dispatch: Dispatch): Given => ({
+  instructions: digest([
+    dispatch.instructions,
+    dispatch.workspace_context,
+    dispatch.skills,
+    dispatch.disabled_runtime_skills,
+  ]),
+  settings: (['model', 'thinking_level', 'service_tier'] as const).filter((name) => dispatch[name]),
+});
+
+export const rememberGiven = (directory: RunDirectory, dispatch: Dispatch): void =>
+  writeFileSync(fileIn(directory), JSON.stringify(givenBy(dispatch)), { mode: 0o600 });
+
+function givenBefore(directory: RunDirectory): Given | undefined {
+  try {
+    return readJsonFile<Given>(fileIn(directory));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Why this run must leave the conversation's earlier session behind, if it must. */
+export function reasonToStartAfresh(
+  dispatch: Dispatch,
+  tool: InstalledTool,
+  directory: RunDirectory,
+): string | undefined {
+  if (!dispatch.session_id) return dispatch.has_history ? LOST : undefined;
+  const [before, now] = [givenBefore(directory), givenBy(dispatch)];
+  if (tool.descriptor.instructions !== 'each-start' && before?.instructions !== now.instructions)
+    return before ? KEEPS_INSTRUCTIONS : LOST;
+  return before?.settings.some((name) => !now.settings.includes(name)) ? KEEPS_SETTING : undefined;
+}
+
+export function withRecap(prompt: string, recap: Recap | undefined): string {
+  const turns = (recap?.turns ?? []).map(
+    ({ prompt: asked, result }, index) =>
+      `<asked>\n${asked}\n</asked>\n<answered>\n${result ?? '(That run ended without an answer.)'}\n</answered>` +
+      (index === 0 && recap!.omitted > 0 ? `\n(${recap!.omitted} turns are left out here.)` : ''),
+  );
+  const opening =
+    'You have worked on this conversation before, in a session that you no longer have. ' +
+    `The directory is as you left it. ${turns.length > 0 ? 'This is what was said:' : ''}`;
+  return [opening.trim(), ...turns, 'Now, the new message:', prompt].join('\n\n');
+}

@@ -1,0 +1,66 @@
+import type { FailureReason } from '@retinue/contracts';
+import type { Protocol } from '@retinue/harnesses';
+import ms from 'ms';
+import type { DaemonSettings } from '../settings.js';
+
+/** A tool that has not opened its session by then is waiting for something, such as a sign-in in a browser. */
+const START_MS = 180_000;
+
+/** Ends a turn that has gone silent, never began, or does nothing but retry a refused request. */
+export class Watchdog {
+  private silence?: NodeJS.Timeout;
+  private retries?: NodeJS.Timeout;
+  private starting?: NodeJS.Timeout;
+  private isInCall = false;
+  private isStopped = false;
+
+  constructor(
+    private readonly settings: DaemonSettings,
+    private readonly protocol: Protocol,
+    private readonly expire: (reason: FailureReason, error: string) => void,
+  ) {
+    this.arm();
+    const error = `The tool opened no session in ${ms(START_MS)}. Run it by hand on that machine: it may want a sign-in.`;
+    if (protocol.isLongLived) this.starting = setTimeout(expire, START_MS, 'agent_error.process_failure', error);
+  }
+
+  /** A tool that is known to stall keeps printing while it does. */
+  heard(): void {
+    if (!this.protocol.stall || this.isInCall) this.silence?.refresh();
+  }
+
+  progressed(isInCall: boolean): void {
+    for (const timer of [this.starting, this.retries]) clearTimeout(timer);
+    this.retries = undefined;
+    if (isInCall === this.isInCall) return void this.silence?.refresh();
+    this.isInCall = isInCall;
+    this.arm();
+  }
+
+  retrying(reason: FailureReason, cause: string): void {
+    const limit = this.settings.agent_retry_watchdog;
+    const error = `The model's provider refused the tool's requests for ${ms(limit)} (${cause}).`;
+    if (limit > 0 && !this.isStopped) this.retries ??= setTimeout(this.expire, limit, reason, error);
+    this.silence?.refresh();
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    for (const timer of [this.silence, this.retries, this.starting]) clearTimeout(timer);
+    this.silence = undefined;
+  }
+
+  /** A tool is allowed a longer silence while one of its calls is open, or if it never shows them. */
+  private arm(): void {
+    const { agent_idle_watchdog, agent_tool_watchdog } = this.settings;
+    const { stall, isSilent } = this.protocol;
+    const allowed = this.isInCall || isSilent ? agent_tool_watchdog : agent_idle_watchdog;
+    const stalls = stall && !this.isInCall && stall.afterMs < allowed;
+    const limit = stalls ? stall.afterMs : allowed;
+    const error = `The tool was silent for ${ms(limit)}${this.isInCall ? ' during a tool call' : ''}, and was stopped.`;
+    clearTimeout(this.silence);
+    if (limit > 0 && !this.isStopped)
+      this.silence = setTimeout(this.expire, limit, stalls ? stall.reason : 'idle_watchdog', error);
+    else this.silence = undefined;
+  }
+}
