@@ -1,5 +1,7 @@
 /** For tests and benchmarks only: how to get each tool and run it with no account. */
+import { ACP_RIGS } from './acp-tools.js';
 import { claudeRig, codexRig, geminiRig } from './everyday.js';
+import { OTHER_RIGS } from './other-tools.js';
 import type { Rig } from './rig.js';
 
 export * from './rig.js';
@@ -7,7 +9,7 @@ export * from './rig.js';
 /** Those that `npm test` runs. */
 const EVERYDAY = [claudeRig, codexRig, geminiRig];
 
-export const RIGS: Rig[] = [...EVERYDAY];
+export const RIGS: Rig[] = [...EVERYDAY, ...ACP_RIGS, ...OTHER_RIGS];
 
 export function rigOf(id: string): Rig {
   const rig = RIGS.find(({ tool }) => tool.id === id);

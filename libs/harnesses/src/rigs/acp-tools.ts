@@ -1,0 +1,3 @@
+import type { Rig } from './rig.js';
+
+export const ACP_RIGS: Rig[] = [];
