@@ -1,10 +1,8 @@
 import type { McpServerConfig } from '@retinue/contracts';
-import { option, type MachineFiles, type ToolDescriptor } from '../descriptor.js';
+import { type MachineFiles, type ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
-import { promptArgument } from '../drivers/one-turn.js';
-import { opencodeRun } from '../drivers/opencode-run.js';
-import { documentIn, modelOf, record } from '../loose-json.js';
-import { besideTheWork, mapValues, PROVIDER_KEYS } from './shared.js';
+import { documentIn, record } from '../loose-json.js';
+import { mapValues, PROVIDER_KEYS } from './shared.js';
 
 const RESERVED =
   'run acp --format= --dir= -m= --model= --variant= --auto --dangerously-skip-permissions -s= --session= -c --continue --fork';
@@ -49,31 +47,4 @@ export const opencode: ToolDescriptor = {
       env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), OPENCODE_DB: `${home}/sessions.db` },
     };
   },
-};
-
-/** A fork of OpenCode. Only its one-turn mode is known to work. */
-export const deveco: ToolDescriptor = {
-  ...besideTheWork('.config/deveco', '.deveco/skills'),
-  id: 'deveco',
-  label: 'DevEco Code',
-  executable: 'deveco',
-  installHint: 'npm install -g @deveco/deveco-code',
-  protocol: opencodeRun,
-  reserved: RESERVED,
-  modelList: { args: ['models'], read: (output) => (output.match(/^[\w.-]+\/\S+$/gm) ?? []).map((id) => modelOf(id)) },
-  inheritsEnv: `DEVECO_* ${PROVIDER_KEYS}`,
-  managedMcp: false,
-  launch: (run) => ({
-    args: [
-      'run',
-      '--format',
-      'json',
-      '--dangerously-skip-permissions',
-      '--dir',
-      run.work,
-      ...option('--model', run.model),
-      ...option('--session', run.sessionId),
-    ],
-    lastArgs: [promptArgument(run)],
-  }),
 };
