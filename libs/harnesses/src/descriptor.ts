@@ -62,8 +62,10 @@ export interface ToolDescriptor {
   /** The servers in its own configuration, as written there. Without this they cannot be listed or switched off. */
   ownServers?: (machine: MachineFiles) => Loose;
 
-  /** `launch` is given the installed version's `--help`, as an unknown flag is fatal. */
-  readsHelp?: true;
+  /** Asked for a session that it lacks, it starts one without a word. So only the one that it last had is resumed. */
+  acceptsAnySession?: true;
+  /** `launch` is given the installed version's `--help` for this subcommand, as an unknown flag is fatal. */
+  readsHelp?: string[];
   launch: (run: Launching) => Launch | Promise<Launch>;
 }
 
@@ -149,8 +151,6 @@ export interface Launch {
   args: string[];
   lastArgs?: string[];
   env?: Record<string, string>;
-  /** For a tool that would silently start afresh: the session to resume is not in its store. */
-  sessionIsGone?: boolean;
 }
 
 export const words = (text: string): string[] => text.split(/\s+/).filter(Boolean);

@@ -27,6 +27,7 @@ class ClaudeDriver implements Driver {
   constructor(
     private readonly channel: Channel,
     private readonly run: Launching,
+    private readonly resultCounts: 'turn' | 'session',
   ) {}
 
   start(turn: Turn): void {
@@ -118,9 +119,9 @@ class ClaudeDriver implements Driver {
 
   /** `subtype` can say "success" of a failure, so it is not read. */
   private onResult(turn: Turn, line: Loose): void {
-    // `modelUsage` is a running total over the whole session, and `usage` is this turn's.
+    // `modelUsage` is a running total over the whole session. With neither, what the messages said stands.
     const byModel = Object.entries(this.run.sessionId || this.turns > 1 ? {} : record(line.modelUsage));
-    if (byModel.length === 0 && line.usage) byModel.push([this.model, line.usage]);
+    if (byModel.length === 0 && line.usage && this.resultCounts === 'turn') byModel.push([this.model, line.usage]);
     if (byModel.length > 0) turn.forgetUsage();
     for (const [model, usage] of byModel) turn.spend(model, tokensOf(record(usage)));
 
@@ -136,8 +137,9 @@ class ClaudeDriver implements Driver {
   }
 }
 
-export const claudeStreamJson: Protocol = {
+/** @param resultCounts What the `usage` in the tool's result covers. */
+export const claudeStreamJson = (resultCounts: 'turn' | 'session'): Protocol => ({
   name: 'claude-stream-json',
   isLongLived: true,
-  connect: (channel, run) => new ClaudeDriver(channel, run),
-};
+  connect: (channel, run) => new ClaudeDriver(channel, run, resultCounts),
+});

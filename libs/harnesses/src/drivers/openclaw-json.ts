@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import type { Launching } from '../descriptor.js';
 import { count, documentIn, record, records, string, type Loose } from '../loose-json.js';
 import type { Protocol } from './driver.js';
 import { oneTurn } from './one-turn.js';
@@ -5,11 +7,20 @@ import type { Turn } from './turn.js';
 
 const MAX_OUTPUT_LENGTH = 16 * 1024 * 1024;
 
+const STATE_IS_HELD =
+  "Its stored sign-in serves one process at a time, and its gateway or another run has it. Stop the gateway and run one task at a time, or give it a provider's key in place of the stored sign-in.";
+
+/** The caller names a new session. */
+export const openclawSession = ({ sessionId, scratch }: Launching): string =>
+  sessionId ?? `retinue-${basename(scratch)}`;
+
 function conclude(turn: Turn, { ok, error, payloads, meta }: Loose): void {
-  if (ok === false) return turn.fail(string(record(error).message) || 'The tool reported an error.');
-  const { sessionId, model, usage } = record(record(meta).agentMeta);
+  const message = string(record(error).message) || 'The tool reported an error.';
+  if (message.includes('state ownership')) return turn.fail(STATE_IS_HELD, { reason: 'agent_error.process_failure' });
+  if (ok === false) return turn.fail(message);
+  const { model, usage } = record(record(meta).agentMeta);
   const { input, output, cacheRead, cacheWrite } = record(usage);
-  turn.session(string(sessionId));
+
   turn.spend(string(model), {
     input: count(input),
     output: count(output),
@@ -23,8 +34,9 @@ function conclude(turn: Turn, { ok, error, payloads, meta }: Loose): void {
 
 /** One document comes at the end, over many lines. The tool may never exit after it. */
 export const openclawJson: Protocol = {
-  ...oneTurn('openclaw-json', (turn, channel) => {
+  ...oneTurn('openclaw-json', (turn, channel, run) => {
     let output = '';
+    turn.session(openclawSession(run));
     channel.end();
     return {
       receiveText(text) {

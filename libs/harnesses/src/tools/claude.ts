@@ -46,7 +46,7 @@ export const claude: ToolDescriptor = {
   installHint: 'npm install -g @anthropic-ai/claude-code',
   signIn: 'claude /login',
   refusesRoot: true,
-  protocol: claudeStreamJson,
+  protocol: claudeStreamJson('turn'),
   reserved: `${CLAUDE_STYLE_RESERVED} --permission-prompt-tool= --permission-prompts= --append-system-prompt=
     --append-system-prompt-file= --system-prompt-snapshot= --no-session-persistence --from-pr= --teleport= --bg --background`,
   thinkingLevels: ['low', 'medium', 'high', 'xhigh', 'max'],
@@ -65,7 +65,7 @@ export const claude: ToolDescriptor = {
     ...pluginServers(machine),
     ...record(machine.config(`${machine.env.CLAUDE_CONFIG_DIR ?? machine.env.HOME}/.claude.json`).mcpServers),
   }),
-  readsHelp: true,
+  readsHelp: [],
   launch: (run) => ({
     args: [
       ...option('--add-dir', run.skills && `${run.scratch}/skills`),

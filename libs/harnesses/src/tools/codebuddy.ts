@@ -11,14 +11,16 @@ export const codebuddy: ToolDescriptor = {
   testedVersion: '2.192.0',
   installHint: 'npm install -g @tencent-ai/codebuddy-code',
   signIn: 'codebuddy /login',
-  protocol: claudeStreamJson,
+  protocol: claudeStreamJson('session'),
   reserved: CLAUDE_STYLE_RESERVED,
   thinkingLevels: ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
+  env: { CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: '1' },
+  reservedEnv: ['CODEBUDDY_SHELL_PREPEND_PATH'],
   inheritsEnv: 'CODEBUDDY_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER',
   home: {
     path: '.codebuddy',
     variable: 'CODEBUDDY_CONFIG_DIR',
-    mirror: { private: sessionsAnd('traces', 'file-history') },
+    mirror: { private: sessionsAnd('traces', 'file-history', 'shell-snapshots', 'todos', 'tasks', 'plans') },
   },
   instructions: 'each-start',
   skills: { under: 'home', path: 'skills', inRepository: ['.codebuddy/skills'] },
@@ -29,8 +31,10 @@ export const codebuddy: ToolDescriptor = {
     ),
   launch(run) {
     addInstructions(run, 'CODEBUDDY.md');
-    // These three stall even in bypass mode.
     return {
+      // Its login shell would lose `retinue`.
+      env: { CODEBUDDY_SHELL_PREPEND_PATH: run.machine.env.PATH!.split(':')[0]! },
+      // These three stall even in bypass mode.
       args: [...words('--disallowedTools AskUserQuestion EnterPlanMode ExitPlanMode'), ...claudeStyleArguments(run)],
     };
   },

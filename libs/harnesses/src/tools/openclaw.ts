@@ -1,26 +1,33 @@
-import { randomUUID } from 'node:crypto';
+import type { McpServerConfig } from '@retinue/contracts';
 import { option, type Launching, type MachineFiles, type ToolDescriptor } from '../descriptor.js';
 import { promptArgument } from '../drivers/one-turn.js';
-import { openclawJson } from '../drivers/openclaw-json.js';
+import { openclawJson, openclawSession } from '../drivers/openclaw-json.js';
 import { documentIn, modelOf, record, records } from '../loose-json.js';
-import { PROVIDER_KEYS, sessionsAnd } from './shared.js';
+import { mapValues, PROVIDER_KEYS, sessionsAnd } from './shared.js';
 
 const ownConfig = ({ config, env }: MachineFiles) => config(env.OPENCLAW_CONFIG_PATH ?? 'openclaw.json');
+
+const asOpenClawServer = ({ type, command, args, env, cwd, url, headers }: McpServerConfig) =>
+  command ? { command, args, env, cwd } : { url, headers, transport: type === 'sse' ? type : 'streamable-http' };
 
 /** It works in its configured workspace, wherever it is started, and an agent's own beats the default. */
 function configuration({ machine, work: workspace, mcp }: Launching) {
   const own = ownConfig(machine);
-  const agents = record(own.agents);
-  return {
-    ...own,
-    agents: {
-      ...agents,
-      defaults: { ...record(agents.defaults), workspace, skipBootstrap: true },
-      ...(Array.isArray(agents.list) && { list: records(agents.list).map((agent) => ({ ...agent, workspace })) }),
-    },
-    ...(mcp && { mcp: { ...record(own.mcp), servers: { ...mcp.own, ...mcp.given } } }),
+  const { defaults, list, entries } = record(own.agents);
+  const moved = (agent: unknown) => ({ ...record(agent), workspace });
+  const agents = {
+    ...record(own.agents),
+    defaults: { ...moved(defaults), skipBootstrap: true },
+    list: list && records(list).map(moved),
+    entries: entries && mapValues(record(entries), moved),
   };
+  const servers = mcp && { ...mcp.own, ...mapValues(mcp.given, asOpenClawServer) };
+  return { ...own, agents, ...(servers && { mcp: { ...record(own.mcp), servers } }) };
 }
+
+/** A stored sign-in lies in the database that also holds its sessions, and that only one process may have open. */
+const hasStoredSignIn = (machine: MachineFiles): boolean =>
+  Object.keys(record(record(ownConfig(machine).auth).profiles)).length > 0;
 
 export const openclaw: ToolDescriptor = {
   id: 'openclaw',
@@ -29,9 +36,9 @@ export const openclaw: ToolDescriptor = {
   minVersion: '2026.5.5',
   testedVersion: '2026.9.6',
   installHint: 'npm install -g openclaw',
-  signIn: 'openclaw onboard',
+  signIn: 'openclaw models auth login',
   protocol: openclawJson,
-  reserved: '--local --json --session-id= --message= --model= --system-prompt=',
+  reserved: '--local --json --session-id= --session-key= -m= --message= --message-file= --model= --system-prompt=',
   // What it is given as a model is one of its own agents.
   modelList: {
     args: ['agents', 'list', '--json'],
@@ -45,25 +52,33 @@ export const openclaw: ToolDescriptor = {
   home: {
     path: '.openclaw',
     variable: 'OPENCLAW_STATE_DIR',
-    mirror: { private: sessionsAnd('agents', 'state', 'workspace') },
+    mirror: { private: sessionsAnd('agents', 'state', 'workspace.*', 'openclaw\\.json.*') },
   },
+  acceptsAnySession: true,
   instructions: 'prompt',
   skills: { under: 'work', path: 'skills', inRepository: ['.agents/skills'] },
   managedMcp: true,
   ownServers: (machine) => record(record(ownConfig(machine).mcp).servers),
+  readsHelp: ['agent'],
   launch: (run) => ({
+    // It would otherwise end a turn after ten minutes.
     args: [
       'agent',
       '--local',
       '--json',
+      '--timeout',
+      '0',
       '--session-id',
-      run.sessionId ?? randomUUID(),
+      openclawSession(run),
       ...option('--agent', run.model),
     ],
-    lastArgs: ['--message', promptArgument(run)],
+    lastArgs: run.help.includes('--message-file')
+      ? ['--message-file', run.write('scratch', 'prompt.md', run.prompt)]
+      : ['--message', promptArgument(run)],
     env: {
       OPENCLAW_CONFIG_PATH: run.write('home', 'openclaw.json', configuration(run)),
       OPENCLAW_INCLUDE_ROOTS: run.machine.home,
+      ...(hasStoredSignIn(run.machine) && { OPENCLAW_STATE_DIR: run.machine.home }),
     },
   }),
 };

@@ -27,7 +27,6 @@ export interface Prepared {
   /** Its `prompt` has the instructions at its head, for a tool that takes them no other way. */
   run: Launching;
   spawnable: Spawnable;
-  sessionIsGone: boolean;
 }
 
 const listOf = (skills: InstalledSkill[]): string =>
@@ -79,7 +78,7 @@ export async function prepareLaunch(order: Order, placed: PlacedFiles): Promise<
       return path;
     },
   };
-  const { args, lastArgs = [], env, sessionIsGone = false } = await descriptor.launch(run);
+  const { args, lastArgs = [], env } = await descriptor.launch(run);
 
   const { mirror, variable } = descriptor.home;
   const isMirrored = mirror && (skills !== null || !mirror.onlyForSkills);
@@ -87,9 +86,9 @@ export async function prepareLaunch(order: Order, placed: PlacedFiles): Promise<
   const spawnable = directory.confine(tool, roots.scratch, [...args, ...order.customArgs, ...lastArgs], {
     ...tool.env,
     ...variables,
-    ...env,
     ...(isMirrored && { [variable!]: root }),
+    ...env,
     [RUN_MARKER]: processId,
   });
-  return { run, spawnable, sessionIsGone };
+  return { run, spawnable };
 }

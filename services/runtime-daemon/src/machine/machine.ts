@@ -130,14 +130,17 @@ export class Machine {
     });
     const installation = /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real;
     let failure: string | undefined;
-    const ask = async (flag: string): Promise<string> => {
+    const ask = async (...args: string[]): Promise<string> => {
       if (sandbox.problem) return '';
-      const answer = await sandbox.probe({ command: [path, ...fixedArgs, flag], env, readable: [installation] });
+      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], env, readable: [installation] });
       // A custom profile's wrapper need not know these flags.
       if (!profile) failure ??= answer.failure;
       return answer.output;
     };
-    const [versionText, help] = await Promise.all([ask('--version'), descriptor.readsHelp ? ask('--help') : '']);
+    const [versionText, help] = await Promise.all([
+      ask('--version'),
+      descriptor.readsHelp ? ask(...descriptor.readsHelp, '--help') : '',
+    ]);
     const version = /\d{1,9}\.\d{1,9}\.\d{1,9}/.exec(versionText)?.[0];
     if (failure) {
       const message = `${descriptor.label} at ${path} does not start: ${failure}`;

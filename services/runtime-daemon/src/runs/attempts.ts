@@ -6,12 +6,12 @@ import { RunDirectory } from '../launch/run-directory.js';
 import { serversFor, type RunServers } from '../launch/servers.js';
 import type { CachedSkill } from '../launch/skill-cache.js';
 import type { InstalledTool } from '../machine/machine.js';
-import { LiveTool, SessionIsGone } from '../sessions/live-tool.js';
+import { LiveTool } from '../sessions/live-tool.js';
 import { digest, LOST, reasonToStartAfresh, rememberGiven, withRecap } from './continuity.js';
 import { runClient } from './run-client.js';
 import { secretsOfRun } from './run-secrets.js';
 import type { RunContext } from './run-context.js';
-import { failure, Supervisor, type Ending, type Supervised } from './supervisor.js';
+import { Supervisor, type Ending, type Supervised } from './supervisor.js';
 import { Transcript } from './transcript.js';
 
 /** A history that the provider will never take again. */
@@ -135,13 +135,7 @@ export class Attempts {
   private async startCold(sessionId: string | null, prompt: string, notice?: string): Promise<Attempt> {
     const { interruption } = this.run;
     if (interruption) return { ending: interruption, reached: 'nothing' };
-    let live: LiveTool;
-    try {
-      live = await LiveTool.start(this.order(sessionId, prompt));
-    } catch (error) {
-      if (!(error instanceof SessionIsGone)) throw error;
-      return { ending: { ...failure('agent_error.unknown', LOST), resumeRefused: true }, reached: 'nothing' };
-    }
+    const live = await LiveTool.start(this.order(sessionId, prompt));
     return this.supervise(live, live.run.prompt, false, notice);
   }
 
@@ -181,7 +175,7 @@ export class Attempts {
       transcript,
       interrupted,
       onSession: (id) => {
-        if (!wasWarm) rememberGiven(directory, dispatch);
+        if (!wasWarm) rememberGiven(directory, { ...dispatch, session_id: id });
         this.record({ session_id: transcript.clean(id).text.slice(0, 4_096).toWellFormed() });
       },
     });

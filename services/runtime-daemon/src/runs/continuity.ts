@@ -13,6 +13,7 @@ const KEEPS_SETTING = 'The model, thinking level or service tier was cleared, an
 
 /** What the conversation's session was last given, kept beside its directory. */
 interface Given {
+  session_id: string | null;
   instructions: string;
   settings: string[];
 }
@@ -22,6 +23,7 @@ export const digest = (value: unknown): string => createHash('sha256').update(JS
 const fileIn = (directory: RunDirectory): string => join(directory.path, 'session.json');
 
 const givenBy = (dispatch: Dispatch): Given => ({
+  session_id: dispatch.session_id,
   instructions: digest([
     dispatch.instructions,
     dispatch.workspace_context,
@@ -50,6 +52,7 @@ export function reasonToStartAfresh(
 ): string | undefined {
   if (!dispatch.session_id) return dispatch.has_history ? LOST : undefined;
   const [before, now] = [givenBefore(directory), givenBy(dispatch)];
+  if (tool.descriptor.acceptsAnySession && before?.session_id !== now.session_id) return LOST;
   if (tool.descriptor.instructions !== 'each-start' && before?.instructions !== now.instructions)
     return before ? KEEPS_INSTRUCTIONS : LOST;
   return before?.settings.some((name) => !now.settings.includes(name)) ? KEEPS_SETTING : undefined;

@@ -20,8 +20,6 @@ export interface OutputListener {
   faulted(error: Error): void;
 }
 
-export class SessionIsGone extends Error {}
-
 /** One process of a tool, with its driver and the files that it was given. It may serve many turns. */
 export class LiveTool {
   listener?: OutputListener;
@@ -59,7 +57,7 @@ export class LiveTool {
     const placed = PlacedFiles.begin(order.directory.sandbox, order.processId);
     try {
       const prepared = await prepareLaunch(order, placed);
-      if (prepared.sessionIsGone) throw new SessionIsGone();
+
       const driver = await order.tool.descriptor.protocol.connect(
         {
           send: (message) => live.process.send(`${JSON.stringify(message)}\n`),
