@@ -200,6 +200,7 @@ describe('a tool', () => {
       EXTRA_ONE: 'passed',
       RETINUE_TASK_ID: task.id,
       RETINUE_AGENT_NAME: agent.name,
+      RETINUE_DAEMON_URL: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
     });
     expect(env.DATABASE_URL).toBeUndefined();
     expect(

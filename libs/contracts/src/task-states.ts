@@ -49,6 +49,7 @@ export const FAILURE_REASONS = [
   'agent_error.empty_or_unparseable_output',
   'agent_error.agent_timeout',
   'agent_error.unknown',
+  'checkout_failed',
 ] as const;
 export type FailureReason = (typeof FAILURE_REASONS)[number];
 

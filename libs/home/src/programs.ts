@@ -1,7 +1,7 @@
 /** How the CLI reaches the programs that it starts, without loading their code. */
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Isolation } from '@retinue/contracts';
+import type { ErrorCode, Isolation } from '@retinue/contracts';
 import type { Profile } from './profile.js';
 
 /** The built programs lie side by side. */
@@ -36,6 +36,15 @@ export interface MachineCheck {
   /** How to install a tool, when none was found. */
   advice?: string;
 }
+
+export interface CheckedOut {
+  path: string;
+  /** Why it is not at the ref that was asked for. */
+  note?: string;
+}
+
+/** What a daemon answers to `retinue repo checkout`. */
+export type CheckoutAnswer = CheckedOut | { error: string; code?: ErrorCode };
 
 /** What a running daemon serves at `/status`. */
 export interface DaemonStatus extends MachineCheck {

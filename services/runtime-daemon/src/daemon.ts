@@ -9,6 +9,8 @@ import { Link } from './link/link.js';
 import { Outbox } from './link/outbox.js';
 import type { Machine } from './machine/machine.js';
 import { answer } from './questions/answers.js';
+import { CheckoutRequests } from './repositories/checkout-requests.js';
+import { RepositoryCache } from './repositories/repository-cache.js';
 import { Runs } from './runs/runs.js';
 import { WarmPool } from './sessions/warm-pool.js';
 import type { DaemonSettings } from './settings.js';
@@ -34,6 +36,7 @@ export class Daemon {
   private readonly outbox: Outbox;
   private readonly runs: Runs;
   private readonly pool: WarmPool;
+  private readonly checkoutRequests: CheckoutRequests;
   private readonly chores: Chores;
   private accepting = true;
   private lastSentAt = 0;
@@ -60,7 +63,11 @@ export class Daemon {
     const skills = new SkillCache(profile.path('daemon', 'skills'), settings);
     this.chores.every(3_600_000, 'prune cached skills', () => skills.prune());
     this.pool = new WarmPool(settings, log);
-    this.runs = new Runs({ settings, machine, log, skills, pool: this.pool, outbox: this.outbox });
+    const repositories = new RepositoryCache(machine.sandbox, enrolment.machine_id);
+    this.chores.every(3_600_000, 'prune cached repositories', () => repositories.prune());
+    this.checkoutRequests = new CheckoutRequests(settings, (token) => this.runs.holding(token));
+    const { pool, outbox, checkoutRequests } = this;
+    this.runs = new Runs({ settings, machine, log, skills, repositories, checkoutRequests, pool, outbox });
   }
 
   static async start(parts: DaemonParts): Promise<Daemon> {
@@ -106,6 +113,7 @@ export class Daemon {
   private async begin(): Promise<void> {
     const { settings, machine, log } = this.parts;
     await this.runs.recover();
+    await this.checkoutRequests.listen();
     this.logMachine();
     this.link.open();
     this.chores.every(settings.daemon_heartbeat_interval, 'heartbeat', () => this.sendStatus());

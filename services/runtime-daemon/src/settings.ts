@@ -35,6 +35,8 @@ export class DaemonSettings extends ProcessSettings {
   /** How long a tool's process waits for its conversation's next turn, and how much memory all such may hold. */
   @Field(duration()) daemon_warm_for: number = 5 * MINUTE_MS;
   @Field(int()) daemon_warm_memory_mb: number = Math.min(4_096, Math.round(memoryBytes() / 4 / 2 ** 20));
+  /** How long git may show no progress while it checks a repository out. */
+  @Field(duration({ min: 100 })) daemon_git_watchdog: number = 10 * MINUTE_MS;
   /** For these four, 0 means no limit. */
   @Field(duration()) agent_timeout: number = 0;
   @Field(duration()) agent_idle_watchdog: number = 30 * MINUTE_MS;

@@ -14,7 +14,7 @@ export const scratchOf = ({ workRoot }: Sandbox, processId: string): string =>
   join(workRoot, '.runs', basename(processId.slice(-12)));
 
 /** The parent stays the daemon's, so a tool cannot swap what is in it for a link. */
-function makeParent(path: string): string {
+export function makeParent(path: string): string {
   if (existsSync(path)) return path;
   mkdirSync(path);
   chmodSync(path, 0o711);

@@ -28,7 +28,12 @@ export interface Inheritance {
 
 /** The environment that a tool starts from. Retinue's own variables never pass, whatever the list says. */
 export function baseEnvironment(
-  { inheritsEnv, neverInheritsEnv = '', home, env }: ToolDescriptor,
+  {
+    inheritsEnv,
+    neverInheritsEnv = '',
+    home,
+    env,
+  }: Pick<ToolDescriptor, 'inheritsEnv' | 'neverInheritsEnv' | 'home' | 'env'>,
   { from, user, extra, binDirectory }: Inheritance,
 ): Record<string, string> {
   const allowed = [

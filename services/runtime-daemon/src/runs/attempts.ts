@@ -30,11 +30,12 @@ const wasRefused = (attempt: Attempt): boolean =>
 /** Tools would run "/login returns 500" as a command of their own. */
 const asMessage = (prompt: string): string => (/^\s*[/!$]/.test(prompt) ? `Message:\n${prompt}` : prompt);
 
-function variablesOf(dispatch: Dispatch, { settings }: RunContext): Record<string, string> {
+function variablesOf(dispatch: Dispatch, { settings, checkoutRequests }: RunContext): Record<string, string> {
   return {
     ...Object.fromEntries(Object.entries(dispatch.custom_env).filter(([name]) => !isReservedVariable(name))),
     RETINUE_TOKEN: dispatch.token,
     RETINUE_SERVER_URL: settings.server_url,
+    RETINUE_DAEMON_URL: checkoutRequests.url,
     RETINUE_WORKSPACE_ID: dispatch.workspace_id,
     RETINUE_AGENT_ID: dispatch.agent_id,
     RETINUE_AGENT_NAME: dispatch.agent_name,

@@ -1,7 +1,9 @@
-import type { Dispatch, Ended } from '@retinue/contracts';
+import type { Checkout, Dispatch, Ended } from '@retinue/contracts';
 import { reservedArgumentIn } from '@retinue/harnesses';
 import ms from 'ms';
 import { BrokenConfig } from '../machine/machine-files.js';
+import { Checkouts } from '../repositories/checkouts.js';
+import { GitFailure } from '../repositories/git.js';
 import { Attempts, type Interruptible } from './attempts.js';
 import type { RunContext } from './run-context.js';
 import { failure, type Ending } from './supervisor.js';
@@ -13,15 +15,22 @@ export class Run implements Interruptible {
   interruption?: Ending;
   readonly interrupted: Promise<Ending>;
   private announceInterruption!: (ending: Ending) => void;
+  private ownCheckouts?: Checkouts;
+  private isOver = false;
 
   /** @param previous The conversation's last run, which the server may have given up on while it is still ending here. */
   constructor(
-    readonly dispatch: Dispatch,
+    public dispatch: Dispatch,
     private readonly context: RunContext,
     previous: Run | undefined,
   ) {
     this.interrupted = new Promise((resolve) => (this.announceInterruption = resolve));
     this.done = this.seeThrough(previous);
+  }
+
+  get checkouts(): Checkouts {
+    if (this.isOver) throw new Error('The run has ended.');
+    return (this.ownCheckouts ??= new Checkouts(this.dispatch, this.context));
   }
 
   /** The first reason given stands. */
@@ -41,16 +50,19 @@ export class Run implements Interruptible {
 
     const ended = await this.execute().catch((err: Error): Ended => {
       if (err instanceof BrokenConfig) return failure('agent_error.missing_config', err.message);
+      if (err instanceof GitFailure) return failure('checkout_failed', err.message);
       log.error({ err, task_id }, 'run failed in the daemon');
       return failure('agent_error.process_failure', `The daemon could not carry out the run: ${err.message}`);
     });
     clearTimeout(timer);
+    this.isOver = true;
+    await this.ownCheckouts?.stop();
     outbox.end(task_id, ended);
     return ended;
   }
 
   private async execute(): Promise<Ended> {
-    const { provider, custom_args } = this.dispatch;
+    const { provider, custom_args, repository } = this.dispatch;
     const tool = this.context.machine.tool(this.dispatch);
     if (this.interruption) return this.interruption;
     if (!tool)
@@ -74,6 +86,15 @@ export class Run implements Interruptible {
     const skills = await Promise.race([this.interrupted, fetched]);
     if (!Array.isArray(skills)) return skills;
     this.context.outbox.recordAttempt(this.dispatch.task_id);
-    return new Attempts(this, this.context, tool, skills).make();
+    if (repository) await Promise.race([this.interrupted, this.checkOut(repository)]);
+    return this.interruption ?? new Attempts(this, this.context, tool, skills).make();
+  }
+
+  private async checkOut(repository: Checkout): Promise<void> {
+    const note = await this.checkouts.beforeTool(repository);
+    if (!note) return;
+    const { task_id, prompt } = this.dispatch;
+    this.context.outbox.append(task_id, { message: { type: 'error', content: note } });
+    this.dispatch = { ...this.dispatch, prompt: `${note}\n\n${prompt}` };
   }
 }

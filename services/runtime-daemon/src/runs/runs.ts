@@ -1,4 +1,5 @@
 import type { Dispatch } from '@retinue/contracts';
+import { hashToken } from '@retinue/secrets';
 import { Counter, Gauge } from 'prom-client';
 import { PlacedFiles } from '../launch/placed-files.js';
 import { killProcessesOf } from '../sessions/tool-process.js';
@@ -25,6 +26,15 @@ export class Runs {
 
   has(taskId: string): boolean {
     return this.active.has(taskId);
+  }
+
+  /** A warm process holds the token of the run that started it, which each later dispatch names by its hash. */
+  holding(token: string): Run | undefined {
+    const hash = hashToken(token);
+    return [...this.active.values()].findLast(
+      ({ dispatch, interruption }) =>
+        !interruption && (hash.equals(hashToken(dispatch.token)) || hash.toString('hex') === dispatch.warm_token_hash),
+    );
   }
 
   /** Stops what an earlier daemon left running, and only then reports those runs, so no retry overlaps them. */

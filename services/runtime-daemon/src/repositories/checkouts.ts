@@ -1,0 +1,135 @@
+import { existsSync, readdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Checkout, Dispatch } from '@retinue/contracts';
+import { readJsonFile, writeJsonFile, type CheckedOut } from '@retinue/home';
+import { RunDirectory } from '../launch/run-directory.js';
+import { makeOwnedDirectory } from '../machine/tool-user.js';
+import type { RunContext } from '../runs/run-context.js';
+import { removeTree } from '../upkeep/trees.js';
+import { Clone } from './clone.js';
+import { Git, GitFailure } from './git.js';
+
+const EXCLUDE_FOLDER = String.raw`file=$(git rev-parse --git-path info/exclude) && mkdir -p "$(dirname "$file")" && printf '\n/%s/\n' "$1" >> "$file"`;
+
+/** One of a conversation's clones. These are kept beside its working directory, where its tool cannot change them. */
+interface Noted {
+  url: string;
+  /** Within the working directory. Empty if it is that directory. */
+  folder: string;
+  /** The ref that a task last named with this repository, if any did. */
+  named?: string | null;
+}
+
+function freeFolder(url: string, taken: string[]): string {
+  const last = url.split(/[/:]/).findLast((part) => part && part !== '.git') ?? '';
+  const slug = last.replace(/\.git$/, '').replaceAll(/[^\p{L}\p{N}_.-]+/gu, '-');
+  const name = [...slug.replace(/^[.-]+/, '')].slice(0, 50).join('') || 'repository';
+  const names = new Set(taken.map((entry) => entry.toLowerCase()));
+  let free = name;
+  for (let count = 2; names.has(free.toLowerCase()); count += 1) free = `${name}-${count}`;
+  return free;
+}
+
+/** The repositories that one run checks out into its conversation's directory. None is ever seen half made. */
+export class Checkouts {
+  private readonly directory: RunDirectory;
+  private readonly file: string;
+  private readonly stopping = new AbortController();
+  private readonly git: Git;
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly dispatch: Dispatch,
+    private readonly context: RunContext,
+  ) {
+    const { sandbox } = context.machine;
+    this.directory = new RunDirectory(sandbox, dispatch.conversation_id);
+    this.file = join(this.directory.path, 'checkouts.json');
+    this.git = new Git(sandbox, context.settings, this.stopping.signal);
+  }
+
+  /** The one that the task names. Returns what the agent and the person should be told, if anything. */
+  beforeTool({ url, ref }: Checkout): Promise<string | undefined> {
+    return this.inTurn(url, async () => {
+      const known = this.find(url);
+      if (known && known.named === ref) return undefined;
+      // A waiting process has files of its own in the directory, and has read the old instructions.
+      await this.context.pool.retire(this.dispatch.conversation_id);
+      const { work } = this.directory;
+      const folder = known?.folder ?? (readdirSync(work).length === 0 ? '' : freeFolder(url, readdirSync(work)));
+      const note = await (known ? this.cloneOf(known).moveTo(ref) : this.clone({ url, folder }, ref));
+      this.note({ url, folder, named: ref });
+      const where =
+        folder && `The working directory was already in use, so ${url} is checked out in ${join(work, folder)}.`;
+      return [where, note].filter(Boolean).join(' ') || undefined;
+    });
+  }
+
+  /** One that the agent asks for. */
+  onRequest({ url, ref }: Checkout): Promise<CheckedOut> {
+    return this.inTurn(url, async () => {
+      const { work } = this.directory;
+      const known = this.find(url);
+      if (known)
+        return { path: join(work, known.folder), note: ref ? await this.cloneOf(known).moveTo(ref) : undefined };
+      const folder = freeFolder(url, readdirSync(work));
+      return { path: join(work, folder), note: await this.clone({ url, folder }, ref) };
+    });
+  }
+
+  /** Resolves once git has ended, and nothing unfinished is left. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.last;
+  }
+
+  private inTurn<T>(url: string, work: () => Promise<T>): Promise<T> {
+    const done = this.last.then(work).catch((error: Error) => {
+      throw error instanceof GitFailure ? new GitFailure(`${url} could not be checked out. ${error.message}`) : error;
+    });
+    this.last = done.catch(() => undefined);
+    return done;
+  }
+
+  private async clone(noted: Noted, ref: string | null): Promise<string | undefined> {
+    const { git, dispatch } = this;
+    const { path, work, sandbox } = this.directory;
+    const draft = join(path, 'checkout-draft');
+    await removeTree(draft);
+    makeOwnedDirectory(sandbox.user, draft);
+    try {
+      await this.context.repositories.cloneInto(git, dispatch.workspace_id, noted.url, draft);
+      const note = await new Clone(git, draft, noted.url, dispatch).setUp(ref);
+      // Or `git add --all` in the outer repository would take this one in.
+      if (noted.folder && existsSync(join(work, '.git')))
+        await git.execute({ cwd: work }, ['/bin/sh', '-c', EXCLUDE_FOLDER, 'sh', noted.folder]);
+      this.note(noted);
+      // This replaces an empty directory, and fails on anything else.
+      renameSync(draft, join(work, noted.folder));
+      return note;
+    } finally {
+      if (existsSync(draft)) await removeTree(draft);
+    }
+  }
+
+  private cloneOf({ url, folder }: Noted): Clone {
+    const { work } = this.directory;
+    return new Clone(this.git, join(work, folder), url, this.dispatch, work);
+  }
+
+  private all(): Noted[] {
+    return readJsonFile<Noted[]>(this.file) ?? [];
+  }
+
+  /** The agent may have deleted it. */
+  private find(url: string): Noted | undefined {
+    return this.all().find((noted) => noted.url === url && existsSync(join(this.directory.work, noted.folder, '.git')));
+  }
+
+  private note(noted: Noted): void {
+    writeJsonFile(this.file, [
+      ...this.all().filter(({ url, folder }) => url !== noted.url && folder !== noted.folder),
+      noted,
+    ]);
+  }
+}
