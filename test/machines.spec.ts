@@ -208,7 +208,9 @@ describe('a tool', () => {
         .filter((name) => name.startsWith('RETINUE_'))
         .toSorted(),
     ).toEqual(
-      ['AGENT_ID', 'AGENT_NAME', 'SERVER_URL', 'TASK_ID', 'TOKEN', 'WORKSPACE_ID'].map((name) => `RETINUE_${name}`),
+      ['AGENT_ID', 'AGENT_NAME', 'DAEMON_URL', 'SERVER_URL', 'TASK_ID', 'TOKEN', 'WORKSPACE_ID'].map(
+        (name) => `RETINUE_${name}`,
+      ),
     );
     expect(task.outputs[1]).toBe('rtr\n');
   });

@@ -66,7 +66,7 @@ describe('the real Claude Code, with every service in its own process', () => {
     expect(given).toContain('instructions-marker');
     expect(given + model.requests.join()).not.toContain('description-marker');
     expect(task.outputs.slice(1)).toEqual(['[masked]', 'The word is [masked].']);
-    expect(new Set(PROCESS_NAMES.map((name) => stack.processes[name].pid)).size).toBe(6);
+    expect(new Set(PROCESS_NAMES.map((name) => stack.processes[name].pid)).size).toBe(PROCESS_NAMES.length);
   });
 
   it('resumes a conversation with the current instructions, out of sight of other conversations', async () => {
