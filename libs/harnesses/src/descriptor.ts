@@ -55,6 +55,8 @@ export interface ToolDescriptor {
    */
   instructions: 'each-start' | 'new-session' | 'prompt';
   skills: SkillRoute;
+  /** Files that the tool itself adds to a repository, and that git does not show. */
+  leavesInRepository?: string[];
   /** Retinue can give it MCP servers for one run. */
   managedMcp: boolean;
   /** The transports that it takes, if it is known to lack one. */
