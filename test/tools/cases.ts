@@ -163,7 +163,8 @@ export const CASES = [
       await api.updateAgent({ agent_id: agent.id, skill_ids: [], mcp_config: null });
       model.script([{ say: 'Done.' }]);
       expect(await ask(agent, 'Rest.', 'chat')).toMatchObject({ result: 'Done.' });
-      expect(snapshot(work_dir)).toEqual({ ...before, 'status.txt': expect.any(String) });
+      const added = ['status.txt', ...(tool.leavesInRepository ?? [])].map((path) => [path, expect.any(String)]);
+      expect(snapshot(work_dir)).toEqual({ ...before, ...Object.fromEntries(added) });
     },
   },
   {

@@ -1,6 +1,33 @@
+import { until } from '@retinue/flow';
 import type { ToolDescriptor } from '../descriptor.js';
-import { acp } from '../drivers/acp/index.js';
+import { GrowingLogs } from '../drivers/acp/growing-logs.js';
+import { acp, type AcpQuirks } from '../drivers/acp/index.js';
+import { count, record, string } from '../loose-json.js';
 import { addInstructions, replaceServers, serversIn, sessionsAnd } from './shared.js';
+
+const CATCH_UP_MS = 2_000;
+
+/** Usage is only in the journal of each agent of the session, which can be written a moment after the reply. */
+const followJournals: AcpQuirks['follow'] = async ({ run }) => {
+  const journals = await GrowingLogs.fromNow(`${run.home}/sessions`, /\/agents\/[^/]+\/wire\.jsonl$/);
+  return async (turn, isComplete) => {
+    const readsToTheEnd = async (): Promise<boolean> => {
+      let hasEnded = !isComplete;
+      for await (const { type, agentId, model, usage } of journals.added(/^\{"type":"(usage\.record|turn\.ended)"/)) {
+        const { inputOther, output, inputCacheRead, inputCacheCreation } = record(usage);
+        hasEnded ||= type === 'turn.ended' && agentId === 'main';
+        turn.spend(string(model), {
+          input: count(inputOther),
+          output: count(output),
+          cacheRead: count(inputCacheRead),
+          cacheWrite: count(inputCacheCreation),
+        });
+      }
+      return hasEnded;
+    };
+    await until("the end of the tool's journal", readsToTheEnd, CATCH_UP_MS);
+  };
+};
 
 export const kimi: ToolDescriptor = {
   id: 'kimi',
@@ -10,14 +37,25 @@ export const kimi: ToolDescriptor = {
   installHint: 'npm install -g @moonshot-ai/kimi-code',
   signIn: 'kimi login',
   protocol: acp({
+    options: { mode: 'auto' },
     endsWithReply: true,
+    inputComesLate: true,
     retryNotice: /^\s*Model request failed; retrying \(attempt \d+\) · in \S+ · (.+)/,
+    follow: followJournals,
   }),
-  reserved: 'acp --session= --resume= --continue',
+  reserved: 'acp --login --session= --resume= --continue',
   thinkingLevels: 'per-model',
   ownModels: /^kimi-/,
   inheritsEnv: 'KIMI_* MOONSHOT_API_KEY',
-  home: { path: '.kimi-code', variable: 'KIMI_CODE_HOME', mirror: { private: sessionsAnd('user-history') } },
+  home: {
+    path: '.kimi-code',
+    variable: 'KIMI_CODE_HOME',
+    mirror: {
+      private: sessionsAnd(
+        'user-history|database|locks|\\.?projects[.-].*|blobs|store|plans|imported|worktrees|server.*',
+      ),
+    },
+  },
   instructions: 'new-session',
   skills: { under: 'home', path: 'skills', inRepository: ['.kimi-code/skills', '.agents/skills'] },
   managedMcp: true,

@@ -1,18 +1,23 @@
-import type { McpServerConfig } from '@retinue/contracts';
-import { type MachineFiles, type ToolDescriptor } from '../descriptor.js';
+import JSON5 from 'json5';
+import type { MachineFiles, ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
-import { documentIn, record } from '../loose-json.js';
+import { items, record, type Loose } from '../loose-json.js';
+import { followEvents, privateServer } from './opencode-events.js';
 import { mapValues, PROVIDER_KEYS } from './shared.js';
 
-const RESERVED =
-  'run acp --format= --dir= -m= --model= --variant= --auto --dangerously-skip-permissions -s= --session= -c --continue --fork';
+const inlineConfig = ({ env }: MachineFiles): Loose => record(JSON5.parse(env.OPENCODE_CONFIG_CONTENT || '{}'));
 
-const asOpenCodeServer = ({ command, args = [], env, url, headers }: McpServerConfig) =>
-  command ? { type: 'local', command: [command, ...args], environment: env } : { type: 'remote', url, headers };
-
-function ownServers({ config, env }: MachineFiles) {
-  const directory = `${env.XDG_CONFIG_HOME ?? `${env.HOME}/.config`}/opencode`;
-  return { ...record(config(`${directory}/opencode.json`).mcp), ...record(config(`${directory}/opencode.jsonc`).mcp) };
+/** One section of the machine's configuration. A later source wins, key by key. */
+function section(machine: MachineFiles, name: string): Loose {
+  const { XDG_CONFIG_HOME, HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = machine.env;
+  const filesIn = (directory?: string) =>
+    directory ? [`${directory}/opencode.json`, `${directory}/opencode.jsonc`] : [];
+  const usual = `${XDG_CONFIG_HOME || `${HOME}/.config`}/opencode`;
+  const configs = [`${usual}/config.json`, filesIn(usual), OPENCODE_CONFIG || []]
+    .concat([`${HOME}/.opencode`, OPENCODE_CONFIG_DIR].flatMap(filesIn))
+    .flat()
+    .map(machine.config);
+  return Object.assign({}, ...[...configs, inlineConfig(machine)].map((config) => config[name])) as Loose;
 }
 
 export const opencode: ToolDescriptor = {
@@ -22,29 +27,34 @@ export const opencode: ToolDescriptor = {
   testedVersion: '1.19.5',
   installHint: 'npm install -g opencode-ai',
   signIn: 'opencode auth login',
-  protocol: acp({ launched: ['mcp'], endsWithReply: true }),
-  reserved: RESERVED,
+  protocol: acp({ endsWithReply: true, inputComesLate: true, follow: followEvents }),
+  reserved: `run acp --format= --dir= --cwd= -m= --model= --variant= --auto --dangerously-skip-permissions -s= --session=
+    -c --continue --fork --port= --hostname= --mdns`,
   thinkingLevels: 'per-model',
-  reservedEnv: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_DB'],
+  reservedEnv: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_DB', 'OPENCODE_SERVER_USERNAME', 'OPENCODE_SERVER_PASSWORD'],
+  // All conversations share its log, which at the usual level quotes every command.
+  env: { OPENCODE_LOG_LEVEL: 'ERROR' },
   inheritsEnv: `OPENCODE_* ${PROVIDER_KEYS}`,
+  neverInheritsEnv: 'OPENCODE_PID OPENCODE_CLIENT',
   home: { path: '.config/opencode' },
   instructions: 'each-start',
   skills: { under: 'scratch', path: 'skills', inRepository: ['.opencode/skills', '.claude/skills', '.agents/skills'] },
+  leavesInRepository: ['.git/opencode', '.opencode/.gitignore'],
   managedMcp: true,
-  ownServers,
-  launch({ machine, home, instructions, skills, mcp, write }) {
-    const inherited = record(documentIn(machine.env.OPENCODE_CONFIG_CONTENT ?? ''));
+  ownServers: (machine) => section(machine, 'mcp'),
+  async launch(run) {
+    const { machine, home, instructions, skills, mcp, write } = run;
+    // Snapshots serve only its own undo, and would copy the work to where all conversations can read it.
+    const config: Loose = { ...inlineConfig(machine), snapshot: false };
+    if (instructions)
+      config.instructions = [...items(config.instructions), write('scratch', 'AGENTS.md', instructions)];
+    if (skills) config.skills = { paths: [...items(section(machine, 'skills').paths), skills.directory] };
     // It merges this over its own configuration, so a server of the machine's can only be switched off.
-    const switchedOff = mapValues(mcp ? ownServers(machine) : {}, () => ({ enabled: false }));
-    const config = {
-      ...inherited,
-      ...(instructions && { instructions: [write('scratch', 'instructions.md', instructions)] }),
-      ...(skills && { skills: { paths: [skills.directory] } }),
-      ...(mcp && { mcp: { ...switchedOff, ...mcp.own, ...mapValues(mcp.given, asOpenCodeServer) } }),
-    };
+    if (mcp) config.mcp = { ...mapValues(section(machine, 'mcp'), () => ({ enabled: false })), ...mcp.own };
+    const { args, env } = await privateServer(run);
     return {
-      args: ['acp'],
-      env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), OPENCODE_DB: `${home}/sessions.db` },
+      args: ['acp', ...args],
+      env: { ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config), OPENCODE_DB: `${home}/sessions.db` },
     };
   },
 };

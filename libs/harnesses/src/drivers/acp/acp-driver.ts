@@ -6,7 +6,7 @@ import { classifyFailure, isProvidersFault } from '../../failures.js';
 import { record, records, string, type Loose } from '../../loose-json.js';
 import type { Channel, Driver } from '../driver.js';
 import type { Turn } from '../turn.js';
-import type { AcpContext, AcpQuirks } from './index.js';
+import type { AcpContext, AcpQuirks, CatchUp } from './index.js';
 import { acpServers } from './servers.js';
 import { modelChoice, modelsIn, thinkingChoice } from './session-options.js';
 import { Updates } from './updates.js';
@@ -35,6 +35,7 @@ export class AcpDriver implements Driver {
   /** Set while a prompt is out. What comes at other times is history, or of no turn. */
   private prompting?: { context: AcpContext; updates: Updates };
   private running?: Promise<void>;
+  private catchUp?: CatchUp;
   private lastHeardAt = 0;
   private hasExited = false;
   private spent = tokensIn({});
@@ -124,23 +125,27 @@ export class AcpDriver implements Driver {
     if (!this.sessionId) await this.open(turn);
     if (turn.isOver) return;
     const { sessionId, model } = this;
+    const context = { run, turn, sessionId, model };
+    if (quirks.follow) this.catchUp ??= await quirks.follow(context, () => this.prompting?.context.turn);
     turn.session(sessionId);
 
-    const context = { run, turn, sessionId, model };
-    const updates = new Updates(turn, quirks.retryNotice);
+    const updates = new Updates(turn, quirks);
     const prompt = [{ type: 'text', text: turn.prompt }];
     const startedAt = Date.now();
     this.prompting = { context, updates };
-    let reply: Loose;
+    let reply: Loose | undefined;
     try {
       reply = await this.request('session/prompt', { sessionId, prompt, ...quirks.promptParams?.(prompt) });
       if (!quirks.endsWithReply) await this.quiet();
     } finally {
+      await this.catchUp?.(turn, reply?.stopReason === 'end_turn').catch(({ message }: Error) =>
+        turn.notice(`The usage of this run may be incomplete: ${message}`),
+      );
       this.prompting = undefined;
       updates.reportHeld();
       await quirks.readUsage?.(context, startedAt);
     }
-    if (!quirks.readUsage) this.spend(turn, reply);
+    if (!quirks.readUsage && !quirks.follow) this.spend(turn, reply);
     this.conclude(turn, string(reply.stopReason));
   }
 

@@ -32,6 +32,8 @@ export interface AcpQuirks {
   promptParams?: (prompt: object[]) => object;
   /** It is known to send nothing of a turn after the prompt's reply, so there is no need to wait for that. */
   endsWithReply?: true;
+  /** A call's first updates hold only part of its input, and one with all of it comes as the call starts. */
+  inputComesLate?: true;
   /** A permission request that must be refused, as it is really a question or changes the user's settings. */
   refuses?: (toolCall: Loose) => boolean;
   /** Sees each notification of a turn first. Returns true if it has dealt with it. */
@@ -44,7 +46,12 @@ export interface AcpQuirks {
   usageIsCumulative?: true;
   /** Takes the place of reading usage from the prompt's reply. */
   readUsage?: (context: AcpContext, startedAt: number) => void | Promise<void>;
+  /** Likewise, for a source outside the protocol that is followed from the moment that the session is open. */
+  follow?: (context: AcpContext, currentTurn: () => Turn | undefined) => Promise<CatchUp>;
 }
+
+/** Resolves once the turn has been told all that a followed source holds of it. */
+export type CatchUp = (turn: Turn, isComplete: boolean) => Promise<void>;
 
 /** The SDK is loaded on first use: the services read descriptors too, and never need it. */
 export const acp = (quirks: AcpQuirks = {}): Protocol => ({

@@ -1,5 +1,6 @@
 import { items, record, records, string, textOf, type Loose } from '../../loose-json.js';
 import type { Turn } from '../turn.js';
+import type { AcpQuirks } from './index.js';
 
 /** How long a call without its input is held back, in case an update brings it. */
 const INPUT_PATIENCE_MS = 200;
@@ -45,7 +46,7 @@ export class Updates {
 
   constructor(
     private readonly turn: Turn,
-    private readonly retryNotice: RegExp | undefined,
+    private readonly quirks: Pick<AcpQuirks, 'retryNotice' | 'inputComesLate'>,
   ) {}
 
   receive(params: Loose): void {
@@ -53,8 +54,8 @@ export class Updates {
     if (kind === 'toolcall' || kind === 'toolcallupdate') return this.onCall(update);
     if (kind !== 'agentmessagechunk' && kind !== 'agentthoughtchunk') return;
     const text = string(record(update.content).text);
-    if (text) this.reportHeld();
-    const cause = this.retryNotice?.exec(text)?.[1];
+    if (text && !this.quirks.inputComesLate) this.reportHeld();
+    const cause = this.quirks.retryNotice?.exec(text)?.[1];
     if (cause) this.turn.retrying(cause);
     else this.turn[kind === 'agentmessagechunk' ? 'text' : 'thinking'](text);
   }
@@ -75,12 +76,16 @@ export class Updates {
     const isOver = update.status === 'completed' || update.status === 'failed';
     // The content of the last update is the output, and not the input that earlier ones showed.
     Object.assign(call.fields, update, isOver && call.fields.content ? { content: call.fields.content } : {});
-    if (isOver || !isEmpty(this.inputOf(call.fields))) this.report(id);
+    const { inputComesLate } = this.quirks;
+    const hasInput = inputComesLate
+      ? call.fields.status !== 'pending' && 'rawInput' in call.fields
+      : !isEmpty(this.inputOf(call.fields));
+    if (isOver || hasInput) this.report(id);
     if (isOver) {
       const shown = items(update.content).length > 0 ? contentText(update) : '';
       this.turn.result(id, shown || textOf(update.rawOutput ?? update.output), update.status === 'failed');
       Object.assign(call, { fields: {}, state: 'closed' });
-    } else if (call.state === 'held') {
+    } else if (call.state === 'held' && !inputComesLate) {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.reportHeld(), INPUT_PATIENCE_MS);
     }
