@@ -14,6 +14,7 @@ exec 4<>"/dev/tcp/127.0.0.1/$port"
 [[ $action == hang ]] && { sleep 600 & }
 echo "$started" >&4
 [[ $action == hang ]] && wait
+[[ $action == say ]] && echo '{"type":"stream_event","event":{"delta":{"text":"Hello.\n"}}}'
 for ((i = 0; i < count; i++)); do
   read -rt 0.02 <&4
   echo "{\"type\":\"stream_event\",\"event\":{\"delta\":{\"text\":\"$EPOCHREALTIME$padding;\"}}}"

@@ -1,26 +1,13 @@
 /** The run path, measured with the quick tool. */
-import { EventEmitter, once } from 'node:events';
-import { chmodSync, copyFileSync, readFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import type { Stack } from '@retinue/testing';
+import { installQuickTool, next, prompt } from './quick-tool.js';
 import { now, printHeader, printLatency, printRow, sample, timed } from './report.js';
 import { overGrpc, overRest, startFloor, type Target } from './targets.js';
 
 const SAMPLES = 200;
 const BURST = 600;
 const KIB = 1024;
-
-/** Hears from the tools themselves when they started, and when their last process closed its socket. */
-const tools = new EventEmitter<{ started: [at: number]; gone: [at: number] }>();
-const listener = createServer((socket) => {
-  socket.once('data', (line) => tools.emit('started', Number(line.toString()) * 1000));
-  socket.on('close', () => tools.emit('gone', now())).on('error', () => undefined);
-});
-
-const prompt = (action: string, count = 0, padding = 0): string =>
-  `do ${action} ${(listener.address() as AddressInfo).port} ${count} ${padding}`;
-const next = async (event: 'started' | 'gone'): Promise<number> => (await once(tools, event))[0] as number;
 
 async function drain(target: Target, taskId: string): Promise<void> {
   for await (const _ of target.follow(taskId));
@@ -71,10 +58,7 @@ const residentMb = (pid: number): number =>
   Math.round(Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / KIB);
 
 export async function benchRuns(stack: Stack): Promise<void> {
-  await once(listener.listen(0, '127.0.0.1').unref(), 'listening');
-  const tool = join(stack.standIns.directory, 'quick-tool.sh');
-  copyFileSync('bench/quick-tool.sh', tool);
-  chmodSync(tool, 0o755);
+  const tool = await installQuickTool(stack);
   const machine = await stack.startDaemon({ tool });
   const memory = () => [stack.processes.standalone!, machine.daemon!].map(({ pid }) => residentMb(pid));
   const atStart = memory();
