@@ -346,7 +346,7 @@ describe('a repository', () => {
   });
 });
 
-it('lets a directory go a day after its issue is closed or deleted, or its chat is deleted', async () => {
+it('lets a directory go a day after its issue is closed or deleted, its chat is deleted, or its draft is submitted', async () => {
   const { machine_id } = team.runtime;
   const answers = [];
   team.nats.subscribe(downlinkSubject(machine_id, 'sweep'), {
@@ -357,7 +357,9 @@ it('lets a directory go a day after its issue is closed or deleted, or its chat 
   const chat = await team.api.createChat({ agent_id: agent.id });
   const message = await team.api.sendChatMessage({ chat_id: chat.id, content: 'Hello.' });
   const oneOff = await team.api.runAgent({ agent_id: agent.id, prompt: 'Hello.' });
-  const runs = await Promise.all([closed, deleted, message, oneOff].map((reply) => team.take(reply)));
+  const { id: draft_id } = await team.api.createDraft({ runtime_id: team.runtime.id });
+  const asked = await team.api.askBuilder({ draft_id, content: 'Hello.' });
+  const runs = await Promise.all([closed, deleted, message, asked, oneOff].map((reply) => team.take(reply)));
   for (const run of runs) await run.finish();
   const states = async () => {
     team.nats.publish(
@@ -370,12 +372,14 @@ it('lets a directory go a day after its issue is closed or deleted, or its chat 
   await update(closed, { status: 'done' });
   await team.api.deleteIssue({ issue_id: deleted.id });
   await team.api.deleteChat({ chat_id: chat.id });
-  expect(await states()).toEqual(['open', 'open', 'open', 'idle']);
+  await team.agent({ draft_id });
+  expect(await states()).toEqual(['open', 'open', 'open', 'open', 'idle']);
   await team.stack.sql(
     `UPDATE collab.issues SET closed_at = closed_at - interval '25 hours';
+     UPDATE collab.chats SET updated_at = updated_at - interval '25 hours';
      UPDATE collab.removals SET created_at = created_at - interval '25 hours'`,
   );
-  expect(await states()).toEqual(['closed', 'closed', 'closed', 'idle']);
+  expect(await states()).toEqual(['closed', 'closed', 'closed', 'closed', 'idle']);
   await update(closed, { status: 'todo' });
   expect((await states())[0]).toBe('open');
 });

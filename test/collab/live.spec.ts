@@ -33,6 +33,7 @@ it('opens with a reset, also by slug, and then names each kind of change as it i
 
   const machine = await team.stack.startDaemon();
   await hears(about('runtime', machine.runtime));
+  await hears(about('agent'));
   await machine.daemon.stop('SIGKILL');
   await until('the runtime to be heard of as offline', async () => {
     await hears(about('runtime', machine.runtime));

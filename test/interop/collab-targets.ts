@@ -21,6 +21,7 @@ export async function collabTargets(stack: Stack, { id: agent_id, runtime_id }: 
   const asked = await newDraft();
 
   const own: Partial<Record<ApiOperation['name'], Fields>> = {
+    addComment: { content: 'Text', parent_id: null },
     addRepository: { url: '/srv/shop' },
     addSquadMember: { member_type: 'member' },
     archiveSquad: await newSquad(),

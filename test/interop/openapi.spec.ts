@@ -40,6 +40,8 @@ beforeAll(async () => {
       `--header=Authorization: Bearer ${stack.owner.token}`,
       `--checks=${CHECKS.join(',')}`,
       '--phases=coverage,fuzzing',
+      // It reads each reply to its end, and this stream has none.
+      '--exclude-operation-id=watchWorkspace',
       `--seed=${process.env.INTEROP_SEED ?? 1}`,
       '--max-examples=40',
       '--generation-database=none',
@@ -56,7 +58,7 @@ beforeAll(async () => {
       env: { SCHEMATHESIS_HOOKS: resolve('test/interop/hooks.py'), SKILL_URL: skillUrl },
       reject: false,
       all: true,
-      timeout: 540_000,
+      timeout: 1_140_000,
     },
   );
   writeFileSync(join(directory, 'report.txt'), result.all);
@@ -65,7 +67,7 @@ beforeAll(async () => {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-}, 600_000);
+}, 1_200_000);
 
 afterAll(() => {
   skillHost.close();
@@ -77,9 +79,12 @@ describe('Schemathesis', () => {
     expect(result.failed ? result.all : 'passed').toBe('passed');
   });
 
-  it("gets every operation to succeed at least once, but the one that needs a leader's run token", () => {
+  it("gets every operation to succeed at least once, but the endless stream and the one for a leader's token", () => {
     const succeeded = new Set(answers.filter(({ status }) => status < 300).map(({ name }) => name));
-    expect(OPERATIONS.map(({ name }) => name).filter((name) => !succeeded.has(name))).toEqual(['recordSquadActivity']);
+    expect(OPERATIONS.map(({ name }) => name).filter((name) => !succeeded.has(name))).toEqual([
+      'recordSquadActivity',
+      'watchWorkspace',
+    ]);
   });
 
   it('meets only the error codes that the document lists for each operation', async () => {

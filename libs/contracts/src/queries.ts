@@ -203,7 +203,7 @@ export const endTurns = scheduler<
 export const briefTurn = collab<{ turn_id: string; bookmark: number | null }, Brief | null>('briefTurn');
 /** Fails if the turn's issue or chat is deleted, or its chat archived. */
 export const checkTurn = collab<{ turn_id: string }>('checkTurn');
-/** Those of these issues and chats whose directories may go: they were closed or deleted more than a day ago. */
+/** Those of these issues, chats and drafts whose directories may go: they were closed, submitted or deleted over a day ago. */
 export const longFinished = collab<{ ids: string[] }, string[]>('longFinished');
 /** The URL as the workspace has it. Fails if the workspace has no such repository. */
 export const findRepository = collab<{ workspace_id: string; url: string }, string>('findRepository');

@@ -1,4 +1,5 @@
 export * from './columns.js';
+export * from './conditions.js';
 export * from './derived-id.js';
 export * from './idempotency.js';
 export * from './migrations.js';

@@ -9,13 +9,16 @@ import { Store } from '@retinue/store';
 const GATHER_MS = 50;
 const MAX_WAITING = 20_000;
 
+/** An agent's status follows its tasks and its runtime. */
 const NOTES = `
   WITH changed AS (SELECT t.*, l.owner_id, l.hidden FROM tasks t JOIN lanes l USING (agent_id) WHERE t.id = ANY($1))
   SELECT workspace_id, 'task' AS type, id, issue_id, chat_id, agent_id, chat_id IS NULL AS admins_too,
     CASE WHEN chat_id IS NOT NULL THEN ARRAY[originator_id] WHEN issue_id IS NULL THEN ARRAY[originator_id, owner_id] END AS readers
   FROM changed
   UNION ALL SELECT DISTINCT workspace_id, 'agent', agent_id, NULL::uuid, NULL::uuid, NULL::uuid, false, NULL::uuid[] FROM changed WHERE NOT hidden
-  UNION ALL SELECT workspace_id, 'runtime', id, NULL, NULL, NULL, false, NULL FROM runtimes WHERE machine_id = ANY($2)`;
+  UNION ALL SELECT workspace_id, 'runtime', id, NULL, NULL, NULL, false, NULL FROM runtimes WHERE machine_id = ANY($2)
+  UNION ALL SELECT DISTINCT workspace_id, 'agent', NULL::uuid, NULL::uuid, NULL::uuid, NULL::uuid, false, NULL::uuid[]
+  FROM runtimes WHERE machine_id = ANY($2)`;
 
 /**
  * Tells the workspaces' live streams which tasks and runtimes have changed. Notes wait in memory only,

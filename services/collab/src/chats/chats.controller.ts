@@ -15,10 +15,9 @@ import {
   type Member,
   type UpdateChat,
 } from '@retinue/contracts';
-import { claimId, Store } from '@retinue/store';
+import { claimId, conditionsOf, Store } from '@retinue/store';
 import { assertRunnable, Directory, refusalToRun } from '../directory.js';
 import { Feed } from '../live/feed.js';
-import { conditionsOf } from '../pages.js';
 import { Removals } from '../turns/removals.js';
 import { ChatAnswers } from './chat-answers.js';
 import { CHAT_COLUMNS, chatChanged, chatNotFound, type ChatRow } from './chat-rows.js';

@@ -13,10 +13,10 @@ import {
   type Member,
   type SendChatMessage,
 } from '@retinue/contracts';
-import { claimId, Store } from '@retinue/store';
+import { claimId, conditionsOf, Store } from '@retinue/store';
 import { assertRunnable, Directory, type Caller } from '../directory.js';
 import { Feed } from '../live/feed.js';
-import { conditionsOf, fitting, toFittingPage, type Sized } from '../pages.js';
+import { fitting, toFittingPage, type Sized } from '../pages.js';
 import { chatGuide } from '../prompts/guides.js';
 import { assertNotBlank } from '../text.js';
 import { Turns } from '../turns/turns.js';

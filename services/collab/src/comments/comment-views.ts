@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { DEFAULT_PAGE_SIZE, isAdmin, type IssueComment, type ListComments, type Page } from '@retinue/contracts';
-import { Store } from '@retinue/store';
+import { conditionsOf, Store } from '@retinue/store';
 import { authorOf, Directory, type Caller, type Roll } from '../directory.js';
-import { conditionsOf, fitting, toFittingPage, type Sized } from '../pages.js';
+import { fitting, toFittingPage, type Sized } from '../pages.js';
 import { commentNotFound, type CommentRow } from './comment-rows.js';
 
 const IS_SHOWN = `(NOT c.deleted OR EXISTS (

@@ -11,10 +11,10 @@ import {
   type IssueSort,
   type ListIssues,
 } from '@retinue/contracts';
-import { Store } from '@retinue/store';
+import { conditionsOf, Store } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { authorOf, Directory, type Caller, type Roll } from '../directory.js';
-import { conditionsOf, fitting, toFittingPage, type Sized } from '../pages.js';
+import { fitting, toFittingPage, type Sized } from '../pages.js';
 
 export type IssueRow = Omit<
   Issue,

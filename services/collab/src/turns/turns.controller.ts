@@ -26,7 +26,8 @@ export class TurnsController {
     const rows = await this.store.query<{ id: string }>(
       `SELECT id FROM unnest($1::uuid[]) AS asked (id)
        WHERE NOT EXISTS (SELECT FROM issues WHERE id = asked.id AND (closed_at IS NULL OR closed_at > now() - ${DIRECTORY_GRACE}))
-         AND NOT EXISTS (SELECT FROM chats WHERE id = asked.id)
+         AND NOT EXISTS (SELECT FROM chats WHERE id = asked.id
+                         AND (agent_id IS NOT NULL OR NOT archived OR updated_at > now() - ${DIRECTORY_GRACE}))
          AND NOT EXISTS (SELECT FROM removals WHERE id = asked.id AND created_at > now() - ${DIRECTORY_GRACE})`,
       [ids],
     );

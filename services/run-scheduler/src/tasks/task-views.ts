@@ -10,7 +10,7 @@ import {
   type Run,
   type Task,
 } from '@retinue/contracts';
-import { Store } from '@retinue/store';
+import { conditionsOf, Store } from '@retinue/store';
 import { AGENT_LOAD, IS_ADMITTED, machineLoad } from '../dispatch/lanes.js';
 import { IS_NEXT_IN_CONVERSATION } from './conversations.js';
 
@@ -64,15 +64,11 @@ export class TaskViews {
     reader: Reader,
   ): Promise<Page<Task>> {
     const parameters = readerParameters(reader);
-    const filters = Object.entries({
-      't.agent_id =': agent_id,
-      't.issue_id =': issue_id,
-      't.status =': status,
-      't.position <': cursor,
-    })
-      .filter(([, value]) => value !== undefined)
-      .map(([test, value]) => `AND ${test} $${parameters.push(value)}`);
-    const statement = `${READABLE} ${filters.join(' ')} ORDER BY t.position DESC LIMIT $${parameters.push(limit + 1)}`;
+    const filters = conditionsOf(
+      { 't.agent_id = ?': agent_id, 't.issue_id = ?': issue_id, 't.status = ?': status, 't.position < ?': cursor },
+      parameters,
+    );
+    const statement = `${READABLE} ${filters} ORDER BY t.position DESC LIMIT $${parameters.push(limit + 1)}`;
     return toPage(await this.store.query<TaskView>(statement, parameters), limit);
   }
 }

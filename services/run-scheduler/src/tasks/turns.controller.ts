@@ -54,7 +54,8 @@ export class TurnsController {
     if (!erase) return true;
     const [unfinished] = await this.store.query(
       `WITH erased AS (
-         UPDATE tasks t SET prompt = '', summary = '', result = NULL, error = $2, message_count = 0
+         UPDATE tasks t SET prompt = '', summary = '', result = NULL, message_count = 0,
+           error = CASE WHEN error IS NOT NULL THEN $2 END
          WHERE ${isTheirs} AND completed_at IS NOT NULL AND NOT holds_slot RETURNING id
        ), transcripts AS (DELETE FROM messages WHERE task_id IN (SELECT id FROM erased))
        SELECT FROM tasks t WHERE ${isTheirs} AND id NOT IN (SELECT id FROM erased) LIMIT 1`,
