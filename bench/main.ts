@@ -4,10 +4,18 @@ import { Stack } from '@retinue/testing';
 import { benchAgents } from './agents.js';
 import { benchCli } from './cli.js';
 import { benchCollab } from './collab.js';
+import { benchFollowUp } from './follow-up.js';
 import { benchRealTool } from './real-tool.js';
 import { benchRuns } from './runs.js';
 
-const PARTS = { runs: benchRuns, 'real-tool': benchRealTool, cli: benchCli, agents: benchAgents, collab: benchCollab };
+const PARTS = {
+  runs: benchRuns,
+  'real-tool': benchRealTool,
+  'follow-up': benchFollowUp,
+  cli: benchCli,
+  agents: benchAgents,
+  collab: benchCollab,
+};
 
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !(name in PARTS));

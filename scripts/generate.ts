@@ -1,7 +1,9 @@
-/** Writes what is derived from the contracts. With `--check`, fails instead if any of it is out of date. */
+/** Writes what is derived from the contracts and the tools' descriptors. With `--check`, fails instead if any of it is out of date. */
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { OPERATIONS } from '@retinue/contracts';
 import { extendFieldNumbers, FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
+
+import { comparisonTable } from '@retinue/harnesses/comparison';
 
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
@@ -11,7 +13,11 @@ const routes = OPERATIONS.map(
     `  ${name}: ['${method}', '${path}'${follow ? `, '${follow.cursorField}'` : ''}],\n`,
 );
 
+const TOOLS_PAGE = 'docs/tools.md';
+const GENERATED_TABLE = /(?<=<!-- prettier-ignore-start -->\n)[^]*(?=<!-- prettier-ignore-end -->)/;
+
 const files = {
+  [TOOLS_PAGE]: readFileSync(TOOLS_PAGE, 'utf8').replace(GENERATED_TABLE, () => `${comparisonTable()}\n`),
   'libs/contracts/src/field-numbers.json': asJson(numbers),
   'api/openapi.json': asJson(openApiDocument()),
   'api/retinue.proto': protoFile(numbers),

@@ -3,7 +3,7 @@ import type { Launching } from '../descriptor.js';
 import type { Channel, Driver, Protocol } from './driver.js';
 import type { Turn } from './turn.js';
 
-type Reader = Pick<Driver, 'receive' | 'receiveText' | 'atExit'>;
+type Reader = Omit<Driver, 'start'>;
 
 /** Linux takes 128 KiB in one argument. */
 const MAX_ARGUMENT_BYTES = 100 * 1024;

@@ -39,6 +39,10 @@ export const openclawJson: Protocol = {
     turn.session(openclawSession(run));
     channel.end();
     return {
+      receiveStderr(text) {
+        const reason = /same-model retry \d.* reason=(\w+)/.exec(text)?.[1];
+        if (reason) turn.retrying(reason);
+      },
       receiveText(text) {
         output = (output + text).slice(-MAX_OUTPUT_LENGTH);
         const document = text.trimEnd().endsWith('}') ? record(documentIn(output)) : {};

@@ -81,7 +81,7 @@ const openclawRig: Rig = {
   }),
   lists: ['main'],
   shell: (command) => ({ call: 'exec', input: { command } }),
-  useMcp: (server, tool) => [{ call: `${server}__${tool}`, input: {} }],
+  useMcp: (server, tool) => [{ call: 'tool_call', input: { id: `${server}__${tool}`, args: {} } }],
 };
 
 export const OTHER_RIGS: Rig[] = [codebuddyRig, piRig, ompRig, openclawRig];

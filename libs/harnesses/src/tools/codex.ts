@@ -15,7 +15,7 @@ const asCodexServer = (server: McpServerConfig) => ({
 function configuration({ machine, instructions, variables, mcp, serviceTier }: Launching) {
   const own = machine.config('config.toml');
   const [policy, skills] = [record(own.shell_environment_policy), record(own.skills)];
-  const harmless = Object.keys(machine.env).filter((name) => !/KEY|SECRET|TOKEN/i.test(name));
+  const providerKeys = records(Object.values(record(own.model_providers))).map(({ env_key }) => string(env_key));
   return {
     ...own,
     developer_instructions: `${string(own.developer_instructions)}\n\n${instructions}`.trim() || undefined,
@@ -26,7 +26,7 @@ function configuration({ machine, instructions, variables, mcp, serviceTier }: L
       set: policy.set,
       inherit: 'all',
       ignore_default_excludes: true,
-      include_only: [...harmless, ...Object.keys({ ...variables, ...record(policy.set) }), 'TMPDIR', 'TMP', 'TEMP'],
+      exclude: ['OPENAI_API_KEY', 'CODEX_API_KEY', ...providerKeys].filter((name) => name && !(name in variables)),
     },
     // Sub-agents can outlast the turn, memories cross conversations, and a snapshot writes the variables to disk.
     features: {

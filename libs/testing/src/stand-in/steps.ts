@@ -23,6 +23,8 @@ export type Step =
   | { helper: string; detached?: boolean }
   | { ignoreSigterm: true }
   | { result: string; is_error?: boolean; api_error_status?: number }
+  /** Waits for another turn after this one, where it would exit. With `STAND_IN_STAYS` set, it always does. */
+  | { stay: true }
   | { exit: number }
   | { hang: true };
 

@@ -104,23 +104,24 @@ async function perform(step: Step, prompt: string): Promise<unknown> {
   return undefined;
 }
 
+/** The steps are the prompt's last line, as a recap may come before them. */
+const stepsIn = (prompt: string): Step[] => JSON.parse(/(?:^|\n)(\[\{".*\}\])$/.exec(prompt)?.[1] ?? '[]') as Step[];
+
+const session_id = valueOf('--resume') ?? randomUUID();
 journal('start');
-const [line] = (await once(createInterface({ input: process.stdin }), 'line')) as [string];
-if ((JSON.parse(line) as { type: string }).type === 'control_request') {
-  const models = [{ value: 'stand-in', displayName: 'Stand-in' }];
-  await print({
-    type: 'control_response',
-    response: { request_id: (JSON.parse(line) as { request_id: string }).request_id, response: { models } },
-  });
-  process.exit(0);
+for await (const line of createInterface({ input: process.stdin })) {
+  const { request_id, message } = JSON.parse(line) as { request_id?: string; message: { content: [{ text: string }] } };
+  if (request_id) {
+    const models = [{ value: 'stand-in', displayName: 'Stand-in' }];
+    await print({ type: 'control_response', response: { request_id, response: { models } } });
+    break;
+  }
+  const prompt = message.content[0].text;
+  const steps = stepsIn(prompt);
+  hasGivenResult = false;
+  await print({ type: 'system', subtype: 'init', session_id, model: valueOf('--model') ?? 'stand-in' });
+  for (const step of steps) if (!('stay' in step)) await perform(step, prompt);
+  if (!hasGivenResult) await giveResult({ result: 'done' });
+  if (!process.env.STAND_IN_STAYS && !steps.some((step) => 'stay' in step)) break;
 }
-const prompt = (JSON.parse(line) as { message: { content: [{ text: string }] } }).message.content[0].text;
-await print({
-  type: 'system',
-  subtype: 'init',
-  session_id: valueOf('--resume') ?? randomUUID(),
-  model: valueOf('--model') ?? 'stand-in',
-});
-for (const step of prompt.startsWith('[') ? (JSON.parse(prompt) as Step[]) : []) await perform(step, prompt);
-if (!hasGivenResult) await giveResult({ result: 'done' });
 process.exit(0);
