@@ -15,6 +15,8 @@ import { tokensIn, tokensInReply, tokensSince } from './usage.js';
 /** Updates can trail the reply that they belong before. */
 const QUIET_MS = 250;
 const MAX_TRAILING_MS = 2_000;
+const HELD_RETRY_MS = 500;
+const HELD_RETRIES = 12;
 const AUTH_REQUIRED = -32000;
 const SESSION_GONE = /session not found|no session found|unknown session/i;
 
@@ -58,6 +60,7 @@ export class AcpDriver implements Driver {
       // The supervisor has the better account of a process that died.
       if (this.hasExited && !(error instanceof RequestError)) return;
       const text = describe(error);
+      this.quirks.judge?.({ error: text }, { run: this.run, turn, sessionId: this.sessionId, model: this.model });
       const fallback = error.code === AUTH_REQUIRED ? 'agent_error.provider_auth_or_access' : undefined;
       turn.fail(text, {
         reason: classifyFailure(text, Math.max(0, error.code ?? 0)) ?? fallback,
@@ -146,6 +149,7 @@ export class AcpDriver implements Driver {
       await quirks.readUsage?.(context, startedAt);
     }
     if (!quirks.readUsage && !quirks.follow) this.spend(turn, reply);
+    quirks.judge?.({ reply }, context);
     this.conclude(turn, string(reply.stopReason));
   }
 
@@ -167,10 +171,12 @@ export class AcpDriver implements Driver {
 
     for (const [configId, value] of Object.entries(quirks.options ?? {})) await this.setOption(configId, value);
     await this.chooseThinking(turn, await this.chooseModel(reply));
+    if (quirks.losesServersWithModel && run.model && params.mcpServers.length > 0)
+      await this.request('session/resume', { ...params, sessionId });
   }
 
   /** Tools refuse an unknown session with all manner of errors, so any counts that is not the provider's. */
-  private async resume(turn: Turn, params: object): Promise<Loose | void> {
+  private async resume(turn: Turn, params: object, retries = HELD_RETRIES): Promise<Loose | void> {
     const method = this.offers('resume') ? 'session/resume' : this.capabilities.loadSession && 'session/load';
     if (typeof method !== 'string') return turn.fail('The tool cannot resume a session.', { resumeRefused: true });
     try {
@@ -180,6 +186,8 @@ export class AcpDriver implements Driver {
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       const text = describe(error);
+      if (retries > 0 && this.quirks.sessionIsHeld?.test(text))
+        return delay(HELD_RETRY_MS).then(() => this.resume(turn, params, retries - 1));
       turn.fail(text, { resumeRefused: !isProvidersFault(classifyFailure(text)) });
     }
   }

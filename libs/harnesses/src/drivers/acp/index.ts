@@ -24,6 +24,12 @@ export interface AcpQuirks {
   launched?: ('model' | 'thinkingLevel' | 'mcp')[];
   /** It takes remote MCP servers, though it declares none. */
   takesRemoteServers?: true;
+  /** Choosing a model drops the session's MCP servers, which resuming it brings back. */
+  losesServersWithModel?: true;
+  /** Matches its refusal to resume a session that an earlier process still holds, which passes in some seconds. */
+  sessionIsHeld?: RegExp;
+  /** Sees the prompt's reply, or the words of its error, before the driver does, and may end the turn itself. */
+  judge?: (ending: { reply?: Loose; error?: string }, context: AcpContext) => void;
   /** How a model's advertised value is shown and stored. */
   modelId?: (value: string) => string;
   /** The session's real id, if the reply that opened it can name another. */
