@@ -81,9 +81,10 @@ export interface ToolHome {
   variableNamesParent?: true;
   /**
    * A run gets a home of its conversation's own, with links to all of the machine's but the entries that match
-   * `private`. With `onlyForSkills`, an agent without skills uses the machine's.
+   * `private`. With `onlyForSkills`, an agent without skills uses the machine's. `source` is for a tool whose home
+   * can name another as the one in use.
    */
-  mirror?: { private: RegExp; onlyForSkills?: true };
+  mirror?: { private: RegExp; onlyForSkills?: true; source?: (machine: MachineFiles) => string };
   /** Without a mirror: the folders, in or relative to it, that isolation replaces with the conversation's own. */
   sessionStores?: string[];
   /** Its sessions cannot be moved, or where they lie is not known, so other runs can read them. */

@@ -26,8 +26,13 @@ export function mirrorHome(tool: InstalledTool, { machine, home, hiddenSkills }:
     }
   };
   const mergesSkills = skills.under === 'home';
-  linkAll(machine.home, home, (name) => mirror!.private.test(name) || (mergesSkills && name === skills.path));
+  const source = mirror!.source?.(machine);
+  linkAll(source ?? machine.home, home, (name) => mirror!.private.test(name) || (mergesSkills && name === skills.path));
   // A tool's own bookkeeping starts with a dot, and is written anew.
   if (mergesSkills)
-    linkAll(ownSkillsOf(tool), join(home, skills.path), (name) => name.startsWith('.') || hiddenSkills.includes(name));
+    linkAll(
+      source ? join(source, skills.path) : ownSkillsOf(tool),
+      join(home, skills.path),
+      (name) => name.startsWith('.') || hiddenSkills.includes(name),
+    );
 }

@@ -35,6 +35,13 @@ export interface InstalledTool extends Wanted {
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
+/** A program needs the packages that it was installed with: npm's, or those of its Python environment. */
+function installationOf(program: string): string {
+  const environment = resolve(program, '../..');
+  const isPython = ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(resolve(environment, name)));
+  return /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? (isPython ? environment : program);
+}
+
 /** The tools that this computer has. */
 export class Machine {
   readonly sandbox: Sandbox;
@@ -128,7 +135,7 @@ export class Machine {
       binDirectory: sandbox.binDirectory,
       extra,
     });
-    const installation = /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real;
+    const installation = installationOf(real);
     let failure: string | undefined;
     const ask = async (...args: string[]): Promise<string> => {
       if (sandbox.problem) return '';
