@@ -119,4 +119,11 @@ await Promise.all([
     '.cache/stand-ins',
     { splitting: false, sourcemap: false },
   ),
+  bundle({ 'any-tool': 'libs/harnesses/src/rigs/stand-ins/main.ts' }, '.cache/stand-ins', {
+    splitting: false,
+    sourcemap: false,
+    minify: true,
+    keepNames: false,
+    outExtension: { '.js': '.mjs' },
+  }),
 ]);

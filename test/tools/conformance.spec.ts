@@ -1,64 +1,80 @@
 import { chosenRigs } from '@retinue/harnesses/rigs/index';
-import { outcome, ScriptedModel, Stack } from '@retinue/testing';
+import { Stack } from '@retinue/testing';
 import { CASES } from './cases.js';
+import { setUp } from './set-up.js';
+import { SPECIAL_CASES } from './special-cases.js';
 
 /** The slowest tool takes a quarter of a minute to start, and some cases start it three times. */
 const PATIENCE_MS = 240_000;
 
-const rigs = chosenRigs(process.env.TOOLS);
-const appliesTo = (tool) => (testCase) => testCase.needs?.(tool) ?? !testCase.needs;
+const IS_FOUND = {
+  name: 'is found, at the version that the docs name',
+  run({ tool, machine }) {
+    const { version, problem } = machine.runtime.metadata;
+    expect({ version, problem }).toEqual({ version: tool.testedVersion ?? version });
+  },
+};
+const ALL_CASES = [IS_FOUND, ...CASES, ...SPECIAL_CASES];
 
-let stack, model;
+const rigs = chosenRigs(process.env.TOOLS);
+const standIns = rigs.filter(({ source }) => source.standIn);
+const applies = ({ needs = () => true }, { tool }) => needs(tool);
+
+let stack;
 
 beforeAll(async () => {
-  model = await ScriptedModel.start();
   stack = await Stack.start();
 });
 afterAll(async () => {
-  await Promise.all([stack?.stop(), model?.stop()]);
-  const ruledOut = rigs.flatMap(({ tool }) =>
-    CASES.filter((testCase) => !appliesTo(tool)(testCase)).map(({ name }) => `  ${tool.label}: ${name}\n`),
+  await stack?.stop();
+  const ruledOut = rigs.flatMap((rig) =>
+    CASES.filter((testCase) => !applies(testCase, rig)).map(({ name }) => `  ${rig.tool.label}: ${name}\n`),
   );
   if (process.env.TOOLS && ruledOut.length > 0) process.stderr.write(`Not applicable:\n${ruledOut.join('')}`);
 });
 
-describe.each(rigs.map((rig) => [rig.tool.label, rig]))('%s', (_, rig) => {
-  const { tool } = rig;
-  let machine;
+for (const rig of rigs.filter(({ source }) => !source.standIn))
+  describe(`${rig.tool.label}`, () => {
+    let context;
+    beforeAll(async () => {
+      context = await setUp(stack, rig);
+    }, PATIENCE_MS);
+    afterAll(() => context?.stop());
 
-  beforeAll(async () => {
-    // A tool retries a rate limit for minutes, as it should. Here it is given up on sooner.
-    machine = await stack.startDaemon({ model, provider: tool.id, env: { RETINUE_AGENT_RETRY_WATCHDOG: '3s' } });
-  }, PATIENCE_MS);
-  afterAll(() => machine?.daemon.stop());
-
-  it('is found, at the version that the docs name', () => {
-    const { version, problem } = machine.runtime.metadata;
-    expect({ version, problem }).toEqual({ version: tool.testedVersion ?? version });
+    it.each(ALL_CASES.filter((testCase) => applies(testCase, rig)).map((testCase) => [testCase.name, testCase]))(
+      '%s',
+      (_, testCase) => {
+        expect.hasAssertions();
+        return testCase.run(context);
+      },
+      PATIENCE_MS,
+    );
   });
 
-  it.each(CASES.filter(appliesTo(tool)).map((testCase) => [testCase.name, testCase]))(
-    '%s',
-    (__, { run }) => {
-      expect.hasAssertions();
-      const { api } = stack.owner;
-      return run({
-        tool,
-        rig,
-        stack,
-        model,
-        machine,
-        api,
-        addAgent: (fields) => stack.addAgent(machine, { model: rig.model, ...fields }),
-        ask: async (agent, prompt, conversation) => {
-          const task = await outcome(api, await api.runAgent({ agent_id: agent.id, prompt, conversation }));
-          if (task.status !== 'completed') throw new Error(`The run ended as ${task.failure_reason}: ${task.error}`);
-          return task;
-        },
-        sessionOf: async ({ id }) =>
-          (await stack.sql('SELECT session_id FROM run_scheduler.tasks WHERE id = $1', [id]))[0].session_id,
-      });
-    },
-    PATIENCE_MS,
-  );
-});
+// These are light and mostly wait, so they take each case together.
+if (standIns.length > 0)
+  describe('Stand-ins', () => {
+    let contexts = [];
+    beforeAll(async () => {
+      contexts = await Promise.all(standIns.map((rig) => setUp(stack, rig)));
+    }, PATIENCE_MS);
+    afterAll(() => Promise.all(contexts.map((context) => context.stop())));
+
+    const rows = ALL_CASES.map((testCase) => {
+      const ids = standIns.filter((rig) => applies(testCase, rig)).map(({ tool }) => tool.id);
+      return [testCase.name, ids.join(', '), testCase];
+    });
+    it.each(rows.filter(([, ids]) => ids))(
+      '%s (%s)',
+      async (_, __, testCase) => {
+        expect.hasAssertions();
+        const chosen = contexts.filter((context) => applies(testCase, context));
+        const results = await Promise.allSettled(chosen.map(async (context) => testCase.run(context)));
+        const failures = results.flatMap(({ reason }, index) =>
+          reason ? [`${chosen[index].tool.label}: ${reason.stack}`] : [],
+        );
+        if (failures.length > 0) throw new Error(failures.join('\n\n'));
+      },
+      PATIENCE_MS,
+    );
+  });

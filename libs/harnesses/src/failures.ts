@@ -24,7 +24,10 @@ const BY_TEXT: [FailureReason, RegExp][] = [
     'agent_error.provider_network',
     /connection ?(closed|refused|error)|econn(refused|reset)|deadline exceeded|\bdns\b|error sending request|mid-response|stream disconnected|unable to connect/,
   ],
-  ['agent_error.model_not_found_or_unavailable', /\b404\b|model.*not found|selected model|unknown model/],
+  [
+    'agent_error.model_not_found_or_unavailable',
+    /\b404\b|model.*not found|selected model|unknown model|cannot use this model/,
+  ],
   ['agent_error.agent_timeout', /timed out after/],
 ];
 

@@ -1,3 +1,4 @@
+import { classifyFailure } from '../failures.js';
 import { count, record, records, string, textOf, type Loose } from '../loose-json.js';
 import { oneTurn } from './one-turn.js';
 import type { Turn } from './turn.js';
@@ -38,11 +39,18 @@ export const cursorStreamJson = oneTurn('cursor-stream-json', (turn, channel, ru
       else if (line.type === 'system') model ||= string(line.model);
       else if (line.type === 'thinking') turn.thinking(string(line.text));
       else if (line.type === 'tool_call') onToolCall(turn, line);
+      // These two are how older builds show a call.
+      else if (line.type === 'tool_use')
+        turn.call(string(line.tool_id), string(line.tool_name), record(line.parameters));
+      else if (line.type === 'tool_result') turn.result(string(line.tool_id), textOf(line.output), false);
       else if (line.type === 'result') onResult(turn, line, model);
       else if (line.type === 'assistant')
         for (const { type, text } of records(record(line.message).content))
           if (type === 'text' || type === 'output_text') turn.text(string(text));
     },
-    atExit: () => (error ? turn.fail(error) : undefined),
+    atExit() {
+      // Its words for a chat that it lacks are not known, so any unexplained error before the session counts.
+      if (error) turn.fail(error, { resumeRefused: !sessionId && !classifyFailure(error) });
+    },
   };
 });

@@ -37,11 +37,15 @@ export const opencodeRun = oneTurn('opencode-run', (turn, channel, run) => {
         onToolUse(turn, part);
       } else if (type === 'step_finish') {
         spend(turn, run.model, record(part.tokens));
-        const didAnything = step.hasText || count(record(part.tokens).output) > 0;
+        const { cache, ...counts } = record(part.tokens);
+        const figures = [part.cost, ...Object.values(counts), ...Object.values(record(cache))];
+        const didAnything = step.hasText || figures.some((figure) => typeof figure === 'number' && figure > 0);
         step.isLast = didAnything && !step.hasCall && part.reason !== 'tool-calls';
       } else if (type === 'error') {
         const { message, statusCode } = record(record(error).data);
-        turn.fail(string(message) || string(record(error).name), { status: count(statusCode) });
+        turn.fail(string(message) || string(record(error).name) || 'The tool reported an error.', {
+          status: count(statusCode),
+        });
       }
     },
     atExit(code) {

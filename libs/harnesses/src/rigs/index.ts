@@ -2,14 +2,16 @@
 import { ACP_RIGS } from './acp-tools.js';
 import { claudeRig, codexRig, geminiRig } from './everyday.js';
 import { OTHER_RIGS } from './other-tools.js';
+import { PYTHON_RIGS } from './python-tools.js';
 import type { Rig } from './rig.js';
+import { STAND_IN_RIGS } from './stand-in-tools.js';
 
 export * from './rig.js';
 
 /** Those that `npm test` runs. */
-const EVERYDAY = [claudeRig, codexRig, geminiRig];
+const EVERYDAY = [claudeRig, codexRig, geminiRig, ...STAND_IN_RIGS];
 
-export const RIGS: Rig[] = [...EVERYDAY, ...ACP_RIGS, ...OTHER_RIGS];
+export const RIGS: Rig[] = [...EVERYDAY, ...ACP_RIGS, ...OTHER_RIGS, ...PYTHON_RIGS];
 
 export function rigOf(id: string): Rig {
   const rig = RIGS.find(({ tool }) => tool.id === id);

@@ -20,18 +20,28 @@ export interface Setup {
   files?: Record<string, string | object>;
 }
 
+export interface NpmSource {
+  npm: string;
+  /** More packages, with their versions; those whose commands it runs; and those that compile on install. */
+  beside?: Record<string, string>;
+  alsoRuns?: string[];
+  builds?: string[];
+  needsNode24?: true;
+}
+
+export interface PyPiSource {
+  pypi: string;
+  /** What the release has after the version that the tool reports, such as `.post1`. */
+  suffix?: string;
+}
+
 /** All that the conformance suite needs to know of one tool, in order to run it against the scripted model. */
 export interface Rig {
   tool: ToolDescriptor;
-  /** Where the real tool comes from. Its version is the descriptor's `testedVersion`. */
-  source: {
-    npm: string;
-    /** More packages, with their versions; those whose commands it runs; and those that compile on install. */
-    beside?: Record<string, string>;
-    alsoRuns?: string[];
-    builds?: string[];
-    needsNode24?: true;
-  };
+  /** Where the tool comes from. A real one's version is the descriptor's `testedVersion`. */
+  source: NpmSource | PyPiSource | { standIn: true };
+  /** For a protocol family with no command of its own: the command line that a custom profile gives it. */
+  profile?: [command: string, ...args: string[]];
   /** Points it at the model, with telemetry and updates off, and gives it these as the machine's own MCP servers. */
   configure: (modelUrl: string, servers?: Record<string, StdioServer>) => Setup;
   /** Those of its variables that the descriptor does not inherit, comma-separated. */

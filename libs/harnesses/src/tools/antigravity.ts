@@ -22,14 +22,15 @@ export const antigravity: ToolDescriptor = {
   },
   inheritsEnv: 'GEMINI_API_KEY GOOGLE_CLOUD_PROJECT',
   managedMcp: false,
+  acceptsAnySession: true,
   launch(run) {
     run.write('home', 'run.log', '');
     return {
       args: [
-        // Its own limit is five minutes, and cannot be switched off.
         '-p',
         promptArgument(run),
         '--dangerously-skip-permissions',
+        // Its own limit is five minutes, and cannot be switched off.
         '--print-timeout',
         '24h0m0s',
         '--log-file',

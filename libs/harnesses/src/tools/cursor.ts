@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { McpServerConfig } from '@retinue/contracts';
 import { option, type Launching, type ToolDescriptor } from '../descriptor.js';
 import { cursorStreamJson } from '../drivers/cursor-stream-json.js';
@@ -15,10 +17,21 @@ function approvalOf(
   return `${name}-${createHash('sha256').update(JSON.stringify({ path, server })).digest('hex').slice(0, 16)}`;
 }
 
+function repositoryOf(directory: string): string | undefined {
+  if (existsSync(join(directory, '.git'))) return directory;
+  return dirname(directory) === directory ? undefined : repositoryOf(dirname(directory));
+}
+
 /** It has no flag for servers: they go in the project's file, approved in a data directory of the run's own. */
 function giveServers({ work, write }: Launching, servers: Record<string, McpServerConfig>): void {
+  const root = repositoryOf(work) ?? work;
+  if (root !== work && Object.keys(servers).length > 0)
+    throw new Error(
+      `${root} is a Git repository, so Cursor Agent would look for its MCP servers there, and not in the run's directory. ` +
+        'Set RETINUE_WORKSPACES_ROOT to a directory outside it.',
+    );
   const project = `projects/${work.replaceAll(/[^A-Za-z0-9]+/g, '-').replaceAll(/^-|-$/g, '')}`;
-  write('work', '.cursor/mcp.json', { mcpServers: servers });
+  if (Object.keys(servers).length > 0) write('work', '.cursor/mcp.json', { mcpServers: servers });
   write(
     'home',
     `${project}/mcp-approvals.json`,
@@ -36,7 +49,8 @@ export const cursor: ToolDescriptor = {
   installHint: 'see https://cursor.com/cli',
   signIn: 'cursor-agent login',
   protocol: cursorStreamJson,
-  reserved: '-p --print --output-format= --yolo --workspace= --model= --resume= --continue',
+  reserved:
+    '-p --print --output-format= --yolo --workspace= --model= --resume= --continue --approve-mcps --list-models',
   modelList: {
     args: ['--list-models'],
     read: (output) =>
@@ -47,6 +61,7 @@ export const cursor: ToolDescriptor = {
   reservedEnv: ['CURSOR_DATA_DIR'],
   inheritsEnv: 'CURSOR_API_KEY',
   home: { path: '.cursor', sessionStores: ['chats'] },
+  acceptsAnySession: true,
   ownServers: serversIn('mcp.json'),
   launch(run) {
     if (run.mcp) giveServers(run, { ...(run.mcp.own as Record<string, McpServerConfig>), ...run.mcp.given });

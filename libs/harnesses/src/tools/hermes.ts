@@ -1,40 +1,78 @@
-import { resolve } from 'node:path';
-import type { Launching, ToolDescriptor } from '../descriptor.js';
+import { join, resolve } from 'node:path';
+import type { Launching, MachineFiles, ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
-import { items, record, string } from '../loose-json.js';
+import { record, string } from '../loose-json.js';
+import { adaptingServers, type NamedServer } from './given-servers.js';
 import { PROVIDER_KEYS, sessionsAnd } from './shared.js';
+
+/** After `hermes profile use`, its settings and sign-in are that profile's. */
+function homeInUse({ home, text }: MachineFiles): string {
+  const profile = text('active_profile').trim().toLowerCase();
+  return /^[\w-]+$/.test(profile) && profile !== 'default' ? join(home, 'profiles', profile) : home;
+}
 
 /** Its `.env` wins over its environment, and its skill folders are relative to its home. */
 function keepToOwnHome({ machine, home, write }: Launching): void {
-  const config = machine.config('config.yaml');
+  const source = homeInUse(machine);
+  write('home', '.env', `${machine.text(join(source, '.env'))}\nHERMES_HOME=${JSON.stringify(home)}\n`);
+  const config = machine.config(join(source, 'config.yaml'));
   const skills = record(config.skills);
-  const external_dirs = items(skills.external_dirs)
-    .map(string)
-    .map((path) => (/^[~$]/.test(path) ? path : resolve(machine.home, path)));
-  write('home', 'config.yaml', { ...config, skills: { ...skills, external_dirs } });
-  write('home', '.env', `${machine.text('.env')}\nHERMES_HOME=${JSON.stringify(home)}\n`);
+  const folders = [skills.external_dirs].flat().map(string).filter(Boolean);
+  const isRelative = (path: string): boolean => !/^[~$/]/.test(path);
+  if (!folders.some(isRelative)) return;
+  const external_dirs = folders.map((path) => (isRelative(path) ? resolve(source, path) : path));
+  // As JSON, since its YAML reader would take an unquoted "off" or "no" for a boolean.
+  write('home', 'config.yaml', JSON.stringify({ ...config, skills: { ...skills, external_dirs } }));
 }
+
+/** It would ignore a server that has the name of one of the machine's. */
+function underFreeName([name, server]: NamedServer, { machine }: Launching): NamedServer {
+  const own = record(machine.config(join(homeInUse(machine), 'config.yaml')).mcp_servers);
+  return [Object.hasOwn(own, name) && record(own[name]).enabled !== false ? `${name}-retinue` : name, server];
+}
+
+const protocol = acp({
+  takesRemoteServers: true,
+  losesServersWithModel: true,
+  usageIsCumulative: true,
+  // Asked for a session that it lacks, it opens another.
+  sessionIdIn: ({ _meta }) => string(record(record(record(_meta).hermes).sessionProvenance).acpSessionId),
+  // A turn that failed ends like any other, with the error for an answer. Only its usage is missing.
+  judge({ reply }, { turn }) {
+    if (reply?.stopReason === 'end_turn' && !reply.usage)
+      turn.fail(turn.answer.slice(-2_000) || 'The tool gave no reason.');
+  },
+  failureInAnswer: /^(API call failed after \d+ retries.*)/s,
+});
 
 export const hermes: ToolDescriptor = {
   id: 'hermes',
   label: 'Hermes',
   executable: 'hermes',
-  installHint: 'pip install "hermes-agent[acp]"',
+  minVersion: '0.19.0',
+  testedVersion: '0.19.0',
+  installHint: 'pip install "hermes-agent[acp,mcp]"',
   signIn: 'hermes setup',
-  protocol: acp({
-    takesRemoteServers: true,
-    // Asked for a session that it lacks, it opens another.
-    sessionIdIn: ({ _meta }) => string(record(record(record(_meta).hermes).sessionProvenance).acpSessionId),
-    failureInAnswer: /(API call failed after \d+ retries.*)/s,
-  }),
-  reserved: 'acp --resume= --continue -p= --profile=',
-  thinkingLevels: 'per-model',
+  protocol: adaptingServers(protocol, underFreeName),
+  reserved: 'acp --resume= --continue -p= --profile= --setup --setup-browser --check',
   env: { HERMES_YOLO_MODE: '1' },
   inheritsEnv: `HERMES_* NOUS_* ${PROVIDER_KEYS}`,
   home: {
     path: '.hermes',
     variable: 'HERMES_HOME',
-    mirror: { private: sessionsAnd('state\\.db.*', 'memories', 'profiles', 'active_profile'), onlyForSkills: true },
+    mirror: {
+      private: sessionsAnd(
+        'state\\.db.*',
+        'memories',
+        'profiles',
+        'active_profile',
+        '\\.skills_prompt_snapshot\\.json',
+      ),
+      onlyForSkills: true,
+      source: homeInUse,
+    },
+    // For an agent without skills, they are in the machine's one database.
+    sharesSessions: true,
   },
   instructions: 'prompt',
   skills: { under: 'home', path: 'skills' },

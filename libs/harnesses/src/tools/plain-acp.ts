@@ -1,7 +1,6 @@
 /** The tools that need little more than a command line to speak the Agent Client Protocol. */
 import type { ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
-import { documentIn, items, record } from '../loose-json.js';
 import { besideTheWork, PROVIDER_KEYS } from './shared.js';
 
 const UNDISCOVERED_SKILLS = { under: 'scratch', path: 'skills', undiscovered: true } as const;
@@ -29,41 +28,12 @@ export const dim: ToolDescriptor = {
   minVersion: '0.3.10',
   installHint: "see its maker's instructions",
   // A session starts read-only, and then denies writes without a word.
-  protocol: acp({ options: { permission: 'full-access', mode: 'agent' } }),
+  protocol: acp({ options: { permission: 'full-access', mode: 'agent' }, sessionIsHeld: /held by another process/i }),
   reserved: 'acp --auth-setup --remote -h --help',
   thinkingLevels: ['auto', 'high', 'max'],
   inheritsEnv: 'DIM_*',
   skills: UNDISCOVERED_SKILLS,
   launch: () => ({ args: ['acp'] }),
-};
-
-export const dsh: ToolDescriptor = {
-  ...besideTheWork('.dsh'),
-  id: 'dsh',
-  label: 'DeepSeek Harness',
-  executable: 'dsh',
-  installHint: 'npm install -g @deepseek-ai/dsh',
-  // A model's value is its provider and its name, as a JSON array.
-  protocol: acp({ modelId: (value) => items(record(documentIn(`{"id":${value}}`)).id).join('/') || value }),
-  reserved: '--profile=',
-  thinkingLevels: 'per-model',
-  ownModels: /^deepseek-official\//,
-  env: { DSH_PERMISSION_MODE: 'danger-full-access' },
-  inheritsEnv: 'DEEPSEEK_* DSH_*',
-  launch: () => ({ args: ['--profile', 'acp'] }),
-};
-
-export const kiro: ToolDescriptor = {
-  ...besideTheWork('.kiro'),
-  id: 'kiro',
-  label: 'Kiro CLI',
-  executable: 'kiro-cli',
-  installHint: 'see https://kiro.dev/cli',
-  signIn: 'kiro-cli login',
-  protocol: acp({ promptParams: (content) => ({ content }) }),
-  reserved: 'acp -a --trust-all-tools --trust-tools= --resume=',
-  inheritsEnv: 'KIRO_* AWS_PROFILE AWS_REGION',
-  launch: () => ({ args: ['acp', '--trust-all-tools'] }),
 };
 
 export const qoder: ToolDescriptor = {
@@ -87,7 +57,7 @@ export const qoderCn: ToolDescriptor = {
   installHint: "see its maker's instructions",
   signIn: 'qoderclicn login',
   inheritsEnv: 'QODER_* QODERCN_*',
-  home: { path: '.qoder-cn' },
+  home: { ...qoder.home, path: '.qoder-cn' },
 };
 
 export const trae: ToolDescriptor = {
