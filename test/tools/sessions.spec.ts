@@ -14,8 +14,7 @@ afterAll(() => stack?.stop());
 
 const begin = (agent, steps, conversation = 'chat') =>
   api.runAgent({ agent_id: agent.id, conversation, prompt: script(...steps, { stay: true }) });
-const turn = async (agent, steps = [], conversation = undefined) =>
-  outcome(api, await begin(agent, steps, conversation));
+const turn = async (agent, steps = [], conversation) => outcome(api, await begin(agent, steps, conversation));
 const isAlive = ({ id }) => processesWith('RETINUE_TASK_ID', id).length > 0;
 const status = async (of) => (await of.cli(['daemon', 'status', '--output', 'json'])).json();
 const resumed = ({ outputs }) => JSON.parse(outputs[0]).includes('--resume');
