@@ -140,11 +140,10 @@ export class PickUp {
     }
     if (!check.machine_enrolled) return held;
 
-    const usable = toolById(turn.provider)?.managedMcp ? servers : null;
     const briefed = (await Promise.all(allowed.map((task) => this.withBrief(task, workspace_id)))).filter(
       (task) => task !== undefined,
     );
-    const offers = briefed.map((task) => this.offer(turn, task, configuration, usable, check.workspace_context));
+    const offers = briefed.map((task) => this.offer(turn, task, configuration, servers, check.workspace_context));
     // Sealing adds a third, so this leaves what can surely be published.
     const isTooLarge = ({ sealed }: Offer): boolean => sealed.length > (MAX_PAYLOAD_BYTES * 4) / 3;
     await this.refuse(
@@ -188,6 +187,7 @@ export class PickUp {
     const { token, hash } = mintToken(TOKEN_PREFIXES.run);
     const { provider } = turn;
     const { model, custom_env, skills } = agent;
+    const [takesServers, serverNames] = [toolById(provider)?.managedMcp, Object.keys(servers ?? {})];
     const dispatch: Dispatch = {
       task_id: task.id,
       boot_id: turn.boot_id,
@@ -205,7 +205,8 @@ export class PickUp {
       service_tier: agent.service_tier,
       custom_args: agent.custom_args,
       custom_env,
-      mcp_servers: servers,
+      mcp_servers: takesServers ? servers : null,
+      unusable_mcp_servers: takesServers ? [] : serverNames,
       inherit_mcp: agent.inherit_runtime_mcp && turn.runtime_mode === 'local',
       skills,
       disabled_runtime_skills: agent.disabled_runtime_skills,
@@ -229,7 +230,7 @@ export class PickUp {
         provider,
         model,
         skills,
-        mcp_servers: Object.keys(servers ?? {}),
+        mcp_servers: takesServers ? serverNames : [],
         variables: Object.keys(custom_env),
         originator_id: task.originator_id,
       },

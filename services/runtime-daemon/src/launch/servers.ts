@@ -11,13 +11,15 @@ export interface RunServers {
 
 /** The agent's servers, and those of the machine's own that it inherits and does not override. */
 export function serversFor(
-  { mcp_servers, inherit_mcp }: Dispatch,
+  { mcp_servers, inherit_mcp, unusable_mcp_servers = [] }: Dispatch,
   tool: InstalledTool,
   sandbox: Sandbox,
   env: Record<string, string>,
 ): RunServers {
   const { managedMcp, mcpTransports, label } = tool.descriptor;
-  const notices: string[] = [];
+  const notices = unusable_mcp_servers.map(
+    (name) => `The MCP server "${name}" is left out: ${label} takes none from Retinue.`,
+  );
   if (!managedMcp || (inherit_mcp && !mcp_servers)) return { mcp: null, notices };
 
   const given = Object.entries(mcp_servers ?? {}).flatMap(([name, stored]) => {

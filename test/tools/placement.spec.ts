@@ -1,0 +1,116 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { rigOf } from '@retinue/harnesses/rigs/index';
+import { Stack } from '@retinue/testing';
+import { setUp } from './set-up.js';
+
+let stack, api, skill;
+const tools = {};
+
+beforeAll(async () => {
+  stack = await Stack.start();
+  api = stack.owner.api;
+  for (const id of ['kiro', 'cursor', 'deveco', 'claude']) tools[id] = await setUp(stack, rigOf(id));
+  skill = await api.createSkill({ name: 'House Style', description: 'Always.', content: 'Body.' });
+  await api.putSkillFile({ skill_id: skill.id, path: 'references/words.md', content: 'Words.' });
+});
+afterAll(async () => {
+  await Promise.all(Object.values(tools).map((tool) => tool.stop()));
+  await stack?.stop();
+});
+
+function doIn({ model, rig, ask }, agent, command) {
+  model.script([rig.shell(command), { say: 'Done.' }]);
+  return ask(agent, 'Go.', 'chat');
+}
+const tree = (root) => readdirSync(root, { recursive: true }).toSorted();
+const notices = ({ messages }) => messages.flatMap(({ type, content }) => (type === 'error' ? [content] : []));
+
+describe('skills that a tool reads from the working directory', () => {
+  it('stay while its process is warm, and a daemon that was killed removes exactly them', async () => {
+    const { machine, addAgent } = tools.kiro;
+    const agent = await addAgent({ skill_ids: [skill.id] });
+    const { work_dir } = await doIn(tools.kiro, agent, 'echo Mine. > .kiro/skills/house-style/notes.md');
+    expect(readFileSync(join(work_dir, '.kiro/skills/house-style/references/words.md'), 'utf8')).toBe('Words.');
+
+    await machine.daemon.stop('SIGKILL');
+    await machine.startDaemon();
+
+    expect(tree(work_dir)).toEqual([
+      '.kiro',
+      '.kiro/skills',
+      '.kiro/skills/house-style',
+      '.kiro/skills/house-style/notes.md',
+    ]);
+  });
+
+  it('are listed from elsewhere when a link is in the way, and nothing behind a link is written or removed', async () => {
+    const elsewhere = join(stack.standIns.directory, 'elsewhere');
+    mkdirSync(elsewhere, { mode: 0o755 });
+    const { model, addAgent } = tools.deveco;
+    const agent = await addAgent({ skill_ids: [skill.id] });
+    const swap = `node -e 'fs.renameSync(".deveco", "moved"); fs.symlinkSync("moved", ".deveco")'`;
+    const { work_dir } = await doIn(tools.deveco, agent, swap);
+    expect(existsSync(join(work_dir, 'moved/skills/house-style/SKILL.md'))).toBe(true);
+
+    await doIn(tools.deveco, agent, `rm .deveco && node -e 'fs.symlinkSync("${elsewhere}", ".deveco")'`);
+    await doIn(tools.deveco, agent, 'echo');
+
+    expect(tree(elsewhere)).toEqual([]);
+    expect(model.requests[0]).toMatch(/house-style: Always\. \(\S+\/\.runs\/\w+\/skills\/house-style\/SKILL\.md\)/);
+  });
+});
+
+describe('MCP servers', () => {
+  const mcp_config = { mcpServers: { words: { command: 'words' } } };
+
+  it("never take the place of a repository's own file", async () => {
+    const agent = await tools.cursor.addAgent();
+    const { work_dir } = await doIn(tools.cursor, agent, 'mkdir .cursor && echo {} > .cursor/mcp.json');
+    await api.updateAgent({ agent_id: agent.id, mcp_config });
+
+    await expect(doIn(tools.cursor, agent, 'echo')).rejects.toThrow('.cursor/mcp.json is needed for this run');
+    expect([tree(work_dir), readFileSync(join(work_dir, '.cursor/mcp.json'), 'utf8')]).toEqual([
+      ['.cursor', '.cursor/mcp.json'],
+      '{}\n',
+    ]);
+  });
+
+  it('that an agent brought to a tool which takes none are named on the run', async () => {
+    const agent = await tools.kiro.addAgent({ mcp_config });
+    await api.updateAgent({
+      agent_id: agent.id,
+      runtime_id: tools.deveco.machine.runtime.id,
+      model: tools.deveco.rig.model,
+    });
+    const task = await doIn(tools.deveco, agent, 'echo');
+
+    expect([task.receipt.mcp_servers, notices(task)]).toEqual([
+      [],
+      ['The MCP server "words" is left out: DevEco Code takes none from Retinue.'],
+    ]);
+  });
+
+  it("of the machine's cannot be switched off for a tool whose own are not known", async () => {
+    await expect(tools.kiro.addAgent({ inherit_runtime_mcp: false })).rejects.toThrow(
+      "Kiro CLI cannot be kept from the machine's MCP servers",
+    );
+  });
+
+  it("of an enabled plugin reach the real Claude Code beside the agent's, and one that does not start is named", async () => {
+    const { machine, model, rig, addAgent, ask } = tools.claude;
+    const root = join(machine.toolHome, 'plugin');
+    machine.writeToolFile('plugin/.mcp.json', { plugged: stack.standIns.wordServer('in-${CLAUDE_PLUGIN_ROOT}') });
+    machine.writeToolFile('.claude/settings.json', { enabledPlugins: { 'words@team': true } });
+    machine.writeToolFile('.claude/plugins/installed_plugins.json', {
+      version: 2,
+      plugins: { 'words@team': [{ scope: 'user', installPath: root }] },
+    });
+    model.script([...rig.useMcp('plugged', 'word'), { say: 'Done.' }]);
+
+    const task = await ask(await addAgent({ mcp_config }), 'Go.');
+
+    expect(model.requests.at(-1)).toContain(`The word is in-${root}.`);
+    expect(notices(task)).toEqual(['The MCP server "words" did not start.']);
+  });
+});
