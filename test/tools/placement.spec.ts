@@ -23,7 +23,7 @@ function doIn({ model, rig, ask }, agent, command) {
   model.script([rig.shell(command), { say: 'Done.' }]);
   return ask(agent, 'Go.', 'chat');
 }
-const tree = (root) => readdirSync(root, { recursive: true }).toSorted();
+const tree = (root) => readdirSync(root, { recursive: true }).map(String).toSorted();
 const notices = ({ messages }) => messages.flatMap(({ type, content }) => (type === 'error' ? [content] : []));
 
 describe('skills that a tool reads from the working directory', () => {
