@@ -138,7 +138,7 @@ export class Presence implements OnApplicationBootstrap {
         ],
       );
       if (!current) return false;
-      await registerRuntimes(transaction, machineId, enrolment, accepting ? tools : []);
+      await registerRuntimes(transaction, machineId, enrolment, tools, accepting);
       return true;
     });
   }
