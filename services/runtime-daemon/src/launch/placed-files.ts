@@ -5,6 +5,7 @@ import { privateDirectory } from '@retinue/home';
 import { entriesOf } from '../machine/own-skills.js';
 import type { Sandbox } from '../machine/sandbox.js';
 import { handOver } from '../machine/tool-user.js';
+import { removeTree } from '../upkeep/trees.js';
 import { scratchOf } from './run-directory.js';
 
 /** A link names its `target`. */
@@ -114,7 +115,9 @@ export class PlacedFiles {
       if (kind !== 'directory') await rm(path);
       else if (entriesOf(path).length === 0) fs.rmdirSync(path);
     }
-    await rm(scratchOf(this.sandbox, this.processId), { recursive: true, force: true });
+    const scratch = scratchOf(this.sandbox, this.processId);
+    // A tool may have left read-only folders in its `TMPDIR`.
+    await rm(scratch, { recursive: true, force: true }).catch(() => removeTree(scratch));
     await rm(this.manifest, { force: true });
   }
 
