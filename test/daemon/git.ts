@@ -8,7 +8,7 @@ const IDENTITY = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
 export const git = (cwd: string, ...args: string[]): string =>
   execFileSync('git', ['-c', 'safe.directory=*', ...IDENTITY, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' },
+    env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_COMMITTER_DATE: '2020-01-01T00:00:00Z' },
     encoding: 'utf8',
     stdio: 'pipe',
   }).trim();

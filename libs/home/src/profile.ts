@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { ProfileCommand } from '@retinue/contracts';
@@ -81,6 +82,31 @@ export class Profile {
 
   get daemonProcess(): PidFile {
     return new PidFile(this.path('daemon', 'daemon.pid'));
+  }
+
+  /** A signal carries no words, so how long the daemon's runs may take to finish is left here just before it. */
+  requestStop(pid: number, limitMs: number): void {
+    try {
+      writeJsonFile(this.path('daemon', 'stop.json'), { pid, limitMs });
+    } catch (error) {
+      // A daemon must be stoppable on a full disk. The signal alone then decides.
+      if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
+    }
+  }
+
+  takeStopRequest(): number | undefined {
+    const path = this.path('daemon', 'stop.json');
+    const request = readJsonFile<{ pid: number; limitMs: number }>(path);
+    rmSync(path, { force: true });
+    return request?.pid === process.pid ? request.limitMs : undefined;
+  }
+
+  get statusKey(): string {
+    return this.path('daemon', 'status.key');
+  }
+
+  get serviceEnvironment(): string {
+    return this.path('daemon', 'service-environment.json');
   }
 
   get daemonLog(): string {

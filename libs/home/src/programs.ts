@@ -12,6 +12,9 @@ export const programPath = (name: 'cli' | 'runtime-daemon' | 'standalone'): stri
 /** Set for every process of a run, and for nothing else. */
 export const RUN_MARKER = 'RETINUE_TASK_ID';
 
+/** How long runs may take to finish once their daemon is asked to stop. */
+export const DEFAULT_DRAIN_MS = 10 * 60_000;
+
 /** What `standalone.js` exports. */
 export interface Standalone {
   up: (options: { profile: Profile; port?: string; email?: string; daemon: boolean }) => Promise<void>;
@@ -46,8 +49,27 @@ export interface CheckedOut {
 /** What a daemon answers to `retinue repo checkout`. */
 export type CheckoutAnswer = CheckedOut | { error: string; code?: ErrorCode };
 
+export interface DiskInUse {
+  directories: number;
+  directories_mb: number;
+  repository_cache_mb: number;
+}
+
+export interface KeptDirectory {
+  path: string;
+  reason: string;
+}
+
+/** What a daemon tells only a caller who has read its profile's `statusKey`. */
+export interface DaemonDetails {
+  runs: { task_id: string; agent_name: string }[];
+  kept_directories: KeptDirectory[];
+  /** If it was asked for, and measured in time. */
+  disk?: DiskInUse;
+}
+
 /** What a running daemon serves at `/status`. */
-export interface DaemonStatus extends MachineCheck {
+export interface DaemonStatus extends MachineCheck, Partial<DaemonDetails> {
   pid: number;
   version: string;
   server_url: string;
@@ -60,4 +82,10 @@ export interface DaemonStatus extends MachineCheck {
   warm_memory_mb: number;
   /** Runs that have ended here, and whose last records the server has yet to take. */
   undelivered_tasks: number;
+  undelivered_mb: number;
+  /** Why it takes no new work for now. */
+  paused?: string;
+  drain_timeout_ms: number;
+  /** Set while it waits for its runs to finish. */
+  stopping_by?: string;
 }

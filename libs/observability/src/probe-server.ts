@@ -8,7 +8,7 @@ export interface Probes {
   /** Names what is keeping the process from serving; empty when it is ready. */
   waitingFor: () => Promise<string[]> | string[];
   /** Served as JSON at `/status`. */
-  status?: () => unknown;
+  status?: (query: URLSearchParams) => unknown;
 }
 
 /** Serves `/healthz`, `/readyz` and `/metrics` on a port of their own, apart from the API. */
@@ -16,10 +16,12 @@ export async function serveProbes({ probe_host, probe_port }: ProcessSettings, p
   // The lag histogram samples by timer, and its default of 10 ms keeps an idle process busy.
   collectDefaultMetrics({ eventLoopMonitoringPrecision: 100 });
 
-  async function answer(path: string | undefined): Promise<[status: number, type: string, body: string]> {
+  async function answer(url = ''): Promise<[status: number, type: string, body: string]> {
+    const [path, query] = url.split('?');
     if (path === '/healthz') return [200, 'text/plain', 'ok\n'];
     if (path === '/metrics') return [200, register.contentType, await register.metrics()];
-    if (path === '/status' && probes.status) return [200, 'application/json', JSON.stringify(probes.status())];
+    if (path === '/status' && probes.status)
+      return [200, 'application/json', JSON.stringify(await probes.status(new URLSearchParams(query)))];
     if (path !== '/readyz') return [404, 'text/plain', 'not found\n'];
     const missing = await probes.waitingFor();
     return missing.length === 0

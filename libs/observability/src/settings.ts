@@ -1,5 +1,5 @@
 import { Field, fieldsOf, fromStrings, hasCode, int, oneOf, parse, text, type MessageClass } from '@retinue/contracts';
-import { LOG_LEVELS } from './logger.js';
+import { LOG_LEVELS, LOG_MAX_MB } from './logger.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -8,6 +8,8 @@ export const port = () => int({ min: 0, max: 65_535 });
 /** Settings that every Retinue process has. */
 export class ProcessSettings {
   @Field(oneOf(LOG_LEVELS)) log_level: string = 'info';
+  /** The size at which a log file is rotated. */
+  @Field(int({ min: 1 })) log_max_mb: number = LOG_MAX_MB;
   @Field(text()) probe_host: string = '127.0.0.1';
   /** 0 takes a free port, which the log names. */
   @Field(port()) probe_port: number = 0;

@@ -1,11 +1,14 @@
 const SHUTDOWN_LIMIT_MS = 25_000;
 
-/** Resolves at the first SIGINT, SIGTERM or SIGHUP. If the shutdown that follows hangs, the process ends regardless. */
+/** If the shutdown that follows hangs, the process ends regardless. */
+export const limitShutdown = (): void => void setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS).unref();
+
+/** Resolves at the first SIGINT, SIGTERM or SIGHUP, and limits the shutdown. */
 export function shutdownSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
       process.on(signal, () => {
-        setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS).unref();
+        limitShutdown();
         resolve();
       });
     }

@@ -25,7 +25,7 @@ export function runAsProcess(service: Service): Promise<never> {
   return runProgram(async () => {
     const stopped = shutdownSignal();
     const settings = readSettings(ProcessSettings, process.env);
-    const log = createLogger(settings.log_level).child({ service: service.name });
+    const log = createLogger(settings).child({ service: service.name });
     let waitingFor = (): Promise<string[]> | string[] => ['start-up'];
     const probes = await serveProbes(settings, { waitingFor: () => waitingFor() });
 

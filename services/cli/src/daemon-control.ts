@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { allPages, hasCode, NetworkError, nodeTransport } from '@retinue/client';
 import { until } from '@retinue/flow';
 import {
+  DEFAULT_DRAIN_MS,
   privateDirectory,
   programPath,
   type ConfigKey,
@@ -12,6 +14,7 @@ import {
   type Profile,
 } from '@retinue/home';
 import { Option } from 'commander';
+import ms from 'ms';
 import type { Options } from './input.js';
 import { notice } from './output.js';
 import type { Session } from './session.js';
@@ -30,6 +33,7 @@ export const DAEMON_SETTINGS: [flag: string, variable: string, description: stri
   ['--max-concurrent-tasks <count>', 'DAEMON_MAX_CONCURRENT_TASKS', '20 by default', 'max_concurrent_tasks'],
   ['--heartbeat-interval <duration>', 'DAEMON_HEARTBEAT_INTERVAL', '5s by default', 'heartbeat_interval'],
   ['--agent-timeout <duration>', 'AGENT_TIMEOUT', 'the longest a run may take; no limit by default', 'agent_timeout'],
+  ['--drain-timeout <duration>', 'DAEMON_DRAIN_TIMEOUT', 'how long runs may take to finish at a stop; 10m by default'],
   ['--run-as <user>', 'DAEMON_RUN_AS', 'when run as root, start tools as this user'],
   ['--isolation <mode>', 'DAEMON_ISOLATION', 'auto, or none to let tools read all that the daemon can'],
   ['--pass-env <names>', 'DAEMON_PASS_ENV', 'more variables for tools to inherit, comma-separated; NAME_* works'],
@@ -39,6 +43,8 @@ export const DAEMON_SETTINGS: [flag: string, variable: string, description: stri
 export const PRIVATE_VARIABLES = ['RETINUE_TOKEN', 'RETINUE_JOIN_TOKEN'];
 
 const CONNECT_WAIT_MS = 15_000;
+/** What a daemon may need after the drain, to end its runs and report them. */
+export const STOPPING_MS = 30_000;
 
 export function daemonEnvironment(session: Session, flags: Options = {}): NodeJS.ProcessEnv {
   const { profile, config, serverUrl } = session;
@@ -88,8 +94,11 @@ export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): 
   profile.saveEnrolment({ daemon_id, machine_id: id, credentials });
 }
 
-/** Has the daemon's own program check its settings or this machine, without starting it. Returns what it prints. */
-export async function askDaemonProgram(flag: '--check' | '--check-settings', env: NodeJS.ProcessEnv): Promise<string> {
+/** Has the daemon's own program check its settings or this machine, or save its environment, without starting it. Returns what it prints. */
+export async function askDaemonProgram(
+  flag: '--check' | '--check-settings' | '--save-environment',
+  env: NodeJS.ProcessEnv,
+): Promise<string> {
   const { execa } = await import('execa');
   const { stdout, stderr, failed } = await execa(process.execPath, [programPath('runtime-daemon'), flag], {
     env,
@@ -101,11 +110,15 @@ export async function askDaemonProgram(flag: '--check' | '--check-settings', env
 }
 
 /** Null while it is still starting; undefined if none is running. */
-export async function daemonStatus(profile: Profile): Promise<DaemonStatus | null | undefined> {
+export async function daemonStatus(
+  profile: Profile,
+  { withDisk = false } = {},
+): Promise<DaemonStatus | null | undefined> {
   const port = profile.daemonProcess.running()?.port;
   if (!port) return undefined;
+  const key = existsSync(profile.statusKey) && readFileSync(profile.statusKey, 'utf8');
   const { body } = await nodeTransport({
-    url: new URL(`http://127.0.0.1:${port}/status`),
+    url: new URL(`http://127.0.0.1:${port}/status${key ? `?key=${key}${withDisk ? '&disk' : ''}` : ''}`),
     method: 'GET',
     headers: {},
     timeoutMs: 5_000,
@@ -121,31 +134,62 @@ export function describeTools({ tools, advice, isolation }: MachineCheck): void 
   if (advice) notice(`  ${advice}`);
 }
 
+/** Waits for a daemon that was just started to reach the server, and says what it has. */
+export async function announceStart(
+  profile: Profile,
+  lastWords: () => string | undefined = () => undefined,
+): Promise<void> {
+  const currentStatus = () => daemonStatus(profile).catch(() => undefined);
+  const isSettled = async () => lastWords() !== undefined || (await currentStatus())?.connected;
+  const isLate = !(await until('the daemon', isSettled, CONNECT_WAIT_MS).catch(() => false));
+  const running = profile.daemonProcess.running();
+  const failure = lastWords() ?? (running ? undefined : 'see "retinue daemon logs".');
+  if (failure !== undefined) throw new Error(`The daemon stopped: ${failure}`);
+  if (isLate) notice('The daemon has not reached the server yet, and keeps trying.');
+  notice(`The daemon is running (pid ${running!.pid}). Its runtimes:`);
+  const status = await currentStatus();
+  if (status) describeTools(status);
+  if (status?.paused) notice(`It takes no work for now. ${status.paused}`);
+}
+
 export async function startInBackground(profile: Profile, env: NodeJS.ProcessEnv): Promise<void> {
   const { execa } = await import('execa');
-  privateDirectory(profile.path('daemon'));
-  const log = openSync(profile.daemonLog, 'a', 0o600);
-  const logStart = fstatSync(log).size;
-  const child = execa(process.execPath, [programPath('runtime-daemon')], {
+  // The daemon writes and rotates its own log. This is for what Node prints, such as why it could not start.
+  const errorsPath = join(privateDirectory(profile.path('daemon')), 'daemon.err');
+  const errors = openSync(errorsPath, 'w', 0o600);
+  const child = execa(process.execPath, [programPath('runtime-daemon'), '--background'], {
     env,
     extendEnv: false,
-    stdio: ['ignore', log as 1, log as 2],
+    stdio: ['ignore', 'ignore', errors as 2],
     detached: true,
     reject: false,
   });
-  closeSync(log);
+  closeSync(errors);
   child.unref();
+  const lastWords = (): string =>
+    readFileSync(errorsPath, 'utf8')
+      .trim()
+      .split('\n')
+      .at(-1)!
+      .replace(/^Error: /, '');
+  await announceStart(profile, () => (child.exitCode === null && child.signalCode === null ? undefined : lastWords()));
+}
 
-  const hasExited = (): boolean => child.exitCode !== null || child.signalCode !== null;
-  const currentStatus = () => daemonStatus(profile).catch(() => undefined);
-  await until('the daemon', async () => hasExited() || (await currentStatus())?.connected, CONNECT_WAIT_MS).catch(() =>
-    notice('The daemon has not reached the server yet, and keeps trying.'),
-  );
-  if (hasExited()) {
-    const lastWords = readFileSync(profile.daemonLog).subarray(logStart).toString().trim().split('\n').at(-1)!;
-    throw new Error(`The daemon stopped: ${lastWords.replace(/^Error: /, '')}`);
+/**
+ * Returns false if no daemon was running.
+ * @param limitMs How long its runs may take to finish. The daemon's own setting by default.
+ */
+export async function stopDaemon(profile: Profile, limitMs?: number): Promise<boolean> {
+  const running = profile.daemonProcess.running();
+  if (!running) return false;
+  const status = limitMs === 0 ? undefined : await daemonStatus(profile).catch(() => undefined);
+  const limit = limitMs ?? status?.drain_timeout_ms ?? DEFAULT_DRAIN_MS;
+  if (limit > 0 && status?.runs?.length) {
+    notice(`The daemon takes no new work, and waits up to ${ms(limit)} for these runs:`);
+    for (const { agent_name, task_id } of status.runs) notice(`  ${agent_name}, task ${task_id}`);
+    notice('To end them now: retinue daemon stop --now');
   }
-  notice(`The daemon is running (pid ${child.pid}). Its runtimes:`);
-  const status = await currentStatus();
-  if (status) describeTools(status);
+  profile.requestStop(running.pid, limit);
+  await profile.daemonProcess.stop('SIGTERM', limit + STOPPING_MS);
+  return true;
 }

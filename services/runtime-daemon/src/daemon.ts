@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { uptime } from 'node:os';
 import { LINK_PROTOCOL, VERSION, type Downlink } from '@retinue/contracts';
 import { Chores, until } from '@retinue/flow';
-import type { DaemonStatus, Enrolment, Profile } from '@retinue/home';
+import type { DaemonDetails, DaemonStatus, Enrolment, Profile } from '@retinue/home';
 import type { Logger } from '@retinue/observability';
 import { SkillCache } from './launch/skill-cache.js';
 import { Link } from './link/link.js';
@@ -14,6 +14,10 @@ import { RepositoryCache } from './repositories/repository-cache.js';
 import { Runs } from './runs/runs.js';
 import { WarmPool } from './sessions/warm-pool.js';
 import type { DaemonSettings } from './settings.js';
+import { DiskUse } from './upkeep/disk-use.js';
+import { Headroom } from './upkeep/headroom.js';
+import type { StopSignals } from './upkeep/stop-signals.js';
+import { Sweeper } from './upkeep/sweeper.js';
 
 /** Since the machine booted. Unlike the process's own clock it counts sleep, and unlike the wall clock it never jumps. */
 const elapsedMs = (): number => Math.round(uptime() * 1000);
@@ -24,6 +28,7 @@ interface DaemonParts {
   enrolment: Enrolment;
   machine: Machine;
   log: Logger;
+  signals: StopSignals;
 }
 
 /** Joins this machine to the server: says what it has, takes work, and knows when it has been cut off. */
@@ -37,8 +42,13 @@ export class Daemon {
   private readonly runs: Runs;
   private readonly pool: WarmPool;
   private readonly checkoutRequests: CheckoutRequests;
+  private readonly sweeper: Sweeper;
+  private readonly diskUse: DiskUse;
+  private readonly headroom: Headroom;
   private readonly chores: Chores;
-  private accepting = true;
+  /** While it drains or is paused the server sends it nothing, and a dispatch that was already on its way still runs. */
+  private phase: 'serving' | 'draining' | 'stopping' = 'serving';
+  private sweptAt = -Infinity;
   private lastSentAt = 0;
   /** When the latest status that the server answered was sent. */
   private lastAnsweredAt = 0;
@@ -51,23 +61,36 @@ export class Daemon {
     this.link = new Link(settings, enrolment, log, {
       connected: () => this.onConnected(),
       refused: (reason) => this.refuse(reason),
-      run: (dispatch) => dispatch.boot_id === this.bootId && this.accepting && this.runs.start(dispatch),
+      run: (dispatch) => dispatch.boot_id === this.bootId && this.phase !== 'stopping' && this.runs.start(dispatch),
       cancel: ({ task_id }) => this.runs.cancel(task_id),
       question: (question) =>
         void answer(question, machine, this.link).catch((err: unknown) => log.warn({ err }, 'question not answered')),
       ack: (ack) => this.outbox.acknowledge(ack),
       sync: (sync) => this.onSync(sync),
-      sweep: () => undefined,
+      sweep: (states) => this.sweeper.hear(states),
     });
     this.outbox = new Outbox(profile.path('daemon', 'spool'), this.link, (taskId) => this.runs.disown(taskId));
     const skills = new SkillCache(profile.path('daemon', 'skills'), settings);
-    this.chores.every(3_600_000, 'prune cached skills', () => skills.prune());
     this.pool = new WarmPool(settings, log);
     const repositories = new RepositoryCache(machine.sandbox, enrolment.machine_id);
-    this.chores.every(3_600_000, 'prune cached repositories', () => repositories.prune());
     this.checkoutRequests = new CheckoutRequests(settings, (token) => this.runs.holding(token));
     const { pool, outbox, checkoutRequests } = this;
     this.runs = new Runs({ settings, machine, log, skills, repositories, checkoutRequests, pool, outbox });
+
+    const isActive = (conversationId: string): boolean => this.runs.hasIn(conversationId);
+    this.sweeper = new Sweeper({ settings, machine, log, pool }, this.link, isActive);
+    this.diskUse = new DiskUse(machine.sandbox, repositories.directory, isActive);
+    this.headroom = new Headroom(
+      settings,
+      [machine.sandbox.workRoot, profile.path('daemon')],
+      () => outbox.undeliveredBytes,
+    );
+    // By the clock that counts sleep, and first on connecting, so that a laptop that is seldom on is cleaned too.
+    this.chores.every(Math.min(1_000, settings.daemon_sweep_interval), 'clean up', async () => {
+      if (this.waitingFor().length > 0 || elapsedMs() - this.sweptAt < settings.daemon_sweep_interval) return;
+      this.sweptAt = elapsedMs();
+      await Promise.all([this.sweeper.ask(), skills.prune(), repositories.prune()]);
+    });
   }
 
   static async start(parts: DaemonParts): Promise<Daemon> {
@@ -81,7 +104,7 @@ export class Daemon {
   }
 
   status(): DaemonStatus {
-    const { settings, enrolment, machine } = this.parts;
+    const { settings, enrolment, machine, signals } = this.parts;
     return {
       pid: process.pid,
       version: VERSION,
@@ -93,15 +116,41 @@ export class Daemon {
       warm_processes: this.pool.count,
       warm_memory_mb: Math.round(this.pool.bytes / 2 ** 20),
       undelivered_tasks: this.outbox.taskIds().filter((id) => !this.runs.has(id)).length,
+      undelivered_mb: Math.ceil(this.outbox.undeliveredBytes / 2 ** 20),
+      paused: this.headroom.shortage,
+      drain_timeout_ms: settings.daemon_drain_timeout,
+      stopping_by: signals.dueAt?.toISOString(),
       ...machine.check(),
     };
   }
 
+  async details(withDisk: boolean): Promise<DaemonDetails> {
+    const disk = withDisk ? await this.diskUse.read() : undefined;
+    return { runs: this.runs.list(), kept_directories: this.sweeper.kept, disk };
+  }
+
+  /** Takes no new work, and resolves when its runs have finished or their time is up. */
+  async drain(): Promise<void> {
+    const { signals, log } = this.parts;
+    this.phase = 'draining';
+    this.sendStatus();
+    void this.pool.close();
+    if (this.runs.count > 0)
+      log.info(
+        { runs: this.runs.list(), until: signals.dueAt },
+        'waiting for runs to finish; another signal ends them',
+      );
+    const askedAt = this.lastSentAt;
+    const wasHeard = () => this.waitingFor().length > 0 || this.lastAnsweredAt >= askedAt;
+    const heard = until('the server to send no more', wasHeard, 2_000).catch(() => undefined);
+    await Promise.race([heard.then(() => this.runs.finished()), signals.due]);
+  }
+
   /** Goes offline first, so that the runs it stops are not retried here. What cannot be delivered now stays on disk. */
   async stop(): Promise<void> {
-    this.accepting = false;
+    this.phase = 'stopping';
     this.sendStatus();
-    await this.runs.stopAll();
+    await Promise.all([this.runs.stopAll(), this.sweeper.stop()]);
     const delivered = () => !this.link.isConnected || this.outbox.taskIds().length === 0;
     await until('the last reports', delivered, 3_000).catch(() =>
       this.parts.log.warn('some reports wait on disk for the next start'),
@@ -115,7 +164,9 @@ export class Daemon {
     await this.runs.recover();
     await this.checkoutRequests.listen();
     this.logMachine();
+    await this.checkHeadroom();
     this.link.open();
+    this.chores.every(1_000, 'check for room', () => this.checkHeadroom());
     this.chores.every(settings.daemon_heartbeat_interval, 'heartbeat', () => this.sendStatus());
     this.chores.every(250, 'watch the link', () => {
       if (!this.answeredOnThisConnection) this.sendStatus();
@@ -128,6 +179,14 @@ export class Daemon {
       this.logMachine();
       this.sendStatus();
     });
+  }
+
+  private async checkHeadroom(): Promise<void> {
+    if (!(await this.headroom.check())) return;
+    const { shortage } = this.headroom;
+    if (shortage) this.parts.log.warn({ reason: shortage }, 'taking no new work');
+    else this.parts.log.info('taking work again');
+    this.sendStatus();
   }
 
   private logMachine(): void {
@@ -162,7 +221,7 @@ export class Daemon {
       connection: this.link.connectionId,
       sent_at: this.lastSentAt,
       heartbeat_ms: Math.round(settings.daemon_heartbeat_interval),
-      accepting: this.accepting,
+      accepting: this.phase === 'serving' && !this.headroom.shortage,
       device_info: `${settings.daemon_device_name} (${process.platform} ${process.arch})`,
       max_concurrent_tasks: settings.daemon_max_concurrent_tasks,
       tools: tools.map(({ provider, profile_id, profile_fingerprint, version, problem }) => ({
@@ -170,7 +229,7 @@ export class Daemon {
         profile_id,
         profile_fingerprint,
         host: settings.agent_runtime_name ?? settings.daemon_device_name,
-        metadata: { version, isolation, problem: problem?.slice(0, 2_000) },
+        metadata: { version, isolation, problem: (this.headroom.shortage ?? problem)?.slice(0, 2_000) },
       })),
       held: this.outbox.taskIds(),
     });

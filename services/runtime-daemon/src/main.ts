@@ -1,34 +1,68 @@
-import { privateDirectory, Profile } from '@retinue/home';
-import { createLogger, readSettings, runProgram, serveProbes, shutdownSignal } from '@retinue/observability';
+import { randomUUID } from 'node:crypto';
+import { privateDirectory, Profile, writePrivateFile } from '@retinue/home';
+import {
+  createLogger,
+  limitShutdown,
+  readSettings,
+  runProgram,
+  serveProbes,
+  type Logger,
+} from '@retinue/observability';
 import { Daemon } from './daemon.js';
 import { Machine } from './machine/machine.js';
+import { Sandbox } from './machine/sandbox.js';
 import { DaemonSettings } from './settings.js';
+import { loadEnvironment, saveEnvironment } from './upkeep/service-environment.js';
+import { StopSignals } from './upkeep/stop-signals.js';
 
-await runProgram(async () => {
-  const settings = readSettings(DaemonSettings, process.env);
-  if (process.argv.includes('--check-settings')) return;
-  const profile = new Profile();
-  privateDirectory(profile.path('daemon'));
-  if (process.argv.includes('--check'))
-    return console.log(JSON.stringify((await Machine.open(settings, profile)).check()));
+const hasFlag = (flag: string): boolean => process.argv.includes(flag);
 
+async function serve(settings: DaemonSettings, profile: Profile, log: Logger): Promise<void> {
   const enrolment = profile.enrolment();
   if (!enrolment) throw new Error('This machine is not enrolled. Start the daemon with "retinue daemon start".');
-  const stopped = shutdownSignal();
-  const log = createLogger(settings.log_level).child({ service: 'runtime-daemon' });
+  const signals = new StopSignals(settings, profile);
 
   let daemon: Daemon | undefined;
+  // Runs can reach this port, and must not learn of each other there.
+  const key = randomUUID();
   const probes = await serveProbes(settings, {
     waitingFor: () => daemon?.waitingFor() ?? ['start-up'],
-    status: () => daemon?.status() ?? null,
+    status: async (query) =>
+      daemon
+        ? { ...daemon.status(), ...(query.get('key') === key && (await daemon.details(query.has('disk')))) }
+        : null,
   });
   if (!profile.daemonProcess.claim(process.pid, probes.port))
     throw new Error('A daemon is already running for this profile.');
+  writePrivateFile(profile.statusKey, key);
 
-  daemon = await Daemon.start({ settings, profile, enrolment, log, machine: await Machine.open(settings, profile) });
+  const machine = await Machine.open(settings, profile);
+  daemon = await Daemon.start({ settings, profile, enrolment, log, machine, signals });
   log.info({ probe_port: probes.port, machine_id: enrolment.machine_id }, 'ready');
-  const refusal = await Promise.race([stopped, daemon.refused]);
+  const refusal = await Promise.race([signals.asked.then(() => daemon.drain()), daemon.refused]);
+  limitShutdown();
   await daemon.stop();
   if (refusal) throw new Error(refusal);
   log.info('stopped');
+}
+
+await runProgram(async () => {
+  const profile = new Profile();
+  if (hasFlag('--service')) loadEnvironment(profile);
+  const settings = readSettings(DaemonSettings, process.env);
+  if (hasFlag('--check-settings')) return;
+  privateDirectory(profile.path('daemon'));
+  if (hasFlag('--check')) return console.log(JSON.stringify((await Machine.open(settings, profile)).check()));
+  if (hasFlag('--save-environment')) return saveEnvironment(profile, new Sandbox(settings, profile));
+
+  const file = hasFlag('--background') || hasFlag('--service') ? profile.daemonLog : undefined;
+  const log = createLogger(settings, file).child({ service: 'runtime-daemon' });
+  const logFailure = (err: unknown): void => {
+    if (file) log.error({ err }, 'the daemon failed');
+  };
+  process.on('uncaughtExceptionMonitor', logFailure);
+  await serve(settings, profile, log).catch((error: unknown) => {
+    logFailure(error);
+    throw error;
+  });
 });

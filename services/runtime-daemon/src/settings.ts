@@ -11,9 +11,11 @@ import {
   Optional,
   text,
 } from '@retinue/contracts';
+import { DEFAULT_DRAIN_MS } from '@retinue/home';
 import { ProcessSettings } from '@retinue/observability';
 
 const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
 
 /** In a container, its own limit. */
 const memoryBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -35,6 +37,15 @@ export class DaemonSettings extends ProcessSettings {
   /** How long a tool's process waits for its conversation's next turn, and how much memory all such may hold. */
   @Field(duration()) daemon_warm_for: number = 5 * MINUTE_MS;
   @Field(int()) daemon_warm_memory_mb: number = Math.min(4_096, Math.round(memoryBytes() / 4 / 2 ** 20));
+  @Field(duration()) daemon_drain_timeout: number = DEFAULT_DRAIN_MS;
+  /** For a service manager that is known to wait for the drain. */
+  @Field(bool()) daemon_drain_on_sigterm: boolean = false;
+  @Field(duration({ min: 100 })) daemon_sweep_interval: number = 15 * MINUTE_MS;
+  /** How long after its last run a directory stays, if no issue or chat says. */
+  @Field(duration({ min: 1_000, max: 3_650 * DAY_MS })) daemon_keep_idle_for: number = 7 * DAY_MS;
+  /** Past either of these, the daemon takes no new work. The second's default depends on the disk's size. */
+  @Field(int({ min: 1 })) daemon_spool_limit_mb: number = 1_024;
+  @Optional(int()) daemon_min_free_disk_mb?: number;
   /** How long git may show no progress while it checks a repository out. */
   @Field(duration({ min: 100 })) daemon_git_watchdog: number = 10 * MINUTE_MS;
   /** For these four, 0 means no limit. */

@@ -23,7 +23,7 @@ const operatorEnvironment = (profile: Profile): Environment => ({
 
 /** Holding the services' NATS credentials is what makes the caller an operator. */
 async function onBus<Result>(env: Environment, work: (bus: Bus) => Promise<Result>): Promise<Result> {
-  const bus = await Bus.connect('admin', readSettings(BusSettings, env), createLogger('silent'));
+  const bus = await Bus.connect('admin', readSettings(BusSettings, env), createLogger({ log_level: 'silent' }));
   try {
     return await work(bus);
   } finally {

@@ -1,5 +1,6 @@
 import { createClient, hasCode, nodeTransport } from '@retinue/client';
 import { DEFAULT_PORT, signInLink } from '@retinue/contracts';
+import { Chores } from '@retinue/flow';
 import {
   privateDirectory,
   programPath,
@@ -13,6 +14,7 @@ import {
   createLogger,
   ProcessSettings,
   readSettings,
+  rotateInPlace,
   serveProbes,
   shutdownSignal,
   type Environment,
@@ -53,7 +55,13 @@ async function choosePorts(port = process.env.RETINUE_PORT || String(DEFAULT_POR
 
 async function startServices(env: Environment, profile: Profile, cleanUps: CleanUp[]) {
   const settings = readSettings(ProcessSettings, env);
-  const log = createLogger(settings.log_level, profile.path('server', 'retinue.log'));
+  const log = createLogger(settings, profile.path('server', 'retinue.log'));
+  const chores = new Chores((err) => log.warn({ err }, 'a log was not rotated'));
+  for (const server of ['postgres', 'redis', 'nats'])
+    chores.every(5_000, server, () =>
+      rotateInPlace(profile.path('server', `${server}.log`), settings.log_max_mb * 2 ** 20),
+    );
+  cleanUps.push(() => chores.stop());
   const started = await Promise.allSettled(
     [access, agentConfig, mcpRegistry, runScheduler, collab, audit].map((service) =>
       service.start(env, log.child({ service: service.name })),
@@ -99,7 +107,7 @@ async function startDaemon(profile: Profile, cleanUps: CleanUp[]): Promise<void>
     /^RETINUE_(NATS_|DATABASE_|REDIS_|SECRET_|AUDIT_|PROBE_|SERVER_URL|TOKEN|JOIN_TOKEN|WORKSPACE_ID)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !serversOnly.test(name)));
   cleanUps.push(() => profile.daemonProcess.stop());
-  const { failed } = await execa(process.execPath, [programPath('cli'), 'daemon', 'restart'], {
+  const { failed } = await execa(process.execPath, [programPath('cli'), 'daemon', 'restart', '--now'], {
     env: { ...env, RETINUE_PROFILE: profile.name ?? '' },
     extendEnv: false,
     stdio: ['ignore', 'inherit', 'inherit'],

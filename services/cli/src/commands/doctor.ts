@@ -43,6 +43,7 @@ async function checkMachine(session: Session): Promise<Finding[]> {
             : `It cannot reach ${status.server_url}. See "retinue daemon logs".`,
         ]
       : ['daemon', false, 'Not running. To run agents on this machine: "retinue daemon start".'],
+    ...(status?.paused ? [['room', false, `The daemon takes no new work. ${status.paused}`] as Finding] : []),
     ['isolation', !isolation_problem, isolation_problem ?? isolation],
     ...tools.map(({ label, version = '', path, problem }): Finding => [
       'tool',

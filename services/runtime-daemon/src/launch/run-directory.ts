@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, realpathSync, utimesSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Spawnable } from '../machine/isolation.js';
 import { homeOf } from '../machine/machine-files.js';
@@ -21,6 +21,12 @@ export function makeParent(path: string): string {
   return path;
 }
 
+const ownerFile = (directory: string): string => join(directory, 'owner');
+
+/** The daemon that last ran there, if the directory says. */
+export const ownerOf = (directory: string): string | undefined =>
+  existsSync(ownerFile(directory)) ? readFileSync(ownerFile(directory), 'utf8') : undefined;
+
 /** What a conversation has on disk, which lasts from run to run. Its modification time is that of its last run. */
 export class RunDirectory {
   readonly path: string;
@@ -31,6 +37,7 @@ export class RunDirectory {
     conversationId: string,
   ) {
     this.path = makeParent(join(sandbox.workRoot, basename(conversationId)));
+    if (ownerOf(this.path) !== sandbox.owner) writeFileSync(ownerFile(this.path), sandbox.owner, { mode: 0o600 });
     utimesSync(this.path, new Date(), new Date());
     this.work = join(this.path, 'work');
     makeOwnedDirectory(sandbox.user, this.work);

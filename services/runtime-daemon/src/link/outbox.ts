@@ -50,6 +50,13 @@ export class Outbox {
     return [...this.deliveries.keys()];
   }
 
+  get undeliveredBytes(): number {
+    return [...this.deliveries.values()].reduce(
+      (sum, { spool, stored }) => sum + (stored < spool.count ? spool.bytesFrom(stored) : 0),
+      0,
+    );
+  }
+
   /** Returns false for a task that this daemon has seen before. */
   open(taskId: string): boolean {
     if (this.deliveries.has(taskId) || this.closed.has(taskId)) return false;

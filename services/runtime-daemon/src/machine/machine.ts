@@ -48,7 +48,7 @@ export class Machine {
   private tools = new Map<string, InstalledTool>();
 
   private constructor(
-    private readonly settings: DaemonSettings,
+    settings: DaemonSettings,
     private readonly profile: Profile,
   ) {
     this.sandbox = new Sandbox(settings, profile);
@@ -128,12 +128,11 @@ export class Machine {
     const known = this.tools.get(keyOf(wanted));
     if (known?.stamp === stamp) return known;
 
-    const extra = this.settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
     const env = baseEnvironment(descriptor, {
       from: { ...process.env, PATH },
       user: sandbox.user,
       binDirectory: sandbox.binDirectory,
-      extra,
+      extra: sandbox.passedEnv,
     });
     const installation = installationOf(real);
     let failure: string | undefined;

@@ -20,6 +20,10 @@ export class Sandbox {
   readonly binDirectory: string;
   /** Holds a note of each live process, and of what was put on disk for it. */
   readonly manifests: string;
+  /** Marks this daemon's directories, among those of others that share `workRoot`. */
+  readonly owner: string;
+  /** The machine owner's additions to the variables that tools inherit. */
+  readonly passedEnv: string[];
   isolation: Isolation = 'unavailable';
   /** Why isolation is unavailable, and how to mend that. */
   problem?: string;
@@ -35,6 +39,8 @@ export class Sandbox {
     this.user = toolUser(settings.daemon_run_as, join(this.workRoot, '.home'));
     this.binDirectory = join(this.workRoot, '.bin');
     this.manifests = profile.path('daemon', 'processes');
+    this.owner = `${profile.enrolment()?.daemon_id} ${profile.directory}`;
+    this.passedEnv = settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
     // The default home too: it is where `retinue` looks for a sign-in when its environment is cleared.
     this.hidden = [this.workRoot, profile.home, defaultHome()]
       .filter((path) => existsSync(path))

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { RUN_MARKER } from '@retinue/home';
 import { Masker } from '@retinue/secrets';
 import ms from 'ms';
@@ -56,15 +55,22 @@ function quote(stderr: string): string {
  * does that user's own configuration. A tool can write all of those, so git never has the daemon's rights.
  */
 export class Git {
-  /** Resolves when `signal` aborts, which ends any command. */
-  readonly stopped: Promise<unknown>;
-
+  /** @param signal Ends any command. */
   constructor(
     private readonly sandbox: Sandbox,
     private readonly settings: DaemonSettings,
     readonly signal: AbortSignal,
-  ) {
-    this.stopped = once(signal, 'abort');
+  ) {}
+
+  /** Resolves as `promise` does, or with nothing once git is stopped. */
+  unlessStopped<T>(promise: Promise<T>): Promise<T | void> {
+    const { signal } = this;
+    return new Promise((resolve, reject) => {
+      const stopped = (): void => resolve();
+      if (signal.aborted) return stopped();
+      signal.addEventListener('abort', stopped);
+      void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', stopped));
+    });
   }
 
   /** Returns what it printed. */
@@ -83,6 +89,7 @@ export class Git {
   async execute(place: Place, command: string[]): Promise<string> {
     const { sandbox, settings, signal } = this;
     const { cwd, writable = [cwd], readable = [], silenceMs = settings.daemon_git_watchdog } = place;
+    if (sandbox.problem) throw new GitFailure(sandbox.problem);
     const processId = randomUUID();
     const env = { ...(await this.environment()), [RUN_MARKER]: processId };
     signal.throwIfAborted();
@@ -99,7 +106,7 @@ export class Git {
       stderr: () => void silence?.refresh(),
     });
     child.closeInput();
-    const first = await Promise.race([child.exited, silent, this.stopped]);
+    const first = await this.unlessStopped(Promise.race([child.exited, silent]));
     clearTimeout(silence);
     silence = undefined;
     await child.stop(settings.daemon_stop_grace);
@@ -114,11 +121,10 @@ export class Git {
 
   /** No agent's variables: they could steer what is written to the cache that other agents read. */
   private async environment(): Promise<Record<string, string>> {
-    const { user, binDirectory, workRoot } = this.sandbox;
+    const { user, binDirectory, workRoot, passedEnv: extra } = this.sandbox;
     const PATH = await searchPath();
     if (!(await which('git', { path: PATH, nothrow: true })))
       throw new GitFailure('This machine has no git. Install it.');
-    const extra = this.settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
     return {
       ...baseEnvironment(
         { inheritsEnv: '', home: { path: '' } },

@@ -38,7 +38,7 @@ export class RepositoryCache {
   cloneInto(git: Git, workspaceId: string, url: string, target: string): Promise<void> {
     const entry = join(makeParent(this.directory), digest([this.machineId, workspaceId, url]));
     const askedAt = performance.now();
-    return this.inTurn(entry, git.stopped, async (queue) => {
+    return this.inTurn(entry, git, async (queue) => {
       git.signal.throwIfAborted();
       // Those who waited together share one fetch.
       if (queue.freshAt < askedAt) {
@@ -55,14 +55,14 @@ export class RepositoryCache {
     for (const entry of entriesOf(this.directory).map((name) => join(this.directory, name))) {
       const usedAt = statSync(entry, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       if (Date.now() - usedAt > UNUSED_FOR_MS && !this.queues.has(entry))
-        await this.inTurn(entry, Promise.resolve(), () => removeTree(entry));
+        await this.inTurn(entry, undefined, () => removeTree(entry));
     }
   }
 
-  /** Whoever gives up waiting is let in at once, and must then leave the entry alone. */
-  private inTurn(entry: string, givesUp: Promise<unknown>, work: (queue: Queue) => Promise<void>): Promise<void> {
+  /** One whose git is stopped is let in at once, and must then leave the entry alone. */
+  private inTurn(entry: string, git: Git | undefined, work: (queue: Queue) => Promise<void>): Promise<void> {
     const queue = this.queues.get(entry) ?? { tail: Promise.resolve(), freshAt: -1 };
-    const done = Promise.race([queue.tail, givesUp]).then(() => work(queue));
+    const done = (git?.unlessStopped(queue.tail) ?? queue.tail).then(() => work(queue));
     const tail: Promise<unknown> = Promise.allSettled([queue.tail, done]).then(
       () => queue.tail === tail && this.queues.delete(entry),
     );

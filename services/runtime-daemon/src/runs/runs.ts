@@ -1,4 +1,5 @@
 import type { Dispatch } from '@retinue/contracts';
+import type { DaemonDetails } from '@retinue/home';
 import { hashToken } from '@retinue/secrets';
 import { Counter, Gauge } from 'prom-client';
 import { PlacedFiles } from '../launch/placed-files.js';
@@ -22,6 +23,14 @@ export class Runs {
 
   get count(): number {
     return this.active.size;
+  }
+
+  list(): DaemonDetails['runs'] {
+    return [...this.active.values()].map(({ dispatch: { task_id, agent_name } }) => ({ task_id, agent_name }));
+  }
+
+  hasIn(conversationId: string): boolean {
+    return [...this.active.values()].some(({ dispatch }) => dispatch.conversation_id === conversationId);
   }
 
   has(taskId: string): boolean {
@@ -89,10 +98,15 @@ export class Runs {
     }
   }
 
+  /** Resolves when none is left, counting those that start meanwhile. */
+  async finished(): Promise<void> {
+    while (this.active.size > 0) await Promise.all([...this.active.values()].map(({ done }) => done));
+  }
+
   async stopAll(): Promise<void> {
-    const runs = [...this.active.values()];
-    for (const run of runs) run.interrupt(failure('runtime_recovery', 'The daemon was stopped during this run.'));
-    await Promise.all(runs.map(({ done }) => done));
+    for (const run of this.active.values())
+      run.interrupt(failure('runtime_recovery', 'The daemon was stopped during this run.'));
+    await this.finished();
     await this.context.pool.close();
   }
 }

@@ -2,7 +2,9 @@
  * Whole directory trees, through the system's own programs. Those follow no link, manage any depth, and leave the
  * daemon's thread free.
  */
-import { delimiter } from 'node:path';
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { delimiter, dirname } from 'node:path';
 import { execa } from 'execa';
 
 const system = execa({
@@ -11,9 +13,23 @@ const system = execa({
   stdin: 'ignore',
 });
 
-export async function removeTree(path: string): Promise<void> {
-  if (!(await system('rm', ['-rf', path], { reject: false, stderr: 'ignore' })).failed) return;
+export async function removeTree(path: string, cancelSignal?: AbortSignal): Promise<void> {
+  const run = system({ cancelSignal });
+  if (!existsSync(path) || !(await run('rm', ['-rf', path], { reject: false, stderr: 'ignore' })).failed) return;
   // Go's module cache, for one, is read-only. Files keep their modes, as a hard link shares its mode with one outside.
-  await system('find', [path, '-type', 'd', '!', '-perm', '-700', '-exec', 'chmod', 'u+rwx', '{}', ';']);
-  await system('rm', ['-rf', path]);
+  await run('find', [path, '-type', 'd', '!', '-perm', '-700', '-exec', 'chmod', 'u+rwx', '{}', ';']);
+  await run('rm', ['-rf', path]);
+}
+
+/** Some caches hold an empty file named `.git`, which is no repository. */
+export async function repositoriesIn(path: string): Promise<string[]> {
+  if (!existsSync(path) || (await readdir(path)).length === 0) return [];
+  const { stdout } = await system('find', [path, '-name', '.git', '-prune', '!', '-empty', '-print0']);
+  return stdout.split('\0').filter(Boolean).map(dirname);
+}
+
+/** Files come and go while it counts, so it counts what it can. */
+export async function bytesOf(paths: string[]): Promise<Map<string, number>> {
+  const { stdout } = await system('du', ['-sk', ...paths], { reject: false, stderr: 'ignore' });
+  return new Map([...stdout.matchAll(/^(\d+)\t(.*)$/gm)].map(([, kib, path]) => [path!, Number(kib) * 1024]));
 }

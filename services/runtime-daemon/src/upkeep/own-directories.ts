@@ -1,0 +1,44 @@
+import { lstatSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { isUUID } from 'class-validator';
+import { ownerOf } from '../launch/run-directory.js';
+import type { Sandbox } from '../machine/sandbox.js';
+
+export interface OwnDirectory {
+  conversationId: string;
+  path: string;
+  lastRunAt: number;
+  madeAt: Date;
+}
+
+const lstat = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+
+/**
+ * A conversation's directory, if it is this daemon's to remove: the root may be shared with another daemon, or hold a
+ * person's own files. One that names no owner is known by its shape.
+ */
+export function ownDirectory({ workRoot, owner }: Sandbox, conversationId: string): OwnDirectory | undefined {
+  const path = join(workRoot, conversationId);
+  try {
+    const stats = isUUID(conversationId) ? lstat(path) : undefined;
+    if (!stats?.isDirectory()) return undefined;
+    const named = ownerOf(path);
+    const isOwn = named ? named === owner : lstat(join(path, 'work'))?.isDirectory();
+    return isOwn ? { conversationId, path, lastRunAt: stats.mtimeMs, madeAt: stats.birthtime } : undefined;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EACCES') return undefined;
+    throw error;
+  }
+}
+
+export async function ownDirectories(sandbox: Sandbox): Promise<OwnDirectory[]> {
+  const found: OwnDirectory[] = [];
+  for (const name of await readdir(sandbox.workRoot)) {
+    const directory = ownDirectory(sandbox, name);
+    if (directory) found.push(directory);
+    await letOthersRun();
+  }
+  return found;
+}
