@@ -1,4 +1,4 @@
-import { cp, readFile, rm } from 'node:fs/promises';
+import { cp, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { transformFile } from '@swc/core';
 import { build } from 'esbuild';
@@ -93,7 +93,13 @@ const bundle = (entries, outdir, overrides) =>
     ...overrides,
   });
 
-await Promise.all(['dist', '.cache/scripts'].map((path) => rm(join(root, path), { recursive: true, force: true })));
+// The console has a build of its own.
+const earlier = (await readdir(join(root, 'dist')).catch(() => [])).filter((name) => name !== 'console');
+await Promise.all(
+  [...earlier.map((name) => `dist/${name}`), '.cache/scripts'].map((path) =>
+    rm(join(root, path), { recursive: true, force: true }),
+  ),
+);
 // Separate bundles, so that the CLI and the daemon share no chunk with the servers.
 await Promise.all([
   bundle(servers, 'dist'),

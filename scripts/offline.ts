@@ -1,5 +1,5 @@
 /**
- * Gets the servers and the real coding tools, then runs Node with the given arguments where only loopback exists.
+ * Gets the servers, Chromium and the real coding tools, then runs Node with the given arguments where only loopback exists.
  * A real tool under test then cannot reach its vendor, whatever its settings.
  */
 import { chosenRigs } from '@retinue/harnesses/rigs/index';
@@ -10,6 +10,9 @@ import { execa } from 'execa';
 const say = (line: string): void => console.error(line);
 
 await obtainPrograms(['postgres', 'redis-server', 'nats-server', 'bwrap'], say);
+// Only the console's tests need it, and they fail by themselves without it.
+if (!process.argv[2]?.endsWith('demo.js') && !process.env.CHROMIUM)
+  await obtainPrograms(['chromium'], say).catch((error: Error) => say(error.message));
 for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say);
 
 // Ctrl-C reaches the whole group. Staying alive through it lets the command clean up before the prompt returns.

@@ -41,7 +41,20 @@ ifChanged('node_modules/.stamp', ['package-lock.json'], 'Installing packages…'
   '--no-fund',
   '--loglevel=error',
 ]);
-ifChanged('dist/.stamp', ['package-lock.json', 'nest-cli.json', ...sources], 'Building…', [
+const serverSources = sources.filter((path) => !path.startsWith('services/console/'));
+ifChanged('dist/.stamp', ['package-lock.json', 'nest-cli.json', ...serverSources], 'Building…', [
   process.execPath,
   'scripts/build.mjs',
+]);
+// Of the contracts it loads only the files that its Vite configuration names. The rest are types to it.
+const consoleSources = sources.filter((path) =>
+  /^(services\/console\/|libs\/client\/|libs\/contracts\/src\/(addresses|draft-settings|errors|\w+-states)\.ts)/.test(
+    path,
+  ),
+);
+ifChanged('dist/console/.stamp', ['package-lock.json', ...consoleSources], 'Building the console…', [
+  process.execPath,
+  'node_modules/vite/bin/vite.js',
+  'build',
+  'services/console',
 ]);

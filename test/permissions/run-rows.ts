@@ -39,6 +39,8 @@ export const RUN_ROWS = [
   row('listRuntimeModels', members('runtime_not_found'), publicRuntime, undefined, 'of a public runtime'),
   row('listRuntimeSkills', RUNTIME_USERS, theRuntime),
 
+  row('getRunStatistics', members()),
+
   row('listProfiles', members()),
   row('createProfile', adminsOnly(), profile, 'profile.created'),
   row(

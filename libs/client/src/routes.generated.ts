@@ -45,6 +45,7 @@ export const ROUTES = {
   getIssue: ['GET', '/api/v1/workspaces/{workspace_id}/issues/{issue_id}'],
   getMe: ['GET', '/api/v1/me'],
   getRecap: ['GET', '/api/v1/workspaces/{workspace_id}/tasks/{task_id}/recap'],
+  getRunStatistics: ['GET', '/api/v1/workspaces/{workspace_id}/run-statistics'],
   getRuntimeActivity: ['GET', '/api/v1/workspaces/{workspace_id}/runtimes/{runtime_id}/activity'],
   getRuntimeUsage: ['GET', '/api/v1/workspaces/{workspace_id}/runtimes/{runtime_id}/usage'],
   getSkill: ['GET', '/api/v1/workspaces/{workspace_id}/skills/{skill_id}'],

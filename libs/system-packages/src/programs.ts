@@ -11,6 +11,8 @@ const PACKAGES = {
   'redis-server': { debian: 'redis-server', homebrew: 'redis' },
   'nats-server': { debian: 'nats-server', homebrew: 'nats-server' },
   bwrap: { debian: 'bubblewrap', homebrew: undefined },
+  /** For the console's tests. */
+  chromium: { debian: 'chromium', homebrew: undefined },
 };
 
 export type ProgramName = keyof typeof PACKAGES;
@@ -34,7 +36,8 @@ const subdirectories = (parent: string, prefix = ''): string[] =>
 
 /** Debian and Homebrew both keep Postgres off the PATH. Newest first. */
 const programDirectories = (root: string): string[] => [
-  ...['usr/bin', 'usr/sbin'].map((path) => join(root, path)),
+  // Chromium's script in usr/bin works only where it is installed.
+  ...['usr/lib/chromium', 'usr/bin', 'usr/sbin'].map((path) => join(root, path)),
   ...[
     ...subdirectories(join(root, 'usr/lib/postgresql')),
     ...['opt/homebrew/opt', 'usr/local/opt'].flatMap((path) => subdirectories(join(root, path), 'postgresql@')),
@@ -59,7 +62,8 @@ function findIn(name: ProgramName, narrow: (directories: string[]) => string[]):
   if (!path) return undefined;
   const libraries = ['usr/lib', 'lib']
     .flatMap((parent) => subdirectories(join(root, parent)))
-    .filter((directory) => basename(directory).includes('-linux-'));
+    .filter((directory) => basename(directory).includes('-linux-'))
+    .flatMap((directory) => [directory, ...subdirectories(directory, 'pulseaudio')]);
   return { path, env: libraries.length > 0 ? { LD_LIBRARY_PATH: libraries.join(delimiter) } : {} };
 }
 

@@ -1,5 +1,6 @@
 import type { SignedIn } from '@retinue/contracts';
 import type { Command } from 'commander';
+import { approvedInBrowser } from './browser-sign-in.js';
 import { ask, askSecret } from './input.js';
 import { notice } from './output.js';
 import type { Session } from './session.js';
@@ -36,12 +37,14 @@ async function withToken(session: Session, token: string): Promise<SignedIn> {
   return { user, token, workspace_id: workspace?.id ?? null };
 }
 
-export async function signIn(session: Session, { token, email }: Credentials): Promise<void> {
+export async function signIn(session: Session, { token, email, passwordStdin }: Credentials): Promise<void> {
   session.assertPerson();
   if (token !== undefined) {
     const given = token === true ? await askSecret(`Token for ${session.serverUrl}: `) : token;
     return remember(session, await withToken(session, given.trim()));
   }
+  if (email === undefined && !passwordStdin)
+    return remember(session, await withToken(session, await approvedInBrowser(session)));
   const credentials = {
     email: email ?? (await ask('Email: ', 'Give --email or --token.')),
     password: await askSecret('Password: '),

@@ -11,12 +11,16 @@ import { Calls } from './calls.js';
 import { DaemonProxy } from './daemon-proxy.js';
 import { GrpcServer } from './grpc/grpc-server.js';
 import { GrpcHealth } from './grpc/health.js';
+import { ConsoleFiles } from './rest/console-files.js';
 import { PagesController } from './rest/pages.controller.js';
 import { ProblemFilter, sendProblem } from './rest/problems.js';
 import { RestRoutes } from './rest/rest-routes.js';
 import { GatewaySettings } from './settings.js';
 
-@Module({ controllers: [PagesController], providers: [Calls, RestRoutes, GrpcServer, GrpcHealth, DaemonProxy] })
+@Module({
+  controllers: [PagesController],
+  providers: [Calls, RestRoutes, ConsoleFiles, GrpcServer, GrpcHealth, DaemonProxy],
+})
 class GatewayModule {}
 
 export const gateway: Service<RunningService & { port: number; grpcPort: number }> = {

@@ -165,4 +165,5 @@ export const migrations = [
      CREATE INDEX ON tasks (issue_id, position) WHERE issue_id IS NOT NULL;
      CREATE INDEX ON tasks (chat_id) WHERE chat_id IS NOT NULL;`,
   ),
+  sqlMigration('Statistics', '2027-01-02T07:55Z', 'CREATE INDEX ON tasks (workspace_id, created_at);'),
 ];

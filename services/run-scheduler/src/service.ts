@@ -25,6 +25,7 @@ import { Cancellations } from './tasks/cancellations.js';
 import { Intake } from './tasks/intake.js';
 import { Ledger } from './tasks/ledger.js';
 import { RecapsController } from './tasks/recaps.controller.js';
+import { StatisticsController } from './tasks/statistics.controller.js';
 import { TaskViews } from './tasks/task-views.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TranscriptsController } from './tasks/transcripts.controller.js';
@@ -42,6 +43,7 @@ import { UpkeepController } from './upkeep.controller.js';
     TriggersController,
     TurnsController,
     TasksController,
+    StatisticsController,
     TranscriptsController,
     RecapsController,
     UpkeepController,

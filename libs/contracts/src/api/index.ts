@@ -16,6 +16,7 @@ export * from './revisions.js';
 export * from './runtimes.js';
 export * from './skills.js';
 export * from './squads.js';
+export * from './statistics.js';
 export * from './tasks.js';
 export * from './usage.js';
 export * from './workspaces.js';

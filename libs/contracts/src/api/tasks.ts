@@ -1,4 +1,4 @@
-import { IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
+import { Can, IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import {
   bool,
@@ -82,6 +82,8 @@ export class Task {
   @Nullable(time()) dispatched_at!: string | null;
   @Nullable(time()) started_at!: string | null;
   @Nullable(time()) completed_at!: string | null;
+  @Optional(bool(), "It is the Agent Builder's, whose agent is hidden.") is_builder?: boolean;
+  @Can(['cancel'], 'Retrying takes `run` on its agent.') can?: 'cancel'[];
 }
 
 export const MESSAGE_TYPES = ['text', 'thinking', 'tool_use', 'tool_result', 'error'] as const;

@@ -22,7 +22,7 @@ async function readPasswords(): Promise<{ current_password?: string; password: s
 
 export function authCommands(program: Command, session: Session): void {
   withCredentials(program.command('login'))
-    .description('sign in with a password, a personal token or a one-time link')
+    .description('sign in through the browser, or with a password, a personal token or a one-time link')
     .argument('[link]', 'a sign-in link; with --password-stdin, it also replaces a lost password')
     .action(async (link: string | undefined, credentials: Credentials) => {
       if (!link) return signIn(session, credentials);

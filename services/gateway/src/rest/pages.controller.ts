@@ -2,7 +2,6 @@ import { Controller, Get, Header } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { RetinueError, VERSION } from '@retinue/contracts';
 import { FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
-import { JOIN_PAGE, LINK_PAGE_POLICY, SIGN_IN_PAGE } from './link-page.js';
 import { REFERENCE_PAGE_POLICY, referencePage, type ApiDocument } from './reference-page.js';
 
 @Controller()
@@ -33,19 +32,5 @@ export class PagesController {
   health() {
     if (!this.bus.isConnected) throw new RetinueError('unavailable', 'The gateway has lost its connection to NATS.');
     return { status: 'ok', version: VERSION };
-  }
-
-  @Get('sign-in')
-  @Header('content-type', 'text/html; charset=utf-8')
-  @Header('content-security-policy', LINK_PAGE_POLICY)
-  signIn() {
-    return SIGN_IN_PAGE;
-  }
-
-  @Get('join')
-  @Header('content-type', 'text/html; charset=utf-8')
-  @Header('content-security-policy', LINK_PAGE_POLICY)
-  join() {
-    return JOIN_PAGE;
   }
 }

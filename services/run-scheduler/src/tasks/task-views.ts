@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import {
+  allowed,
   DEFAULT_PAGE_SIZE,
   isAdmin,
+  isFinal,
+  manages,
   RetinueError,
   toPage,
   type ListTasks,
@@ -32,21 +35,31 @@ const WAIT_REASON = `CASE
  * originator alone. A run token reads its own conversation.
  * Takes `readerParameters` as $1 to $4.
  */
+export const IS_READABLE = `t.workspace_id = $1 AND (t.originator_id = $3 OR t.conversation_id = $4
+  OR t.chat_id IS NULL AND ($2 OR l.owner_id = $3 OR t.issue_id IS NOT NULL AND $3 IS NOT NULL))`;
+
 const READABLE = `
   SELECT t.id, t.position, t.workspace_id, t.agent_id, coalesce(t.runtime_id, l.runtime_id) AS runtime_id,
     t.conversation_id, t.originator_id, t.kind, t.status, t.priority, t.attempt, t.max_attempts, t.parent_task_id,
-    t.retry_task_id, substr(coalesce(t.summary, t.prompt), 1, 200) AS trigger_summary, l.owner_id,
+    t.retry_task_id, substr(coalesce(t.summary, t.prompt), 1, 200) AS trigger_summary, l.owner_id, l.hidden AS is_builder,
     t.issue_id, t.chat_id AS chat_session_id, t.trigger_comment_id, t.branch_name, t.result, t.error, t.failure_reason, t.work_dir,
     t.usage, t.receipt, t.message_count, t.created_at, t.dispatched_at, t.started_at, t.completed_at,
     ${WAIT_REASON} AS wait_reason
   FROM tasks t JOIN lanes l USING (agent_id) LEFT JOIN runtimes r ON r.id = l.runtime_id
-  WHERE t.workspace_id = $1 AND (t.originator_id = $3 OR t.conversation_id = $4
-    OR t.chat_id IS NULL AND ($2 OR l.owner_id = $3 OR t.issue_id IS NOT NULL AND $3 IS NOT NULL))`;
+  WHERE ${IS_READABLE}`;
 
-const readerParameters = (reader: Reader): unknown[] =>
+export const readerParameters = (reader: Reader): unknown[] =>
   reader.kind === 'run'
     ? [reader.workspace_id, false, null, reader.conversation_id]
     : [reader.workspace_id, isAdmin(reader), reader.user_id, null];
+
+export const mayCancel = (reader: Reader, { originator_id, owner_id }: TaskView): boolean =>
+  manages(reader, originator_id) || manages(reader, owner_id);
+
+const withActions = (task: TaskView, reader: Reader): TaskView => ({
+  ...task,
+  can: allowed({ cancel: !isFinal(task.status) && mayCancel(reader, task) }),
+});
 
 @Injectable()
 export class TaskViews {
@@ -56,7 +69,7 @@ export class TaskViews {
   async get(id: string, reader: Reader): Promise<TaskView> {
     const [task] = await this.store.query<TaskView>(`${READABLE} AND t.id = $5`, [...readerParameters(reader), id]);
     if (!task) throw new RetinueError('task_not_found', 'There is no such task, or it is not yours to see.');
-    return task;
+    return withActions(task, reader);
   }
 
   async list(
@@ -69,6 +82,10 @@ export class TaskViews {
       parameters,
     );
     const statement = `${READABLE} ${filters} ORDER BY t.position DESC LIMIT $${parameters.push(limit + 1)}`;
-    return toPage(await this.store.query<TaskView>(statement, parameters), limit);
+    const tasks = await this.store.query<TaskView>(statement, parameters);
+    return toPage(
+      tasks.map((task) => withActions(task, reader)),
+      limit,
+    );
   }
 }

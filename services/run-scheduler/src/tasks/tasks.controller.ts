@@ -5,7 +5,6 @@ import {
   cancelTask,
   getTask,
   listTasks,
-  manages,
   RetinueError,
   type ListTasks,
   type Member,
@@ -16,7 +15,7 @@ import {
 import { hashToken } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { Cancellations } from './cancellations.js';
-import { TaskViews, type Reader } from './task-views.js';
+import { mayCancel, TaskViews, type Reader } from './task-views.js';
 
 @Controller()
 export class TasksController {
@@ -38,8 +37,7 @@ export class TasksController {
 
   @Handles(cancelTask)
   async cancel({ task_id }: TaskRef, actor: Member) {
-    const { originator_id, owner_id } = await this.views.get(task_id, actor);
-    if (originator_id !== actor.user_id && !manages(actor, owner_id))
+    if (!mayCancel(actor, await this.views.get(task_id, actor)))
       throw new RetinueError(
         'forbidden',
         "Only the person who started a task, the agent's owner and admins can cancel it.",

@@ -1,0 +1,54 @@
+import { catalogue, counted } from '../kit';
+
+export const t = catalogue({
+  nav: ['Agent settings', '智能体设置'],
+  general: ['General', '常规'],
+  generalHint: ['How this agent presents itself to your team.', '此智能体在团队中的展示方式。'],
+  preview: ['Preview of a new chat', '新聊天预览'],
+  runtime: ['Runtime and model', '运行时与模型'],
+  runtimeHint: ['Changes apply to runs that are picked up afterwards.', '更改将应用于之后领取的运行。'],
+  chooseRuntime: ['Choose a runtime', '选择运行时'],
+  offline: [(name: string) => `${name}, offline`, (name: string) => `${name}（离线）`],
+  clearArguments: ['Clear the arguments', '清空参数'],
+  accessHint: [
+    'Who can assign, mention and chat with this agent. Being an admin gives no Access.',
+    '谁可以向此智能体分配任务、提及它或与它聊天。管理员身份不代表拥有访问权限。',
+  ],
+  ownerOnly: ['Only the agent’s owner can change Access.', '只有智能体的所有者可以更改访问权限。'],
+  managersOnly: ['Only the agent’s owner and admins can change this.', '只有智能体的所有者和管理员可以更改。'],
+  stale: [
+    'Someone changed this while you were editing. Save again to replace their change, or discard yours.',
+    '你编辑期间有人更改了此内容。再次保存将覆盖其更改，也可以放弃你的更改。',
+  ],
+  concurrencyHint: [
+    'Further runs wait in the queue. The machine has a limit too, and the smaller one applies.',
+    '超出的运行会排队等待。机器也有上限，以较小者为准。',
+  ],
+  runsAtOnce: ['Runs at once', '同时运行数'],
+  argumentsHint: [
+    'Passed to the tool one by one, with no shell. Other processes on the machine can read them, so put secrets in variables.',
+    '逐项传给工具，不经过 shell。机器上的其他进程可以看到它们，因此请把密钥放在变量中。',
+  ],
+  arguments: ['Arguments', '参数'],
+  argument: [(number: number) => `Argument ${number}`, (number: number) => `参数 ${number}`],
+  addArgument: ['Add argument', '添加参数'],
+  variablesHint: [
+    'Set when the tool starts. Use credentials with a narrow scope.',
+    '在工具启动时设置。请使用权限范围较小的凭据。',
+  ],
+  variables: ['Variables', '变量'],
+  locked: [(count: number) => `${counted(count, 'variable')}, locked`, (count: number) => `${count} 个变量，已锁定`],
+  noVariables: ['No variables', '没有变量'],
+  unlockHint: ['Unlocking is recorded in the audit log.', '解锁操作会记入审计日志。'],
+  adminsOnly: [
+    'Only workspace owners and admins can read or change variables.',
+    '只有工作区所有者和管理员可以查看或更改变量。',
+  ],
+  unlock: ['Unlock', '解锁'],
+  addVariable: ['Add variable', '添加变量'],
+  addVariables: ['Add variables', '添加变量'],
+  pasteEnv: ['Paste a .env', '粘贴 .env'],
+  envFile: ['Contents of the file', '文件内容'],
+  envHint: ['A name that is in the list already gets the new value.', '列表中已有的名称将使用新值。'],
+  lock: ['Lock', '锁定'],
+});

@@ -1,0 +1,5 @@
+export * from './live';
+export * from './queries';
+export * from './session';
+export * from './streams';
+export * from './workspace';

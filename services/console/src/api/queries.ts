@@ -1,0 +1,88 @@
+import { allPages, type Client } from '@retinue/client/client';
+import { NetworkError } from '@retinue/client/transport';
+import { hasCode, kindOf, RetinueError } from '@retinue/contracts/errors';
+import { infiniteQueryOptions, keepPreviousData, QueryClient, queryOptions, useInfiniteQuery, useSuspenseQuery, type InfiniteData } from '@tanstack/react-query';
+import { useEffect, useMemo } from 'react';
+import { api } from './session';
+
+type OperationName = keyof Client;
+type InputFor<Name extends OperationName> = NonNullable<Parameters<Client[Name]>[0]>;
+type OutputFor<Name extends OperationName> = Awaited<ReturnType<Client[Name]>>;
+type PagedName = { [Name in OperationName]: OutputFor<Name> extends { next_cursor: unknown } ? Name : never }[OperationName];
+type ItemOf<Name extends PagedName> = OutputFor<Name> extends { items: (infer Item)[] } ? Item : never;
+type PageOf<Name extends PagedName> = { items: ItemOf<Name>[]; next_cursor: string | null; total?: number };
+
+export type QueryName = OperationName;
+
+export const isPassing = (error: Error): boolean => error instanceof NetworkError || hasCode(error, 'unavailable');
+
+/** A key is an operation's name and its input. The live stream says what has gone stale, so nothing expires by age. */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { staleTime: Infinity, networkMode: 'always', retry: (failures, error) => isPassing(error) && failures < 1 },
+    mutations: { networkMode: 'always', gcTime: 0 },
+  },
+});
+
+const invoke = <Output>(name: OperationName, input: object, signal: AbortSignal) =>
+  (api[name] as (input: object, signal: AbortSignal) => Promise<Output>)(input, signal);
+
+export const read = <Name extends OperationName>(name: Name, input: InputFor<Name>) =>
+  queryOptions({ queryKey: [name, input], queryFn: ({ signal }) => invoke<OutputFor<Name>>(name, input, signal) });
+
+/** Every item of a list that is small by nature. */
+export const readAll = <Name extends PagedName>(name: Name, input: InputFor<Name>) =>
+  queryOptions({
+    queryKey: [name, input, 'all'],
+    queryFn: ({ signal }) => allPages((paging) => invoke<PageOf<Name>>(name, { ...input, ...paging }, signal)),
+  });
+
+/** The first page is small, to show quickly, and the later ones large, to keep ahead of scrolling. */
+export const readPages = <Name extends PagedName>(name: Name, input: InputFor<Name>) =>
+  infiniteQueryOptions({
+    queryKey: [name, input, 'pages'],
+    initialPageParam: undefined as string | undefined,
+    queryFn: ({ pageParam: cursor, signal }) => invoke<PageOf<Name>>(name, { ...input, cursor, limit: cursor ? 250 : 130 }, signal),
+    getNextPageParam: ({ next_cursor }) => next_cursor,
+  });
+
+export interface Pages<Item> {
+  items: Item[] | undefined;
+  total?: number;
+  /** Undefined at the end, and while a page is on its way. */
+  more?: () => void;
+  error: Error | null;
+  refetch: () => unknown;
+}
+
+export function usePages<Name extends PagedName>(name: Name, input: InputFor<Name>): Pages<ItemOf<Name>> {
+  const options = readPages(name, input);
+  const { data, error, refetch, hasNextPage, isFetching, fetchNextPage } = useInfiniteQuery({ ...options, placeholderData: keepPreviousData });
+  const key = JSON.stringify(options.queryKey);
+  // Otherwise coming back to a long list would read all of it again.
+  useEffect(() => () => keepFirstPage(JSON.parse(key) as unknown[]), [key]);
+  const items = useMemo(() => data && [...new Map(data.pages.flatMap((page) => page.items).map((item, index) => [(item as { id?: string }).id ?? index, item])).values()], [data]);
+  const more = hasNextPage && !isFetching && !error ? () => void fetchNextPage() : undefined;
+  return { items, total: data?.pages[0]?.total, more, error, refetch };
+}
+
+function keepFirstPage(queryKey: unknown[]): void {
+  const query = queryClient.getQueryCache().find<InfiniteData<unknown>>({ queryKey });
+  const data = query?.state.data;
+  if (data && data.pages.length > 1) query.setState({ data: { pages: data.pages.slice(0, 1), pageParams: data.pageParams.slice(0, 1) } });
+}
+
+/** Suspends until there is data, and leaves a failure to the route. Having been deleted since counts as one. */
+export function useData<Data, Key extends unknown[]>(options: Parameters<typeof useSuspenseQuery<Data, Error, Data, Key>>[0]): Data {
+  const { data, error } = useSuspenseQuery(options);
+  if (error instanceof RetinueError && kindOf(error.code).http === 404) throw error;
+  return data;
+}
+
+/** A machine or a whole log has to be asked for these, so nobody waits for them after a change. */
+const SLOW_READS: unknown[] = ['listRuntimeModels', 'listRuntimeSkills', 'verifyAudit'] satisfies OperationName[];
+
+export const isSlowRead = ([name]: readonly unknown[]): boolean => SLOW_READS.includes(name);
+
+export const refreshAll = (): Promise<void> =>
+  queryClient.invalidateQueries({ predicate: ({ queryKey }) => !isSlowRead(queryKey) });

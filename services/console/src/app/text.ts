@@ -1,0 +1,23 @@
+import { catalogue, type Theme } from '../kit';
+
+export const t = catalogue({
+  main: ['Main navigation', '主导航'],
+  skip: ['Skip to the content', '跳到正文'],
+  palette: ['Search or jump to…', '搜索或跳转…'],
+  switchWorkspace: ['Switch workspace', '切换工作区'],
+  newWorkspace: ['Create a workspace', '创建工作区'],
+  newIssue: ['New issue', '新建事项'],
+  newAgent: ['New agent', '新建智能体'],
+  connectMachine: ['Connect a machine', '连接机器'],
+  account: ['Account', '账户'],
+  apiReference: ['API reference', 'API 参考'],
+  signOut: ['Sign out', '退出登录'],
+  workspace: ['Workspace', '工作区'],
+  offline: ['Offline. What you see may be out of date. Reconnecting…', '已离线，显示的内容可能已过期。正在重新连接…'],
+});
+
+export const themeNames: Record<Theme, string> = catalogue({
+  system: ['System theme', '跟随系统'],
+  light: ['Light theme', '浅色主题'],
+  dark: ['Dark theme', '深色主题'],
+});

@@ -1,0 +1,33 @@
+import { catalogue } from '../kit';
+
+export const t = catalogue({
+  chats: ['Chats', '聊天'],
+  newChat: ['New chat', '新聊天'],
+  show: ['Show', '显示'],
+  active: ['Active', '进行中'],
+  noChats: ['No chats here.', '这里没有聊天。'],
+  pickTitle: ['Who do you want to talk to?', '你想和谁聊？'],
+  pickHint: ['A chat is yours alone. Admins cannot read it.', '聊天仅你可见，管理员也无法查看。'],
+  findAgent: ['Find an agent', '查找智能体'],
+  noAgents: ['There is no agent that you may run', '没有你可以运行的智能体'],
+  newAgent: ['New agent', '新建智能体'],
+  customize: ['Customize starters', '自定义开场白'],
+  starters: ['Conversation starters', '对话开场白'],
+  message: [(name: string) => `Message ${name}`, (name: string) => `发消息给 ${name}`],
+  messages: ['Messages', '消息'],
+  send: ['Send', '发送'],
+  stop: ['Stop', '停止'],
+  stopped: ['Stopped', '已停止'],
+  failed: ['The answer failed.', '回答失败。'],
+  viewRun: ['View the run', '查看运行'],
+  waitsItsTurn: ['Waiting for the answer before it…', '正在等待上一条回答…'],
+  pin: ['Pin', '置顶'],
+  unpin: ['Unpin', '取消置顶'],
+  pinned: ['Pinned', '已置顶'],
+  deleteBody: ['Its messages are deleted, and its runs are cancelled.', '其消息将被删除，运行将被取消。'],
+  isArchived: ['This chat is archived. Restore it to go on.', '此聊天已归档，恢复后可继续。'],
+  cannotSend: [
+    'You cannot run this agent now: it is archived, has no runtime, or you have no Access.',
+    '你目前无法运行此智能体：它已归档、没有运行时，或你没有访问权限。',
+  ],
+});

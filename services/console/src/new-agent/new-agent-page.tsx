@@ -1,0 +1,205 @@
+import type { Agent, AgentDraft, DraftFields, Runtime } from '@retinue/contracts';
+import { agentFromDraft } from '@retinue/contracts/draft-settings';
+import { useQuery } from '@tanstack/react-query';
+import { useNavigate, useSearch } from '@tanstack/react-router';
+import { clsx } from 'clsx';
+import { SparklesIcon, Trash2Icon } from 'lucide-react';
+import { Suspense, useState, type ReactNode } from 'react';
+import { NO_MODEL } from '../agent-fields/model';
+import { accessOf } from '../agent-fields/names';
+import { useRuntime } from '../agents/agent';
+import { api, can, queryClient, read } from '../api';
+import {
+  act,
+  Awaiting,
+  Button,
+  LeaveGuard,
+  messageOf,
+  Notice,
+  Page,
+  Split,
+  StepMark,
+  useEdits,
+  useSubmit,
+  words,
+} from '../kit';
+import { BuilderChat } from './builder';
+import { ConfigureStep } from './configure-step';
+import { DoneStep } from './done-step';
+import { RuntimeStep } from './runtime-step';
+import { t } from './text';
+import { draftQuery, savable, useAutosave } from './use-draft';
+
+const BLANK: DraftFields = {
+  ...NO_MODEL,
+  name: '',
+  description: '',
+  instructions: '',
+  conversation_starters: [],
+  skill_ids: [],
+  permission_scope: 'private',
+  member_ids: [],
+  avatar_url: '',
+};
+
+function copyOf(source: Agent, runtime_id: string | undefined): DraftFields {
+  const { description, instructions, conversation_starters, avatar_url, model, thinking_level, service_tier } = source;
+  return {
+    name: t.copyName(source.name),
+    description,
+    instructions,
+    conversation_starters,
+    avatar_url,
+    skill_ids: source.skills.map(({ id }) => id),
+    ...accessOf(source),
+    ...(runtime_id === source.runtime_id ? { model, thinking_level, service_tier } : NO_MODEL),
+  };
+}
+
+function Frame({ title, step, children }: { title: string; step: number; children: ReactNode }) {
+  const steps = (
+    <ol aria-label={t.steps} className="flex gap-2 sm:gap-5">
+      {[t.chooseRuntime, t.configure, words.done].map((label, index) => (
+        <li
+          key={label}
+          aria-current={index === step && 'step'}
+          className={clsx('flex items-center gap-2', index === step ? 'font-medium' : 'text-muted')}
+        >
+          <StepMark number={index + 1} isDone={index < step} isCurrent={index === step} />
+          <span className="max-sm:sr-only">{label}</span>
+        </li>
+      ))}
+    </ol>
+  );
+  return (
+    <Page title={title} parent={{ label: words.agents, to: '/agents' }} actions={steps}>
+      {children}
+    </Page>
+  );
+}
+
+function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
+  const search = useSearch({ from: '/agents/new' });
+  const navigate = useNavigate({ from: '/agents/new' });
+  const sourceRuntime = useRuntime(source?.runtime_id);
+  const runtime = useRuntime(
+    draft?.runtime_id ?? search.runtime ?? (can(sourceRuntime, 'use') ? sourceRuntime?.id : undefined),
+  );
+  const [isChoosing, setChoosing] = useState(false);
+  const [mcp, setMcp] = useState('');
+  const edits = useEdits(draft?.draft ?? (source ? copyOf(source, runtime?.id) : BLANK));
+  const saveEdits = useAutosave(draft?.id, edits);
+  const { values } = edits;
+
+  const create = useSubmit(
+    () => {
+      const mcp_config = runtime!.tool_info.takes_mcp_servers && mcp.trim() ? mcp : undefined;
+      const request = { ...agentFromDraft({ id: draft?.id, runtime_id: runtime!.id, draft: values }), mcp_config };
+      if (!source) return api.createAgent(request);
+      // The server finds a free name, unless the person chose one.
+      return api.copyAgent({ ...request, agent_id: source.id, name: edits.changes.name });
+    },
+    ({ id }) => navigate({ search: { created: id }, replace: true, ignoreBlocker: true }),
+  );
+  const choose = ({ id: runtime_id }: Runtime) =>
+    act(async () => {
+      if (runtime && runtime_id !== runtime.id) edits.set(NO_MODEL);
+      await (draft
+        ? api.updateDraft({ draft_id: draft.id, runtime_id })
+        : navigate({ search: { ...search, runtime: runtime_id } }));
+      setChoosing(false);
+    });
+  const startBuilder = useSubmit(async () => {
+    const sent = savable(values);
+    const created = await api.createDraft({ runtime_id: runtime!.id, draft: sent });
+    queryClient.setQueryData(draftQuery(created.id).queryKey, created);
+    await navigate({ search: { ...search, draft: created.id }, replace: true });
+    edits.reset(sent);
+  });
+  const discard = () =>
+    act(
+      async () => {
+        await api.deleteDraft({ draft_id: draft!.id });
+        await navigate({ to: '/agents', ignoreBlocker: true });
+      },
+      { title: t.discardTitle, body: t.discardBody, action: t.discardDraft },
+    );
+
+  const title = source ? t.duplicateOf(source.name) : t.newAgent;
+  const guard = <LeaveGuard when={edits.isDirty || mcp !== ''} />;
+  if (!runtime || isChoosing) {
+    return (
+      <Frame title={title} step={0}>
+        {guard}
+        <RuntimeStep current={runtime?.id} onChoose={choose} offersDrafts={!source && !draft && !edits.isDirty} />
+      </Frame>
+    );
+  }
+  const offer = draft ? (
+    <Button variant="ghost" icon={Trash2Icon} onClick={discard}>
+      {t.discardDraft}
+    </Button>
+  ) : (
+    !source &&
+    runtime.status === 'online' &&
+    runtime.runtime_mode !== 'cloud' && (
+      <Button icon={SparklesIcon} busy={startBuilder.isPending} onClick={() => startBuilder.mutate()}>
+        {t.letAi}
+      </Button>
+    )
+  );
+  const notice = startBuilder.error ? (
+    <Notice tone="danger">{messageOf(startBuilder.error)}</Notice>
+  ) : (
+    source && (
+      <Notice>
+        {t.notCopied} {runtime.id !== source.runtime_id && t.movedCopy}
+      </Notice>
+    )
+  );
+  const form = (
+    <ConfigureStep
+      runtime={runtime}
+      edits={edits}
+      mcp={{ value: mcp, onChange: setMcp }}
+      create={create}
+      onChangeRuntime={() => setChoosing(true)}
+      offer={offer}
+      notice={notice}
+    />
+  );
+  return (
+    <Frame title={title} step={1}>
+      {guard}
+      {draft ? (
+        <Split even labels={{ main: t.builder, aside: t.draft }} aside={form}>
+          <BuilderChat draft={draft} saveEdits={saveEdits} />
+        </Split>
+      ) : (
+        form
+      )}
+    </Frame>
+  );
+}
+
+export function NewAgentPage() {
+  const { from = '', draft = '', created } = useSearch({ from: '/agents/new' });
+  const source = useQuery({ ...read('getAgent', { agent_id: from }), enabled: from !== '' });
+  const saved = useQuery({ ...draftQuery(draft), enabled: draft !== '' });
+  if (created)
+    return (
+      <Frame title={t.newAgent} step={2}>
+        <Suspense>
+          <DoneStep agent_id={created} />
+        </Suspense>
+      </Frame>
+    );
+  const awaited = [source, saved].find(({ isEnabled, data }) => isEnabled && !data);
+  return awaited ? (
+    <Frame title={t.newAgent} step={1}>
+      <Awaiting query={awaited} />
+    </Frame>
+  ) : (
+    <Creation source={source.data} draft={saved.data} />
+  );
+}

@@ -1,0 +1,119 @@
+import type { Runtime } from '@retinue/contracts';
+import { LockIcon, PencilIcon, TerminalIcon, Trash2Icon, UnplugIcon, UsersIcon } from 'lucide-react';
+import { api, can } from '../api';
+import { act, ActionsMenu, Ago, Badge, CardRow, Column, openDialog, Page, RenameDialog, words } from '../kit';
+import { ConnectButton, NoMachines } from './connect';
+import { MachineCard, runtimeName, RuntimeStatus, toolName, useMachineGroups, type MachineGroup } from './machines';
+import { Profiles } from './profiles';
+import { t } from './text';
+
+function RuntimeRow({ runtime }: { runtime: Runtime }) {
+  const { id: runtime_id, metadata, visibility, status, last_seen_at } = runtime;
+  const name = runtimeName(runtime);
+  const isShared = visibility === 'public';
+  const rename = () =>
+    openDialog((close) => (
+      <RenameDialog
+        title={words.rename}
+        name={name}
+        hint={t.renameHint}
+        save={(typed) => api.renameRuntime({ runtime_id, name: typed })}
+        onClose={close}
+      />
+    ));
+  const share = () =>
+    act(
+      () => api.setRuntimeVisibility({ runtime_id, visibility: isShared ? 'private' : 'public' }),
+      isShared ? undefined : { title: t.shareTitle, body: t.shareBody, action: t.share },
+    );
+  const remove = () =>
+    act(() => api.deleteRuntime({ runtime_id, cascade: true }), {
+      title: words.deleteNamed(name),
+      body: t.deleteBody,
+      action: words.delete,
+    });
+  return (
+    <CardRow
+      icon={<TerminalIcon />}
+      title={toolName(runtime)}
+      badges={
+        <>
+          <Badge tone={isShared ? 'accent' : 'neutral'}>{isShared ? t.shared : t.private}</Badge>
+          {metadata.isolation === 'none' && <Badge tone="warning">{t.unisolated}</Badge>}
+        </>
+      }
+      detail={
+        metadata.problem ? (
+          <span title={metadata.problem} className="text-danger">
+            {metadata.problem}
+          </span>
+        ) : (
+          metadata.version
+        )
+      }
+    >
+      {status === 'offline' && last_seen_at && <Ago time={last_seen_at} className="text-xs max-sm:hidden" />}
+      <RuntimeStatus runtime={runtime} />
+      <ActionsMenu
+        name={name}
+        items={[
+          can(runtime, 'manage') && { label: words.rename, icon: PencilIcon, onSelect: rename },
+          can(runtime, 'share') && {
+            label: isShared ? t.unshare : t.share,
+            icon: isShared ? LockIcon : UsersIcon,
+            onSelect: share,
+          },
+          can(runtime, 'manage') && { label: words.delete, icon: Trash2Icon, danger: true, onSelect: remove },
+        ]}
+      />
+    </CardRow>
+  );
+}
+
+export function RuntimesPage() {
+  const groups = useMachineGroups();
+  const revoke = ({ id, name }: MachineGroup) =>
+    act(() => api.revokeMachine({ machine_id: id }), {
+      title: t.removeTitle(name),
+      body: t.removeBody,
+      action: words.remove,
+    });
+  return (
+    <Page title={words.runtimes} actions={<ConnectButton variant="primary" shrinks />}>
+      {groups.length === 0 ? (
+        <NoMachines />
+      ) : (
+        <Column>
+          <div className="flex flex-col gap-4">
+            {groups.map((group) => (
+              <MachineCard
+                key={group.id}
+                group={group}
+                actions={
+                  <ActionsMenu
+                    name={group.name}
+                    items={[
+                      can(group.machine, 'revoke') && {
+                        label: t.removeMachine,
+                        icon: UnplugIcon,
+                        danger: true,
+                        onSelect: () => revoke(group),
+                      },
+                    ]}
+                  />
+                }
+              >
+                <ul className="divide-y">
+                  {group.runtimes.map((runtime) => (
+                    <RuntimeRow key={runtime.id} runtime={runtime} />
+                  ))}
+                </ul>
+              </MachineCard>
+            ))}
+          </div>
+          <Profiles />
+        </Column>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,73 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { programsDirectory } from '@retinue/home';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+
+/** The addresses at which the console draws a page. */
+const PAGES = ['/', '/sign-in', '/join', '/cli', '/new', '/w/*'];
+
+/** Nothing inline, and nothing from elsewhere: an image in an agent's output cannot carry data away. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "font-src 'self'",
+  "img-src 'self' data:",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+const MEDIA_TYPES: Record<string, string> = {
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.svg': 'image/svg+xml',
+  '.woff2': 'font/woff2',
+};
+
+/** Best first, with the ending of the file that the build compressed. */
+const ENCODINGS = Object.entries({ br: '.br', gzip: '.gz' });
+
+@Injectable()
+export class ConsoleFiles implements OnModuleInit {
+  private readonly directory = join(programsDirectory(), 'console');
+  /** A request can name only what is listed here. */
+  private files = new Set<string>();
+
+  constructor(private readonly http: HttpAdapterHost) {}
+
+  async onModuleInit(): Promise<void> {
+    this.files = new Set(await readdir(this.directory, { recursive: true }));
+    const fastify = this.http.httpAdapter.getInstance<FastifyInstance>();
+    for (const page of PAGES) fastify.get(page, (_request, reply) => this.send(reply, 'index.html', 'no-cache'));
+    // An asset's name holds the hash of its content.
+    fastify.get<{ Params: { name: string } }>('/assets/:name', ({ params }, reply) =>
+      this.send(reply, `assets/${params.name}`, 'public, max-age=31536000, immutable'),
+    );
+  }
+
+  private async send(reply: FastifyReply, path: string, caching: string) {
+    const mediaType = MEDIA_TYPES[extname(path)];
+    if (!mediaType || !this.files.has(path)) return reply.callNotFound();
+    const accepted = String(reply.request.headers['accept-encoding']).split(/\s*,\s*/);
+    const [encoding, ending = ''] =
+      ENCODINGS.find(([name, suffix]) => accepted.includes(name) && this.files.has(path + suffix)) ?? [];
+    const content = await readFile(join(this.directory, path + ending));
+    return reply
+      .type(mediaType)
+      .headers({
+        ...(encoding && { 'content-encoding': encoding }),
+        vary: 'accept-encoding',
+        'cache-control': caching,
+        'content-security-policy': POLICY,
+        'cross-origin-opener-policy': 'same-origin',
+        'referrer-policy': 'same-origin',
+        'x-content-type-options': 'nosniff',
+      })
+      .send(content);
+  }
+}
