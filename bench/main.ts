@@ -4,6 +4,7 @@ import { Stack } from '@retinue/testing';
 import { benchAgents } from './agents.js';
 import { benchCli } from './cli.js';
 import { benchCollab } from './collab.js';
+import { benchConsole } from './console/console.js';
 import { benchFollowUp } from './follow-up.js';
 import { benchRealTool } from './real-tool.js';
 import { benchRuns } from './runs.js';
@@ -15,6 +16,7 @@ const PARTS = {
   cli: benchCli,
   agents: benchAgents,
   collab: benchCollab,
+  console: benchConsole,
 };
 
 const wanted = process.argv.slice(2);

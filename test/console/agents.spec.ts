@@ -256,13 +256,11 @@ it('imports a skill from a file, and edits it', async () => {
   const page = await browser.open(member, 'skills');
   await button(page, 'Import').click();
   await page.getByRole('radio', { name: 'File' }).check();
-  await page
-    .locator('input[type=file]')
-    .setInputFiles({
-      name: 'SKILL.md',
-      mimeType: 'text/markdown',
-      buffer: Buffer.from('---\nname: imported\ndescription: From a file\n---\nOld text\n'),
-    });
+  await page.locator('input[type=file]').setInputFiles({
+    name: 'SKILL.md',
+    mimeType: 'text/markdown',
+    buffer: Buffer.from('---\nname: imported\ndescription: From a file\n---\nOld text\n'),
+  });
   await submit(page, 'Import');
   await field(page, 'SKILL.md').fill((await field(page, 'SKILL.md').inputValue()).replace('Old', 'New'));
   await save(page);
