@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { ended, outcome, processesNamed, run, script, ScriptedModel, Stack, until } from '@retinue/testing';
@@ -128,6 +128,27 @@ describe('a repository that the task names', () => {
     expect(git(dirty.work_dir, 'log', '-1', '--format=%s %P')).toBe(`Mine ${dev}`);
   });
 
+  it('goes on from its pushed branch when its directory is gone', async () => {
+    const origin = await addOrigin({ v: 'main' });
+    const fields = { repository_url: origin.path, conversation: randomUUID() };
+    const { work_dir, branch_name } = await runIn(fields);
+    origin.branch(branch_name, { v: 'pushed' });
+    rmSync(dirname(work_dir), { recursive: true });
+    expect((await runIn(fields, 'cat v')).outputs).toEqual(['pushed']);
+  });
+
+  it('stays where the agent had checked it out before', async () => {
+    const origin = await addOrigin({ v: 'main' });
+    origin.branch('dev', { v: 'dev' });
+    const conversation = randomUUID();
+    await runIn({ conversation }, `retinue repo checkout ${origin.path} --ref dev`);
+    const { work_dir, messages } = await runIn({ conversation, repository_url: origin.path });
+    expect([messages[0].content, read(work_dir, 'shop/v')]).toEqual([
+      expect.stringContaining(`${work_dir}/shop.`),
+      'dev',
+    ]);
+  });
+
   it('goes into a folder when the directory is in use, and the run says so', async () => {
     const [first, second] = [await addOrigin({ 'shop/v': 'first' }), await addOrigin({ v: 'second' })];
     const conversation = randomUUID();
@@ -189,6 +210,23 @@ describe('a long clone', () => {
     });
     remote.release();
     expect((await outcome(api, task)).outputs).toEqual(['slow']);
+  });
+
+  it('is stopped when it shows no progress, without isolation too', async () => {
+    const laptop = await stack.startDaemon({
+      env: {
+        RETINUE_DAEMON_ISOLATION: 'none',
+        RETINUE_DAEMON_GIT_WATCHDOG: '3s',
+        RETINUE_WORKSPACES_ROOT: join(stack.directory, 'open'),
+      },
+    });
+    const remote = await slowRemote();
+    const fields = { agent_id: (await stack.addAgent(laptop)).id, repository_url: remote.url };
+
+    expect((await runIn(fields)).error).toMatch(/no progress for 3s/);
+    expect(processesNamed(remote.url)).toEqual([]);
+    remote.release();
+    expect((await runIn(fields, 'cat v')).outputs).toEqual(['slow']);
   });
 
   it('ends with its cancelled run, and another conversation that waited for it goes on', async () => {

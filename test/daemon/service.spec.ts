@@ -67,7 +67,8 @@ withSystemd('where systemd is installed', () => {
     const verify = (env) =>
       spawnSync('systemd-analyze', ['verify', path], { encoding: 'utf8', env: { ...process.env, ...env } });
 
-    expect(verify()).toMatchObject({ status: 0, stderr: expect.not.stringContaining('retinue') });
+    // The tests may be run as `nobody`, which systemd advises against.
+    expect(verify()).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/retinue-daemon(?!.*user nobody)/) });
     const { stdout: read } = verify({ SYSTEMD_LOG_LEVEL: 'debug' });
     expect(read).toContain(`Environment: RETINUE_DAEMON_DEVICE_NAME=${AWKWARD}\n`);
     expect(read).toContain('TimeoutStopSec: 1h 30s');

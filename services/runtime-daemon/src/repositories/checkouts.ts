@@ -52,12 +52,14 @@ export class Checkouts {
   beforeTool({ url, ref }: Checkout): Promise<string | undefined> {
     return this.inTurn(url, async () => {
       const known = this.find(url);
-      if (known && known.named === ref) return undefined;
+      if (known?.named === ref) return undefined;
       // A waiting process has files of its own in the directory, and has read the old instructions.
       await this.context.pool.retire(this.dispatch.conversation_id);
       const { work } = this.directory;
       const folder = known?.folder ?? (readdirSync(work).length === 0 ? '' : freeFolder(url, readdirSync(work)));
-      const note = await (known ? this.cloneOf(known).moveTo(ref) : this.clone({ url, folder }, ref));
+      // One that the agent checked out by itself stays at the ref that it chose, unless the task names another.
+      const moves = known && (ref ?? known.named);
+      const note = known ? moves && (await this.cloneOf(known).moveTo(ref)) : await this.clone({ url, folder }, ref);
       this.note({ url, folder, named: ref });
       const where =
         folder && `The working directory was already in use, so ${url} is checked out in ${join(work, folder)}.`;
