@@ -1,0 +1,95 @@
+import { setImmediate as tick } from 'node:timers/promises';
+import { toolById, Turn } from '../index.js';
+
+/** Starts a turn on the tool's driver. An ACP tool's session opens by itself, and `prompt` is then its request's id. */
+async function start(id, settings = {}) {
+  const state = { messages: [] };
+  const turn = new Turn('Hello.', ({ message, outcome }) => (message ? state.messages.push(message) : (state.outcome = outcome)));
+  const send = ({ id: request, method }) => {
+    if (method === 'session/prompt') state.prompt = request;
+    else driver.receive({ id: request, result: { sessionId: 's' } });
+  };
+  const driver = await toolById(id).protocol.connect({ send, end() {} }, { sessionId: null, model: '', mcp: null, ...settings });
+  driver.start(turn);
+  await tick();
+  return Object.assign(state, {
+    async print(...lines) {
+      for (const line of lines) driver.receive(line);
+      await tick();
+      await driver.atExit(0);
+      return state.outcome;
+    },
+  });
+}
+
+describe('DevEco Code, which prints no final event', () => {
+  const line = (type, part = {}) => ({ type, sessionID: 's', part });
+  const [begin, text] = [line('step_start'), line('text', { text: 'Done.' })];
+  const finish = (reason, tokens) => line('step_finish', { reason, tokens });
+  const call = (metadata) => line('tool_use', { tool: 'bash', callID: 'c', state: {}, metadata });
+
+  it.each([
+    ['inside a step', [begin, text]],
+    ['after a step that asks for calls', [begin, text, finish('tool-calls')]],
+    ['after a call, whatever the reason given', [begin, text, call(), finish('stop')]],
+    ['after a step of nothing at all', [begin, finish('stop', { input: 0, cache: { read: 0 } })]],
+  ])('has lost its provider if it ends %s', async (_, lines) => {
+    expect(await (await start('deveco')).print(...lines)).toMatchObject({ failure_reason: 'agent_error.provider_network' });
+  });
+
+  it.each([
+    ["a call of the provider's own", [begin, call({ providerExecuted: true }), text, finish('stop')], 'Done.'],
+    ['a step that only read tokens', [begin, finish('stop', { cache: { read: 9 } })], ''],
+  ])('has finished after %s', async (_, lines, result) => {
+    expect(await (await start('deveco')).print(...lines)).toEqual({ status: 'completed', result });
+  });
+});
+
+describe('Cursor Agent', () => {
+  const say = (type, text) => ({ type: 'assistant', message: { content: [{ type, text }] } });
+
+  it("answers without its narration, and shows an older build's calls", async () => {
+    const tool = await start('cursor');
+    const outcome = await tool.print(
+      say('text', 'Looking.'),
+      { type: 'tool_use', tool_name: 'ls', tool_id: 'c', parameters: { path: '.' } },
+      { type: 'tool_result', tool_id: 'c', output: 'a.ts' },
+      say('output_text', 'Fixed.'),
+      { type: 'result', result: 'Looking.Fixed.' },
+    );
+
+    expect(outcome).toEqual({ status: 'completed', result: 'Fixed.' });
+    expect(tool.messages.slice(1, 3)).toMatchObject([{ tool: 'ls', input: { path: '.' } }, { call_id: 'c', output: 'a.ts' }]);
+  });
+
+  it.each([
+    [{ error: 'No luck' }, true],
+    [{ error: 'No luck', session_id: 's' }, false],
+    [{ error: 'Unauthorized' }, false],
+  ])('after the error %j, has refused its session: %s', async (fields, resumeRefused) => {
+    const tool = await start('cursor', { sessionId: 's' });
+    expect(await tool.print({ type: 'error', ...fields })).toMatchObject({ error: fields.error, resumeRefused });
+  });
+});
+
+describe('Kiro CLI', () => {
+  const call = (toolCallId, fields) => ({ method: 'session/update', params: { update: { sessionUpdate: 'tool_call', toolCallId, ...fields } } });
+  const goal = (id, status) => [call(id, { title: 'goal_complete' }), call(id, { status })];
+  const failWith = async (data, lines) => {
+    const tool = await start('kiro');
+    return tool.print(...lines, { id: tool.prompt, error: { code: -32603, message: 'Internal error', data } });
+  };
+
+  it.each([
+    ['it met its goal', goal('a', 'completed'), 'completed'],
+    ['its latest goal failed', [...goal('a', 'completed'), ...goal('b', 'failed')], 'failed'],
+    ['only another call completed', [call('a', { title: 'shell', status: 'completed' })], 'failed'],
+  ])('when it cannot word a last reply, and %s', async (_, lines, status) => {
+    expect(await failWith('Kiro failed to generate a response', lines)).toMatchObject({ status });
+  });
+
+  it('names an image that spoils its history', async () => {
+    const outcome = await failWith('image.source.base64.data: image dimensions exceed max allowed size', []);
+    expect(outcome).toMatchObject({ failure_reason: 'api_invalid_request' });
+  });
+});
