@@ -124,6 +124,18 @@ export const SPECIAL_CASES = [
     },
   },
   {
+    name: 'fails when the provider does in the middle of a turn, with the cause from its log',
+    needs: only('hermes'),
+    async run({ rig, model, api, addAgent }) {
+      const agent = await addAgent();
+      for (const [status, error] of [[401, /^Non-retryable client error.*401/], [500, /^API call failed after 1 retries\. .*500/]]) {
+        model.script([rig.shell('true'), { failWith: status }]);
+        const task = await ended(api, await api.runAgent({ agent_id: agent.id, prompt: 'Hello.' }));
+        expect(task).toMatchObject({ status: 'failed', error: expect.stringMatching(error) });
+      }
+    },
+  },
+  {
     name: "has the active profile's settings, sign-in and skill folders in its own home",
     needs: only('hermes'),
     async run({ rig, model, api, machine, addAgent, ask }) {

@@ -25,8 +25,9 @@ export class Calls {
   }
 
   answer(id: unknown, reply: Loose): void {
-    this.waiting.get(String(id))?.(reply);
-    this.waiting.delete(String(id));
+    const key = typeof id === 'number' ? String(id) : string(id);
+    this.waiting.get(key)?.(reply);
+    this.waiting.delete(key);
   }
 }
 

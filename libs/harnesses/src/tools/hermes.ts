@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Launching, MachineFiles, ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
+import type { Turn } from '../drivers/turn.js';
 import { record, string } from '../loose-json.js';
 import { adaptingServers, type NamedServer } from './given-servers.js';
 import { PROVIDER_KEYS, sessionsAnd } from './shared.js';
@@ -31,18 +32,27 @@ function underFreeName([name, server]: NamedServer, { machine }: Launching): Nam
   return [Object.hasOwn(own, name) && record(own[name]).enabled !== false ? `${name}-retinue` : name, server];
 }
 
+const GAVE_UP = /^[\d :-]+ \[ERROR\] [\w.]+: ((?:Non-retryable client error|API call failed after).*?)(?: \| provider=.*)?$/m;
+const causes = new WeakMap<Turn, string>();
+
 const protocol = acp({
+  endsWithReply: true,
   takesRemoteServers: true,
   losesServersWithModel: true,
   usageIsCumulative: true,
   // Asked for a session that it lacks, it opens another.
   sessionIdIn: ({ _meta }) => string(record(record(record(_meta).hermes).sessionProvenance).acpSessionId),
-  // A turn that failed ends like any other, with the error for an answer. Only its usage is missing.
-  judge({ reply }, { turn }) {
-    if (reply?.stopReason === 'end_turn' && !reply.usage)
-      turn.fail(turn.answer.slice(-2_000) || 'The tool gave no reason.');
+  // The error takes the place of the answer only if nothing was said before it. Its log always has it.
+  onStderr(text, { turn }) {
+    const cause = GAVE_UP.exec(text)?.[1];
+    if (cause) causes.set(turn, cause);
   },
-  failureInAnswer: /^(API call failed after \d+ retries.*)/s,
+  // A turn that failed ends like any other. Only its usage is missing.
+  judge({ reply }, { turn }) {
+    if (reply?.stopReason !== 'end_turn') return;
+    if (reply.usage) turn.complete(turn.answer.replace(/^\n+/, ''));
+    else turn.fail(causes.get(turn) ?? (turn.answer.slice(-2_000) || 'The tool gave no reason.'));
+  },
 });
 
 export const hermes: ToolDescriptor = {

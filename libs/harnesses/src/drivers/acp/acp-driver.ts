@@ -81,6 +81,7 @@ export class AcpDriver implements Driver {
   }
 
   receiveStderr(text: string): void {
+    if (this.prompting) this.quirks.onStderr?.(text, this.prompting.context);
     const cause = this.quirks.retryNotice?.exec(text)?.[1];
     if (cause) this.prompting?.context.turn.retrying(cause);
   }

@@ -28,6 +28,8 @@ export interface AcpQuirks {
   losesServersWithModel?: true;
   /** Matches its refusal to resume a session that an earlier process still holds, which passes in some seconds. */
   sessionIsHeld?: RegExp;
+  /** Sees what the tool prints to stderr during a turn. */
+  onStderr?: (text: string, context: AcpContext) => void;
   /** Sees the prompt's reply, or the words of its error, before the driver does, and may end the turn itself. */
   judge?: (ending: { reply?: Loose; error?: string }, context: AcpContext) => void;
   /** How a model's advertised value is shown and stored. */
