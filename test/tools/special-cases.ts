@@ -128,7 +128,10 @@ export const SPECIAL_CASES = [
     needs: only('hermes'),
     async run({ rig, model, api, addAgent }) {
       const agent = await addAgent();
-      for (const [status, error] of [[401, /^Non-retryable client error.*401/], [500, /^API call failed after 1 retries\. .*500/]]) {
+      for (const [status, error] of [
+        [401, /^Non-retryable client error.*401/],
+        [500, /^API call failed after 1 retries\. .*500/],
+      ]) {
         model.script([rig.shell('true'), { failWith: status }]);
         const task = await ended(api, await api.runAgent({ agent_id: agent.id, prompt: 'Hello.' }));
         expect(task).toMatchObject({ status: 'failed', error: expect.stringMatching(error) });

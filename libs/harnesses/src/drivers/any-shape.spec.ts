@@ -1,24 +1,53 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
-import { PROTOCOL_FAMILIES, toolById, Turn } from '../index.js';
+import { PROTOCOL_FAMILIES, Turn } from '../index.js';
 
 const text = { type: 'text', text: 'Done.' };
 const tokens = { input: 9, output: 4, input_tokens: 9, output_tokens: 4, inputTokens: 9, outputTokens: 4 };
-const update = (sessionUpdate, fields) => ({ method: 'session/update', params: { sessionId: 's', update: { sessionUpdate, ...fields } } });
+const update = (sessionUpdate, fields) => ({
+  method: 'session/update',
+  params: { sessionId: 's', update: { sessionUpdate, ...fields } },
+});
 const progress = (method, fields) => ({ method, params: { threadId: 's', turnId: 't', ...fields } });
 const item = { type: 'mcpToolCall', id: 'c', server: 'db', tool: 'ask', arguments: {}, result: { content: [text] } };
-const cursorCall = (subtype, shellToolCall) => ({ type: 'tool_call', subtype, call_id: 'c', tool_call: { shellToolCall } });
+const cursorCall = (subtype, shellToolCall) => ({
+  type: 'tool_call',
+  subtype,
+  call_id: 'c',
+  tool_call: { shellToolCall },
+});
 
 /** A good turn in each protocol: the reply to any request, the lines that it prints, and its reply to the prompt. */
 const TURNS = {
   acp: {
-    reply: { result: { sessionId: 's', authMethods: [{ id: 'cached_token' }], configOptions: [{ id: 'model', currentValue: 'm', options: [{ value: 'm' }] }] } },
+    reply: {
+      result: {
+        sessionId: 's',
+        authMethods: [{ id: 'cached_token' }],
+        configOptions: [{ id: 'model', currentValue: 'm', options: [{ value: 'm' }] }],
+      },
+    },
     lines: [
       update('agent_thought_chunk', { content: text }),
-      update('tool_call', { toolCallId: 'c', title: 'Read: a', kind: 'read', rawInput: { path: 'a' }, content: [{ type: 'diff', path: 'a' }] }),
-      { id: 7, method: 'session/request_permission', params: { toolCall: { title: 'a' }, options: [{ kind: 'allow_once', optionId: 'o' }] } },
-      update('tool_call_update', { toolCallId: 'c', status: 'completed', rawOutput: { text: 'a' }, content: [{ content: text }] }),
+      update('tool_call', {
+        toolCallId: 'c',
+        title: 'Read: a',
+        kind: 'read',
+        rawInput: { path: 'a' },
+        content: [{ type: 'diff', path: 'a' }],
+      }),
+      {
+        id: 7,
+        method: 'session/request_permission',
+        params: { toolCall: { title: 'a' }, options: [{ kind: 'allow_once', optionId: 'o' }] },
+      },
+      update('tool_call_update', {
+        toolCallId: 'c',
+        status: 'completed',
+        rawOutput: { text: 'a' },
+        content: [{ content: text }],
+      }),
       update('agent_message_chunk', { content: text, _meta: { usage: tokens } }),
     ],
     last: { result: { stopReason: 'end_turn', usage: tokens } },
@@ -27,7 +56,10 @@ const TURNS = {
     lines: [
       { type: 'system', subtype: 'init', session_id: 's', model: 'm', mcp_servers: [{ name: 'db', status: 'failed' }] },
       { type: 'stream_event', event: { delta: { thinking: 'Hm.' } } },
-      { type: 'assistant', message: { id: 'a', usage: tokens, content: [{ type: 'tool_use', id: 'c', name: 'Read', input: {} }] } },
+      {
+        type: 'assistant',
+        message: { id: 'a', usage: tokens, content: [{ type: 'tool_use', id: 'c', name: 'Read', input: {} }] },
+      },
       { type: 'control_request', request_id: '1', request: { subtype: 'can_use_tool', input: {} } },
       { type: 'user', message: { content: [{ type: 'tool_result', tool_use_id: 'c', content: [text] }] } },
       { type: 'result', is_error: false, result: 'Done.', errors: [], usage: tokens, modelUsage: { m: tokens } },
@@ -67,7 +99,11 @@ const TURNS = {
   },
   'opencode-run': {
     lines: [
-      { type: 'tool_use', sessionID: 's', part: { tool: 'read', callID: 'c', state: { status: 'completed', input: {}, output: 'a' } } },
+      {
+        type: 'tool_use',
+        sessionID: 's',
+        part: { tool: 'read', callID: 'c', state: { status: 'completed', input: {}, output: 'a' } },
+      },
       { type: 'step_start', part: {} },
       { type: 'text', part: text },
       { type: 'step_finish', part: { reason: 'stop', tokens: { ...tokens, cache: { read: 1 } } } },
@@ -84,7 +120,16 @@ async function play({ protocol }, change = (line) => [line]) {
   const turn = new Turn('Hello.', (event) => events.push(event));
   const nowhere = '/nonexistent';
   const machine = { env: {}, home: nowhere, text: () => '', config: () => ({}) };
-  const run = { machine, work: nowhere, home: nowhere, scratch: nowhere, sessionId: null, model: '', variables: {}, mcp: null };
+  const run = {
+    machine,
+    work: nowhere,
+    home: nowhere,
+    scratch: nowhere,
+    sessionId: null,
+    model: '',
+    variables: {},
+    mcp: null,
+  };
   const requests = [];
   const driver = await protocol.connect({ send: (sent) => 'id' in sent && requests.push(sent), end() {} }, run);
   const print = (line) => {
@@ -109,7 +154,10 @@ async function play({ protocol }, change = (line) => [line]) {
 }
 
 const placesIn = (value) =>
-  Object.entries(value).flatMap(([key, child]) => [[value, key], ...(child && typeof child === 'object' ? placesIn(child) : [])]);
+  Object.entries(value).flatMap(([key, child]) => [
+    [value, key],
+    ...(child && typeof child === 'object' ? placesIn(child) : []),
+  ]);
 
 const awkward = fc.constantFrom(null, -1, 1.5, 1e300, '', 'constructor', '__proto__', [null], [[]], { toString: 1 });
 const anyValue = fc.oneof(awkward, fc.jsonValue({ maxDepth: 2 }));
@@ -132,12 +180,13 @@ const damaging = (damages) => (good) => {
 const TEXTS = ['id', 'cause', 'content', 'call_id', 'tool', 'output', 'result', 'error', 'failure_reason'];
 const isWellFormed = (event) => {
   const fields = event.message ?? event.outcome ?? event;
-  const hasInput = fields.type !== 'tool_use' || (fields.input && typeof fields.input === 'object' && !Array.isArray(fields.input));
+  const hasInput =
+    fields.type !== 'tool_use' || (fields.input && typeof fields.input === 'object' && !Array.isArray(fields.input));
   return hasInput && TEXTS.every((name) => !(name in fields) || typeof fields[name] === 'string');
 };
 
-// These also follow a source outside the protocol, which a test of the real tool covers.
-const tools = PROTOCOL_FAMILIES.filter((tool) => tool !== toolById('opencode'));
+// These two share the others' driver, but also wait on a source outside the protocol that only the real tool has.
+const tools = PROTOCOL_FAMILIES.filter(({ id }) => !['kimi', 'opencode'].includes(id));
 
 // The ACP library complains there of each line that it drops.
 beforeAll(() => ['error', 'warn'].forEach((level) => jest.spyOn(console, level).mockReturnValue()));
@@ -155,7 +204,9 @@ describe.each(tools.map((tool) => [tool.label, tool]))("%s's driver", (_, tool) 
     expect(played.flatMap(({ events }) => events.filter((event) => !isWellFormed(event)))).toEqual([]);
     expect(played.flatMap(({ events }) => events.slice(0, -1).filter(({ outcome }) => outcome))).toEqual([]);
     const errors = played.map(({ events }) => events.at(-1)?.outcome?.error ?? '');
-    expect(errors.filter((error) => /is not (a function|iterable)|Cannot (read|convert|destructure)/.test(error))).toEqual([]);
+    expect(
+      errors.filter((error) => /is not (a function|iterable)|Cannot (read|convert|destructure)/.test(error)),
+    ).toEqual([]);
     const counts = played.flatMap(({ usage }) => usage.flatMap(({ model: _model, ...rest }) => Object.values(rest)));
     expect(counts.filter((count) => !Number.isSafeInteger(count) || count < 0)).toEqual([]);
   });

@@ -4,12 +4,17 @@ import { toolById, Turn } from '../index.js';
 /** Starts a turn on the tool's driver. An ACP tool's session opens by itself, and `prompt` is then its request's id. */
 async function start(id, settings = {}) {
   const state = { messages: [] };
-  const turn = new Turn('Hello.', ({ message, outcome }) => (message ? state.messages.push(message) : (state.outcome = outcome)));
+  const turn = new Turn('Hello.', ({ message, outcome }) =>
+    message ? state.messages.push(message) : (state.outcome = outcome),
+  );
   const send = ({ id: request, method }) => {
     if (method === 'session/prompt') state.prompt = request;
     else driver.receive({ id: request, result: { sessionId: 's' } });
   };
-  const driver = await toolById(id).protocol.connect({ send, end() {} }, { sessionId: null, model: '', mcp: null, ...settings });
+  const driver = await toolById(id).protocol.connect(
+    { send, end() {} },
+    { sessionId: null, model: '', mcp: null, ...settings },
+  );
   driver.start(turn);
   await tick();
   return Object.assign(state, {
@@ -34,7 +39,9 @@ describe('DevEco Code, which prints no final event', () => {
     ['after a call, whatever the reason given', [begin, text, call(), finish('stop')]],
     ['after a step of nothing at all', [begin, finish('stop', { input: 0, cache: { read: 0 } })]],
   ])('has lost its provider if it ends %s', async (_, lines) => {
-    expect(await (await start('deveco')).print(...lines)).toMatchObject({ failure_reason: 'agent_error.provider_network' });
+    expect(await (await start('deveco')).print(...lines)).toMatchObject({
+      failure_reason: 'agent_error.provider_network',
+    });
   });
 
   it.each([
@@ -59,7 +66,10 @@ describe('Cursor Agent', () => {
     );
 
     expect(outcome).toEqual({ status: 'completed', result: 'Fixed.' });
-    expect(tool.messages.slice(1, 3)).toMatchObject([{ tool: 'ls', input: { path: '.' } }, { call_id: 'c', output: 'a.ts' }]);
+    expect(tool.messages.slice(1, 3)).toMatchObject([
+      { tool: 'ls', input: { path: '.' } },
+      { call_id: 'c', output: 'a.ts' },
+    ]);
   });
 
   it.each([
@@ -73,7 +83,10 @@ describe('Cursor Agent', () => {
 });
 
 describe('Kiro CLI', () => {
-  const call = (toolCallId, fields) => ({ method: 'session/update', params: { update: { sessionUpdate: 'tool_call', toolCallId, ...fields } } });
+  const call = (toolCallId, fields) => ({
+    method: 'session/update',
+    params: { update: { sessionUpdate: 'tool_call', toolCallId, ...fields } },
+  });
   const goal = (id, status) => [call(id, { title: 'goal_complete' }), call(id, { status })];
   const failWith = async (data, lines) => {
     const tool = await start('kiro');

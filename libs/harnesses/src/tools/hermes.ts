@@ -26,13 +26,28 @@ function keepToOwnHome({ machine, home, write }: Launching): void {
   write('home', 'config.yaml', JSON.stringify({ ...config, skills: { ...skills, external_dirs } }));
 }
 
+/** Commands get the variables of a login shell, which may reset the PATH and lose `retinue`. Bash reads this after it. */
+function restorePath({ machine, variables, write }: Launching): Record<string, string> {
+  const script = [
+    'shopt -q login_shell && export PATH="$HERMES_RUN_PATH:$PATH"',
+    '[ -z "$HERMES_RUN_BASH_ENV" ] || . "$HERMES_RUN_BASH_ENV"',
+  ];
+  return {
+    // Its shells get this without the prefix.
+    _HERMES_FORCE_BASH_ENV: write('scratch', 'bash-env.sh', script.join('\n')),
+    HERMES_RUN_PATH: machine.env.PATH!,
+    HERMES_RUN_BASH_ENV: variables.BASH_ENV ?? machine.env.BASH_ENV ?? '',
+  };
+}
+
 /** It would ignore a server that has the name of one of the machine's. */
 function underFreeName([name, server]: NamedServer, { machine }: Launching): NamedServer {
   const own = record(machine.config(join(homeInUse(machine), 'config.yaml')).mcp_servers);
   return [Object.hasOwn(own, name) && record(own[name]).enabled !== false ? `${name}-retinue` : name, server];
 }
 
-const GAVE_UP = /^[\d :-]+ \[ERROR\] [\w.]+: ((?:Non-retryable client error|API call failed after).*?)(?: \| provider=.*)?$/m;
+const GAVE_UP =
+  /^[\d :-]+ \[ERROR\] [\w.]+: ((?:Non-retryable client error|API call failed after).*?)(?: \| provider=.*)?$/m;
 const causes = new WeakMap<Turn, string>();
 
 const protocol = acp({
@@ -66,6 +81,7 @@ export const hermes: ToolDescriptor = {
   protocol: adaptingServers(protocol, underFreeName),
   reserved: 'acp --resume= --continue -p= --profile= --setup --setup-browser --check',
   env: { HERMES_YOLO_MODE: '1' },
+  reservedEnv: ['_HERMES_FORCE_BASH_ENV', 'HERMES_RUN_PATH', 'HERMES_RUN_BASH_ENV'],
   inheritsEnv: `HERMES_* NOUS_* ${PROVIDER_KEYS}`,
   home: {
     path: '.hermes',
@@ -89,6 +105,6 @@ export const hermes: ToolDescriptor = {
   managedMcp: true,
   launch(run) {
     if (run.skills) keepToOwnHome(run);
-    return { args: ['acp'] };
+    return { args: ['acp'], env: restorePath(run) };
   },
 };

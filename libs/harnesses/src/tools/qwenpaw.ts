@@ -5,8 +5,6 @@ import { tokensIn } from '../drivers/acp/usage.js';
 import { record, string } from '../loose-json.js';
 import { PROVIDER_KEYS } from './shared.js';
 
-const DIAGNOSTICS = '--local-diagnostics';
-
 /** A skill in its workspace counts only if this switches it on. */
 function manifest(names: string[]) {
   const stamp = { source: 'customized', updated_at: new Date().toISOString() };
@@ -53,13 +51,9 @@ export const qwenpaw: ToolDescriptor = {
   skills: { under: 'home', path: 'skills' },
   managedMcp: true,
   acceptsAnySession: true,
-  readsHelp: ['acp'],
   launch(run) {
     run.write('home', 'skill.json', manifest(run.skills?.names ?? []));
-    // Without that flag, it keeps the cause of most failures to itself.
-    return {
-      args: ['acp', ...(run.help.includes(DIAGNOSTICS) ? [DIAGNOSTICS] : [])],
-      lastArgs: ['--workspace', run.home],
-    };
+    // Without that flag, it keeps the cause of a failure to itself.
+    return { args: ['acp', '--local-diagnostics'], lastArgs: ['--workspace', run.home] };
   },
 };
