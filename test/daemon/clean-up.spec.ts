@@ -41,17 +41,18 @@ function age(path, days) {
 const gone = (...paths) => until('directories to go', () => !paths.some((path) => existsSync(path)), 60_000);
 const status = async (computer = machine) => (await computer.cli(['daemon', 'status', '--output', 'json'])).json();
 
-/** As a daemon left them that named no owner. */
-function unmarkedDirectory(days, parent = root) {
+/** As this daemon leaves them. */
+function restingDirectory(days, parent = root) {
   const path = join(parent, randomUUID());
   mkdirSync(join(path, 'work'), { recursive: true });
+  writeFileSync(join(path, 'owner'), `${machine.profile.enrolment().daemon_id} ${machine.profile.directory}`);
   return age(path, days);
 }
 
 /** Two, one after the other, show that a whole sweep has begun and ended since. */
 async function swept() {
-  await gone(unmarkedDirectory(8));
-  await gone(unmarkedDirectory(8));
+  await gone(restingDirectory(8));
+  await gone(restingDirectory(8));
 }
 
 async function directoryAfter(shell, fields = { repository_url: origin.path }) {
@@ -82,7 +83,7 @@ it("removes a one-off run's directory after 7 days, and a thousand more, and sho
   await swept();
   expect(existsSync(path)).toBe(true);
 
-  await gone(age(path, 7.1), ...Array.from({ length: 1_001 }, () => unmarkedDirectory(8)));
+  await gone(age(path, 7.1), ...Array.from({ length: 1_001 }, () => restingDirectory(8)));
   await gone(join(root, '.trash'));
   expect((await status()).disk).toMatchObject({ directories: 0, directories_mb: 0 });
 }, 120_000);
@@ -140,7 +141,7 @@ it('removes one whose work is pushed, or that has only ignored files and what th
 });
 
 it('removes read-only folders, and nothing that a link leads to', async () => {
-  const outside = unmarkedDirectory(8, stack.standIns.directory);
+  const outside = restingDirectory(8, stack.standIns.directory);
   writeFileSync(join(outside, 'precious'), 'mine');
   chmodSync(outside, 0o500);
   const path = await directoryAfter('mkdir -p mod/cache; echo > mod/cache/file', {});
@@ -154,11 +155,13 @@ it('removes read-only folders, and nothing that a link leads to', async () => {
   chmodSync(outside, 0o700);
 });
 
-it("leaves alone another daemon's directories, a person's own, and one with a run in it", async () => {
+it("leaves alone another daemon's directories, those that name no daemon, and one with a run in it", async () => {
   const other = await stack.startDaemon({ env: { RETINUE_WORKSPACES_ROOT: root } });
   const theirs = dirname((await run(api, await stack.addAgent(other))).work_dir);
   await other.daemon.stop();
-  const own = ['notes/work', `${randomUUID()}/photos`].map((name) => mkdirSync(join(root, name), { recursive: true }));
+  const own = ['notes/work', `${randomUUID()}/photos`, `${randomUUID()}/work`].map((name) =>
+    mkdirSync(join(root, name), { recursive: true }),
+  );
   const gate = stack.standIns.gate();
   const task = await start(api, agent, gate);
   const busy = await until('its directory', async () => (await api.getTask({ task_id: task.id })).work_dir);

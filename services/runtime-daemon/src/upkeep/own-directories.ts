@@ -13,20 +13,18 @@ export interface OwnDirectory {
   madeAt: Date;
 }
 
-const lstat = (path: string) => lstatSync(path, { throwIfNoEntry: false });
-
 /**
  * A conversation's directory, if it is this daemon's to remove: the root may be shared with another daemon, or hold a
- * person's own files. One that names no owner is known by its shape.
+ * person's own files. One that names no owner was made with no word of being removed, and stays.
  */
 export function ownDirectory({ workRoot, owner }: Sandbox, conversationId: string): OwnDirectory | undefined {
   const path = join(workRoot, conversationId);
   try {
-    const stats = isUUID(conversationId) ? lstat(path) : undefined;
+    const stats = isUUID(conversationId) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
     if (!stats?.isDirectory()) return undefined;
-    const named = ownerOf(path);
-    const isOwn = named ? named === owner : lstat(join(path, 'work'))?.isDirectory();
-    return isOwn ? { conversationId, path, lastRunAt: stats.mtimeMs, madeAt: stats.birthtime } : undefined;
+    return ownerOf(path) === owner
+      ? { conversationId, path, lastRunAt: stats.mtimeMs, madeAt: stats.birthtime }
+      : undefined;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EACCES') return undefined;
     throw error;
