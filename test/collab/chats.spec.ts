@@ -111,12 +111,14 @@ describe('a chat', () => {
     await run.report({ message: { type: 'tool_use', tool: 'Read' } });
     await run.say('there');
     await chat.send('Two');
-    await chat.send('Three');
+    const idempotency_key = unique();
+    await chat.send('Three', { idempotency_key });
     expect(await chat.stop()).toEqual({ restored: ['Two', 'Three'] });
     await run.stopped();
     await team.settled();
     expect(await chat.messages()).toEqual(['user completed: One', 'assistant cancelled: Half way\n\nthere']);
     expect(await chat.stop()).toEqual({ restored: [] });
+    expect(await refusal(chat.send('Three', { idempotency_key }))).toBe('already_created');
   });
 
   it('is renamed, pinned and archived, and listed by when it was last written in', async () => {

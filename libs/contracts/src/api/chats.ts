@@ -53,7 +53,7 @@ export const createChat = call('createChat', {
   creates: true,
   input: CreateChat,
   output: Chat,
-  errors: [...RUN_ERRORS],
+  errors: [...RUN_ERRORS, 'chat_not_found'],
 });
 
 export class ListChats extends PagedInWorkspace {
@@ -120,7 +120,7 @@ export const sendChatMessage = call('sendChatMessage', {
   creates: true,
   input: SendChatMessage,
   output: ChatMessage,
-  errors: ['chat_not_found', 'chat_archived', ...RUN_ERRORS],
+  errors: ['chat_not_found', 'chat_archived', 'already_created', ...RUN_ERRORS],
 });
 
 export class ListChatMessages extends PagedInWorkspace {

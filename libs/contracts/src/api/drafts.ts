@@ -67,7 +67,7 @@ export const createDraft = call('createDraft', {
   creates: true,
   input: CreateDraft,
   output: AgentDraft,
-  errors: [...RUNTIME_ERRORS],
+  errors: [...RUNTIME_ERRORS, 'draft_not_found'],
 });
 
 export const listDrafts = call('listDrafts', {
@@ -128,7 +128,7 @@ export const askBuilder = call('askBuilder', {
   creates: true,
   input: AskBuilder,
   output: ChatMessage,
-  errors: ['draft_not_found', 'chat_archived', 'reply_pending', ...RUNTIME_ERRORS],
+  errors: ['draft_not_found', 'chat_archived', 'reply_pending', 'already_created', ...RUNTIME_ERRORS],
 });
 
 export class WatchBuilder extends DraftRef {
