@@ -164,10 +164,8 @@ describe('comments that pile up', () => {
     const anns = await team.take(issue);
     expect(anns.prompt).not.toContain('for_you');
     await anns.finish();
-    expect(await team.take(bos)).toMatchObject({
-      originator_id: team.bo.id,
-      prompt: expect.stringContaining('for_you>\nFrom Bo.'),
-    });
+    expect((await team.take(bos)).prompt).toContain('for_you>\nFrom Bo.');
+    expect(await team.runs(issue)).toMatchObject([{ originator_id: team.ann.id }, { originator_id: team.bo.id }]);
   });
 
   it('are not merged into a task that has just been cancelled', async () => {
@@ -270,7 +268,10 @@ describe('an agent that calls on another', () => {
     ]) {
       const first = await team.take(await team.issue(to(shared), person));
       const second = await team.take(await first.comment(at(relay)));
-      expect(second).toMatchObject({ agent_id: relay.id, originator_id: person.id });
+      expect(await team.api.getTask({ task_id: second.id })).toMatchObject({
+        agent_id: relay.id,
+        originator_id: person.id,
+      });
       expect(statuses(await second.comment(at(annsOwn)))).toEqual([expected]);
       expect(await refusal(team.issue(to(annsOwn), second))).toBe(expected === 'queued' ? 'accepted' : expected);
     }
