@@ -38,6 +38,10 @@ export interface ToolDescriptor {
 
   /** False for a tool that gives no token counts. */
   reportsUsage?: false;
+  /** It retries a rate limit for ten minutes or so and tells nobody, so the run fails only after that. */
+  retriesSilently?: true;
+  /** Matches the command line of a shell that it keeps from turn to turn, and cannot lose without failing a command. */
+  keptShell?: RegExp;
 
   /** Set for every process of the tool. No agent can override these, nor `reservedEnv` or the home's variable. */
   env?: Record<string, string>;

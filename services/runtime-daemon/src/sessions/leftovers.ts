@@ -20,6 +20,7 @@ export class Leftovers {
   constructor(
     private readonly process: ToolProcess,
     mcp: Launching['mcp'],
+    private readonly keptShell?: RegExp,
   ) {
     this.serverWords = Object.values({ ...mcp?.own, ...mcp?.given }).flatMap((server) => tellingWord(server) ?? []);
   }
@@ -41,14 +42,15 @@ export class Leftovers {
   private find(): ListedProcess[] {
     const kept = new Set<number>();
     const servers = new Set<number>();
+    const shells = new Set<number>();
     // Parents come before their children.
     return this.process.members().filter((member) => {
       const { pid, parent } = member;
-      const isServer =
-        servers.has(parent) ||
-        (kept.has(parent) && parent !== this.process.namespaceLeader && this.looksLikeServer(member));
+      const isToolsChild = kept.has(parent) && parent !== this.process.namespaceLeader && !shells.has(parent);
+      const isServer = servers.has(parent) || (isToolsChild && this.looksLikeServer(member));
       if (isServer) servers.add(pid);
-      if (isServer || this.own?.has(identity(member))) kept.add(pid);
+      else if (isToolsChild && this.keptShell?.test(commandLineOf(pid))) shells.add(pid);
+      if (isServer || shells.has(pid) || this.own?.has(identity(member))) kept.add(pid);
       return !kept.has(pid);
     });
   }

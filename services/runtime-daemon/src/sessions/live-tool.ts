@@ -50,7 +50,7 @@ export class LiveTool {
       },
       stderr: (chunk) => this.guarded(() => driver.receiveStderr?.(chunk.toString())),
     });
-    this.leftovers = new Leftovers(this.process, run.mcp);
+    this.leftovers = new Leftovers(this.process, run.mcp, order.tool.descriptor.keptShell);
   }
 
   static async start(order: Order): Promise<LiveTool> {
