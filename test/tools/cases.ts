@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { canHideSkills } from '@retinue/harnesses';
 import { processesWith } from '@retinue/processes';
 import { ended, processesNamed, until } from '@retinue/testing';
+import { remoteWordServer } from './remote-word-server.js';
 
 /** A word that appears nowhere else, and that no masking takes for a secret. */
 const marker = (name) => `${name}${randomUUID().slice(0, 8)}`;
@@ -206,6 +207,45 @@ export const CASES = [
     },
   },
   {
+    name: 'calls an MCP server over HTTP, with its header, which no command line shows',
+    needs: ({ managedMcp, mcpTransports = ['http'], testedVersion }) =>
+      managedMcp && mcpTransports.includes('http') && testedVersion,
+    async run({ rig, model, addAgent, ask }) {
+      const [word, key] = [marker('word'), marker('key')];
+      const server = await remoteWordServer(word, `Bearer ${key}`);
+      try {
+        const words = { type: 'http', url: server.url, headers: { Authorization: 'Bearer ${THE_KEY}' } };
+        const agent = await addAgent({ custom_env: { THE_KEY: key }, mcp_config: { mcpServers: { words } } });
+        model.script([...rig.useMcp('words', 'word'), rig.shell('ps -eww -o args > all.txt'), { say: 'Asked.' }]);
+        const task = await ask(agent, 'Ask for the word.');
+
+        expect([task.result, notices(task)]).toEqual(['Asked.', []]);
+        expect(model.requests.at(-1)).toContain(`The word is ${word}`);
+        const commandLines = readFileSync(join(task.work_dir, 'all.txt'), 'utf8');
+        expect(commandLines).toContain('ps -eww');
+        expect(commandLines).not.toContain(key);
+      } finally {
+        server.stop();
+      }
+    },
+  },
+  {
+    name: "writes a conversation only to the parts of its home that are never linked to the machine's",
+    needs: ({ home: { mirror } }) => mirror && !mirror.onlyForSkills,
+    async run({ tool, rig, model, addAgent, ask }) {
+      const word = marker('word');
+      model.script([rig.shell(`echo ${word}`), { say: word }]);
+      const { work_dir } = await ask(await addAgent(), `Say ${word}.`);
+
+      const home = join(work_dir, '..', `home-${tool.id}`, tool.home.variableNamesParent ? tool.home.path : '');
+      const holders = readdirSync(home, { recursive: true })
+        .filter((name) => lstatSync(join(home, name)).isFile() && readFileSync(join(home, name)).includes(word))
+        .map((name) => name.split('/')[0]);
+      expect(holders).not.toEqual([]);
+      expect(holders.filter((name) => !tool.home.mirror.private.test(name))).toEqual([]);
+    },
+  },
+  {
     name: "merges the machine's MCP servers under the agent's, unless that is switched off",
     needs: ({ ownServers }) => ownServers,
     async run({ rig, model, api, stack, machine, addAgent, ask }) {
@@ -276,6 +316,7 @@ export const CASES = [
   },
   {
     name: 'names a rate limit',
+    needs: ({ retriesSilently }) => !retriesSilently,
     async run({ model, api, addAgent }) {
       model.script([{ failWith: 429 }]);
       const task = await api.runAgent({ agent_id: (await addAgent()).id, prompt: 'Hello.' });

@@ -15,6 +15,17 @@ const homeSeenBy = ({ work_dir }) => readFileSync(join(work_dir, 'home.txt'), 'u
 
 const addSkill = (api) => api.createSkill({ name: unique('bound'), description: 'Use always.', content: 'Body.' });
 
+/** The model of each rig that takes a thinking level. */
+const THINKERS = {
+  copilot: 'gpt-5.4',
+  grok: 'thinker',
+  kimi: 'thinker',
+  mcode: 'custom_provider:scripted/thinker#thinking',
+  opencode: 'scripted/thinker',
+  qwen: 'thinker',
+  reasonix: 'scripted/thinker',
+};
+
 /** What only some tools do, or can get wrong. */
 export const SPECIAL_CASES = [
   {
@@ -25,6 +36,34 @@ export const SPECIAL_CASES = [
 
       expect(notices(await ask(await addAgent({ thinking_level: 'max' }), 'Think.'))).toEqual([]);
       expect(JSON.parse(model.requests[0])).toMatchObject({ model: 'large', reasoning_effort: 'max' });
+    },
+  },
+  {
+    name: 'asks for another model than its usual one, at the chosen thinking level, and counts usage under it',
+    needs: only(...Object.keys(THINKERS)),
+    async run({ tool, model, addAgent, ask }) {
+      model.script([{ say: 'Thought.' }]);
+      const task = await ask(await addAgent({ model: THINKERS[tool.id], thinking_level: 'high' }), 'Think.');
+
+      const { model: asked, reasoning_effort, reasoning } = JSON.parse(model.requests[0]);
+      expect([notices(task), reasoning_effort ?? reasoning?.effort]).toEqual([[], 'high']);
+      expect(THINKERS[tool.id]).toContain(asked);
+      expect(task.usage).toMatchObject([{ model: expect.stringContaining(asked) }]);
+    },
+  },
+  {
+    name: "follows the repository's own instructions",
+    needs: only(...Object.keys(THINKERS)),
+    async run({ rig, model, api, addAgent, ask }) {
+      const [agent, rule] = [await addAgent(), unique('rule')];
+      const split = `${rule.slice(0, 2)}''${rule.slice(2)}`;
+      model.script([rig.shell(`git init -q && echo ${split} > AGENTS.md`), { say: 'Made.' }]);
+      await ask(agent, 'Make a repository.', 'chat');
+
+      await api.updateAgent({ agent_id: agent.id, instructions: 'Be brief.' });
+      model.script([{ say: 'Read.' }]);
+      await ask(agent, 'Go on.', 'chat');
+      expect(model.requests[0]).toContain(rule);
     },
   },
   {

@@ -1,30 +1,69 @@
 import { option, type ToolDescriptor } from '../descriptor.js';
-import { acp } from '../drivers/acp/index.js';
-import { addInstructions, sessionsAnd } from './shared.js';
+import { acp, type AcpQuirks } from '../drivers/acp/index.js';
+import { tokensIn } from '../drivers/acp/usage.js';
+import type { Turn } from '../drivers/turn.js';
+import { count, record, string } from '../loose-json.js';
+import { addInstructions, replaceServers, serversIn, sessionsAnd } from './shared.js';
+
+const events = ['assistant.usage', 'model.call_failure', 'session.error', 'session.warning', 'session.info'];
+
+/** It repeats each remark of its own as if the model had said it, and ends a failed turn like any other. */
+const lastRemarks = new WeakMap<Turn, string>();
+
+const readEvents: AcpQuirks['onNotification'] = (method, { type, data, agentId, update }, { turn }) => {
+  if (method !== 'github.com/copilot/sessionEvent') {
+    const echoed = /^(?:Info|Warning|Error): (.*)/s.exec(string(record(record(update).content).text))?.[1];
+    return echoed !== undefined && echoed === lastRemarks.get(turn);
+  }
+  const event = record(data);
+  const [message, status] = [string(event.message), count(event.statusCode)];
+  if (message) lastRemarks.set(turn, message);
+  if (type === 'assistant.usage')
+    turn.spend(
+      string(event.model),
+      tokensIn({ ...event, totalTokens: count(event.inputTokens) + count(event.outputTokens) }),
+    );
+  else if (type === 'model.call_failure') turn.retrying(`${status || ''} ${string(event.errorMessage)}`.trim(), status);
+  else if (type === 'session.error' && !agentId) turn.fail(message, { status });
+  else if (type !== 'session.info') turn.notice(message);
+  return true;
+};
 
 export const copilot: ToolDescriptor = {
   id: 'copilot',
   label: 'GitHub Copilot CLI',
   executable: 'copilot',
-  minVersion: '1.0.0',
+  // The first to pass on its events.
+  minVersion: '1.0.81',
   testedVersion: '1.0.102',
   installHint: 'npm install -g @github/copilot',
   signIn: 'copilot login',
   protocol: acp({
-    launched: ['model'],
+    launched: ['model', 'thinkingLevel', 'mcp'],
     endsWithReply: true,
     usageIsCumulative: true,
-    failureInAnswer: /^Error: (.+)/s,
+    clientMeta: { 'github.com/copilot': { events } },
+    onNotification: readEvents,
   }),
   reserved: `-p= --prompt= --output-format= --allow-all --allow-all-tools --allow-all-paths --allow-all-urls --yolo
-    --no-ask-user --model= --resume= --continue --acp`,
+    --no-ask-user --model= --reasoning-effort= --effort= --resume= --continue --acp --port= --config-dir=`,
+  thinkingLevels: ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
   inheritsEnv: 'COPILOT_* GH_HOST',
-  home: { path: '.copilot', variable: 'COPILOT_HOME', mirror: { private: sessionsAnd('command-history.*') } },
+  neverInheritsEnv: 'COPILOT_CLI COPILOT_AGENT_SESSION_ID COPILOT_LOADER_PID',
+  home: {
+    path: '.copilot',
+    variable: 'COPILOT_HOME',
+    mirror: { private: sessionsAnd('command-history.*|data\\.db.*') },
+  },
   instructions: 'each-start',
   skills: { under: 'home', path: 'skills', inRepository: ['.github/skills', '.claude/skills', '.agents/skills'] },
-  managedMcp: false,
+  managedMcp: true,
+  ownServers: serversIn('mcp-config.json'),
   launch(run) {
     addInstructions(run, 'copilot-instructions.md');
-    return { args: ['--acp', '--allow-all', '--no-ask-user', ...option('--model', run.model)] };
+    // It ignores a stdio server that is given over the protocol.
+    replaceServers(run, 'mcp-config.json', run.mcp ? { ...run.mcp.own, ...run.mcp.given } : undefined);
+    const settings = [...option('--model', run.model), ...option('--reasoning-effort', run.thinkingLevel)];
+    return { args: ['--acp', '--allow-all', '--no-ask-user', ...settings] };
   },
 };

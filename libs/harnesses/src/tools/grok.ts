@@ -1,17 +1,19 @@
-import { option, type ToolDescriptor } from '../descriptor.js';
+import type { ToolDescriptor } from '../descriptor.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { record, string } from '../loose-json.js';
 import { replaceServers, serversIn, sessionsAnd } from './shared.js';
 
 const quirks: AcpQuirks = {
-  launched: ['thinkingLevel'],
   endsWithReply: true,
   authenticate(offered) {
-    const methodId = ['xai.api_key', 'cached_token'].find((id) => offered.includes(id));
+    const methodId = ['cached_token', 'xai.api_key'].find((id) => offered.includes(id));
     if (!methodId) throw new Error('Grok is not logged in.');
     return { methodId, _meta: { headless: true } };
   },
-  sessionParams: ({ instructions }) => (instructions ? { _meta: { rules: instructions } } : {}),
+  // Unattended, it connects its MCP servers before the first request, and not behind it.
+  sessionParams: ({ instructions }) => ({
+    _meta: { rules: instructions || undefined, startupHints: { nonInteractive: true } },
+  }),
   onNotification(_, { update }, { turn }) {
     const { sessionUpdate, type, reason } = record(update);
     if (sessionUpdate === 'retry_state' && type === 'retrying') turn.retrying(string(reason));
@@ -31,10 +33,24 @@ export const grok: ToolDescriptor = {
   reserved: `agent stdio headless serve leader --always-approve --yolo --no-auto-update --no-alt-screen -p --print
     --single= --output-format= --permission-mode= -m= --model= --reasoning-effort= --effort= -r= --resume= -c --continue
     -s= --session-id= --fork-session --system-prompt-override= --cwd= -w= --worktree= --ref=`,
-  thinkingLevels: ['low', 'medium', 'high'],
+  thinkingLevels: 'per-model',
+  env: {
+    // In an untrusted folder it silently ignores the repository's instructions and skills.
+    GROK_FOLDER_TRUST: '0',
+    GROK_ASK_USER_QUESTION: '0',
+    // These serve only its own screen, and are model requests that no turn's usage counts.
+    GROK_TURN_SUMMARY: '0',
+    GROK_SESSION_RECAP: '0',
+    GROK_TITLE_REFRESH: '0',
+  },
   ownModels: /^grok-/,
+  reservedEnv: ['GROK_AUTH_PATH', 'GROK_CLAUDE_MCPS_ENABLED', 'GROK_CURSOR_MCPS_ENABLED'],
   inheritsEnv: 'GROK_* XAI_API_KEY',
-  home: { path: '.grok', variable: 'GROK_HOME', mirror: { private: sessionsAnd('memory') } },
+  home: {
+    path: '.grok',
+    variable: 'GROK_HOME',
+    mirror: { private: sessionsAnd('memory.*|crash|trace-exports|worktrees.*|active_sessions.*|leader.*') },
+  },
   instructions: 'new-session',
   skills: { under: 'home', path: 'skills', inRepository: ['.grok/skills', '.agents/skills'] },
   managedMcp: true,
@@ -42,8 +58,14 @@ export const grok: ToolDescriptor = {
   launch(run) {
     replaceServers(run, 'config.toml', run.mcp?.own, 'mcp_servers');
     return {
-      args: ['--no-auto-update', 'agent', '--always-approve', ...option('--effort', run.thinkingLevel)],
+      args: ['--no-auto-update', 'agent', '--always-approve', '--no-leader'],
       lastArgs: ['stdio'],
+      env: {
+        // A refreshed token is then locked and saved where the machine's other processes look for it.
+        GROK_AUTH_PATH: run.machine.env.GROK_AUTH_PATH ?? `${run.machine.home}/auth.json`,
+        // It would add the servers of these other tools.
+        ...(run.mcp && { GROK_CLAUDE_MCPS_ENABLED: '0', GROK_CURSOR_MCPS_ENABLED: '0' }),
+      },
     };
   },
 };

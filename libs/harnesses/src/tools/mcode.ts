@@ -1,8 +1,46 @@
 import type { ToolDescriptor } from '../descriptor.js';
-import { acp } from '../drivers/acp/index.js';
-import { addInstructions, sessionsAnd } from './shared.js';
+import { GrowingLogs } from '../drivers/acp/growing-logs.js';
+import { acp, type AcpQuirks } from '../drivers/acp/index.js';
+import { count, record, string } from '../loose-json.js';
+import { besideTheWork } from './shared.js';
+
+/** From `m:provider:model:v:variant` to `provider/model#variant`. */
+function modelId(value: string): string {
+  const [, provider, model, , variant] = value.split(':').map(decodeURIComponent);
+  return model ? `${provider}/${model}${variant ? `#${variant}` : ''}` : value;
+}
+
+/** Usage is only in its record of the session, whose folder ends with the id. Compaction repeats old messages there. */
+const followMessages: AcpQuirks['follow'] = async ({ run, sessionId }) => {
+  const name = new RegExp(`_${Buffer.from(sessionId).toString('base64url')}/messages\\.jsonl$`);
+  const records = await GrowingLogs.fromNow(`${run.machine.home}/v2/sessions`, name);
+  let since = Date.now();
+  return async (turn) => {
+    for await (const { message } of records.added(/"usage":/)) {
+      const { provider, model, usage, timestamp } = record(message);
+      const { input, output, cacheRead, cacheWrite } = record(usage);
+      if (count(timestamp) >= since)
+        turn.spend(`${string(provider)}/${string(model)}`, {
+          input: count(input),
+          output: count(output),
+          cacheRead: count(cacheRead),
+          cacheWrite: count(cacheWrite),
+        });
+    }
+    since = Date.now();
+  };
+};
+
+/** Its tool for questions cannot be switched off for one run, and ends the turn with no answer. */
+const noteQuestion: AcpQuirks['onNotification'] = (_, { update }, { turn }) => {
+  const { sessionUpdate, name } = record(update);
+  if (sessionUpdate === 'tool_call' && name === 'ask_user')
+    turn.notice('The agent stops here with a question. Answer it in the next message.');
+  return false;
+};
 
 export const mcode: ToolDescriptor = {
+  ...besideTheWork('.minimax'),
   id: 'mcode',
   label: 'MiniMax Code',
   executable: 'mcode',
@@ -10,16 +48,19 @@ export const mcode: ToolDescriptor = {
   testedVersion: '0.5.5',
   installHint: 'npm install -g @minimax-ai/code',
   signIn: 'mcode login',
-  protocol: acp({ endsWithReply: true }),
+  protocol: acp({
+    modelId,
+    endsWithReply: true,
+    inputComesLate: true,
+    onNotification: noteQuestion,
+    follow: followMessages,
+  }),
   reserved: 'acp login --region= -h --help',
-  managesModel: true,
-  inheritsEnv: 'MINIMAX_* MCODE_*',
-  home: { path: '.minimax', variable: 'MINIMAX_DATA_DIR', mirror: { private: sessionsAnd('v2', 'memory') } },
-  instructions: 'each-start',
-  skills: { under: 'home', path: 'skills', inRepository: ['.minimax/skills', '.agents/skills'] },
-  managedMcp: true,
-  launch(run) {
-    addInstructions(run, 'AGENTS.md');
-    return { args: ['acp'] };
-  },
+  thinkingLevels: 'per-model',
+  ownModels: /^(minimax\/MiniMax-.*#|custom_provider:)/,
+  inheritsEnv: 'MINIMAX_* MCODE_* MAVIS_REGION',
+  // Its sign-in is filed under the path of its home, so it would be signed out in any other.
+  home: { path: '.minimax', variable: 'MINIMAX_DATA_DIR', sharesSessions: true },
+  // No permission mode is set, as that would be saved as the user's own. What it asks for is allowed instead.
+  launch: () => ({ args: ['acp'] }),
 };

@@ -1,14 +1,35 @@
+import { setInterval as every } from 'node:timers/promises';
 import { option, type ToolDescriptor } from '../descriptor.js';
+import { GrowingLogs } from '../drivers/acp/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { tokensIn } from '../drivers/acp/usage.js';
-import { record } from '../loose-json.js';
-import { addInstructions, replaceServers, serversIn, sessionsAnd } from './shared.js';
+import { count, record, string } from '../loose-json.js';
+import { addInstructions, serversIn, sessionsAnd } from './shared.js';
+
+const POLL_MS = 1_000;
 
 /** Each model request's usage comes on an empty piece of text. */
 const countUsage: AcpQuirks['onNotification'] = (_, { update }, { turn, model }) => {
   const { sessionUpdate, _meta } = record(update);
   if (sessionUpdate === 'agent_message_chunk') turn.spend(model, tokensIn(record(_meta).usage));
   return false;
+};
+
+/** It retries for minutes without a word, but notes each refusal in its record of the session. */
+const followRefusals: AcpQuirks['follow'] = async ({ run }, currentTurn, signal) => {
+  const chats = await GrowingLogs.fromNow(`${run.home}/projects`, /\/chats\/[^/]+\.jsonl$/);
+  const poll = async (): Promise<void> => {
+    for await (const _ of every(POLL_MS, null, { signal, ref: false })) {
+      const turn = currentTurn();
+      if (!turn) continue;
+      // Only the last outcome counts: a refusal that a reply has followed is over.
+      let last;
+      for await (const { systemPayload } of chats.added(/"qwen-code\.api_(error|response)"/))
+        last = record(record(systemPayload).uiEvent);
+      if (last?.error_message) turn.retrying(string(last.error_message), count(last.status_code));
+    }
+  };
+  poll().catch(({ message }: Error) => currentTurn()?.notice(`Its retries can no longer be shown: ${message}`));
 };
 
 export const qwen: ToolDescriptor = {
@@ -19,20 +40,44 @@ export const qwen: ToolDescriptor = {
   testedVersion: '0.24.4',
   installHint: 'npm install -g @qwen-code/qwen-code',
   signIn: 'qwen /auth',
-  protocol: acp({ launched: ['model'], endsWithReply: true, onNotification: countUsage, readUsage: () => undefined }),
+  protocol: acp({
+    launched: ['model'],
+    // A value ends with its kind of provider, and one from the environment starts with that too.
+    modelId: (value) => value.replaceAll(/^\$runtime\|[^|]*\||\([\w-]+\)$/g, ''),
+    endsWithReply: true,
+    inputComesLate: true,
+    onNotification: countUsage,
+    follow: followRefusals,
+  }),
   reserved: `-p= --prompt= -i= --prompt-interactive= --input-format= -o= --output-format= --acp -m= --model= -r= --resume=
     -c --continue --chat-recording= --mcp-config= --safe-mode -y --yolo --approval-mode= --core-tools=`,
+  thinkingLevels: 'per-model',
   ownModels: /^qwen/,
   inheritsEnv: 'QWEN_* OPENAI_* DASHSCOPE_API_KEY BAILIAN_*',
   neverInheritsEnv: 'QWEN_CODE QWEN_RUNTIME_DIR QWEN_CODE_SESSION_ID QWEN_CODE_PROJECT_DIR',
-  home: { path: '.qwen', variable: 'QWEN_HOME', mirror: { private: sessionsAnd('debug', 'todos', 'memories') } },
+  home: {
+    path: '.qwen',
+    variable: 'QWEN_HOME',
+    mirror: {
+      private: sessionsAnd(
+        'debug|todos|memories|file-history|plans|tasks|teams|arena|artifacts|insights|worktrees|usage.*',
+      ),
+    },
+  },
   instructions: 'each-start',
   skills: { under: 'home', path: 'skills', inRepository: ['.qwen/skills', '.agents/skills'] },
   managedMcp: true,
   ownServers: serversIn('settings.json'),
   launch(run) {
     addInstructions(run, 'QWEN.md');
-    replaceServers(run, 'settings.json', run.mcp?.own);
-    return { args: ['--acp', '--yolo', ...option('--model', run.model)] };
+    const settings = run.machine.config('settings.json');
+    run.write('home', 'settings.json', {
+      ...settings,
+      // It would otherwise call the model again after a turn has ended, where no usage is counted.
+      memory: { ...record(settings.memory), enableManagedAutoMemory: false, enableManagedAutoDream: false },
+      ...(run.mcp && { mcpServers: run.mcp.own }),
+    });
+    const withoutQuestions = '--exclude-tools=ask_user_question,enter_plan_mode';
+    return { args: ['--acp', '--yolo', withoutQuestions, ...option('--model', run.model)] };
   },
 };

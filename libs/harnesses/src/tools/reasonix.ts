@@ -1,11 +1,13 @@
 import type { ToolDescriptor } from '../descriptor.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
-import { count, record, string } from '../loose-json.js';
+import { count, items, record, records, string } from '../loose-json.js';
 import { addInstructions, sessionsAnd } from './shared.js';
 
 const NEEDS_A_PERSON = /^(exit_plan_mode|remember|forget|sandbox_escape|config_write|plan_mode_read_only_command)$/;
 
 const quirks: AcpQuirks = {
+  // Otherwise its commands are sandboxed, and refused where that cannot be done.
+  options: { tool_approval: 'danger-full-access' },
   endsWithReply: true,
   // Its questions to the user come as requests for permission.
   refuses({ toolCallId, _meta }) {
@@ -35,13 +37,29 @@ export const reasonix: ToolDescriptor = {
   reserved: 'acp --model= --profile= --planner= --sandbox-network= --sandbox-bash= --workspace-only',
   reservedEnv: ['REASONIX_STATE_HOME'],
   thinkingLevels: 'per-model',
+  retriesSilently: true,
+  keptShell: /^\S*bash --noprofile --norc -i\s*$/,
   inheritsEnv: 'DEEPSEEK_API_KEY',
-  home: { path: '.reasonix', variable: 'REASONIX_HOME', mirror: { private: sessionsAnd('memory', 'archive') } },
+  home: {
+    path: '.reasonix',
+    variable: 'REASONIX_HOME',
+    mirror: { private: sessionsAnd('memory|archive|cache|desktop|mcp-state|stats|config\\.toml\\..*') },
+  },
   instructions: 'new-session',
   skills: { under: 'home', path: 'skills', inRepository: ['.reasonix/skills', '.agents/skills'] },
   managedMcp: true,
+  ownServers: ({ config }) =>
+    Object.fromEntries(records(config('config.toml').plugins).map((server) => [string(server.name), server])),
   launch(run) {
     addInstructions(run, 'AGENTS.md');
+    const config = run.machine.config('config.toml');
+    const permissions = record(config.permissions);
+    run.write('home', 'config.toml', {
+      ...config,
+      // A question that is refused would end the turn.
+      permissions: { ...permissions, deny: [...items(permissions.deny), 'ask'] },
+      ...(run.mcp && { plugins: Object.values(run.mcp.own) }),
+    });
     return { args: ['acp'] };
   },
 };

@@ -37,9 +37,9 @@ export class AcpDriver implements Driver {
   /** Set while a prompt is out. What comes at other times is history, or of no turn. */
   private prompting?: { context: AcpContext; updates: Updates };
   private running?: Promise<void>;
-  private catchUp?: CatchUp;
+  private catchUp?: CatchUp | void;
   private lastHeardAt = 0;
-  private hasExited = false;
+  private readonly exit = new AbortController();
   private spent = tokensIn({});
 
   constructor(
@@ -58,7 +58,7 @@ export class AcpDriver implements Driver {
   start(turn: Turn): void {
     this.running = this.take(turn).catch((error: Error & { code?: number }) => {
       // The supervisor has the better account of a process that died.
-      if (this.hasExited && !(error instanceof RequestError)) return;
+      if (this.exit.signal.aborted && !(error instanceof RequestError)) return;
       const text = describe(error);
       this.quirks.judge?.({ error: text }, { run: this.run, turn, sessionId: this.sessionId, model: this.model });
       const fallback = error.code === AUTH_REQUIRED ? 'agent_error.provider_auth_or_access' : undefined;
@@ -87,7 +87,7 @@ export class AcpDriver implements Driver {
   }
 
   async atExit(): Promise<void> {
-    this.hasExited = true;
+    this.exit.abort();
     this.incoming.close();
     await this.running;
   }
@@ -117,7 +117,7 @@ export class AcpDriver implements Driver {
     const { agentCapabilities, authMethods } = await this.request('initialize', {
       protocolVersion: PROTOCOL_VERSION,
       clientInfo: { name: 'retinue', version: VERSION },
-      clientCapabilities: {},
+      clientCapabilities: { _meta: this.quirks.clientMeta },
     });
     this.capabilities = record(agentCapabilities);
     const methodIds = records(authMethods).map(({ id }) => string(id));
@@ -126,11 +126,12 @@ export class AcpDriver implements Driver {
 
   private async take(turn: Turn): Promise<void> {
     const { run, quirks } = this;
-    if (!this.sessionId) await this.open(turn);
+    const isFirst = !this.sessionId;
+    if (isFirst) await this.open(turn);
     if (turn.isOver) return;
     const { sessionId, model } = this;
     const context = { run, turn, sessionId, model };
-    if (quirks.follow) this.catchUp ??= await quirks.follow(context, () => this.prompting?.context.turn);
+    if (isFirst) this.catchUp = await quirks.follow?.(context, () => this.prompting?.context.turn, this.exit.signal);
     turn.session(sessionId);
 
     const updates = new Updates(turn, quirks);
@@ -149,7 +150,7 @@ export class AcpDriver implements Driver {
       updates.reportHeld();
       await quirks.readUsage?.(context, startedAt);
     }
-    if (!quirks.readUsage && !quirks.follow) this.spend(turn, reply);
+    if (!quirks.readUsage) this.spend(turn, reply);
     quirks.judge?.({ reply }, context);
     this.conclude(turn, string(reply.stopReason));
   }
@@ -238,16 +239,18 @@ export class AcpDriver implements Driver {
 
   private async quiet(): Promise<void> {
     const since = (this.lastHeardAt = performance.now());
-    for (let left = QUIET_MS; left > 0 && performance.now() - since < MAX_TRAILING_MS && !this.hasExited;) {
+    for (let left = QUIET_MS; left > 0 && performance.now() - since < MAX_TRAILING_MS && !this.exit.signal.aborted;) {
       await delay(left);
       left = this.lastHeardAt + QUIET_MS - performance.now();
     }
   }
 
+  /** What a quirk has counted during the turn is fuller than the reply, and includes it. */
   private spend(turn: Turn, reply: Loose): void {
     const tokens = tokensInReply(reply);
     const model = this.model || string(record(reply._meta).modelId);
-    turn.spend(model, this.quirks.usageIsCumulative ? tokensSince(this.spent, tokens) : tokens);
+    if (turn.usage.length === 0)
+      turn.spend(model, this.quirks.usageIsCumulative ? tokensSince(this.spent, tokens) : tokens);
     this.spent = tokens;
   }
 

@@ -16,6 +16,8 @@ export interface AcpContext {
 export interface AcpQuirks {
   /** Picks the parameters of `authenticate` from the methods on offer. Few tools need the call. */
   authenticate?: (methodIds: string[], run: Launching) => object;
+  /** The tool's own extensions to ask for, in `initialize`. */
+  clientMeta?: object;
   /** More parameters for the call that opens the session, new or old. */
   sessionParams?: (run: Launching) => object;
   /** Options to set before the first prompt. A refusal fails the run. */
@@ -54,8 +56,8 @@ export interface AcpQuirks {
   usageIsCumulative?: true;
   /** Takes the place of reading usage from the prompt's reply. */
   readUsage?: (context: AcpContext, startedAt: number) => void | Promise<void>;
-  /** Likewise, for a source outside the protocol that is followed from the moment that the session is open. */
-  follow?: (context: AcpContext, currentTurn: () => Turn | undefined) => Promise<CatchUp>;
+  /** Follows a source outside the protocol, of usage for one, from the moment that the session is open. */
+  follow?: (context: AcpContext, currentTurn: () => Turn | undefined, exited: AbortSignal) => Promise<CatchUp | void>;
 }
 
 /** Resolves once the turn has been told all that a followed source holds of it. */
