@@ -25,8 +25,10 @@ export async function privateServer(run: Launching): Promise<Launch> {
 }
 
 async function ask(run: Launching, path: string, body?: object): Promise<IncomingMessage> {
+  const server = servers.get(run);
+  if (!server) throw new Error('OpenCode was started without its local server.');
   const sent = request({
-    ...servers.get(run),
+    ...server,
     host: HOST,
     path: `${path}?directory=${encodeURIComponent(run.work)}`,
     method: body ? 'POST' : 'GET',

@@ -53,6 +53,8 @@ export const qwen: ToolDescriptor = {
     -c --continue --chat-recording= --mcp-config= --safe-mode -y --yolo --approval-mode= --core-tools=`,
   thinkingLevels: 'per-model',
   ownModels: /^qwen/,
+  // Otherwise the first request goes out before its MCP servers have connected.
+  env: { QWEN_CODE_LEGACY_MCP_BLOCKING: '1' },
   inheritsEnv: 'QWEN_* OPENAI_* DASHSCOPE_API_KEY BAILIAN_*',
   neverInheritsEnv: 'QWEN_CODE QWEN_RUNTIME_DIR QWEN_CODE_SESSION_ID QWEN_CODE_PROJECT_DIR',
   home: {
