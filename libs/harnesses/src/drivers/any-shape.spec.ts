@@ -185,8 +185,8 @@ const isWellFormed = (event) => {
   return hasInput && TEXTS.every((name) => !(name in fields) || typeof fields[name] === 'string');
 };
 
-// These two share the others' driver, but also wait on a source outside the protocol that only the real tool has.
-const tools = PROTOCOL_FAMILIES.filter(({ id }) => !['kimi', 'opencode'].includes(id));
+// These share the others' driver, but also wait on a source outside the protocol that only the real tool has.
+const tools = PROTOCOL_FAMILIES.filter(({ id }) => !['kimi', 'mcode', 'opencode', 'qwen'].includes(id));
 
 // The ACP library complains there of each line that it drops.
 beforeAll(() => ['error', 'warn'].forEach((level) => jest.spyOn(console, level).mockReturnValue()));

@@ -39,6 +39,11 @@ const noteQuestion: AcpQuirks['onNotification'] = (_, { update }, { turn }) => {
   return false;
 };
 
+/** It knows who holds a turn by process id. Isolation gives each run the same, so a killed turn can stay held for good. */
+const leaveHeldSession: AcpQuirks['judge'] = ({ error }, { turn }) => {
+  if (error?.includes('already has an active Turn')) turn.fail(error, { resumeRefused: true });
+};
+
 export const mcode: ToolDescriptor = {
   ...besideTheWork('.minimax'),
   id: 'mcode',
@@ -53,6 +58,7 @@ export const mcode: ToolDescriptor = {
     endsWithReply: true,
     inputComesLate: true,
     onNotification: noteQuestion,
+    judge: leaveHeldSession,
     follow: followMessages,
   }),
   reserved: 'acp login --region= -h --help',
