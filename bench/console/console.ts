@@ -109,8 +109,8 @@ export async function benchConsole(stack: Stack): Promise<void> {
     for (let load = 0; load < LOADS; load += 1) {
       const page = await open('skills');
       await probe(page, 'shown', 'checklist');
-      await page.waitForFunction(
-        `performance.getEntriesByType('resource').some(({ name }) => name.includes('runtimes-page'))`,
+      await until("the other pages' code", () =>
+        page.evaluate(`performance.getEntriesByType('resource').some(({ name }) => name.includes('/assets/tokens-'))`),
       );
       for (const round of [0, 1])
         for (const { step, rounds } of visits) rounds[round]!.push(await probe<number>(page, 'follow', ...step));

@@ -40,7 +40,7 @@ export default defineConfig({
     chunkSizeWarningLimit: 800,
     rolldownOptions: {
       checks: { pluginTimings: false, moduleLevelDirective: false },
-      output: { codeSplitting: { groups: [{ name: 'core', test: /src\/(kit|api)\// }] } },
+      output: { codeSplitting: { groups: [{ name: 'core', test: /src\/(kit|api|people)\/|lucide-react/ }] } },
     },
   },
   server: { proxy: { '/api/v1': 'http://127.0.0.1:7420' } },

@@ -1,31 +1,39 @@
 import { QueryClientProvider } from '@tanstack/react-query';
-import { lazy, StrictMode, Suspense, type ComponentType } from 'react';
+import { StrictMode, Suspense, type ComponentType } from 'react';
 import { createRoot } from 'react-dom/client';
-import { queryClient, workspaceSlug } from './api';
-import { WorkspaceApp } from './app/app';
+import { hasSession, meQuery, pause, queryClient, workspaceSlug, workspacesQuery } from './api';
+import { loadWorkspace, WorkspaceApp } from './app/app';
 import { currentTheme, language, Toasts } from './kit';
 
-const ENTRANCES: Record<string, ComponentType> = {
-  '/sign-in': lazy(async () => ({ default: (await import('./entrance/links')).SignInLinkPage })),
-  '/join': lazy(async () => ({ default: (await import('./entrance/links')).JoinPage })),
-  '/cli': lazy(async () => ({ default: (await import('./entrance/links')).ApprovalPage })),
-  '/new': lazy(async () => ({ default: (await import('./entrance/workspaces')).NewWorkspacePage })),
+const ENTRANCES: Record<string, () => Promise<ComponentType>> = {
+  '/sign-in': async () => (await import('./entrance/links')).SignInLinkPage,
+  '/join': async () => (await import('./entrance/links')).JoinPage,
+  '/cli': async () => (await import('./entrance/links')).ApprovalPage,
+  '/new': async () => (await import('./entrance/workspaces')).NewWorkspacePage,
+  '/': async () => (await import('./entrance/workspaces')).StartPage,
 };
-const Start = lazy(async () => ({ default: (await import('./entrance/workspaces')).StartPage }));
-const Screen = workspaceSlug ? WorkspaceApp : (ENTRANCES[location.pathname] ?? Start);
+
+async function start(): Promise<void> {
+  // Asked for all at once, and before anything is drawn, so that no read waits for another.
+  const reads = hasSession
+    ? [queryClient.prefetchQuery(meQuery), queryClient.prefetchQuery(workspacesQuery), workspaceSlug && loadWorkspace()]
+    : [];
+  const Screen = workspaceSlug ? WorkspaceApp : await (ENTRANCES[location.pathname] ?? ENTRANCES['/']!)();
+  await Promise.race([Promise.all(reads.map(async (read) => read)), pause(1_000)]);
+  createRoot(document.querySelector('#root')!).render(
+    <StrictMode>
+      <QueryClientProvider client={queryClient}>
+        <Suspense>
+          <Screen />
+        </Suspense>
+        <Toasts />
+      </QueryClientProvider>
+    </StrictMode>,
+  );
+}
 
 document.documentElement.lang = language === 'zh' ? 'zh-Hans' : language;
 document.documentElement.dataset.theme = currentTheme();
 // A link that differs only in its code does not load the page again by itself.
 if (!workspaceSlug) addEventListener('hashchange', () => location.reload());
-
-createRoot(document.querySelector('#root')!).render(
-  <StrictMode>
-    <QueryClientProvider client={queryClient}>
-      <Suspense>
-        <Screen />
-      </Suspense>
-      <Toasts />
-    </QueryClientProvider>
-  </StrictMode>,
-);
+void start();

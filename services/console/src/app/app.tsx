@@ -2,10 +2,9 @@ import { hasCode } from '@retinue/contracts/errors';
 import { useQuery } from '@tanstack/react-query';
 import { createRouter, RouterProvider } from '@tanstack/react-router';
 import { useEffect } from 'react';
-import { hasSession, workspacePath, workspaceQuery, workspaceSlug } from '../api';
+import { hasSession, queryClient, workspacePath, workspaceQuery, workspaceSlug } from '../api';
 import { NoSuchWorkspace, SignedInOnly } from '../entrance/sign-in';
 import { Awaiting, Loading, Missing } from '../kit';
-import { DESTINATIONS } from './navigation';
 import { routeTree } from './routes';
 import { Problem, RouteError } from './shell';
 
@@ -43,16 +42,19 @@ declare module '@tanstack/react-router' {
 }
 
 /** Once the first page is up, so that no later one waits for its code. */
-function fetchMainPages(): void {
-  for (const { to } of DESTINATIONS) router.loadRouteChunk(router.routesByPath[to])?.catch(() => undefined);
+function fetchOtherPages(): void {
+  for (const route of Object.values(router.routesByPath)) router.loadRouteChunk(route)?.catch(() => undefined);
 }
+
+export const loadWorkspace = (): Promise<unknown> =>
+  Promise.all([queryClient.prefetchQuery(workspaceQuery), router.load()]);
 
 export function WorkspaceApp() {
   const workspace = useQuery({ ...workspaceQuery, enabled: hasSession });
   const isOpen = workspace.data !== undefined;
   useEffect(() => {
     if (!isOpen) return undefined;
-    const timer = setTimeout(fetchMainPages, 2_000);
+    const timer = setTimeout(fetchOtherPages, 3_000);
     return () => clearTimeout(timer);
   }, [isOpen]);
   return (

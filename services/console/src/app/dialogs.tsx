@@ -1,15 +1,23 @@
 import type { Agent } from '@retinue/contracts';
-import { lazy } from 'react';
+import type { ReactNode } from 'react';
 import type { NewIssueFields } from '../issues/new-issue';
-import { openDialog } from '../kit';
+import { messageOf, openDialog, toast } from '../kit';
 
-const NewIssue = lazy(async () => ({ default: (await import('../issues/new-issue')).NewIssueDialog }));
-const Connect = lazy(async () => ({ default: (await import('../runtimes/connect')).ConnectDialog }));
+/** Dialogs that open from anywhere. Not by `lazy`, as React holds back what follows a fallback for 300 ms. */
+function openLoaded<Module>(loading: Promise<Module>, draw: (module: Module, close: () => void) => ReactNode): void {
+  loading.then(
+    (module) => openDialog((close) => draw(module, close)),
+    (error: Error) => toast(messageOf(error), 'danger'),
+  );
+}
 
-/** Dialogs that open from anywhere, and load when they do. */
 export const openNewIssue = (initial?: Partial<NewIssueFields>): void =>
-  openDialog((close) => <NewIssue initial={initial} onClose={close} />);
-export const openConnectMachine = (): void => openDialog((close) => <Connect onClose={close} />);
+  openLoaded(import('../issues/new-issue'), ({ NewIssueDialog }, close) => (
+    <NewIssueDialog initial={initial} onClose={close} />
+  ));
+
+export const openConnectMachine = (): void =>
+  openLoaded(import('../runtimes/connect'), ({ ConnectDialog }, close) => <ConnectDialog onClose={close} />);
 
 export const assignNewIssue = ({ id, name, avatar_url }: Agent): void =>
   openNewIssue({ assignee: { type: 'agent', id, name, avatar_url } });

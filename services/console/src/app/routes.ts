@@ -47,6 +47,7 @@ const issues = createRoute({
     assignee: String,
     mention: String,
   }),
+  loader: () => start(readPages('listIssues', { open: true })),
   component: page(() => import('../issues/issues-page'), 'IssuesPage'),
 });
 const issue = createRoute({
@@ -67,10 +68,13 @@ const chats = createRoute({
   component: page(() => import('../chat/chat-layout'), 'ChatLayout'),
   remountDeps: () => null,
 });
+const withAgent = searchOf({ agent: String });
 const newChat = createRoute({
   getParentRoute: () => chats,
   path: '/',
-  validateSearch: searchOf({ agent: String }),
+  validateSearch: withAgent,
+  loaderDeps: ({ search }) => search,
+  loader: ({ deps }) => deps.agent && need(read('getAgent', { agent_id: deps.agent })),
   component: page(() => import('../chat/new-chat'), 'NewChatPage'),
 });
 const chat = createRoute({

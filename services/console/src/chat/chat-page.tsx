@@ -5,9 +5,9 @@ import { ArchiveIcon, PencilIcon, PinIcon, Trash2Icon } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { agentByIdQuery, api, read, useData } from '../api';
 import { Markdown } from '../content/markdown';
-import { act, ActionsMenu, Notice, openDialog, Page, RenameDialog, words } from '../kit';
+import { act, ActionsMenu, askNewName, Notice, Page, words } from '../kit';
 import { AgentName } from '../people/names';
-import { RunProgress } from '../runs/transcript';
+import { RunProgress } from '../runs/run-progress';
 import { useTranscript } from '../runs/use-transcript';
 import { ChatListButton } from './chat-layout';
 import { ChatComposer, stopAnswers } from './composer';
@@ -39,15 +39,7 @@ function ChatActions({ chat: { id: chat_id, title, pinned, archived } }: { chat:
         {
           label: words.rename,
           icon: PencilIcon,
-          onSelect: () =>
-            openDialog((close) => (
-              <RenameDialog
-                title={words.rename}
-                name={title}
-                save={(typed) => api.updateChat({ chat_id, title: typed })}
-                onClose={close}
-              />
-            )),
+          onSelect: () => askNewName(title, (typed) => api.updateChat({ chat_id, title: typed })),
         },
         {
           label: pinned ? t.unpin : t.pin,

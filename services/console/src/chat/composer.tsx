@@ -46,7 +46,7 @@ export function ChatComposer({ to, value, onChange, onSend, onStop, autoFocus = 
           value={value}
           onChange={({ target }) => onChange(target.value)}
           onKeyDown={sendOnEnter}
-          className="field-sizing-content max-h-60 min-h-12 min-w-0 flex-1 resize-none px-1.5 py-1 text-[0.875rem] outline-none max-sm:text-base"
+          className="field-sizing-content max-h-60 min-h-12 min-w-0 flex-1 resize-none px-1.5 py-1 text-[0.875rem] outline-none ios:text-base!"
         />
         {onStop && <IconButton variant="secondary" icon={CircleStopIcon} label={t.stop} onClick={onStop} />}
         <IconButton

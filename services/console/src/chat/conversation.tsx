@@ -3,8 +3,7 @@ import { Link } from '@tanstack/react-router';
 import { useMemo, type ReactNode } from 'react';
 import { usePages } from '../api';
 import { Markdown } from '../content/markdown';
-import { Ago, Avatar, Awaiting, Badge, Feed, Notice } from '../kit';
-import { Working } from '../runs/transcript';
+import { Ago, Avatar, Awaiting, Badge, Feed, Notice, Working } from '../kit';
 import { t } from './text';
 
 interface ConversationProps {

@@ -68,9 +68,11 @@ export function CommentBox({ issue_id, replyTo, onEndReply, mention }: CommentBo
     setText(input.value);
     setSearch(undefined);
   }
-  const choices = useAssigneeChoices(search ?? '', insert)?.slice(0, search === undefined ? 0 : MOST_OFFERED) ?? [];
+  const choices = useAssigneeChoices(search, insert)?.slice(0, MOST_OFFERED) ?? [];
 
-  const first = useQuery(assigneesQuery).data?.items.find(({ id }) => id === mention);
+  const first = useQuery({ ...assigneesQuery, enabled: mention !== undefined }).data?.items.find(
+    ({ id }) => id === mention,
+  );
   const startWith = useEffectEvent(() => first && isEmpty && insert(first));
   useEffect(() => void startWith(), [first?.id]);
   useEffect(() => {
@@ -157,7 +159,7 @@ export function CommentBox({ issue_id, replyTo, onEndReply, mention }: CommentBo
           }
           onBlur={() => setSearch(undefined)}
           onKeyDown={steerList}
-          className="block field-sizing-content max-h-60 min-h-10 w-full resize-none px-1.5 py-1 text-[0.875rem] outline-none max-sm:text-base"
+          className="block field-sizing-content max-h-60 min-h-10 w-full resize-none px-1.5 py-1 text-[0.875rem] outline-none ios:text-base!"
         />
         <div className="flex items-center gap-2 pl-1.5">
           <p role="status" className="flex min-w-0 flex-1 flex-wrap gap-x-3 text-xs text-muted">

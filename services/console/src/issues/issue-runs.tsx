@@ -7,8 +7,8 @@ import { Markdown } from '../content/markdown';
 import { act, Ago, Button, ButtonLink, IconButton, Named, Section, Titled, words } from '../kit';
 import { cancelRun } from '../runs/run-actions';
 import { RunTime, TaskMark } from '../runs/run-list';
+import { RunProgress } from '../runs/run-progress';
 import { waitReasons } from '../runs/text';
-import { RunProgress } from '../runs/transcript';
 import { useTranscript } from '../runs/use-transcript';
 import { squadOutcomeNames, t } from './text';
 
@@ -24,7 +24,7 @@ export function LiveRun({ run }: { run: IssueRun }) {
         <span className="flex min-w-0 font-medium">
           <Named name={run.agent_name} url={run.agent_avatar_url} />
         </span>
-        <span className="flex-1 text-xs text-muted tabular-nums">
+        <span className="flex-1 text-xs whitespace-nowrap text-muted tabular-nums">
           <RunTime task={run} />
         </span>
         <ButtonLink to="/runs/$taskId" params={{ taskId: run.id }} variant="ghost">

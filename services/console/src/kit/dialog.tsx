@@ -4,10 +4,9 @@ import { Dialog as DialogPrimitive } from 'radix-ui';
 import { Suspense, useState, type ReactNode } from 'react';
 import { createStore } from '../store';
 import { Button, IconButton } from './button';
-import { Field, Form, FormError, type Submission } from './form';
-import { FieldContext, Input } from './inputs';
+import { Form, FormError, type Submission } from './form';
+import { FieldContext } from './inputs';
 import { Loading } from './states';
-import { useSubmit } from './submit';
 import { t } from './text';
 import { words } from './words';
 
@@ -101,26 +100,6 @@ export function FormDialog({ action, onSubmit, submitLabel, danger, isDirty, chi
         </div>
       </Form>
     </Dialog>
-  );
-}
-
-interface NameDialogProps {
-  title: string;
-  name: string;
-  hint?: string;
-  save: (name: string) => Promise<unknown>;
-  onClose: () => void;
-}
-
-export function RenameDialog({ title, name, hint, save, onClose }: NameDialogProps) {
-  const [typed, setTyped] = useState(name);
-  const rename = useSubmit(() => save(typed), onClose);
-  return (
-    <FormDialog title={title} onClose={onClose} action={rename} onSubmit={rename.mutate} submitLabel={words.rename}>
-      <Field label={words.name} name="name" hint={hint}>
-        <Input value={typed} onChange={setTyped} />
-      </Field>
-    </FormDialog>
   );
 }
 

@@ -17,6 +17,7 @@ export * from './pair-list';
 export * from './pairs';
 export * from './picker';
 export * from './preferences';
+export * from './rename';
 export * from './states';
 export * from './submit';
 export * from './toasts';

@@ -22,7 +22,7 @@ export function Input({ onChange, mono, className, ...props }: Typed<'input'>) {
       {...(mono && CODE)}
       {...props}
       onChange={({ target }) => onChange(target.value)}
-      className={clsx('control h-8', mono && 'font-mono sm:text-xs', className)}
+      className={clsx('control h-8', mono && 'font-mono text-xs', className)}
     />
   );
 }
@@ -38,7 +38,7 @@ export function Textarea({ onChange, mono, className, rows = 3, ...props }: Type
       onChange={({ target }) => onChange(target.value)}
       className={clsx(
         'control block field-sizing-content max-h-[70vh] py-1.5',
-        mono && 'font-mono sm:text-xs/5',
+        mono && 'font-mono text-xs/5',
         className,
       )}
     />
@@ -97,7 +97,7 @@ export function Segmented<Value extends string>({
       {choices.map((choice) => (
         <label
           key={choice.value}
-          className="relative flex items-center rounded px-2.5 font-medium whitespace-nowrap text-muted outline-accent has-checked:bg-surface has-checked:text-ink has-checked:shadow-xs has-focus-visible:outline-2"
+          className="relative flex items-center rounded px-2.5 font-medium whitespace-nowrap text-muted outline-accent has-checked:bg-chosen has-checked:text-ink has-checked:shadow-xs has-focus-visible:outline-2"
         >
           <input
             type="radio"

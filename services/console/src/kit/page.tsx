@@ -1,7 +1,7 @@
 import { createLink, Link, type LinkProps } from '@tanstack/react-router';
 import { clsx } from 'clsx';
 import { ChevronRightIcon, MenuIcon } from 'lucide-react';
-import { Fragment, useState, type ComponentProps, type ReactNode } from 'react';
+import { Fragment, useEffect, useImperativeHandle, useRef, useState, type ComponentProps, type ReactNode } from 'react';
 import { createStore } from '../store';
 import { IconButton } from './button';
 import { choicesOf, Segmented } from './inputs';
@@ -146,17 +146,28 @@ export function Tabs({ children }: { children: ReactNode }) {
   );
 }
 
+/** On a phone a row of links scrolls sideways, and the current one may lie beyond its edge. */
+function KeptInView({ ref, ...props }: ComponentProps<'a'>) {
+  const link = useRef<HTMLAnchorElement>(null);
+  useImperativeHandle(ref, () => link.current!);
+  const isCurrent = props['aria-current'] === 'page';
+  useEffect(() => {
+    if (isCurrent) link.current?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  }, [isCurrent]);
+  return <a ref={link} {...props} />;
+}
+
 export const TabLink = createLink((props: ComponentProps<'a'>) => (
-  <a
+  <KeptInView
     {...props}
-    className="flex h-10 shrink-0 items-center border-b-2 border-transparent font-medium text-muted -outline-offset-2 hover:text-ink data-[status=active]:border-ink data-[status=active]:text-ink"
+    className="flex h-10 shrink-0 scroll-mx-8 items-center border-b-2 border-transparent font-medium text-muted -outline-offset-2 hover:text-ink data-[status=active]:border-ink data-[status=active]:text-ink"
   />
 ));
 
 export const NavLink = createLink((props: ComponentProps<'a'>) => (
-  <a
+  <KeptInView
     {...props}
-    className="flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-hover/60 hover:text-ink data-[status=active]:bg-hover data-[status=active]:text-ink"
+    className="flex h-8 shrink-0 scroll-mx-8 items-center gap-2 rounded-md px-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:bg-hover/60 hover:text-ink data-[status=active]:bg-hover data-[status=active]:text-ink"
   />
 ));
 

@@ -71,7 +71,7 @@ export function PickList({
         onValueChange={setSearch}
         maxLength={200}
         placeholder={label}
-        className="h-10 w-full border-b px-3 outline-none max-sm:text-base"
+        className="h-10 w-full border-b px-3 outline-none ios:text-base!"
       />
       <Command.List label={label} className={clsx('overflow-y-auto p-1', className)}>
         {choices?.map(({ id, pick, ...row }) => (

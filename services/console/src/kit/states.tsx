@@ -1,6 +1,14 @@
 import { NetworkError } from '@retinue/client/transport';
 import { kindOf, RetinueError } from '@retinue/contracts/errors';
-import { CircleAlertIcon, LockIcon, RotateCwIcon, SearchXIcon, WifiOffIcon, type LucideIcon } from 'lucide-react';
+import {
+  CircleAlertIcon,
+  LoaderCircleIcon,
+  LockIcon,
+  RotateCwIcon,
+  SearchXIcon,
+  WifiOffIcon,
+  type LucideIcon,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from './button';
 import { messageOf } from './submit';
@@ -64,4 +72,13 @@ export function Failed({ error, retry }: { error: Error; retry: () => void }) {
 /** What stands in for a read that has no data yet. */
 export function Awaiting({ query, rows }: { query: { error: Error | null; refetch: () => unknown }; rows?: number }) {
   return query.error ? <Failed error={query.error} retry={() => void query.refetch()} /> : <Loading rows={rows} />;
+}
+
+export function Working({ children = t.working }: { children?: ReactNode }) {
+  return (
+    <p role="status" className="flex min-w-0 items-center gap-2 py-1 text-muted">
+      <LoaderCircleIcon className="animate-spin" />
+      <span className="truncate">{children}</span>
+    </p>
+  );
 }

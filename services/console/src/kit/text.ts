@@ -2,6 +2,7 @@ import { catalogue } from './catalogue';
 
 export const t = catalogue({
   loading: ['Loading', '加载中'],
+  working: ['Working…', '处理中…'],
   failed: ['This could not be loaded', '加载失败'],
   missing: ['Not found', '未找到'],
   missingHint: ['It may have been deleted, or it is not yours to see.', '它可能已被删除，或者你无权查看。'],

@@ -8,7 +8,6 @@ export const words = catalogue({
   agents: ['Agents', '智能体'],
   archive: ['Archive', '归档'],
   archived: ['Archived', '已归档'],
-  back: ['Back', '返回'],
   cancel: ['Cancel', '取消'],
   chat: ['Chat', '聊天'],
   close: ['Close', '关闭'],

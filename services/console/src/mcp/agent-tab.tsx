@@ -157,12 +157,15 @@ function InheritedServers({ agent, servers, problem }: GroupProps & { problem?: 
       hint={t.inheritedHint}
       actions={
         isSwitchable && (
-          <Switch
-            label={t.inherit}
-            checked={agent.inherit_runtime_mcp}
-            disabled={!can(agent, 'manage')}
-            onChange={inherit}
-          />
+          <label className="flex items-center gap-2 text-muted">
+            {t.inherit}
+            <Switch
+              label={t.inherit}
+              checked={agent.inherit_runtime_mcp}
+              disabled={!can(agent, 'manage')}
+              onChange={inherit}
+            />
+          </label>
         )
       }
     >

@@ -4,6 +4,7 @@ import { api, readAll, useData, useIsAdmin } from '../api';
 import {
   act,
   ActionsMenu,
+  askNewName,
   Button,
   CardList,
   CardRow,
@@ -11,7 +12,6 @@ import {
   Dialog,
   FileButton,
   openDialog,
-  RenameDialog,
   Section,
   textOf,
   toast,
@@ -42,16 +42,7 @@ function ServerActions({ server: { id: server_id, name } }: { server: McpServer 
         {
           label: words.rename,
           icon: PencilIcon,
-          onSelect: () =>
-            openDialog((close) => (
-              <RenameDialog
-                title={words.rename}
-                name={name}
-                hint={t.renameHint}
-                save={(typed) => api.updateMcpServer({ server_id, name: typed })}
-                onClose={close}
-              />
-            )),
+          onSelect: () => askNewName(name, (typed) => api.updateMcpServer({ server_id, name: typed }), t.renameHint),
         },
         {
           label: t.replace,

@@ -28,7 +28,7 @@ export const t = catalogue({
     'The tool’s own configuration on the runtime’s machine. Read-only.',
     '运行时所在机器上工具自己的配置，只读。',
   ],
-  inherit: ['Use the machine’s own servers', '使用机器自带的服务器'],
+  inherit: ['Use these servers', '使用这些服务器'],
   noInherited: ['The machine gives this agent no servers.', '机器没有为此智能体提供服务器。'],
   overridden: ['Overridden', '已被覆盖'],
   overriddenByRetinue: ['Overridden by Retinue', '已被 Retinue 覆盖'],

@@ -7,7 +7,7 @@ import { ChatComposer, stopAnswers } from '../chat/composer';
 import { Conversation } from '../chat/conversation';
 import { Markdown } from '../content/markdown';
 import { Empty } from '../kit';
-import { RunProgress } from '../runs/transcript';
+import { RunProgress } from '../runs/run-progress';
 import { t } from './text';
 
 function PendingReply({ draft_id, task_id }: { draft_id: string; task_id: string }) {

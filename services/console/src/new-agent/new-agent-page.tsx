@@ -99,7 +99,10 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       // The server finds a free name, unless the person chose one.
       return api.copyAgent({ ...request, agent_id: source.id, name: edits.changes.name });
     },
-    ({ id }) => navigate({ search: { created: id }, replace: true, ignoreBlocker: true }),
+    (agent) => {
+      queryClient.setQueryData(read('getAgent', { agent_id: agent.id }).queryKey, agent);
+      return navigate({ search: { created: agent.id }, replace: true, ignoreBlocker: true });
+    },
   );
   const choose = ({ id: runtime_id }: Runtime) =>
     act(async () => {

@@ -29,14 +29,14 @@ const TYPE_NAMES: Record<AssigneeType, string> = { agent: words.agent, squad: t.
 
 export const assigneesQuery = read('listAssignees', {});
 
-/** The people, and the agents and squads that the caller may run. Names that start with the search come first. */
+/** The people, and the agents and squads that the caller may run. Names that start with the search come first. Without one, nothing is read. */
 export function useAssigneeChoices(
-  search: string,
+  search: string | undefined,
   pick: (assignee: Assignee) => void,
   isWanted: (assignee: Assignee) => boolean = () => true,
 ): Pickable[] | undefined {
-  const assignees = useQuery(assigneesQuery).data?.items;
-  if (!assignees) return undefined;
+  const assignees = useQuery({ ...assigneesQuery, enabled: search !== undefined }).data?.items;
+  if (!assignees || search === undefined) return undefined;
   const starts = ({ name }: Assignee) => Number(name.toLowerCase().startsWith(search.toLowerCase()));
   return matching(assignees.filter(isWanted), search, ({ name }) => name)
     .toSorted((a, b) => starts(b) - starts(a))

@@ -18,8 +18,6 @@ export const t = catalogue({
     '其进程将被停止，已产生的内容会保留。',
   ],
   thinking: ['Thinking', '思考'],
-  working: ['Working…', '处理中…'],
-  result: ['Result', '结果'],
   truncated: ['Cut at 256 KiB', '已在 256 KiB 处截断'],
   failed: ['Failed', '失败'],
   noOutput: ['No output', '无输出'],

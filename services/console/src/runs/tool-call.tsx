@@ -1,18 +1,9 @@
 import type { JsonObject, RunMessage } from '@retinue/contracts';
 import { Diff, Patch } from '../content/diff';
 import { t } from './text';
+import { AFTER_KEYS, BEFORE_KEYS, firstText, SUBJECT_KEYS } from './tool-inputs';
 
-/** Tools name their inputs differently. These are the names in common use. */
-const SUBJECT_KEYS = ['command', 'cmd', 'file_path', 'filePath', 'path', 'pattern', 'query', 'url', 'description'];
-const BEFORE_KEYS = ['old_string', 'oldString', 'old_str', 'oldText', 'old_text'];
-const AFTER_KEYS = ['new_string', 'newString', 'new_str', 'newText', 'new_text'];
 const PATCH = /^(@@ -\d|\*\*\* Begin Patch|diff --git )/m;
-
-const firstText = (input: JsonObject, keys: string[]) =>
-  keys.map((key) => input[key]).find((value) => typeof value === 'string');
-
-export const subjectOf = ({ input = {} }: RunMessage): string =>
-  (firstText(input, SUBJECT_KEYS) ?? firstText(input, Object.keys(input)) ?? '').slice(0, 300);
 
 function Plain({ text }: { text: string }) {
   if (PATCH.test(text)) return <Patch text={text} />;

@@ -3,12 +3,13 @@ import { isFinal } from '@retinue/contracts/task-states';
 import { Link } from '@tanstack/react-router';
 import { clsx } from 'clsx';
 import { ChevronRightIcon, LoaderCircleIcon } from 'lucide-react';
-import { memo, useCallback, useMemo, useState, type ReactNode } from 'react';
+import { memo, useCallback, useMemo, useState } from 'react';
 import { Markdown } from '../content/markdown';
-import { Badge, Feed, formatDuration, Loading, messageOf, Notice, toggled } from '../kit';
+import { Badge, Feed, formatDuration, Loading, messageOf, Notice, toggled, Working } from '../kit';
 import { TASK_LOOKS } from './run-list';
 import { t, taskStatusNames, waitReasons } from './text';
-import { CallDetails, subjectOf } from './tool-call';
+import { CallDetails } from './tool-call';
+import { subjectOf } from './tool-inputs';
 import type { TranscriptEntry } from './transcript-entries';
 import { useTranscript } from './use-transcript';
 
@@ -66,22 +67,6 @@ const EntryView = memo(({ entry, isOpen, isLive, onToggle }: EntryProps) => {
     </>
   );
 });
-
-export function Working({ children = t.working }: { children?: ReactNode }) {
-  return (
-    <p role="status" className="flex min-w-0 items-center gap-2 py-1 text-muted">
-      <LoaderCircleIcon className="animate-spin" />
-      <span className="truncate">{children}</span>
-    </p>
-  );
-}
-
-/** What a run is doing now, or why it has not begun. */
-export function RunProgress({ task, entries }: { task?: Task; entries: TranscriptEntry[] }) {
-  const last = entries.at(-1);
-  if (task?.wait_reason) return <Working>{waitReasons[task.wait_reason]}</Working>;
-  return <Working>{last?.type === 'tool' ? `${last.call.tool} ${subjectOf(last.call)}` : undefined}</Working>;
-}
 
 function Outcome({ task, lastText }: { task: Task; lastText: string }) {
   const { status, wait_reason, error, failure_reason, result, retry_task_id } = task;

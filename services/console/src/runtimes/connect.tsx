@@ -1,8 +1,7 @@
 import { MonitorIcon, PlugIcon } from 'lucide-react';
 import { useState } from 'react';
 import { machinesQuery, runtimesQuery, useData, useMe, useWorkspace } from '../api';
-import { Button, Copyable, Dialog, Empty, Notice, openDialog } from '../kit';
-import { Working } from '../runs/transcript';
+import { Button, Copyable, Dialog, Empty, Notice, openDialog, Working } from '../kit';
 import { toolName } from './machines';
 import { t } from './text';
 

@@ -1,7 +1,7 @@
 import type { Runtime } from '@retinue/contracts';
 import { LockIcon, PencilIcon, TerminalIcon, Trash2Icon, UnplugIcon, UsersIcon } from 'lucide-react';
 import { api, can } from '../api';
-import { act, ActionsMenu, Ago, Badge, CardRow, Column, openDialog, Page, RenameDialog, words } from '../kit';
+import { act, ActionsMenu, Ago, askNewName, Badge, CardRow, Column, Page, words } from '../kit';
 import { ConnectButton, NoMachines } from './connect';
 import { MachineCard, runtimeName, RuntimeStatus, toolName, useMachineGroups, type MachineGroup } from './machines';
 import { Profiles } from './profiles';
@@ -11,16 +11,7 @@ function RuntimeRow({ runtime }: { runtime: Runtime }) {
   const { id: runtime_id, metadata, visibility, status, last_seen_at } = runtime;
   const name = runtimeName(runtime);
   const isShared = visibility === 'public';
-  const rename = () =>
-    openDialog((close) => (
-      <RenameDialog
-        title={words.rename}
-        name={name}
-        hint={t.renameHint}
-        save={(typed) => api.renameRuntime({ runtime_id, name: typed })}
-        onClose={close}
-      />
-    ));
+  const rename = () => askNewName(name, (typed) => api.renameRuntime({ runtime_id, name: typed }), t.renameHint);
   const share = () =>
     act(
       () => api.setRuntimeVisibility({ runtime_id, visibility: isShared ? 'private' : 'public' }),
