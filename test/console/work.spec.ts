@@ -1,4 +1,4 @@
-import { script, ScriptedModel, until } from '@retinue/testing';
+import { script, ScriptedModel, simulateMachine, until } from '@retinue/testing';
 import { EVERYONE } from '../collab/set-up.js';
 import { browser, button, field, holds, link, owner, pick, region, sees, stack, submit } from './set-up.js';
 
@@ -156,6 +156,23 @@ it('follows a run as it goes, says why another waits, and cancels and retries', 
   ]);
   await button(page, 'Cancel run').click();
   await submit(page, 'Cancel run');
+});
+
+it('opens a long chat at its end, reads back to its start, and returns a stopped message to the composer', async () => {
+  const { runtimes } = await simulateMachine(stack, { claude: [] });
+  const { id: agent_id } = await api.createAgent({ name: 'Silent', runtime_id: runtimes.claude.id });
+  const { id: chat_id } = await api.createChat({ agent_id });
+  for (let number = 1; number <= 70; number += 1) await api.sendChatMessage({ chat_id, content: `Message ${number}.` });
+  const page = await browser.open(owner, `chat/${chat_id}`);
+  const messages = region(page, 'Messages');
+  await sees(messages, 'Message 70.');
+  await until('the first message', async () => {
+    await messages.evaluate((list) => list.scrollTo(0, 0));
+    return messages.getByText('Message 1.').isVisible();
+  });
+  await button(page, 'Stop').click();
+  const restored = await until('the composer to fill', () => field(page, 'Message Silent').inputValue());
+  expect(restored).toMatch(/Message 69\.\n\nMessage 70\.$/);
 });
 
 it('keeps markup in names, comments and transcripts as text, and loads no image of theirs', async () => {

@@ -38,11 +38,12 @@ interface CommentBoxProps {
   issue_id: string;
   replyTo?: IssueComment;
   onEndReply: () => void;
+  onPosted: (comment: IssueComment) => void;
   /** The id of someone to start with a mention of. */
   mention?: string;
 }
 
-export function CommentBox({ issue_id, replyTo, onEndReply, mention }: CommentBoxProps) {
+export function CommentBox({ issue_id, replyTo, onEndReply, onPosted, mention }: CommentBoxProps) {
   const box = useRef<HTMLTextAreaElement>(null);
   const listId = useId();
   const [text, setText] = useState('');
@@ -80,7 +81,9 @@ export function CommentBox({ issue_id, replyTo, onEndReply, mention }: CommentBo
   }, [replyTo]);
 
   const post = useSubmit(async () => {
-    reportRefusals(await api.addComment(request));
+    const comment = await api.addComment(request);
+    reportRefusals(comment);
+    onPosted(comment);
     setText('');
     setPicked([]);
     onEndReply();

@@ -107,6 +107,7 @@ export function IssuePage() {
   const comments = usePages('listComments', { issue_id: issueId, newest_first: true });
   const runs = usePages('listIssueRuns', { issue_id: issue.id });
   const [replyTo, setReplyTo] = useState<IssueComment>();
+  const [posted, setPosted] = useState<IssueComment>();
   const rows = useMemo((): Row[] => ['issue', ...inThreads(comments.items ?? []), 'runs'], [comments.items]);
   const live = runs.items?.filter(({ status }) => !isFinal(status)).slice(-MOST_LIVE_RUNS);
 
@@ -151,7 +152,7 @@ export function IssuePage() {
       actions={<IssueActions issue={issue} />}
     >
       <Split labels={{ main: t.activity, aside: t.details }} aside={aside}>
-        <Feed label={t.activity} items={rows} keyOf={keyOf}>
+        <Feed label={t.activity} items={rows} keyOf={keyOf} reveal={posted?.id}>
           {(row) =>
             row === 'issue' ? (
               heading
@@ -162,7 +163,13 @@ export function IssuePage() {
             )
           }
         </Feed>
-        <CommentBox issue_id={issue.id} replyTo={replyTo} onEndReply={() => setReplyTo(undefined)} mention={mention} />
+        <CommentBox
+          issue_id={issue.id}
+          replyTo={replyTo}
+          onEndReply={() => setReplyTo(undefined)}
+          onPosted={setPosted}
+          mention={mention}
+        />
       </Split>
     </Page>
   );

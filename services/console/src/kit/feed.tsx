@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useCallback, useEffect, useLayoutEffect, useRef, type ReactNode } from 'react';
+import { useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, type ReactNode } from 'react';
 
 interface FeedProps<Item> {
   label: string;
@@ -10,13 +10,15 @@ interface FeedProps<Item> {
   follows?: boolean;
   /** Called when the top comes near, for a list that is read backwards. */
   onEarlier?: () => void;
+  /** The key of a row to bring into view, once the list has it. */
+  reveal?: string;
   children: (item: Item) => ReactNode;
 }
 
 const NEAR_END_PX = 60;
 
 /** A long list whose rows differ in height. Only those in view are drawn. */
-export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, children }: FeedProps<Item>) {
+export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, reveal, children }: FeedProps<Item>) {
   const scroller = useRef<HTMLDivElement>(null);
   const isPinned = useRef(follows);
   const virtualizer = useVirtualizer({
@@ -39,6 +41,13 @@ export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, ch
   useEffect(() => {
     if (isNearStart && !isPinned.current) onEarlier?.();
   }, [isNearStart, onEarlier]);
+
+  const revealed = reveal === undefined ? -1 : items.findIndex((item) => keyOf(item) === reveal);
+  const scrollToRevealed = useEffectEvent(() => virtualizer.scrollToIndex(revealed));
+  const isRevealable = revealed >= 0;
+  useEffect(() => {
+    if (isRevealable) scrollToRevealed();
+  }, [reveal, isRevealable]);
 
   const lastTop = useRef(0);
   function noteScroll(): void {

@@ -4,7 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { clsx } from 'clsx';
 import { SparklesIcon, Trash2Icon } from 'lucide-react';
-import { Suspense, useState, type ReactNode } from 'react';
+import { lazy, Suspense, useState, type ReactNode } from 'react';
 import { NO_MODEL } from '../agent-fields/model';
 import { accessOf } from '../agent-fields/names';
 import { useRuntime } from '../agents/agent';
@@ -23,12 +23,13 @@ import {
   useSubmit,
   words,
 } from '../kit';
-import { BuilderChat } from './builder';
 import { ConfigureStep } from './configure-step';
 import { DoneStep } from './done-step';
 import { RuntimeStep } from './runtime-step';
 import { t } from './text';
 import { draftQuery, savable, useAutosave } from './use-draft';
+
+const BuilderChat = lazy(async () => ({ default: (await import('./builder')).BuilderChat }));
 
 const BLANK: DraftFields = {
   ...NO_MODEL,
@@ -45,7 +46,7 @@ const BLANK: DraftFields = {
 function copyOf(source: Agent, runtime_id: string | undefined): DraftFields {
   const { description, instructions, conversation_starters, avatar_url, model, thinking_level, service_tier } = source;
   return {
-    name: t.copyName(source.name),
+    name: `${source.name} (copy)`,
     description,
     instructions,
     conversation_starters,
@@ -176,7 +177,9 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       {guard}
       {draft ? (
         <Split even labels={{ main: t.builder, aside: t.draft }} aside={form}>
-          <BuilderChat draft={draft} saveEdits={saveEdits} />
+          <Suspense>
+            <BuilderChat draft={draft} saveEdits={saveEdits} />
+          </Suspense>
         </Split>
       ) : (
         form

@@ -3,7 +3,7 @@ import { catalogue } from '../kit';
 export const t = catalogue({
   newAgent: ['New agent', '新建智能体'],
   duplicateOf: [(name: string) => `Duplicate ${name}`, (name: string) => `复制 ${name}`],
-  copyName: [(name: string) => `${name} (copy)`, (name: string) => `${name}（副本）`],
+
   notCopied: [
     'Variables, MCP servers and workspace server assignments are not copied.',
     '变量、MCP 服务器和工作区服务器的分配不会被复制。',

@@ -1,4 +1,4 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
@@ -29,19 +29,19 @@ const MEDIA_TYPES: Record<string, string> = {
   '.woff2': 'font/woff2',
 };
 
-/** Best first, with the ending of the file that the build compressed. */
-const ENCODINGS = Object.entries({ br: '.br', gzip: '.gz' });
+/** Best first, with the ending of the file that the build may have compressed. */
+const ENCODINGS = Object.entries({ br: '.br', gzip: '.gz', identity: '' });
+
+/** A request can name nothing outside the assets. */
+const SERVED = /^(index\.html|assets\/[\w-][\w.-]{0,99})$/;
 
 @Injectable()
 export class ConsoleFiles implements OnModuleInit {
   private readonly directory = join(programsDirectory(), 'console');
-  /** A request can name only what is listed here. */
-  private files = new Set<string>();
 
   constructor(private readonly http: HttpAdapterHost) {}
 
-  async onModuleInit(): Promise<void> {
-    this.files = new Set(await readdir(this.directory, { recursive: true }));
+  onModuleInit(): void {
     const fastify = this.http.httpAdapter.getInstance<FastifyInstance>();
     for (const page of PAGES) fastify.get(page, (_request, reply) => this.send(reply, 'index.html', 'no-cache'));
     // An asset's name holds the hash of its content.
@@ -52,15 +52,13 @@ export class ConsoleFiles implements OnModuleInit {
 
   private async send(reply: FastifyReply, path: string, caching: string) {
     const mediaType = MEDIA_TYPES[extname(path)];
-    if (!mediaType || !this.files.has(path)) return reply.callNotFound();
-    const accepted = String(reply.request.headers['accept-encoding']).split(/\s*,\s*/);
-    const [encoding, ending = ''] =
-      ENCODINGS.find(([name, suffix]) => accepted.includes(name) && this.files.has(path + suffix)) ?? [];
-    const content = await readFile(join(this.directory, path + ending));
+    const file = SERVED.test(path) && (await this.read(path, reply.request.headers['accept-encoding']));
+    if (!mediaType || !file) return reply.callNotFound();
+    const { encoding, content } = file;
     return reply
       .type(mediaType)
       .headers({
-        ...(encoding && { 'content-encoding': encoding }),
+        ...(encoding !== 'identity' && { 'content-encoding': encoding }),
         vary: 'accept-encoding',
         'cache-control': caching,
         'content-security-policy': POLICY,
@@ -69,5 +67,16 @@ export class ConsoleFiles implements OnModuleInit {
         'x-content-type-options': 'nosniff',
       })
       .send(content);
+  }
+
+  private async read(path: string, acceptEncoding = '') {
+    const accepted = [...acceptEncoding.split(',').map((name) => name.trim()), 'identity'];
+    for (const [encoding, ending] of ENCODINGS.filter(([name]) => accepted.includes(name))) {
+      const content = await readFile(join(this.directory, path + ending)).catch((error: NodeJS.ErrnoException) => {
+        if (error.code !== 'ENOENT') throw error;
+      });
+      if (content) return { encoding, content };
+    }
+    return undefined;
   }
 }
