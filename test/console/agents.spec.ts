@@ -267,3 +267,27 @@ it('imports a skill from a file, and edits it', async () => {
   const { id: skill_id } = (await api.listSkills()).items.find(({ name }) => name === 'imported');
   expect((await api.getSkill({ skill_id })).content).toContain('New text');
 });
+
+it('shows an uploaded avatar, and renames and shares a runtime', async () => {
+  const agent = await add();
+  const page = await browser.open(owner, `agents/${agent.id}/settings`);
+  await button(page, 'Change the avatar').click();
+  await page.locator('input[type=file]').setInputFiles({
+    name: 'avatar.png',
+    mimeType: 'image/png',
+    buffer: await button(page, 'Change the avatar').screenshot(),
+  });
+  await until('the image', () => page.locator('figure img').evaluate((image) => image.naturalWidth > 0));
+
+  await link(page, 'Runtimes').click();
+  await fromMenu(page, simulated.qwenpaw.name, 'Rename');
+  await field(page, 'Name').fill('Spare');
+  await submit(page, 'Rename');
+  await fromMenu(page, 'Spare', 'Share with the workspace');
+  await submit(page, 'Share with the workspace');
+  await sees(rowOf(page, 'Spare'), 'Shared');
+  expect((await member.api.listRuntimes()).items.find(({ id }) => id === simulated.qwenpaw.id)).toMatchObject({
+    custom_name: 'Spare',
+    can: ['use'],
+  });
+});

@@ -1,6 +1,6 @@
 import { until } from '@retinue/testing';
 import { newEmail, PASSWORD } from '../permissions/world.js';
-import { browser, button, dialog, field, link, owner, sees, stack, submit } from './set-up.js';
+import { browser, button, dialog, field, link, owner, rowOf, save, sees, stack, submit } from './set-up.js';
 
 it('serves the page under a strict CSP, its assets compressed and cacheable, and no other file', async () => {
   const page = await fetch(`${stack.url}/w/main/agents`);
@@ -94,4 +94,30 @@ it('leads from a new workspace, through the command it shows and its browser sig
   expect((await owner.api.listTasks({ workspace_id: 'second' })).items).toMatchObject([
     { trigger_summary: 'Say hello', status: 'completed' },
   ]);
+});
+
+it('lets an admin change settings, which a member can only read', async () => {
+  const [admin, member] = [await stack.addPerson('admin'), await stack.addPerson()];
+  const [page, reader] = [await browser.open(admin, 'settings'), await browser.open(member, 'settings/repositories')];
+  await field(page, 'Context').fill('We ship on Fridays.');
+  await save(page);
+  expect(await button(page, 'Delete workspace').count()).toBe(0);
+  await link(page, 'Repositories').click();
+  await button(page, 'Add repository').click();
+  await field(page, 'URL').fill('git@example.com:team/app.git');
+  await submit(page, 'Add');
+  await sees(reader, 'git@example.com:team/app.git');
+  expect([await button(reader, 'Add repository').count(), await link(reader, 'Audit log').count()]).toEqual([0, 0]);
+
+  await link(page, 'Members').click();
+  await rowOf(page, member.email).getByRole('combobox').selectOption('Admin');
+  await link(reader, 'Audit log').waitFor();
+  expect(await rowOf(page, owner.email).getByRole('combobox').count()).toBe(0);
+
+  await link(page, 'Tokens').click();
+  await button(page, 'New token').click();
+  await field(page, 'Name').fill('ci');
+  await submit(page, 'Create');
+  const token = await dialog(page).locator('code').textContent();
+  expect((await stack.client(token, owner.workspaceId).getWorkspace()).context).toBe('We ship on Fridays.');
 });

@@ -34,7 +34,7 @@ function Timeline({ task }: { task: Task }) {
             <time dateTime={from} className="text-muted">
               {new Date(from).toLocaleTimeString(locale)}
             </time>
-            <span className="w-16 text-right">{formatDuration(ms)}</span>
+            <span className="min-w-16 text-right whitespace-nowrap">{formatDuration(ms)}</span>
           </li>
         ))}
       </ol>

@@ -68,7 +68,7 @@ function RunRow({ task, showsAgent }: { task: Task; showsAgent: boolean }) {
           <TaskAgentName task={task} />
         </span>
       )}
-      <span className="w-14 shrink-0 text-right text-xs text-muted tabular-nums max-sm:hidden">
+      <span className="w-20 shrink-0 text-right text-xs whitespace-nowrap text-muted tabular-nums max-sm:hidden">
         <RunTime task={task} />
       </span>
       <Ago time={task.created_at} className="shrink-0 text-right text-xs sm:w-20" />
