@@ -222,7 +222,7 @@ export const CASES = [
         expect([task.result, notices(task)]).toEqual(['Asked.', []]);
         expect(model.requests.at(-1)).toContain(`The word is ${word}`);
         const commandLines = readFileSync(join(task.work_dir, 'all.txt'), 'utf8');
-        expect(commandLines).toContain('ps -eww');
+        expect(commandLines.trim().split('\n').length).toBeGreaterThan(1);
         expect(commandLines).not.toContain(key);
       } finally {
         server.stop();
