@@ -128,7 +128,7 @@ export const CASES = [
       const first = await ask(agent, `Remember ${word}.`, 'chat');
       expect([existsSync(join(first.work_dir, 'spawned')), processesNamed(leftover)]).toEqual([true, []]);
 
-      model.script([rig.shell('retinue task list --status running --output json > tasks.json'), { say: 'Listed.' }]);
+      model.script([rig.shell('retinue task list --limit 1 --output json > tasks.json'), { say: 'Listed.' }]);
       const second = await ask(agent, 'List.', 'chat');
 
       expect(second).toMatchObject({ status: 'completed', result: 'Listed.', receipt: { warm: true } });

@@ -20,7 +20,7 @@ const THINKERS = {
   copilot: 'gpt-5.4',
   grok: 'thinker',
   kimi: 'thinker',
-  mcode: 'custom_provider:scripted/thinker#thinking',
+
   opencode: 'scripted/thinker',
   qwen: 'thinker',
   reasonix: 'scripted/thinker',

@@ -93,7 +93,7 @@ const qwenRig: Rig = {
 const copilotRig: Rig = {
   tool: copilot,
   source: { npm: '@github/copilot' },
-  configure: (url, mcpServers = {}) => ({
+  configure: (url) => ({
     env: {
       COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
       COPILOT_PROVIDER_API_KEY: MODEL_KEY,
@@ -101,11 +101,9 @@ const copilotRig: Rig = {
       COPILOT_OFFLINE: 'true',
       COPILOT_AUTO_UPDATE: 'false',
     },
-    files: { '.copilot/mcp-config.json': { mcpServers } },
   }),
   lists: [],
   shell: (command) => ({ call: 'bash', input: { command, description: 'Runs it' } }),
-  useMcp: (server, tool) => [{ call: `${server}-${tool}`, input: {} }],
 };
 
 const reasonixRig: Rig = {
@@ -182,13 +180,12 @@ const mcodeRig: Rig = {
             enabled: true,
             api: 'openai-completions',
             options: { apiKey: MODEL_KEY, baseURL: `${url}/v1`, authMode: 'api-key' },
-            models: { usual: {}, thinker: { reasoning: true, thinking: { effortOptions: ['low', 'high'] } } },
+            models: { usual: {} },
           },
         },
       },
     },
   }),
-  lists: ['custom_provider:scripted/usual'],
   shell: (command) => ({ call: 'bash', input: { command } }),
   useMcp: (server, tool) => [{ call: `mcp__${server}__${tool}`, input: {} }],
 };

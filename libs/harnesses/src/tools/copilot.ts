@@ -3,7 +3,7 @@ import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { tokensIn } from '../drivers/acp/usage.js';
 import type { Turn } from '../drivers/turn.js';
 import { count, record, string } from '../loose-json.js';
-import { addInstructions, replaceServers, serversIn, sessionsAnd } from './shared.js';
+import { addInstructions, sessionsAnd } from './shared.js';
 
 const events = ['assistant.usage', 'model.call_failure', 'session.error', 'session.warning', 'session.info'];
 
@@ -39,7 +39,7 @@ export const copilot: ToolDescriptor = {
   installHint: 'npm install -g @github/copilot',
   signIn: 'copilot login',
   protocol: acp({
-    launched: ['model', 'thinkingLevel', 'mcp'],
+    launched: ['model', 'thinkingLevel'],
     endsWithReply: true,
     usageIsCumulative: true,
     clientMeta: { 'github.com/copilot': { events } },
@@ -57,12 +57,10 @@ export const copilot: ToolDescriptor = {
   },
   instructions: 'each-start',
   skills: { under: 'home', path: 'skills', inRepository: ['.github/skills', '.claude/skills', '.agents/skills'] },
-  managedMcp: true,
-  ownServers: serversIn('mcp-config.json'),
+  managedMcp: false,
   launch(run) {
     addInstructions(run, 'copilot-instructions.md');
-    // It ignores a stdio server that is given over the protocol.
-    replaceServers(run, 'mcp-config.json', run.mcp ? { ...run.mcp.own, ...run.mcp.given } : undefined);
+
     const settings = [...option('--model', run.model), ...option('--reasoning-effort', run.thinkingLevel)];
     return { args: ['--acp', '--allow-all', '--no-ask-user', ...settings] };
   },

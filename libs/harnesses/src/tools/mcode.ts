@@ -4,12 +4,6 @@ import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string } from '../loose-json.js';
 import { besideTheWork } from './shared.js';
 
-/** From `m:provider:model:v:variant` to `provider/model#variant`. */
-function modelId(value: string): string {
-  const [, provider, model, , variant] = value.split(':').map(decodeURIComponent);
-  return model ? `${provider}/${model}${variant ? `#${variant}` : ''}` : value;
-}
-
 /** Usage is only in its record of the session, whose folder ends with the id. Compaction repeats old messages there. */
 const followMessages: AcpQuirks['follow'] = async ({ run, sessionId }) => {
   const name = new RegExp(`_${Buffer.from(sessionId).toString('base64url')}/messages\\.jsonl$`);
@@ -54,7 +48,6 @@ export const mcode: ToolDescriptor = {
   installHint: 'npm install -g @minimax-ai/code',
   signIn: 'mcode login',
   protocol: acp({
-    modelId,
     endsWithReply: true,
     inputComesLate: true,
     onNotification: noteQuestion,
@@ -62,8 +55,7 @@ export const mcode: ToolDescriptor = {
     follow: followMessages,
   }),
   reserved: 'acp login --region= -h --help',
-  thinkingLevels: 'per-model',
-  ownModels: /^(minimax\/MiniMax-.*#|custom_provider:)/,
+  managesModel: true,
   inheritsEnv: 'MINIMAX_* MCODE_* MAVIS_REGION',
   // Its sign-in is filed under the path of its home, so it would be signed out in any other.
   home: { path: '.minimax', variable: 'MINIMAX_DATA_DIR', sharesSessions: true },
