@@ -93,6 +93,18 @@ describe("the real Codex, in its conversation's own home", () => {
     expect(await ask(await stack.addAgent(machine))).toMatchObject({ status: 'completed' });
   });
 
+  it('keeps its session through a run in which no session can be opened', async () => {
+    const agent = await stack.addAgent(machine);
+    await ask(agent, 'echo earlier-output', 'chat');
+    const configure = (mcpServers) => api.updateAgent({ agent_id: agent.id, mcp_config: { mcpServers } });
+    await configure({ broken: { command: 'no-such-program', required: true } });
+    expect((await ask(agent, '', 'chat')).error).toContain('required MCP servers');
+    await configure({});
+
+    expect((await ask(agent, '', 'chat')).messages).toMatchObject([{ type: 'text' }]);
+    expect(model.requests[0]).toContain('earlier-output');
+  });
+
   it('names a configuration that is broken, and does not quote it', async () => {
     machine.writeToolFile('.codex/config.toml', 'key = "a-credential');
     const { failure_reason, error } = await ask(await stack.addAgent(machine));

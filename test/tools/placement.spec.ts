@@ -44,6 +44,26 @@ describe('skills that a tool reads from the working directory', () => {
     ]);
   });
 
+  it.each([
+    [
+      'writes over one',
+      'echo Mine. > .kiro/skills/house-style/SKILL.md',
+      ['.kiro/skills/house-style', '.kiro/skills/house-style/SKILL.md'],
+    ],
+    [
+      'puts a file in the place of one',
+      'cd .kiro/skills; rm -r house-style; echo Mine. > house-style',
+      ['.kiro/skills/house-style'],
+    ],
+  ])("give way to the agent's own work when it %s", async (_, command, kept) => {
+    const { machine, model, rig, addAgent, ask } = tools.kiro;
+    await machine.untilRuntimeIs('online', api);
+    model.script([rig.shell(command), { say: 'Done.' }]);
+    const task = await ask(await addAgent({ skill_ids: [skill.id] }), 'Go.');
+
+    expect([tree(task.work_dir), notices(task)]).toEqual([['.kiro', '.kiro/skills', ...kept], []]);
+  });
+
   it('are listed from elsewhere when a link is in the way, and nothing behind a link is written or removed', async () => {
     const elsewhere = join(stack.standIns.directory, 'elsewhere');
     mkdirSync(elsewhere, { mode: 0o755 });
@@ -112,5 +132,41 @@ describe('MCP servers', () => {
 
     expect(model.requests.at(-1)).toContain(`The word is in-${root}.`);
     expect(notices(task)).toEqual(['The MCP server "words" did not start.']);
+  });
+});
+
+describe('the real Claude Code', () => {
+  it("has its subagents' usage counted on a first, a warm and a resumed turn", async () => {
+    const { model, rig, addAgent, ask } = tools.claude;
+    const agent = await addAgent();
+    const delegate = {
+      call: 'Agent',
+      input: { description: 'Look', prompt: 'Look.', subagent_type: 'general-purpose' },
+    };
+    const spent = [];
+    for (const TURN of ['one', 'one', 'two', 'two']) {
+      await api.setAgentEnv({ agent_id: agent.id, custom_env: { TURN } });
+      model.script([delegate, rig.shell('true'), { say: 'Looked.' }, { say: 'Done.' }]);
+      const { receipt, usage, messages } = await ask(agent, 'Go.', 'chat');
+      expect(messages.filter(({ type }) => type === 'text')).toMatchObject([{ content: 'Done.' }]);
+      spent.push([receipt.warm, usage[0].input_tokens]);
+    }
+
+    expect(spent).toEqual([
+      [false, 400],
+      [true, 400],
+      [false, 400],
+      [true, 400],
+    ]);
+  });
+
+  it('is offered nothing that would start a turn after its run has ended', async () => {
+    const { model, addAgent } = tools.claude;
+    await doIn(tools.claude, await addAgent(), 'true');
+    const { tools: offered, messages } = JSON.parse(model.requests[0]);
+    const names = [...offered.map(({ name }) => name), ...JSON.stringify(messages).split('\\n')];
+
+    expect(names).toEqual(expect.arrayContaining(['Bash', 'WebFetch']));
+    expect(names.filter((name) => /^(CronCreate|Monitor|ScheduleWakeup|Workflow)$/.test(name))).toEqual([]);
   });
 });

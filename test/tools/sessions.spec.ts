@@ -178,6 +178,12 @@ describe('a warm process', () => {
   );
 });
 
+it("names a failure by the last words of a tool's long log", async () => {
+  const stderr = `${'Loading.\n'.repeat(300)}Not logged in`;
+  const task = await turn(await stack.addAgent(machine), [{ stderr }, { exit: 1 }]);
+  expect(task.failure_reason).toBe('agent_error.provider_auth_or_access');
+});
+
 describe('a session', () => {
   const newSession = expect.objectContaining({
     type: 'error',

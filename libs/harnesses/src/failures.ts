@@ -42,7 +42,7 @@ function byStatus(status: number, text: string): FailureReason | undefined {
 
 /** Names a failure by the provider's HTTP status where the tool gives one, and otherwise by the tool's words. */
 export function classifyFailure(message: string, httpStatus = 0): FailureReason | undefined {
-  const text = message.slice(0, 2_000).toLowerCase();
+  const text = message.slice(0, 4_000).toLowerCase();
   return (
     byStatus(httpStatus, text) ??
     BY_TEXT.find(([, pattern]) => pattern.test(text))?.[0] ??

@@ -1,13 +1,14 @@
 import type { Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
 import { count, items, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
+import { tokensSince } from './acp/usage.js';
 import { Calls } from './calls.js';
 import type { Channel, Driver, Protocol } from './driver.js';
 import type { Tokens, Turn } from './turn.js';
 
 const RESUME_REFUSED = /no (conversation|saved session) found/i;
 
-const tokensOf = (usage: Loose): Tokens => ({
+const tokensOf = (usage: Loose): Required<Tokens> => ({
   input: count(usage.input_tokens ?? usage.inputTokens),
   output: count(usage.output_tokens ?? usage.outputTokens),
   cacheRead: count(usage.cache_read_input_tokens ?? usage.cacheReadInputTokens),
@@ -21,18 +22,26 @@ class ClaudeDriver implements Driver {
   /** The message whose text has come as deltas, and is then repeated whole. */
   private streamed = { id: '', text: false, thinking: false };
   /** Each block of a message repeats the message's usage. */
-  private countedMessage?: string;
+  private readonly countedMessages = new Set<string>();
+  /** What this turn's subagents have spent, which the `usage` in its result leaves out. */
+  private bySubagents: [model: string, tokens: Tokens][] = [];
+  /** The session's running totals by model as this turn began. A resumed session's are not known until its first result. */
+  private totals?: Loose;
   private readonly calls = new Calls();
 
   constructor(
     private readonly channel: Channel,
-    private readonly run: Launching,
+    run: Launching,
     private readonly resultCounts: 'turn' | 'session',
-  ) {}
+  ) {
+    if (!run.sessionId) this.totals = {};
+  }
 
   start(turn: Turn): void {
     this.turn = turn;
     this.turns += 1;
+    this.bySubagents = [];
+    this.countedMessages.clear();
     this.channel.send({ type: 'user', message: { role: 'user', content: [{ type: 'text', text: turn.prompt }] } });
   }
 
@@ -43,7 +52,7 @@ class ClaudeDriver implements Driver {
     else if (!turn) return;
     else if (line.type === 'system') this.onSystem(turn, line);
     else if (line.type === 'stream_event') this.onDelta(turn, record(line.event));
-    else if (line.type === 'assistant') this.onAssistant(turn, record(line.message));
+    else if (line.type === 'assistant') this.onAssistant(turn, record(line.message), Boolean(line.parent_tool_use_id));
     else if (line.type === 'user') this.onToolResults(turn, record(line.message));
     else if (line.type === 'result') this.onResult(turn, line);
     // No result follows this one: the tool just waits.
@@ -86,13 +95,18 @@ class ClaudeDriver implements Driver {
     }
   }
 
-  private onAssistant(turn: Turn, message: Loose): void {
+  private onAssistant(turn: Turn, message: Loose, isSubagents: boolean): void {
     const id = string(message.id);
-    if (id !== this.countedMessage) turn.spend(string(message.model), tokensOf(record(message.usage)));
-    this.countedMessage = id;
+    if (!this.countedMessages.has(id)) {
+      const spent: [string, Tokens] = [string(message.model), tokensOf(record(message.usage))];
+      turn.spend(...spent);
+      if (isSubagents) this.bySubagents.push(spent);
+    }
+    this.countedMessages.add(id);
     for (const block of records(message.content)) {
       const { type } = block;
       if (type === 'tool_use') turn.call(string(block.id), string(block.name), record(block.input));
+      else if (isSubagents) continue;
       else if ((type === 'text' || type === 'thinking') && !(id === this.streamed.id && this.streamed[type]))
         turn[type](string(block[type]) || string(block.text));
     }
@@ -117,13 +131,23 @@ class ClaudeDriver implements Driver {
     this.channel.send({ type: 'control_response', response });
   }
 
+  /** `modelUsage` is the only whole account, and runs over the session. If nothing is returned, the messages' stands. */
+  private spentIn({ modelUsage, usage }: Loose): [string, Tokens][] {
+    const [before, totals] = [this.totals, Object.entries(record(modelUsage))];
+    this.totals = totals.length > 0 ? record(modelUsage) : undefined;
+    if (before && totals.length > 0)
+      return totals.map(([model, total]) => [
+        model,
+        tokensSince(tokensOf(record(before[model])), tokensOf(record(total))),
+      ]);
+    return usage && this.resultCounts === 'turn' ? [[this.model, tokensOf(record(usage))], ...this.bySubagents] : [];
+  }
+
   /** `subtype` can say "success" of a failure, so it is not read. */
   private onResult(turn: Turn, line: Loose): void {
-    // `modelUsage` is a running total over the whole session. With neither, what the messages said stands.
-    const byModel = Object.entries(this.run.sessionId || this.turns > 1 ? {} : record(line.modelUsage));
-    if (byModel.length === 0 && line.usage && this.resultCounts === 'turn') byModel.push([this.model, line.usage]);
+    const byModel = this.spentIn(line);
     if (byModel.length > 0) turn.forgetUsage();
-    for (const [model, usage] of byModel) turn.spend(model, tokensOf(record(usage)));
+    for (const spent of byModel) turn.spend(...spent);
 
     const overflowed = line.terminal_reason === 'prompt_too_long';
     if (!line.is_error && !overflowed) return turn.complete(string(line.result) || turn.answer);

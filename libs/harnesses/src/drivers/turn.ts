@@ -47,7 +47,7 @@ export class Turn {
     private readonly emit: (event: RunEvent) => void,
   ) {}
 
-  /** The text after the last tool call or, if that is blank, the last before it. */
+  /** The text after the last tool call or retry or, if that is blank, the last before it. */
   get answer(): string {
     return this.stretch.trim() ? this.stretch : this.earlierStretch;
   }
@@ -76,7 +76,7 @@ export class Turn {
   }
 
   call(call_id: string, tool: string, input: object): void {
-    [this.earlierStretch, this.stretch] = [this.answer, ''];
+    this.endStretch();
     this.say({ type: 'tool_use', tool, call_id, input: input as JsonObject });
   }
 
@@ -99,8 +99,10 @@ export class Turn {
     this.spending = new Spending();
   }
 
-  /** One refused sign-in may be mended by a token refresh. After a second, a tool would go on trying for minutes. */
+  /** One refused sign-in may be mended by a token refresh. After a second in a row, a tool would go on trying for minutes. */
   retrying(cause: string, status = 0): void {
+    // A reply that broke off is said again from its start.
+    this.endStretch();
     const reason = classifyFailure(cause, status) ?? 'agent_error.unknown';
     this.refusedSignIns = reason === 'agent_error.provider_auth_or_access' ? this.refusedSignIns + 1 : 0;
     if (this.refusedSignIns < 2) return this.tell({ type: 'retry', cause, reason });
@@ -122,7 +124,12 @@ export class Turn {
     this.isOver = true;
   }
 
+  private endStretch(): void {
+    [this.earlierStretch, this.stretch] = [this.answer, ''];
+  }
+
   private say(message: MessageBody): void {
+    if (message.type !== 'error') this.refusedSignIns = 0;
     this.tell({ type: 'message', message });
   }
 

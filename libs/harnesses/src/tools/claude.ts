@@ -51,8 +51,12 @@ export const claude: ToolDescriptor = {
     --append-system-prompt-file= --system-prompt-snapshot= --no-session-persistence --from-pr= --teleport= --bg --background`,
   thinkingLevels: ['low', 'medium', 'high', 'xhigh', 'max'],
   ownModels: /^(claude-|(sonnet|opus|haiku|fable)\b)/,
-  // Stopping a background task would start a turn that nobody asked for.
-  env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
+  env: {
+    // Stopping a background task would start a turn that nobody asked for.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+    // Otherwise a subagent's last message, and so its usage, is never printed.
+    CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: '1',
+  },
   inheritsEnv: `ANTHROPIC_* CLAUDE_CODE_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING MAX_THINKING_TOKENS
     MCP_TIMEOUT MCP_TOOL_TIMEOUT AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK CLOUD_ML_REGION VERTEX_REGION_*`,
   neverInheritsEnv: `CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_*
@@ -71,6 +75,8 @@ export const claude: ToolDescriptor = {
       ...option('--add-dir', run.skills && `${run.scratch}/skills`),
       // Nobody is there to answer a question, and other sessions on the machine are not this run's to find.
       ...words('--disallowedTools AskUserQuestion ListAgents'),
+      // These start turns of their own later, which in a warm process would belong to no run, or to the wrong one.
+      ...words('CronCreate Monitor ScheduleWakeup Workflow'),
       ...claudeStyleArguments(run),
       // A resumed session would otherwise keep its first instructions.
       ...(run.help.includes('--system-prompt-snapshot') ? ['--system-prompt-snapshot', 'off'] : []),

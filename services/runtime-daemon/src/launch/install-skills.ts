@@ -39,8 +39,9 @@ export async function installSkills(
     for (const entry of await readdir(files, { recursive: true, withFileTypes: true })) {
       const source = join(entry.parentPath, entry.name);
       const path = relative(files, source);
-      const isWritten = path === 'SKILL.md' || (mayBeTracked && path === '.gitignore');
-      if (entry.isFile() && !isWritten) await placed.copy(source, join(folder, path));
+      if (!entry.isFile() || (mayBeTracked && path === '.gitignore')) continue;
+      if (path !== 'SKILL.md') await placed.copy(source, join(folder, path));
+      if (mayBeTracked) placed.spareIfChanged(join(folder, path));
     }
     installed.push({ name: slug, description: description || name, folder });
   }

@@ -8,14 +8,14 @@ import { handOver } from '../machine/tool-user.js';
 import { removeTree } from '../upkeep/trees.js';
 import { scratchOf } from './run-directory.js';
 
-/** A link names its `target`. */
-type Placed = { path: string; kind: 'file' | 'directory' } | { path: string; kind: 'link'; target: string };
+/** A link names its `target`. A file with an `mtimeMs` is the daemon's only while it still has that. */
+type Placed =
+  { path: string; kind: 'file' | 'directory'; mtimeMs?: number } | { path: string; kind: 'link'; target: string };
 
 const lstat = (path: string) => fs.lstatSync(path, { throwIfNoEntry: false });
 
 /** A tool may have swapped a directory for a link since, and what lies behind that is not the daemon's to touch. */
-const isStillThere = (path: string): boolean =>
-  fs.existsSync(dirname(path)) && fs.realpathSync(dirname(path)) === dirname(path);
+const isStillThere = (path: string): boolean => PlacedFiles.canHold(dirname(path));
 
 /**
  * What the daemon puts on disk for one process. Each thing is noted before it is made, so that exactly those are
@@ -79,6 +79,11 @@ export class PlacedFiles {
     handOver(this.sandbox.user, path);
   }
 
+  /** Leaves a placed file to the agent if it, or git, writes there later. Not for one that holds a secret. */
+  spareIfChanged(path: string): void {
+    this.note({ path, kind: 'file', mtimeMs: fs.lstatSync(path).mtimeMs });
+  }
+
   has(path: string): boolean {
     return this.placed.some((placed) => placed.path === path);
   }
@@ -108,16 +113,22 @@ export class PlacedFiles {
 
   /** A directory stays if the tool has put something of its own in it. */
   async remove(): Promise<void> {
-    this.writeBack();
-    for (const { path, kind } of this.placed.toReversed()) {
-      const stats = isStillThere(path) && lstat(path);
-      if (!stats || stats.isDirectory() !== (kind === 'directory')) continue;
-      if (kind !== 'directory') await rm(path);
-      else if (entriesOf(path).length === 0) fs.rmdirSync(path);
-    }
     const scratch = scratchOf(this.sandbox, this.processId);
-    // A tool may have left read-only folders in its `TMPDIR`.
-    await rm(scratch, { recursive: true, force: true }).catch(() => removeTree(scratch));
+    try {
+      this.writeBack();
+      const latest = new Map(this.placed.map((placed) => [placed.path, placed]));
+      for (const placed of [...latest.values()].toReversed()) {
+        const { path, kind } = placed;
+        const stats = isStillThere(path) && lstat(path);
+        if (!stats || stats.isDirectory() !== (kind === 'directory')) continue;
+        if ('mtimeMs' in placed && placed.mtimeMs !== stats.mtimeMs) continue;
+        if (kind !== 'directory') await rm(path);
+        else if (entriesOf(path).length === 0) fs.rmdirSync(path);
+      }
+    } finally {
+      // A tool may have left read-only folders in its `TMPDIR`.
+      await rm(scratch, { recursive: true, force: true }).catch(() => removeTree(scratch));
+    }
     await rm(this.manifest, { force: true });
   }
 
@@ -130,8 +141,12 @@ export class PlacedFiles {
       fs.mkdirSync(dirname(path), { mode: 0o700 });
       handOver(this.sandbox.user, dirname(path));
     }
+    this.note(placed);
+  }
+
+  private note(placed: Placed): void {
     // The scratch directory goes as a whole.
-    if (path.startsWith(`${scratchOf(this.sandbox, this.processId)}/`)) return;
+    if (placed.path.startsWith(`${scratchOf(this.sandbox, this.processId)}/`)) return;
     fs.appendFileSync(this.manifest, `${JSON.stringify(placed)}\n`);
     this.placed.push(placed);
   }

@@ -123,7 +123,7 @@ export class Attempts {
     if (!reason) {
       const attempt = await this.startCold(dispatch.session_id, prompt);
       if (run.interruption || !dispatch.session_id || !wasRefused(attempt)) return attempt.ending;
-      if (attempt.ending.resumeRefused) this.record({ session_id: '' });
+      // Its id stays until a new session replaces it. If none opens either, the fault was not the session's.
       reason = LOST;
     }
     const asked = runClient(dispatch, this.context.settings).getRecap({ task_id: dispatch.task_id });

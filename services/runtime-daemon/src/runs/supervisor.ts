@@ -72,14 +72,17 @@ export class Supervisor {
   }
 
   async run(): Promise<Supervised> {
-    const { live, interrupted, keepsWarm, settings } = this.job;
+    const { live, interrupted, keepsWarm, settings, transcript } = this.job;
     live.process.forgetStderr();
     live.guarded(() => live.driver.start(this.turn));
     const first = await Promise.race([this.decided, interrupted, live.process.exited.then(() => 'exited' as const)]);
     this.watchdog.stop();
 
     const isWarm = first === 'reported' && keepsWarm && this.outcome?.status === 'completed' && (await this.tidy());
-    if (!isWarm) await live.stop(settings.daemon_stop_grace, typeof first !== 'string');
+    if (!isWarm)
+      await live
+        .stop(settings.daemon_stop_grace, typeof first !== 'string')
+        .catch(({ message }: Error) => transcript.add({ type: 'error', content: `Cleaning up failed: ${message}` }));
     live.listener = undefined;
     this.turn.isOver = true;
     const ending = typeof first === 'string' ? (this.outcome ?? this.judge(await live.process.exited)) : first;

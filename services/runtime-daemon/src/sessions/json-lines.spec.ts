@@ -21,6 +21,10 @@ describe('JsonLines', () => {
     );
   });
 
+  it('reads an object that is printed with spaces inside its braces', () => {
+    expect(read(Buffer.from('{ "id": 1, "result": {"a": 2} }'), 64)).toEqual([{ id: 1, result: { a: 2 } }]);
+  });
+
   it.each([0, 1, 2, 3, 4, 5, 6, 7])('shortens a huge string without breaking an escape (shifted by %i)', (shift) => {
     const text = 'x'.repeat(shift) + '\u0001"'.repeat(400_000);
     const [line] = read(Buffer.from(JSON.stringify({ text, after: 'kept' })), 65_536);

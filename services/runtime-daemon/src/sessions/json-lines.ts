@@ -72,7 +72,7 @@ export class JsonLines {
     this.parts = [];
     this.keptBytes = this.seenBytes = 0;
     this.shortener = undefined;
-    const line = keptBytes > MAX_LINE_BYTES ? undefined : parseObject(Buffer.concat(parts));
+    const line = keptBytes > MAX_LINE_BYTES ? undefined : parseObject(Buffer.concat(parts).toString());
     if (line) this.listener.object(line);
     else if (seenBytes > MAX_STRING_BYTES) this.listener.dropped(seenBytes);
   }
@@ -92,11 +92,11 @@ export class JsonLines {
 }
 
 /** Starts at the object, past any byte order mark, colour code or stray output that shares its line. */
-function parseObject(line: Buffer): Record<string, unknown> | undefined {
-  const start = line.indexOf('{"');
+function parseObject(line: string): Record<string, unknown> | undefined {
+  const start = line.search(/\{ *"/);
   if (start < 0) return undefined;
   try {
-    return JSON.parse(line.toString('utf8', start)) as Record<string, unknown>;
+    return JSON.parse(line.slice(start)) as Record<string, unknown>;
   } catch {
     return undefined;
   }
