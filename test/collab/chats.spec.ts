@@ -84,6 +84,27 @@ describe('a chat', () => {
     expect(await chat.messages()).toEqual(['user completed: Hello.', 'assistant completed: Hi.']);
   });
 
+  it('keeps an answer until a retry by hand gives another', async () => {
+    const chat = await openChat();
+    const first = await team.take(await chat.send('Hello.'));
+    await first.finish('Hi.');
+    expect(await chat.messages()).toEqual(['user completed: Hello.', 'assistant completed: Hi.']);
+    const retry = async () => team.take(await team.bo.api.retryTask({ task_id: first.id }));
+    await (await retry()).fail();
+    await team.settled();
+    expect(await chat.messages()).toEqual(['user completed: Hello.', 'assistant completed: Hi.']);
+    await (await retry()).finish('Hi again.');
+    await team.settled();
+    expect(await chat.messages()).toEqual(['user completed: Hello.', 'assistant completed: Hi again.']);
+  });
+
+  it('refuses to retry a message that was taken back, whose answer would have no place', async () => {
+    const chat = await openChat();
+    const { task_id } = await chat.send('Hello.');
+    expect(await chat.stop()).toEqual({ restored: ['Hello.'] });
+    expect(await refusal(team.bo.api.retryTask({ task_id }))).toBe('task_not_found');
+  });
+
   it('checks Access at every send, and refuses when it or its agent is archived', async () => {
     const chat = await openChat();
     const { agent_id } = chat;

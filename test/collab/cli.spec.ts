@@ -212,7 +212,7 @@ describe('a chat from the command line', () => {
     await retinue(['chat', 'delete', 'Plans', '--yes']);
   });
 
-  it('at a terminal offers starters that only fill the composer, and Ctrl-C stops an answer', async () => {
+  it('at a terminal offers starters that only fill the composer, sends a paste whole, and stops at Ctrl-C', async () => {
     const agent = await team.agent({
       ...EVERYONE,
       conversation_starters: [{ label: 'Review', prompt: 'Review this:\nthe page' }],
@@ -230,7 +230,7 @@ describe('a chat from the command line', () => {
     };
     const isOwn = ({ agent_id }) => agent_id === agent.id;
 
-    await type(/\/1 {2}Review[^]*> /, '/1\r');
+    await type(/\/1 {2}Review[^]*\[\?2004h[^]*> /, '/1\r');
     await type(/the page/, ', please');
     await until('the typing to show', () => screen.includes('please'));
     expect((await team.api.listChats({ agent_id: agent.id })).items).toEqual([]);
@@ -240,12 +240,19 @@ describe('a chat from the command line', () => {
     await first.say('Looks good.');
     await first.finish('Looks good.');
 
-    await type(/Looks good\.[^]*> /, 'Again\r');
-    await nextRun(isOwn, 1);
+    await type(/Looks good\.[^]*> /, 'See \x1b[200~make \\\r\tall\r\n\n/exit\x1b[201~ now\r');
+    const pasted = await nextRun(isOwn, 1);
+    expect(pasted.prompt).toBe('See make \\\n\tall\n\n/exit now');
+    await pasted.say('Seen.');
+    await pasted.finish('Seen.');
+
+    await type(/Seen\.[^]*> /, 'Again\r');
+    await nextRun(isOwn, 2);
     await type(/Again/, '\x03');
     await type(/cancelled[^]*> .*Again/, '\x15/exit\r');
     await expect(terminal).resolves.toMatchObject({ exitCode: 0 });
     expect(screen).toContain('--chat-id');
+    expect(screen).toContain('\x1b[?2004l');
   });
 });
 

@@ -383,3 +383,27 @@ it('lets a directory go a day after its issue is closed or deleted, its chat is 
   await update(closed, { status: 'todo' });
   expect((await states())[0]).toBe('open');
 });
+
+it("moves a waiting task with its issue's priority, to its place by age", async () => {
+  const { agent, blocker } = await team.busyAgent();
+  const issues = [];
+  for (const priority of ['urgent', 'none', 'medium', 'high'])
+    issues.push(await team.issue({ ...to(agent), priority }));
+  const [lowered, raised, medium, high] = issues;
+  await team.api.updateIssue({ issue_id: lowered.id, priority: 'low' });
+  await team.api.updateIssue({ issue_id: raised.id, priority: 'high' });
+  await blocker.finish();
+  for (const issue of [raised, high, medium, lowered]) await (await team.take(issue)).finish();
+  expect(await team.runs(raised)).toMatchObject([{ priority: 3, status: 'completed' }]);
+});
+
+it("keeps the receipt of a private agent's task from the issue's other readers", async () => {
+  const issue = await team.issue(to(await team.agent({})));
+  const run = await team.take(issue);
+  const receiptsFor = async ({ api }) => [
+    (await api.getTask({ task_id: run.id })).receipt?.provider,
+    (await api.listIssueRuns({ issue_id: issue.id })).items[0].receipt?.provider,
+  ];
+  for (const reader of [team.ann, team.admin, run]) expect(await receiptsFor(reader)).toEqual(['claude', 'claude']);
+  expect(await receiptsFor(team.bo)).toEqual([undefined, undefined]);
+});

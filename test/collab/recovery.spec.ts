@@ -80,11 +80,13 @@ it('writes a reply back once when collab was dead as the run ended, and hears of
   await expectOneRunAndReply(issue, agent);
 });
 
-it("holds an issue's task while collab cannot brief it", async () => {
+it("holds an issue's task while collab cannot brief it, and lets a one-off task pass", async () => {
   const { agent, blocker } = await team.busyAgent();
-  const issue = await team.issue(to(agent));
+  const issue = await team.issue({ ...to(agent), priority: 'urgent' });
+  const oneOff = await team.api.runAgent({ agent_id: agent.id, prompt: 'Look.' });
   await kill('collab');
   await blocker.finish();
+  await (await team.take(oneOff)).finish();
   await team.stack.processes['run-scheduler'].prints(/task waits for its brief/);
   expect((await team.api.getTask({ task_id: taskOf(issue).id })).status).toBe('queued');
   await revive('collab');

@@ -193,6 +193,8 @@ export const packRuntimeSkill = scheduler<{ actor: Member; runtime_id: string; n
 export const queueTurns = scheduler<{ turns: TurnRequest[] }, string[]>('queueTurns');
 /** The tasks of these turns, oldest first. */
 export const readTurns = scheduler<{ turn_ids: string[] }, TurnOutcome[]>('readTurns');
+/** Gives an issue's waiting tasks its new priority. */
+export const prioritiseTurns = scheduler<{ issue_id: string; priority: number }, null>('prioritiseTurns');
 /** Cancels the tasks of an issue or a chat. With `erase`, the answer is false until all their words are gone. */
 export const endTurns = scheduler<
   { of: 'issue' | 'chat'; id: string; error?: string; erase?: boolean; actor?: Member },
@@ -201,7 +203,7 @@ export const endTurns = scheduler<
 
 /** From then on, no comment is merged into the turn. Null if all that asked for it has been deleted. */
 export const briefTurn = collab<{ turn_id: string; bookmark: number | null }, Brief | null>('briefTurn');
-/** Fails if the turn's issue or chat is deleted, or its chat archived. */
+/** Fails if the turn's issue or chat is deleted, its chat archived, or its message taken back. */
 export const checkTurn = collab<{ turn_id: string }>('checkTurn');
 /** Those of these issues, chats and drafts whose directories may go: they were closed, submitted or deleted over a day ago. */
 export const longFinished = collab<{ ids: string[] }, string[]>('longFinished');

@@ -1,4 +1,4 @@
-import { createInterface } from 'node:readline';
+import { createInterface, type Interface, type Key } from 'node:readline';
 import { NetworkError, RetinueError } from '@retinue/client';
 import { notice, printable } from './output.js';
 
@@ -9,6 +9,22 @@ export interface Dialogue {
   stop(): Promise<string[]>;
   /** By name, without the slash. One that returns `false` ends the dialogue; text that it returns fills the composer. */
   commands?: Record<string, (argument: string) => Promise<false | string | void> | string>;
+}
+
+/** Has the terminal mark what is pasted, and continues each line of it, so that a paste sends nothing by itself. */
+function keepPastesWhole(terminal: Interface): void {
+  process.stderr.write('\x1b[?2004h');
+  process.once('exit', () => process.stderr.write('\x1b[?2004l'));
+  let isPasting = false;
+  let lastKey: string | undefined;
+  process.stdin.prependListener('keypress', (_text: unknown, { name }: Key) => {
+    if (name === 'paste-start' || name === 'paste-end') isPasting = name === 'paste-start';
+    if (isPasting && (name === 'return' || (name === 'enter' && lastKey !== 'return'))) {
+      terminal.write(null, { name: 'end' });
+      terminal.write('\\');
+    }
+    lastKey = name;
+  });
 }
 
 /**
@@ -23,6 +39,7 @@ export async function converse(dialogue: Dialogue): Promise<void> {
     terminal: isTTY,
     prompt: '> ',
   });
+  if (isTTY && process.stderr.isTTY) keepPastesWhole(terminal);
   const commands = new Map(Object.entries(dialogue.commands ?? {}));
   let isAnswering = false;
   let isClosed = false;

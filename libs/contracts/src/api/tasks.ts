@@ -77,7 +77,7 @@ export class Task {
   @Optional(text(), "On the runtime's machine.") work_dir?: string | null;
   @Optional(text(), "The branch of its conversation's checkouts. Present once picked up.") branch_name?: string | null;
   @Optional(list(message(Usage))) usage?: Usage[] | null;
-  @Optional(message(Receipt), 'Present once picked up.') receipt?: Receipt | null;
+  @Optional(message(Receipt), "Present once picked up, for its originator and the agent's managers.") receipt?: Receipt | null;
   @Field(time()) created_at!: string;
   @Nullable(time()) dispatched_at!: string | null;
   @Nullable(time()) started_at!: string | null;

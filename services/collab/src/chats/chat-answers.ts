@@ -56,10 +56,11 @@ export class ChatAnswers {
       if (!chat) return;
       const content =
         status === 'pending' ? '' : chat.agent_id ? text : proseOf(text, { isWhole: status === 'completed' });
-      // A task's end is final, so a read that was made before it must not undo it.
+      // A task's end is final, so a read that was made before it must not undo it. Nor may a retry that fails take an answer away.
       const [changed] = await writing.query(
         `UPDATE chat_messages SET task_id = $2, status = $3, content = $4, error = $5, updated_at = now()
-         WHERE turn_id = $1 AND role = 'assistant' AND (task_id <> $2 OR status = 'pending' AND $3 <> 'pending') RETURNING 1`,
+         WHERE turn_id = $1 AND role = 'assistant' AND (task_id <> $2 OR status = 'pending' AND $3 <> 'pending')
+           AND (status <> 'completed' OR $3 = 'completed') RETURNING 1`,
         [turn_id, task_id, status, content, status === 'failed' ? error : null],
       );
       if (!changed) return;

@@ -137,6 +137,7 @@ export class IssueEditor {
       };
     });
     if (!saved) return this.update(input, caller);
+    if (changes.priority) await this.triggers.prioritise(saved.issue);
     return { ...viewOf(saved.issue, plan.roll, caller), trigger_outcomes: await this.triggers.send(saved.fired) };
   }
 

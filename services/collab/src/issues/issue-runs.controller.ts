@@ -5,7 +5,6 @@ import {
   isFinal,
   listIssueRuns,
   listTasks,
-  manages,
   MAX_PAGE_SIZE,
   rerunIssue,
   RetinueError,
@@ -53,7 +52,7 @@ export class IssueRunsController {
         agent_name: roll.nameOf(agent_id),
         agent_avatar_url: roll.avatarOf(agent_id),
         originator_name: roll.nameOf(originator_id),
-        can_cancel: !isFinal(status) && (manages(caller, originator_id) || manages(caller, agent?.owner_id ?? '')),
+        can_cancel: task.can!.includes('cancel'),
         can_retry: isFinal(status) && caller.kind === 'member' && !refusalToRun(agent),
       };
     });

@@ -5,6 +5,7 @@ import {
   mentionOf,
   originatorOf,
   PRIORITIES,
+  prioritiseTurns,
   readTurns,
   type TriggerOutcome,
   type TriggerStatus,
@@ -137,6 +138,13 @@ export class Triggers {
     return outcomes.map((outcome) =>
       outcome.status === 'queued' && behind.includes(outcome.task_id!) ? { ...outcome, status: 'deferred' } : outcome,
     );
+  }
+
+  /** Never fails, since the issue is saved, and its tasks run in any case. */
+  async prioritise({ id, priority }: IssueRow): Promise<void> {
+    await this.bus
+      .ask(prioritiseTurns, { issue_id: id, priority: PRIORITIES.indexOf(priority) })
+      .catch((err: unknown) => this.bus.log.warn({ err }, 'waiting tasks keep their priority'));
   }
 
   private async start(

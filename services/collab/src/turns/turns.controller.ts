@@ -12,12 +12,15 @@ export class TurnsController {
 
   @Answers(checkTurn)
   async check({ turn_id }: QueryInput<typeof checkTurn>) {
-    const [turn] = await this.store.query<{ archived: boolean | null }>(
-      'SELECT c.archived FROM turns t LEFT JOIN chats c ON c.id = t.chat_id WHERE t.id = $1',
+    const [turn] = await this.store.query<{ archived: boolean | null; is_withdrawn: boolean }>(
+      `SELECT c.archived, c.id IS NOT NULL AND NOT EXISTS (SELECT FROM chat_messages WHERE turn_id = t.id) AS is_withdrawn
+       FROM turns t LEFT JOIN chats c ON c.id = t.chat_id WHERE t.id = $1`,
       [turn_id],
     );
     if (!turn) throw new RetinueError('task_not_found', "This task's issue or chat was deleted.");
     if (turn.archived) throw chatArchived();
+    if (turn.is_withdrawn)
+      throw new RetinueError('task_not_found', "This task's message was stopped and taken back. Send it again.");
     return null;
   }
 

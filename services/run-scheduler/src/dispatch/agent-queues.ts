@@ -25,7 +25,7 @@ export interface TakenJob {
   putBack(): Promise<unknown>;
 }
 
-type JobData = Pick<TakenJob, 'task_id' | 'originator_id'>;
+export type JobData = Pick<TakenJob, 'task_id' | 'originator_id'>;
 
 /** BullMQ orders jobs that were put back by their id, so the id starts with the task's age. */
 const jobIdOf = ({ id, queue_order }: Pick<QueuedTask, 'id' | 'queue_order'>): string =>

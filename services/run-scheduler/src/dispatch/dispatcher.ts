@@ -4,7 +4,7 @@ import { Coalescer } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
 import { Ledger, type LockedTask } from '../tasks/ledger.js';
-import { AgentQueues, type Place, type QueuedTask, type TakenJob } from './agent-queues.js';
+import { AgentQueues, type JobData, type Place, type QueuedTask, type TakenJob } from './agent-queues.js';
 import { shareSlots, type Demand } from './fair-share.js';
 import { AGENT_LOAD, IS_ADMITTED, LANE_MACHINE, machineLoad, refreshWaiting } from './lanes.js';
 import { PickUp, type Turn } from './pick-up.js';
@@ -65,6 +65,17 @@ export class Dispatcher implements BeforeApplicationShutdown {
     );
     if (tasks.length > 0) await this.queues.add(agentId, tasks, 'front');
     return tasks.length > 0;
+  }
+
+  /** Moves the job of a task whose priority has changed. Younger tasks of that priority go behind it again. */
+  async reorder({ agent_id, priority, queue_order }: QueuedTask): Promise<void> {
+    const tasks = await this.store.query<QueuedTask>(
+      `SELECT ${QUEUED_TASK_COLUMNS} FROM tasks t WHERE agent_id = $1 AND status = 'queued' AND priority = $2 AND queue_order >= $3
+       ORDER BY queue_order LIMIT ${REFILL_SIZE}`,
+      [agent_id, priority, queue_order],
+    );
+    await Promise.all(tasks.map((task) => this.queues.remove(task)));
+    await this.queues.add(agent_id, tasks, 'back');
   }
 
   private inBackground(work: Promise<unknown>): void {
@@ -160,9 +171,22 @@ export class Dispatcher implements BeforeApplicationShutdown {
     try {
       const outcome = await this.pickUp.attempt(turn, jobs);
       unplaced = jobs.filter(({ task_id }) => outcome.unplaced.includes(task_id));
-      return { progressed: unplaced.length < jobs.length, waiting: outcome.waiting };
+      const progressed =
+        unplaced.length < jobs.length || (outcome.lacksBrief === true && (await this.overtake(turn, share)));
+      return { progressed, waiting: outcome.waiting };
     } finally {
       await Promise.allSettled(jobs.map((job) => (unplaced.includes(job) ? job.putBack() : job.finish())));
     }
+  }
+
+  /** Picks up tasks that need nothing of collab, past those that do. Their jobs are dropped when their turn comes. */
+  private async overtake(turn: Turn, share: number): Promise<boolean> {
+    const tasks = await this.store.query<JobData>(
+      `SELECT id AS task_id, originator_id FROM tasks t
+       WHERE agent_id = $1 AND status = 'queued' AND issue_id IS NULL AND repository IS NULL AND ${IS_NEXT_IN_CONVERSATION}
+       ORDER BY priority DESC, queue_order LIMIT $2`,
+      [turn.agent_id, share],
+    );
+    return tasks.length > 0 && (await this.pickUp.attempt(turn, tasks)).unplaced.length < tasks.length;
   }
 }

@@ -22,7 +22,7 @@ import { SchedulerSettings } from '../settings.js';
 import { inheritance, IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
-import type { TakenJob } from './agent-queues.js';
+import type { JobData } from './agent-queues.js';
 import { branchNameOf } from './branch-name.js';
 import { briefOf, type Unbriefed } from './briefs.js';
 import { hiddenAgentOn } from './hidden-agent.js';
@@ -74,6 +74,8 @@ interface Outcome {
   /** Tasks that are still queued, and whose jobs go back. */
   unplaced: string[];
   waiting: boolean;
+  /** Some of them stay because collab did not answer. */
+  lacksBrief?: boolean;
 }
 
 export const SEALED_DISPATCH = new SealedColumn<Dispatch>('tasks', 'id', 'sealed_dispatch');
@@ -104,7 +106,7 @@ export class PickUp {
   ) {}
 
   /** A job whose task has ended, or must wait for its conversation, is dropped: the conversation queues it again. */
-  async attempt(turn: Turn, jobs: TakenJob[]): Promise<Outcome> {
+  async attempt(turn: Turn, jobs: JobData[]): Promise<Outcome> {
     const { workspace_id, agent_id, machine_id, hidden_owner_id } = turn;
     const [candidates, check, configuration, servers] = await Promise.all([
       this.store.query<Candidate>(
@@ -140,9 +142,8 @@ export class PickUp {
     }
     if (!check.machine_enrolled) return held;
 
-    const briefed = (await Promise.all(allowed.map((task) => this.withBrief(task, workspace_id)))).filter(
-      (task) => task !== undefined,
-    );
+    const answers = await Promise.all(allowed.map((task) => this.withBrief(task, workspace_id)));
+    const briefed = answers.filter((answer) => typeof answer === 'object');
     const offers = briefed.map((task) => this.offer(turn, task, configuration, servers, check.workspace_context));
     // Sealing adds a third, so this leaves what can surely be published.
     const isTooLarge = ({ sealed }: Offer): boolean => sealed.length > (MAX_PAYLOAD_BYTES * 4) / 3;
@@ -155,19 +156,20 @@ export class PickUp {
       this.downlinks.send(machine_id, 'run', dispatch);
       this.live.statusChanged(dispatch.task_id);
     }
-    return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting };
+    return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting, lacksBrief: answers.includes('waits') };
   }
 
   /** While collab is away, a task that needs it stays queued, and the others go ahead. */
-  private async withBrief(task: Candidate, workspaceId: string): Promise<Candidate | undefined> {
+  private async withBrief(task: Candidate, workspaceId: string): Promise<Candidate | 'ended' | 'waits'> {
     try {
       const answer = await briefOf(this.bus, workspaceId, task);
       if ('brief' in answer) return { ...task, ...answer.brief };
       await this.refuse([task.id], answer.ending);
+      return 'ended';
     } catch (err) {
       this.bus.log.warn({ err, task_id: task.id }, 'task waits for its brief');
+      return 'waits';
     }
-    return undefined;
   }
 
   private async refuse(taskIds: string[], ending: Ended): Promise<void> {

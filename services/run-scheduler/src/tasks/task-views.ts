@@ -38,12 +38,15 @@ const WAIT_REASON = `CASE
 export const IS_READABLE = `t.workspace_id = $1 AND (t.originator_id = $3 OR t.conversation_id = $4
   OR t.chat_id IS NULL AND ($2 OR l.owner_id = $3 OR t.issue_id IS NOT NULL AND $3 IS NOT NULL))`;
 
+/** A receipt tells of the agent's configuration, which the other readers of an issue may have no right to see. */
+const RECEIPT = `CASE WHEN $2 OR $3 IN (t.originator_id, l.owner_id) OR t.conversation_id = $4 THEN t.receipt END`;
+
 const READABLE = `
   SELECT t.id, t.position, t.workspace_id, t.agent_id, coalesce(t.runtime_id, l.runtime_id) AS runtime_id,
     t.conversation_id, t.originator_id, t.kind, t.status, t.priority, t.attempt, t.max_attempts, t.parent_task_id,
     t.retry_task_id, substr(coalesce(t.summary, t.prompt), 1, 200) AS trigger_summary, l.owner_id, l.hidden AS is_builder,
     t.issue_id, t.chat_id AS chat_session_id, t.trigger_comment_id, t.branch_name, t.result, t.error, t.failure_reason, t.work_dir,
-    t.usage, t.receipt, t.message_count, t.created_at, t.dispatched_at, t.started_at, t.completed_at,
+    t.usage, ${RECEIPT} AS receipt, t.message_count, t.created_at, t.dispatched_at, t.started_at, t.completed_at,
     ${WAIT_REASON} AS wait_reason
   FROM tasks t JOIN lanes l USING (agent_id) LEFT JOIN runtimes r ON r.id = l.runtime_id
   WHERE ${IS_READABLE}`;

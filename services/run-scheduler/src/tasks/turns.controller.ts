@@ -1,7 +1,17 @@
 import { Controller } from '@nestjs/common';
 import { Answers } from '@retinue/bus';
-import { endTurns, MAX_PROSE, queueTurns, readTurns, type QueryInput, type TurnOutcome } from '@retinue/contracts';
+import {
+  endTurns,
+  MAX_PROSE,
+  prioritiseTurns,
+  queueTurns,
+  readTurns,
+  type QueryInput,
+  type TurnOutcome,
+} from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import type { QueuedTask } from '../dispatch/agent-queues.js';
+import { Dispatcher, QUEUED_TASK_COLUMNS } from '../dispatch/dispatcher.js';
 import { Cancellations } from './cancellations.js';
 import { Intake } from './intake.js';
 
@@ -21,6 +31,7 @@ export class TurnsController {
   constructor(
     private readonly store: Store,
     private readonly intake: Intake,
+    private readonly dispatcher: Dispatcher,
     private readonly cancellations: Cancellations,
   ) {}
 
@@ -32,6 +43,17 @@ export class TurnsController {
       if (await this.intake.queue(task, actor, placement, { owner_id, hidden })) behind.push(turn.id);
     }
     return behind;
+  }
+
+  @Answers(prioritiseTurns)
+  async prioritise({ issue_id, priority }: QueryInput<typeof prioritiseTurns>) {
+    const tasks = await this.store.query<QueuedTask>(
+      `UPDATE tasks t SET priority = $2 WHERE issue_id = $1 AND status IN ('deferred', 'queued') AND priority <> $2
+       RETURNING ${QUEUED_TASK_COLUMNS}`,
+      [issue_id, priority],
+    );
+    for (const task of tasks) await this.dispatcher.reorder(task);
+    return null;
   }
 
   @Answers(readTurns)
