@@ -29,6 +29,25 @@ const THINKERS = {
 /** What only some tools do, or can get wrong. */
 export const SPECIAL_CASES = [
   {
+    name: 'is not offered a way to schedule turns',
+    needs: only('codebuddy', 'qwen'),
+    async run({ model, addAgent, ask }) {
+      model.script([{ say: 'Hello.' }]);
+      await ask(await addAgent(), 'Hello.');
+
+      expect(model.requests[0].match(/\\nCronCreate|\\nMonitor|cron_create|loop_wakeup/g)).toBeNull();
+    },
+  },
+  {
+    name: 'is refused a scheduled turn',
+    needs: only('kimi'),
+    async run({ model, addAgent, ask }) {
+      model.script([{ call: 'CronCreate', input: { cron: '* * * * *', prompt: 'Again.' } }, { say: 'Tried.' }]);
+
+      expect((await ask(await addAgent(), 'Go.')).outputs).toEqual([expect.stringContaining('is disabled')]);
+    },
+  },
+  {
     name: 'asks the chosen model at the chosen thinking level',
     needs: only('dim', 'dsh'),
     async run({ model, addAgent, ask }) {

@@ -9,7 +9,13 @@ async function start(id, settings = {}) {
   );
   const send = ({ id: request, method }) => {
     if (method === 'session/prompt') state.prompt = request;
-    else driver.receive({ id: request, result: { sessionId: 's' } });
+    else
+      driver.receive({
+        id: request,
+        type: 'response',
+        success: true,
+        result: { sessionId: 's', authMethods: [{ id: 'cached_token' }] },
+      });
   };
   const driver = await toolById(id).protocol.connect(
     { send, end() {} },
@@ -18,10 +24,11 @@ async function start(id, settings = {}) {
   driver.start(turn);
   await tick();
   return Object.assign(state, {
+    turn,
     async print(...lines) {
       for (const line of lines) driver.receive(line);
       await tick();
-      await driver.atExit(0);
+      await driver.atExit?.(0);
       return state.outcome;
     },
   });
@@ -105,4 +112,24 @@ describe('Kiro CLI', () => {
     const outcome = await failWith('image.source.base64.data: image dimensions exceed max allowed size', []);
     expect(outcome).toMatchObject({ failure_reason: 'api_invalid_request' });
   });
+});
+
+it.each([
+  [
+    'pi',
+    (delta) => ({ type: 'message_update', assistantMessageEvent: { type: 'text_delta', delta } }),
+    { type: 'message_end', message: { role: 'assistant', stopReason: 'error' } },
+  ],
+  [
+    'grok',
+    (text) => ({
+      method: 'session/update',
+      params: { update: { sessionUpdate: 'agent_message_chunk', content: { text } } },
+    }),
+    { method: 'session/update', params: { update: { sessionUpdate: 'retry_state', type: 'retrying' } } },
+  ],
+])('%s answers without the reply that broke off before a retry', async (id, say, broke) => {
+  const tool = await start(id);
+  await tool.print(say('The ans'), broke, say('The answer.'));
+  expect(tool.turn.answer).toBe('The answer.');
 });

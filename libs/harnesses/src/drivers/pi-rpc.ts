@@ -94,6 +94,7 @@ class PiDriver implements Driver {
       cacheWrite: count(cacheWrite),
     });
     const hasFailed = stopReason === 'error' || stopReason === 'aborted';
+    if (hasFailed) turn.restartAnswer();
     this.error = hasFailed ? string(errorMessage) || `The model request ended as ${stopReason}.` : undefined;
   }
 }

@@ -11,12 +11,7 @@ function outcomeOf(...steps) {
   return outcome;
 }
 
-it('answers without the reply that broke off before a retry', () => {
-  expect(outcomeOf('The ans', 503, 'The answer.').result).toBe('The answer.');
-  expect(outcomeOf('The answer.', 503).result).toBe('The answer.');
-});
-
 it('gives up on two refused sign-ins in a row, and not on two that were each mended', () => {
   expect(outcomeOf('Working.', 401, 401, 'Done.').failure_reason).toBe('agent_error.provider_auth_or_access');
-  expect(outcomeOf(401, 'Working.', 401, 'Done.')).toEqual({ status: 'completed', result: 'Done.' });
+  expect(outcomeOf(401, 'Working.', 401, 'Done.').status).toBe('completed');
 });

@@ -47,7 +47,7 @@ export class Turn {
     private readonly emit: (event: RunEvent) => void,
   ) {}
 
-  /** The text after the last tool call or retry or, if that is blank, the last before it. */
+  /** The text after the last tool call or, if that is blank, the last before it. */
   get answer(): string {
     return this.stretch.trim() ? this.stretch : this.earlierStretch;
   }
@@ -75,8 +75,13 @@ export class Turn {
     this.say({ type: 'error', content });
   }
 
+  /** Text from here on replaces the answer so far, as when a reply that broke off is asked for again. */
+  restartAnswer(): void {
+    [this.earlierStretch, this.stretch] = [this.answer, ''];
+  }
+
   call(call_id: string, tool: string, input: object): void {
-    this.endStretch();
+    this.restartAnswer();
     this.say({ type: 'tool_use', tool, call_id, input: input as JsonObject });
   }
 
@@ -101,8 +106,6 @@ export class Turn {
 
   /** One refused sign-in may be mended by a token refresh. After a second in a row, a tool would go on trying for minutes. */
   retrying(cause: string, status = 0): void {
-    // A reply that broke off is said again from its start.
-    this.endStretch();
     const reason = classifyFailure(cause, status) ?? 'agent_error.unknown';
     this.refusedSignIns = reason === 'agent_error.provider_auth_or_access' ? this.refusedSignIns + 1 : 0;
     if (this.refusedSignIns < 2) return this.tell({ type: 'retry', cause, reason });
@@ -122,10 +125,6 @@ export class Turn {
   private end(outcome: Outcome, settled: boolean): void {
     this.tell({ type: 'outcome', outcome, settled });
     this.isOver = true;
-  }
-
-  private endStretch(): void {
-    [this.earlierStretch, this.stretch] = [this.answer, ''];
   }
 
   private say(message: MessageBody): void {

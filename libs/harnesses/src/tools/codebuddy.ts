@@ -14,7 +14,7 @@ export const codebuddy: ToolDescriptor = {
   protocol: claudeStreamJson('session'),
   reserved: CLAUDE_STYLE_RESERVED,
   thinkingLevels: ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
-  env: { CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: '1' },
+  env: { CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: '1', CODEBUDDY_DISABLE_CRON: '1' },
   reservedEnv: ['CODEBUDDY_SHELL_PREPEND_PATH'],
   inheritsEnv: 'CODEBUDDY_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER',
   home: {
@@ -34,8 +34,11 @@ export const codebuddy: ToolDescriptor = {
     return {
       // Its login shell would lose `retinue`.
       env: { CODEBUDDY_SHELL_PREPEND_PATH: run.machine.env.PATH!.split(':')[0]! },
-      // These three stall even in bypass mode.
-      args: [...words('--disallowedTools AskUserQuestion EnterPlanMode ExitPlanMode'), ...claudeStyleArguments(run)],
+      // Three stall even in bypass mode, and the last starts turns of its own.
+      args: [
+        ...words('--disallowedTools AskUserQuestion EnterPlanMode ExitPlanMode Monitor'),
+        ...claudeStyleArguments(run),
+      ],
     };
   },
 };

@@ -16,7 +16,10 @@ const quirks: AcpQuirks = {
   }),
   onNotification(_, { update }, { turn }) {
     const { sessionUpdate, type, reason } = record(update);
-    if (sessionUpdate === 'retry_state' && type === 'retrying') turn.retrying(string(reason));
+    if (sessionUpdate === 'retry_state' && type === 'retrying') {
+      turn.restartAnswer();
+      turn.retrying(string(reason));
+    }
     return sessionUpdate === 'retry_state';
   },
 };
@@ -38,6 +41,8 @@ export const grok: ToolDescriptor = {
     // In an untrusted folder it silently ignores the repository's instructions and skills.
     GROK_FOLDER_TRUST: '0',
     GROK_ASK_USER_QUESTION: '0',
+    // They outlast the turn.
+    GROK_WORKFLOWS: '0',
     // These serve only its own screen, and are model requests that no turn's usage counts.
     GROK_TURN_SUMMARY: '0',
     GROK_SESSION_RECAP: '0',

@@ -46,6 +46,8 @@ export const kimi: ToolDescriptor = {
   reserved: 'acp --login --session= --resume= --continue',
   thinkingLevels: 'per-model',
   ownModels: /^kimi-/,
+  // A scheduled turn would belong to no run.
+  env: { KIMI_DISABLE_CRON: '1' },
   inheritsEnv: 'KIMI_* MOONSHOT_API_KEY',
   home: {
     path: '.kimi-code',

@@ -62,6 +62,7 @@ export const followEvents: AcpQuirks['follow'] = async ({ run, sessionId }, curr
     const isOwn = sessionID === sessionId;
     if (modelID) modelBySession.set(sessionID, `${string(providerID)}/${string(modelID)}`);
     if (step.type === 'step-finish') spend(turn, modelBySession.get(sessionID) ?? '', record(step.tokens));
+    if (isOwn && state.type === 'retry') turn.restartAnswer();
     if (state.type === 'retry') turn.retrying(string(state.message));
     if (isOwn && state.type === 'busy') lastBusy = turn;
     if (isOwn && state.type === 'idle') progress.emit('over', (lastFinished = lastBusy));

@@ -79,7 +79,8 @@ export const qwen: ToolDescriptor = {
       memory: { ...record(settings.memory), enableManagedAutoMemory: false, enableManagedAutoDream: false },
       ...(run.mcp && { mcpServers: run.mcp.own }),
     });
-    const withoutQuestions = '--exclude-tools=ask_user_question,enter_plan_mode';
-    return { args: ['--acp', '--yolo', withoutQuestions, ...option('--model', run.model)] };
+    // These wait for a person, or start turns that would belong to no run.
+    const excluded = '--exclude-tools=ask_user_question,enter_plan_mode,cron_create,loop_wakeup,monitor';
+    return { args: ['--acp', '--yolo', excluded, ...option('--model', run.model)] };
   },
 };

@@ -56,8 +56,9 @@ export class Updates {
     const text = string(record(update.content).text);
     if (text && !this.quirks.inputComesLate) this.reportHeld();
     const cause = this.quirks.retryNotice?.exec(text)?.[1];
-    if (cause) this.turn.retrying(cause);
-    else this.turn[kind === 'agentmessagechunk' ? 'text' : 'thinking'](text);
+    if (!cause) return this.turn[kind === 'agentmessagechunk' ? 'text' : 'thinking'](text);
+    this.turn.restartAnswer();
+    this.turn.retrying(cause);
   }
 
   reportHeld(): void {
