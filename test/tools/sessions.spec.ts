@@ -31,10 +31,11 @@ describe('a warm process', () => {
     expect([first, other, second].map(isAlive)).toEqual([true, true, false]);
   });
 
-  it('is not kept for a run that no other can follow, or after a failure', async () => {
+  it('is not kept for a run that no other can follow, after a failure, or once it has scheduled work', async () => {
     const agent = await stack.addAgent(machine);
     const oneOff = await ended(api, await api.runAgent({ agent_id: agent.id, prompt: script({ stay: true }) }));
-    expect([oneOff, await turn(agent, [FAIL])].map(isAlive)).toEqual([false, false]);
+    const scheduling = await turn(agent, [{ call: 'scheduler_create', output: 'Made.' }], 'another');
+    expect([oneOff, await turn(agent, [FAIL]), scheduling].map(isAlive)).toEqual([false, false, false]);
   });
 
   it.each([

@@ -31,6 +31,10 @@ export interface FailureDetails {
   resumeRefused?: boolean;
 }
 
+/** By its name, a call that has the tool take turns by itself later. Not every tool lets those be switched off. */
+export const schedulesWork = (toolName: string): boolean =>
+  /schedul|cron|wakeup|^monitor$/i.test(toolName) && !/^mcp/i.test(toolName);
+
 /** More than a result keeps. */
 const MAX_ANSWER_LENGTH = 1024 * 1024;
 

@@ -1,5 +1,5 @@
 import type { Ended, FailureReason, Usage } from '@retinue/contracts';
-import { classifyFailure, failureInAnswer, Turn, type Outcome, type RunEvent } from '@retinue/harnesses';
+import { classifyFailure, failureInAnswer, schedulesWork, Turn, type Outcome, type RunEvent } from '@retinue/harnesses';
 import type { LiveTool } from '../sessions/live-tool.js';
 import type { Exit } from '../sessions/tool-process.js';
 import type { DaemonSettings } from '../settings.js';
@@ -43,6 +43,8 @@ export class Supervisor {
   private readonly watchdog: Watchdog;
   private readonly openCalls = new Map<string, string | undefined>();
   private reached: Supervised['reached'] = 'nothing';
+  /** What a waiting process did by itself would belong to no run. */
+  private hasScheduledWork = false;
   private outcome?: Outcome;
   /** Resolves when the tool has given its result, or must be stopped without one. */
   private readonly decided: Promise<Ending | 'reported'>;
@@ -92,7 +94,7 @@ export class Supervisor {
   /** Readies the process to wait, and says whether it can. */
   private async tidy(): Promise<boolean> {
     const { process, leftovers, placed, sessionId } = this.job.live;
-    if (!sessionId) return false;
+    if (!sessionId || this.hasScheduledWork) return false;
     try {
       if (this.reached === 'call') await leftovers.kill();
       placed.writeBack();
@@ -125,7 +127,10 @@ export class Supervisor {
     }
     const { message } = event;
     const { type, call_id = '' } = message;
-    if (type === 'tool_use') this.openCalls.set(call_id, message.tool);
+    if (type === 'tool_use') {
+      this.openCalls.set(call_id, message.tool);
+      this.hasScheduledWork ||= schedulesWork(message.tool ?? '');
+    }
     if (type === 'tool_result') {
       message.tool ??= this.openCalls.get(call_id);
       this.openCalls.delete(call_id);
