@@ -268,6 +268,48 @@ it('imports a skill from a file, and edits it', async () => {
   expect((await api.getSkill({ skill_id })).content).toContain('New text');
 });
 
+it("follows a change to a field whose edit was undone, and replaces nobody's change to a skill unseen", async () => {
+  const { id: skill_id } = await api.createSkill({ name: 'shared', description: 'First.' });
+  const page = await browser.open(owner, `skills/${skill_id}`);
+  for (const text of ['Undone.', 'First.']) await field(page, 'Description').fill(text);
+  await admin.api.updateSkill({ skill_id, description: 'Second.' });
+  await holds(field(page, 'Description'), 'Second.');
+
+  await field(page, 'Description').fill('Mine.');
+  await admin.api.updateSkill({ skill_id, description: 'Theirs.', name: 'renamed' });
+  await holds(field(page, 'Name'), 'renamed');
+  await button(page, 'Save').click();
+  await sees(page, 'Someone changed this');
+  expect((await api.getSkill({ skill_id })).description).toBe('Theirs.');
+  await save(page);
+  expect(await api.getSkill({ skill_id })).toMatchObject({ name: 'renamed', description: 'Mine.' });
+});
+
+it('lets a copy drop the arguments that its new runtime reserves', async () => {
+  const source = await add({ name: 'Listener', custom_args: ['--listen'] });
+  const page = await browser.open(owner, `agents/new?from=${source.id}&runtime=${simulated.codex.id}`);
+  await button(page, 'Create agent').click();
+  await button(page, 'Clear the arguments').click();
+  await button(page, 'Create agent').click();
+  await sees(page, 'Listener (copy) is ready');
+  expect(await named('Listener (copy)')).toMatchObject({ runtime_id: simulated.codex.id, custom_args: [] });
+});
+
+it('takes a level for a model whose levels are not listed, and has no switch for servers that a tool cannot hide', async () => {
+  const unlisted = { ...LARGE, thinking_levels: [], service_tiers: [], thinking_levels_unknown: true };
+  const { dsh } = (await simulateMachine(stack, { dsh: [unlisted] }, owner)).runtimes;
+  const agent = await add({ runtime_id: dsh.id, model: 'large' });
+  const page = await browser.open(owner, `agents/${agent.id}/settings?section=runtime`);
+  await field(page, 'Thinking level').fill('high');
+  await save(page);
+  expect((await current(agent)).thinking_level).toBe('high');
+
+  await link(page, 'MCP').click();
+  const inherited = region(page, 'Inherited from runtime');
+  await inherited.waitFor();
+  expect([dsh.tool_info.hides_mcp_servers, await inherited.getByRole('switch').count()]).toEqual([false, 0]);
+});
+
 it('shows an uploaded avatar, and renames and shares a runtime', async () => {
   const agent = await add();
   const page = await browser.open(owner, `agents/${agent.id}/settings`);

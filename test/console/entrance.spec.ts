@@ -96,6 +96,18 @@ it('leads from a new workspace, through the command it shows and its browser sig
   ]);
 });
 
+it("asks before a dialog's text is lost to an expired session, and says that the session has ended", async () => {
+  const person = await stack.addPerson();
+  const page = await browser.open(person, 'issues');
+  await button(page, 'New issue').first().click();
+  await field(page, 'Title').fill('Half written');
+  const asked = page.waitForEvent('dialog');
+  await stack.sql('UPDATE access.tokens SET expires_at = now() WHERE user_id = $1', [person.id]);
+  await (await asked).dismiss();
+  await sees(page, 'Your session here has ended');
+  expect(await field(page, 'Title').inputValue()).toBe('Half written');
+});
+
 it('lets an admin change settings, which a member can only read', async () => {
   const [admin, member] = [await stack.addPerson('admin'), await stack.addPerson()];
   const [page, reader] = [await browser.open(admin, 'settings'), await browser.open(member, 'settings/repositories')];

@@ -217,3 +217,18 @@ it('goes places by keyboard, says when the server is away, and catches up when i
   await sees(page, 'made-meanwhile');
   expect(await page.getByText('Offline.').count()).toBe(0);
 });
+
+it('opens by itself a page that was asked for while the server was away', async () => {
+  const [read] = await Promise.all(['read-before', 'unread'].map((name) => api.createSkill({ name })));
+  const page = await browser.open(owner, `skills/${read.id}`);
+  await holds(field(page, 'Name'), 'read-before');
+  await link(page, 'Skills').first().click();
+  await link(page, /unread/).waitFor();
+  await stack.processes.standalone.stop();
+  await link(page, /unread/).click();
+  await sees(page, 'This could not be loaded');
+  await stack.up();
+  expect(await field(page, 'Name').inputValue()).toBe('unread');
+  // React logs the failure that the page showed.
+  browser.faults.splice(0, Infinity, ...browser.faults.filter((fault) => !fault.includes('Cannot reach')));
+});

@@ -1,10 +1,12 @@
 import type { DraftFields, Runtime } from '@retinue/contracts';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { RotateCwIcon } from 'lucide-react';
+import { useId } from 'react';
 import { api, queryClient, read } from '../api';
 import {
   Field,
   IconButton,
+  Input,
   matching,
   messageOf,
   Picker,
@@ -40,6 +42,21 @@ function LevelField({
   );
 }
 
+/** Takes any word, and suggests the levels of the tool's other models. */
+function OpenLevelField({ suggested, ...bound }: Bound<string> & { suggested: string[] }) {
+  const list = useId();
+  return (
+    <Field label={settingNames.thinking_level} name="thinking_level" hint={t.levelsUnknown}>
+      <Input mono list={list} placeholder={t.toolDefault} {...bound} />
+      <datalist id={list}>
+        {[...new Set(suggested)].map((level) => (
+          <option key={level}>{level}</option>
+        ))}
+      </datalist>
+    </Field>
+  );
+}
+
 export function ModelFields({
   runtime,
   values,
@@ -62,6 +79,8 @@ export function ModelFields({
   const anyLevel = [...tool.thinking_levels, ...models.flatMap((model) => model.thinking_levels)];
   const levelsOf = (id: string) =>
     listed(id)?.thinking_levels_unknown ? anyLevel : (listed(id)?.thinking_levels ?? anyLevel);
+  const isOpen = listed(values.model)?.thinking_levels_unknown && tool.thinking_levels.length === 0;
+  const level = { value: values.thinking_level, onChange: (thinking_level: string) => set({ thinking_level }) };
   const tiersOf = (id: string) => listed(id)?.service_tiers ?? models.flatMap((model) => model.service_tiers);
 
   const choice = (model: string, label: string, detail?: string): Pickable => ({
@@ -106,12 +125,11 @@ export function ModelFields({
         </Field>
       )}
       <div className="grid gap-4 empty:hidden sm:auto-cols-fr sm:grid-flow-col">
-        <LevelField
-          name="thinking_level"
-          offered={levelsOf(values.model)}
-          value={values.thinking_level}
-          onChange={(thinking_level) => set({ thinking_level })}
-        />
+        {isOpen ? (
+          <OpenLevelField suggested={anyLevel} {...level} />
+        ) : (
+          <LevelField name="thinking_level" offered={levelsOf(values.model)} {...level} />
+        )}
         <LevelField
           name="service_tier"
           offered={tiersOf(values.model)}

@@ -1,59 +1,27 @@
-import { useState } from 'react';
+import { ArgumentsField, ConflictingArguments } from '../agent-fields/arguments';
 import { ModelFields, NO_MODEL } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
 import { useAgent, useRuntime } from '../agents/agent';
 import { can, runtimesQuery, useData } from '../api';
-import { Button, Field, Input, ItemsEditor, Section, Select, useEdits, useProblem, words, type Bound } from '../kit';
+import { Field, Input, Section, Select, useEdits, words } from '../kit';
 import { runtimeName } from '../runtimes/machines';
 import { SettingsForm, useSettings } from './settings-form';
 import { t } from './text';
 
-/** A refusal names the argument, as a flag without its value. */
-function ArgumentsField({ header, ...bound }: Bound<string[]> & { header?: string }) {
-  const named = useProblem('custom_args')?.split(/[\s,]+/);
-  return (
-    <Field group label={t.arguments} name="custom_args" aside={header && <code>{header}</code>}>
-      <ItemsEditor
-        {...bound}
-        itemLabel={t.argument}
-        addLabel={t.addArgument}
-        isInvalid={(item) => named?.includes(item.split('=')[0]!) === true}
-      />
-    </Field>
-  );
-}
-
 export function ArgumentsSection() {
   const runtime = useRuntime(useAgent().runtime_id);
-  const form = useSettings('custom_args');
+  const edits = useSettings('custom_args');
   return (
     <Section title={settingNames.custom_args} hint={t.argumentsHint}>
-      <SettingsForm {...form}>
-        <ArgumentsField header={runtime?.launch_header} {...form.edits.bind('custom_args')} />
+      <SettingsForm edits={edits}>
+        <ArgumentsField header={runtime?.launch_header} {...edits.bind('custom_args')} />
       </SettingsForm>
     </Section>
   );
 }
 
-/** Arguments that the new runtime refuses can be mended in the same change that moves the agent. */
-function ConflictingArguments(bound: Bound<string[]>) {
-  const [isShown, setShown] = useState(false);
-  if (useProblem('custom_args') && !isShown) setShown(true);
-  if (!isShown) return null;
-  return (
-    <>
-      <ArgumentsField {...bound} />
-      {bound.value.length > 0 && (
-        <Button className="self-start" onClick={() => bound.onChange([])}>
-          {t.clearArguments}
-        </Button>
-      )}
-    </>
-  );
-}
-
 export function RuntimeSection() {
-  const form = useSettings(
+  const edits = useSettings(
     'runtime_id',
     'model',
     'thinking_level',
@@ -62,8 +30,7 @@ export function RuntimeSection() {
     'disabled_runtime_skills',
     'inherit_runtime_mcp',
   );
-  const { saved } = form;
-  const { values, set, bind } = form.edits;
+  const { saved, values, set, bind } = edits;
   const runtimes = useData(runtimesQuery).filter((runtime) => can(runtime, 'use') || runtime.id === saved.runtime_id);
   const runtimeOf = (id: string) => runtimes.find((runtime) => runtime.id === id);
   const runtime = runtimeOf(values.runtime_id);
@@ -85,7 +52,7 @@ export function RuntimeSection() {
   };
   return (
     <Section title={t.runtime} hint={t.runtimeHint}>
-      <SettingsForm {...form}>
+      <SettingsForm edits={edits}>
         <Field label={words.runtime} name="runtime_id">
           <Select
             value={values.runtime_id}
@@ -101,11 +68,10 @@ export function RuntimeSection() {
 }
 
 export function ConcurrencySection() {
-  const saved = { limit: String(useAgent().max_concurrent_tasks) };
-  const edits = useEdits(saved);
+  const edits = useEdits({ limit: String(useAgent().max_concurrent_tasks) });
   return (
     <Section title={settingNames.max_concurrent_tasks} hint={t.concurrencyHint}>
-      <SettingsForm edits={edits} saved={saved} request={{ max_concurrent_tasks: Number(edits.values.limit) }}>
+      <SettingsForm edits={edits} request={{ max_concurrent_tasks: Number(edits.values.limit) }}>
         <Field label={t.runsAtOnce} name="max_concurrent_tasks">
           <Input type="number" required className="w-28" {...edits.bind('limit')} />
         </Field>

@@ -12,8 +12,8 @@ import { t } from './text';
 export function GeneralSection() {
   const { id: agent_id } = useAgent();
   const { focus } = useSearch({ from: '/agents/$agentId/settings' });
-  const form = useSettings('avatar_url', 'name', 'description', 'conversation_starters');
-  const { values, bind, reset } = form.edits;
+  const edits = useSettings('avatar_url', 'name', 'description', 'conversation_starters');
+  const { values, bind, reset } = edits;
   const upload = (file: File) =>
     act(async () => {
       await api.setAgentAvatar({ agent_id, content: await base64Of(file, 5) });
@@ -25,7 +25,7 @@ export function GeneralSection() {
   return (
     <Section title={t.general} hint={t.generalHint}>
       <div className="grid items-start gap-8 xl:grid-cols-2">
-        <SettingsForm {...form}>
+        <SettingsForm edits={edits}>
           <IdentityFields bind={bind} onUpload={upload} />
         </SettingsForm>
         <figure className="sticky top-0 min-w-0">

@@ -3,11 +3,11 @@ import { Column } from '../kit';
 import { SettingsForm, useSettings } from './settings-form';
 
 export function InstructionsTab() {
-  const form = useSettings('instructions');
+  const edits = useSettings('instructions');
   return (
     <Column>
-      <SettingsForm {...form}>
-        <InstructionsField rows={18} {...form.edits.bind('instructions')} />
+      <SettingsForm edits={edits}>
+        <InstructionsField rows={18} {...edits.bind('instructions')} />
       </SettingsForm>
     </Column>
   );

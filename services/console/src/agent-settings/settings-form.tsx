@@ -1,15 +1,14 @@
 import type { Agent, UpdateAgent } from '@retinue/contracts';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useAgent } from '../agents/agent';
 import { api, can } from '../api';
-import { differences, EditForm, useEdits, type Edits } from '../kit';
+import { EditForm, useEdits, type Edits } from '../kit';
 import { t } from './text';
 
 type Request = Omit<UpdateAgent, 'workspace_id' | 'agent_id'>;
 
 interface SettingsFormProps<Values> {
   edits: Edits<Values>;
-  saved: Values;
   /** The changes themselves by default. */
   request?: Request;
   /** Why the caller cannot change this, where being a manager is not enough. */
@@ -17,25 +16,15 @@ interface SettingsFormProps<Values> {
   children: ReactNode;
 }
 
-/** Saves part of an agent. A change that someone else has made to the same settings meanwhile is not replaced unseen. */
+/** Saves part of an agent. */
 export function SettingsForm<Values extends object>({
   edits,
-  saved,
   request = edits.changes,
   refusal,
   children,
 }: SettingsFormProps<Values>) {
   const agent = useAgent();
-  const [base, setBase] = useState({ saved, revision: agent.revision });
-  const rebase = () => setBase({ saved, revision: agent.revision });
-  if (!edits.isDirty && base.revision !== agent.revision) rebase();
-
-  async function save(sent: Partial<Values>): Promise<void> {
-    const isClash = Object.keys(differences(saved, base.saved)).some((name) => name in sent);
-    rebase();
-    if (isClash) throw new Error(t.stale);
-    await api.updateAgent({ ...request, agent_id: agent.id, base_revision: agent.revision });
-  }
+  const save = () => api.updateAgent({ ...request, agent_id: agent.id, base_revision: agent.revision });
   return (
     <EditForm edits={edits} save={save} refusal={can(agent, 'manage') ? refusal : t.managersOnly}>
       {children}
@@ -47,5 +36,5 @@ export function SettingsForm<Values extends object>({
 export function useSettings<Name extends keyof Agent & keyof Request>(...names: Name[]) {
   const agent = useAgent();
   const saved = Object.fromEntries(names.map((name) => [name, agent[name]])) as Pick<Agent, Name>;
-  return { saved, edits: useEdits(saved) };
+  return useEdits(saved);
 }

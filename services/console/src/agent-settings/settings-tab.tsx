@@ -14,14 +14,12 @@ import { VariablesSection } from './variables';
 
 function AccessSection() {
   const agent = useAgent();
-  const saved = accessOf(agent);
-  const edits = useEdits(saved);
+  const edits = useEdits(accessOf(agent));
   const assigned = useQuery(read('listAssignedServers', { agent_id: agent.id })).data?.items ?? [];
   return (
     <Section title={settingNames.access} hint={t.accessHint}>
       <SettingsForm
         edits={edits}
-        saved={saved}
         request={accessFromScope(edits.values)}
         refusal={can(agent, 'change_access') ? undefined : t.ownerOnly}
       >

@@ -9,17 +9,12 @@ export const t = catalogue({
   runtimeHint: ['Changes apply to runs that are picked up afterwards.', '更改将应用于之后领取的运行。'],
   chooseRuntime: ['Choose a runtime', '选择运行时'],
   offline: [(name: string) => `${name}, offline`, (name: string) => `${name}（离线）`],
-  clearArguments: ['Clear the arguments', '清空参数'],
   accessHint: [
     'Who can assign, mention and chat with this agent. Being an admin gives no Access.',
     '谁可以向此智能体分配任务、提及它或与它聊天。管理员身份不代表拥有访问权限。',
   ],
   ownerOnly: ['Only the agent’s owner can change Access.', '只有智能体的所有者可以更改访问权限。'],
   managersOnly: ['Only the agent’s owner and admins can change this.', '只有智能体的所有者和管理员可以更改。'],
-  stale: [
-    'Someone changed this while you were editing. Save again to replace their change, or discard yours.',
-    '你编辑期间有人更改了此内容。再次保存将覆盖其更改，也可以放弃你的更改。',
-  ],
   concurrencyHint: [
     'Further runs wait in the queue. The machine has a limit too, and the smaller one applies.',
     '超出的运行会排队等待。机器也有上限，以较小者为准。',
@@ -29,9 +24,6 @@ export const t = catalogue({
     'Passed to the tool one by one, with no shell. Other processes on the machine can read them, so put secrets in variables.',
     '逐项传给工具，不经过 shell。机器上的其他进程可以看到它们，因此请把密钥放在变量中。',
   ],
-  arguments: ['Arguments', '参数'],
-  argument: [(number: number) => `Argument ${number}`, (number: number) => `参数 ${number}`],
-  addArgument: ['Add argument', '添加参数'],
   variablesHint: [
     'Set when the tool starts. Use credentials with a narrow scope.',
     '在工具启动时设置。请使用权限范围较小的凭据。',

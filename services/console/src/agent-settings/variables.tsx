@@ -65,7 +65,7 @@ function Unlocked({ agent, variables, onLock }: { agent: Agent; variables: Pair[
   async function save(): Promise<void> {
     const { to, also_changed } = await api.diffRevisions({ agent_id: agent.id, revision: seenRevision.current });
     seenRevision.current = to;
-    if (also_changed.includes('custom_env')) throw new Error(t.stale);
+    if (also_changed.includes('custom_env')) throw new Error(words.stale);
     await api.setAgentEnv({ agent_id: agent.id, custom_env: recordOf(values.pairs) });
     onLock();
   }

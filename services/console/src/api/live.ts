@@ -1,7 +1,7 @@
 import type { ChangeType } from '@retinue/contracts';
 import { hasCode } from '@retinue/contracts/errors';
 import { isSlowRead, queryClient, type QueryName } from './queries';
-import { api, isReachable } from './session';
+import { api, startOver } from './session';
 import { keepFollowing, pause } from './streams';
 
 const AGENTS: QueryName[] = ['listAgents', 'getAgent'];
@@ -63,7 +63,8 @@ export function followWorkspace(): () => void {
         void refreshStale();
       }
     },
-    // The session or the membership has ended, which the first page then explains.
-    (error) => (hasCode(error, 'unauthenticated', 'workspace_not_found') ? location.reload() : isReachable.set(false)),
+    startOver,
+    // Only the end of the session or the membership is final, and the first page then explains it.
+    (error) => !hasCode(error, 'unauthenticated', 'workspace_not_found'),
   );
 }

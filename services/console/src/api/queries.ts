@@ -84,5 +84,8 @@ const SLOW_READS: unknown[] = ['listRuntimeModels', 'listRuntimeSkills', 'verify
 
 export const isSlowRead = ([name]: readonly unknown[]): boolean => SLOW_READS.includes(name);
 
+export const repeatInterrupted = (): Promise<void> =>
+  queryClient.invalidateQueries({ predicate: ({ state: { error } }) => error !== null && isPassing(error) }, { cancelRefetch: false });
+
 export const refreshAll = (): Promise<void> =>
   queryClient.invalidateQueries({ predicate: ({ queryKey }) => !isSlowRead(queryKey) });

@@ -42,5 +42,13 @@ export async function endSession(): Promise<void> {
 export const lastWorkspace = (): string | null => localStorage.getItem(LAST_WORKSPACE_KEY);
 export const rememberWorkspace = (slug: string): void => localStorage.setItem(LAST_WORKSPACE_KEY, slug);
 
+/** A page stays open past its session when the person declines to leave unsaved text. */
+export const isCutOff = createStore(false);
+
+export function startOver(): void {
+  isCutOff.set(true);
+  location.reload();
+}
+
 /** Signing in or out in another tab replaces the cookie that this one's half belongs to. */
-addEventListener('storage', ({ key }) => key === SESSION_KEY && location.reload());
+addEventListener('storage', ({ key }) => key === SESSION_KEY && startOver());

@@ -8,7 +8,7 @@ export const pause = (ms: number): Promise<void> => new Promise((resolve) => set
  * Keeps a stream open until it ends or the returned function is called. `follow` is called again after an outage, and
  * has to resume. A hidden tab lets go of its stream, as browsers allow one server only six connections.
  */
-export function keepFollowing(follow: (signal: AbortSignal) => Promise<void>, onError: (error: Error) => void): () => void {
+export function keepFollowing(follow: (signal: AbortSignal) => Promise<void>, onError: (error: Error) => void, isRetried = isPassing): () => void {
   let connection = new AbortController();
   const stop = () => {
     connection.abort();
@@ -21,7 +21,7 @@ export function keepFollowing(follow: (signal: AbortSignal) => Promise<void>, on
         return stop();
       } catch (error) {
         if (signal.aborted) return;
-        if (!isPassing(error as Error)) {
+        if (!isRetried(error as Error)) {
           stop();
           return onError(error as Error);
         }

@@ -1,18 +1,35 @@
 import { Outlet, useRouter, type ErrorComponentProps } from '@tanstack/react-router';
 import { WifiOffIcon } from 'lucide-react';
-import { useEffect, type ReactNode } from 'react';
-import { followWorkspace, isReachable, queryClient, rememberWorkspace, useWorkspace } from '../api';
+import { useEffect, useEffectEvent, type ReactNode } from 'react';
+import {
+  followWorkspace,
+  isCutOff,
+  isPassing,
+  isReachable,
+  queryClient,
+  rememberWorkspace,
+  repeatInterrupted,
+  useWorkspace,
+} from '../api';
 import { drawer, DrawerButton, Failed, OpenDialogs, Overlay } from '../kit';
 import { useShortcuts } from './shortcuts';
 import { Sidebar } from './sidebar';
 import { t } from './text';
 
+function useOnceReachable(action: () => unknown): void {
+  const isBack = isReachable.useValue();
+  const onChange = useEffectEvent(() => isBack && action());
+  useEffect(() => void onChange(), [isBack]);
+}
+
 function OfflineBanner() {
-  if (isReachable.useValue()) return null;
+  const [isOnline, hasEnded] = [isReachable.useValue(), isCutOff.useValue()];
+  useOnceReachable(repeatInterrupted);
+  if (isOnline && !hasEnded) return null;
   return (
     <p role="status" className="flex items-center justify-center gap-2 border-b bg-warning/8 px-4 py-1.5 text-warning">
       <WifiOffIcon />
-      {t.offline}
+      {hasEnded ? t.cutOff : t.offline}
     </p>
   );
 }
@@ -75,6 +92,7 @@ export function RouteError({ error, reset }: ErrorComponentProps) {
     await router.invalidate();
     reset();
   };
+  useOnceReachable(() => isPassing(error as Error) && retry());
   return (
     <Problem>
       <Failed error={error as Error} retry={() => void retry()} />

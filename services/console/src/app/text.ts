@@ -13,6 +13,10 @@ export const t = catalogue({
   apiReference: ['API reference', 'API 参考'],
   signOut: ['Sign out', '退出登录'],
   workspace: ['Workspace', '工作区'],
+  cutOff: [
+    'Your session here has ended. Copy any unsaved text, then reload.',
+    '此处的会话已结束。请先复制未保存的内容，再刷新页面。',
+  ],
   offline: ['Offline. What you see may be out of date. Reconnecting…', '已离线，显示的内容可能已过期。正在重新连接…'],
 });
 

@@ -44,7 +44,9 @@ export function SignInPage({ invited }: { invited?: string }) {
           {t.signIn}
         </Button>
       </Form>
-      <p className="text-xs text-muted">{t.noAccount}</p>
+      <p className="text-xs text-muted">
+        {t.noAccount} <code className="whitespace-nowrap">retinue admin sign-in-link</code>
+      </p>
     </Entrance>
   );
 }

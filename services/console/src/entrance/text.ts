@@ -5,8 +5,8 @@ export const t = catalogue({
   signInTitle: ['Sign in to Retinue', '登录 Retinue'],
   password: ['Password', '密码'],
   noAccount: [
-    'There is no open sign-up. An admin can invite you, and an operator can send a link if you have lost your password.',
-    '不开放注册。管理员可以邀请你；忘记密码时，运维人员可以发给你一个登录链接。',
+    'There is no open sign-up. An admin can invite you, and an operator can send a link if you have lost your password. If this is your own server, get your link with',
+    '不开放注册。管理员可以邀请你；忘记密码时，运维人员可以发给你一个登录链接。如果这是你自己的服务器，可用此命令获取链接：',
   ],
   linkHint: ['This link works once.', '此链接仅可使用一次。'],
   lostPassword: ['I have lost my password', '我忘记了密码'],

@@ -1,7 +1,7 @@
 import { clsx } from 'clsx';
 import { XIcon } from 'lucide-react';
 import { Dialog as DialogPrimitive } from 'radix-ui';
-import { Suspense, useState, type ReactNode } from 'react';
+import { Suspense, useEffect, useState, type ReactNode } from 'react';
 import { createStore } from '../store';
 import { Button, IconButton } from './button';
 import { Form, FormError, type Submission } from './form';
@@ -79,11 +79,16 @@ type FormDialogProps = DialogProps & {
   onSubmit: () => void;
   submitLabel: string;
   danger?: boolean;
-  /** Closing then asks first. */
+  /** Closing it, or the tab, then asks first. */
   isDirty?: boolean;
 };
 
 export function FormDialog({ action, onSubmit, submitLabel, danger, isDirty, children, ...dialog }: FormDialogProps) {
+  useEffect(() => {
+    const ask = (event: Event) => isDirty && event.preventDefault();
+    addEventListener('beforeunload', ask);
+    return () => removeEventListener('beforeunload', ask);
+  }, [isDirty]);
   const close = async () => {
     if (!isDirty || (await confirmed({ title: t.leaveTitle, body: t.leaveBody, action: t.discard }))) dialog.onClose();
   };

@@ -1,5 +1,5 @@
 import { useBlocker } from '@tanstack/react-router';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { Notice } from './badge';
 import { Button } from './button';
 import { confirmed } from './dialog';
@@ -16,6 +16,7 @@ export interface Bound<Value> {
 }
 
 export interface Edits<Values> {
+  saved: Values;
   values: Values;
   /** Only what differs from the saved values. */
   changes: Partial<Values>;
@@ -26,7 +27,7 @@ export interface Edits<Values> {
   reset: (sent?: Partial<Values>) => void;
 }
 
-export function differences<Values extends object>(edited: Partial<Values>, from: Partial<Values>): Partial<Values> {
+function differences<Values extends object>(edited: Partial<Values>, from: Partial<Values>): Partial<Values> {
   const differs = ([key, value]: [string, unknown]) =>
     JSON.stringify(value) !== JSON.stringify(from[key as keyof Values]);
   return Object.fromEntries(Object.entries(edited).filter(differs)) as Partial<Values>;
@@ -39,6 +40,7 @@ export function useEdits<Values extends object>(saved: Values): Edits<Values> {
   const changes = differences(edited, saved);
   const set = (patch: Partial<Values>) => setEdited((earlier) => ({ ...earlier, ...patch }));
   return {
+    saved,
     values,
     changes,
     isDirty: Object.keys(changes).length > 0,
@@ -68,13 +70,27 @@ interface EditFormProps<Values> {
   children: ReactNode;
 }
 
-/** A form over something that is saved. */
+/** A form over something that is saved. A change that someone else has made to an edited field is not replaced unseen. */
 export function EditForm<Values extends object>({ edits, save, refusal, children }: EditFormProps<Values>) {
-  const { isDirty, changes, reset } = edits;
-  const submit = useSubmit(save, (_, sent) => {
+  const { saved, isDirty, changes, reset } = edits;
+  /** The saved values that the edits were made over. */
+  const [base, setBase] = useState<Values>();
+  if (base ? !isDirty : isDirty) setBase(isDirty ? saved : undefined);
+
+  async function saveUnlessStale(sent: Partial<Values>): Promise<void> {
+    setBase(saved);
+    if (Object.keys(differences(saved, base ?? saved)).some((name) => name in sent)) throw new Error(words.stale);
+    await save(sent);
+  }
+  const submit = useSubmit(saveUnlessStale, (_, sent) => {
     reset(sent);
+    setBase(undefined);
     toast(words.saved);
   });
+  // An edit that was typed and then undone would otherwise hide a later change from elsewhere.
+  const isSettled = !isDirty && !submit.isPending;
+  const forgetUndone = useEffectEvent(() => isSettled && reset());
+  useEffect(() => void forgetUndone(), [isSettled]);
   const discard = () => {
     reset();
     submit.reset();

@@ -47,10 +47,18 @@ export const words = catalogue({
   actionsFor: [(name: string) => `Actions for ${name}`, (name: string) => `${name} 的操作`],
   removeNamed: [(name: string) => `Remove ${name}`, (name: string) => `移除 ${name}`],
   deleteNamed: [(name: string) => `Delete ${name}?`, (name: string) => `删除 ${name}？`],
+  stale: [
+    'Someone changed this while you were editing. Save again to replace their change, or discard yours.',
+    '你编辑期间有人更改了此内容。再次保存将覆盖其更改，也可以放弃你的更改。',
+  ],
 });
 
 export const roleNames: Record<Role, string> = catalogue({
   owner: ['Owner', '所有者'],
   admin: ['Admin', '管理员'],
   member: ['Member', '成员'],
+  stale: [
+    'Someone changed this while you were editing. Save again to replace their change, or discard yours.',
+    '你编辑期间有人更改了此内容。再次保存将覆盖其更改，也可以放弃你的更改。',
+  ],
 });

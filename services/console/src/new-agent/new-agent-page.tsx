@@ -88,6 +88,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   );
   const [isChoosing, setChoosing] = useState(false);
   const [mcp, setMcp] = useState('');
+  const [custom_args, setArguments] = useState<string[]>();
   const edits = useEdits(draft?.draft ?? (source ? copyOf(source, runtime?.id) : BLANK));
   const saveEdits = useAutosave(draft?.id, edits);
   const { values } = edits;
@@ -98,7 +99,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       const request = { ...agentFromDraft({ id: draft?.id, runtime_id: runtime!.id, draft: values }), mcp_config };
       if (!source) return api.createAgent(request);
       // The server finds a free name, unless the person chose one.
-      return api.copyAgent({ ...request, agent_id: source.id, name: edits.changes.name });
+      return api.copyAgent({ ...request, custom_args, agent_id: source.id, name: edits.changes.name });
     },
     (agent) => {
       queryClient.setQueryData(read('getAgent', { agent_id: agent.id }).queryKey, agent);
@@ -166,6 +167,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       runtime={runtime}
       edits={edits}
       mcp={{ value: mcp, onChange: setMcp }}
+      args={{ value: custom_args ?? source?.custom_args ?? [], onChange: setArguments }}
       create={create}
       onChangeRuntime={() => setChoosing(true)}
       offer={offer}

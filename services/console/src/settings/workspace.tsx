@@ -85,7 +85,6 @@ export function WorkspaceSettingsPage() {
       <Section title={t.workspace}>
         <EditForm edits={edits} save={save} refusal={!can(workspace, 'administer') && t.adminsOnly}>
           <div className="grid gap-4 sm:grid-cols-2">
-            {' '}
             <Field label={words.name} name="name">
               <Input required {...bind('name')} />
             </Field>
