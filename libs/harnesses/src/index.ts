@@ -5,5 +5,6 @@ export * from './failures.js';
 export { record, type Loose } from './loose-json.js';
 export * from './reserved-arguments.js';
 export * from './spending.js';
+export * from './thinking-levels.js';
 export * from './tools/index.js';
 export * from './variables.js';

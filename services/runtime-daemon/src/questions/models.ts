@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import type { Model } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
+import { withUsableLevels } from '@retinue/harnesses';
 import { RunDirectory } from '../launch/run-directory.js';
 import type { InstalledTool } from '../machine/machine.js';
 import type { Sandbox } from '../machine/sandbox.js';
@@ -28,7 +29,9 @@ export async function listModels(tool: InstalledTool, sandbox: Sandbox): Promise
       asked.finally(() => inFlight.delete(tool)),
     );
   }
-  return (await inFlight.get(tool)!).filter(fitsTheApi).slice(0, MAX_MODELS);
+  return withUsableLevels(await inFlight.get(tool)!, tool.descriptor)
+    .filter(fitsTheApi)
+    .slice(0, MAX_MODELS);
 }
 
 /** The tool's own words are left out, as nothing masks them here. */
