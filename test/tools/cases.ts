@@ -216,7 +216,11 @@ export const CASES = [
       try {
         const words = { type: 'http', url: server.url, headers: { Authorization: 'Bearer ${THE_KEY}' } };
         const agent = await addAgent({ custom_env: { THE_KEY: key }, mcp_config: { mcpServers: { words } } });
-        model.script([...rig.useMcp('words', 'word'), rig.shell('ps -eww -o args > all.txt'), { say: 'Asked.' }]);
+        model.script([
+          ...rig.useMcp('words', 'word'),
+          rig.shell("grep -ah '' /proc/[0-9]*/cmdline > all.txt; true"),
+          { say: 'Asked.' },
+        ]);
         const task = await ask(agent, 'Ask for the word.');
 
         expect([task.result, notices(task)]).toEqual(['Asked.', []]);

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { processesWith } from '@retinue/processes';
+import { processesWith, signal } from '@retinue/processes';
 import { ended, outcome, reached, script, Stack, until } from '@retinue/testing';
 
 let stack, api, machine;
@@ -118,7 +118,7 @@ describe('a warm process', () => {
   it('is replaced on the same session if it dies while it waits', async () => {
     const agent = await stack.addAgent(machine);
     const first = await turn(agent);
-    for (const pid of processesWith('RETINUE_TASK_ID', first.id)) process.kill(pid, 'SIGKILL');
+    for (const pid of processesWith('RETINUE_TASK_ID', first.id)) signal(pid, 'SIGKILL');
     const second = await turn(agent, [{ show: 'args' }]);
 
     expect([second.status, second.receipt.warm, resumed(second)]).toEqual(['completed', false, true]);

@@ -1,9 +1,17 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { findProgram } from '@retinue/system-packages';
+import { join } from 'node:path';
+import { findProgram, packageCache } from '@retinue/system-packages';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import type { Stack, TestPerson } from './stack.js';
 
 const PATIENCE_MS = 30_000;
+
+/** On a system with no fonts they are unpacked beside Chromium, which would otherwise draw no text at all. */
+function unpackedFonts(programPath: string): Record<string, string> {
+  if (!programPath.startsWith(packageCache())) return {};
+  const root = join(programPath, '../../../..');
+  return { FONTCONFIG_PATH: join(root, 'etc/fonts'), XDG_DATA_HOME: join(root, 'usr/share') };
+}
 
 /** Headless Chromium, pointed at a stack's console. */
 export class ConsoleBrowser {
@@ -20,7 +28,7 @@ export class ConsoleBrowser {
     if (!program) throw new Error('Install chromium, or set CHROMIUM to the path of a browser that is built on it.');
     const browser = await chromium.launch({
       executablePath: program.path,
-      env: { ...process.env, ...program.env },
+      env: { ...process.env, ...program.env, ...unpackedFonts(program.path) },
       args: ['--disable-gpu', '--disable-quic'],
     });
     return new ConsoleBrowser(stack, browser);
