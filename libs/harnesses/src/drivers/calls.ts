@@ -1,14 +1,4 @@
-import { count, record, string, type Loose } from '../loose-json.js';
-
-/** A request that the tool answered with an error. */
-export class CallError extends Error {
-  constructor(
-    message: string,
-    readonly code: number,
-  ) {
-    super(message);
-  }
-}
+import { record, string, type Loose } from '../loose-json.js';
 
 /** Pairs requests with their replies, for the protocols that have no library of their own. */
 export class Calls {
@@ -31,7 +21,6 @@ export class Calls {
   }
 }
 
-export function callError(error: unknown): CallError {
-  const { message, code } = record(error);
-  return new CallError(string(message) || string(error) || 'The tool refused a request.', count(code));
-}
+/** For a request that the tool answered with an error. */
+export const callError = (error: unknown): Error =>
+  new Error(string(record(error).message) || string(error) || 'The tool refused a request.');

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Launching } from '../descriptor.js';
-import { count, documentIn, record, records, string, type Loose } from '../loose-json.js';
+import { documentIn, record, records, string, type Loose } from '../loose-json.js';
+import { piTokens } from '../token-counts.js';
 import type { Protocol } from './driver.js';
 import { oneTurn } from './one-turn.js';
 import type { Turn } from './turn.js';
@@ -19,14 +20,8 @@ function conclude(turn: Turn, { ok, error, payloads, meta }: Loose): void {
   if (message.includes('state ownership')) return turn.fail(STATE_IS_HELD, { reason: 'agent_error.process_failure' });
   if (ok === false) return turn.fail(message);
   const { model, usage } = record(record(meta).agentMeta);
-  const { input, output, cacheRead, cacheWrite } = record(usage);
 
-  turn.spend(string(model), {
-    input: count(input),
-    output: count(output),
-    cacheRead: count(cacheRead),
-    cacheWrite: count(cacheWrite),
-  });
+  turn.spend(string(model), piTokens(usage));
   const texts = records(payloads).map(({ text }) => string(text));
   turn.text(texts.join('\n\n'));
   turn.complete(texts.at(-1) ?? '');

@@ -1,4 +1,5 @@
 import { count, record, string, textOf, type Loose } from '../loose-json.js';
+import { openCodeTokens } from '../token-counts.js';
 import { oneTurn } from './one-turn.js';
 import type { Turn } from './turn.js';
 
@@ -7,15 +8,6 @@ function onToolUse(turn: Turn, { tool, callID, state }: Loose): void {
   const { status, input, output, error } = record(state);
   turn.call(string(callID), string(tool), record(input));
   turn.result(string(callID), textOf(status === 'error' ? error : output), status === 'error');
-}
-
-function spend(turn: Turn, model: string, { input, output, reasoning, cache }: Loose): void {
-  turn.spend(model, {
-    input: count(input),
-    output: count(output) + count(reasoning),
-    cacheRead: count(record(cache).read),
-    cacheWrite: count(record(cache).write),
-  });
 }
 
 /** There is no final event, and a provider's stream that dies ends the tool in silence with code 0. */
@@ -36,7 +28,7 @@ export const opencodeRun = oneTurn('opencode-run', (turn, channel, run) => {
         step.hasCall ||= !record(part.metadata).providerExecuted;
         onToolUse(turn, part);
       } else if (type === 'step_finish') {
-        spend(turn, run.model, record(part.tokens));
+        turn.spend(run.model, openCodeTokens(part.tokens));
         const { cache, ...counts } = record(part.tokens);
         const figures = [part.cost, ...Object.values(counts), ...Object.values(record(cache))];
         const didAnything = step.hasText || figures.some((figure) => typeof figure === 'number' && figure > 0);

@@ -1,6 +1,7 @@
 import type { Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
 import { count, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
+import { piTokens } from '../token-counts.js';
 import { callError, Calls } from './calls.js';
 import type { Channel, Driver, Protocol } from './driver.js';
 import type { Turn } from './turn.js';
@@ -86,13 +87,7 @@ class PiDriver implements Driver {
 
   private onMessage(turn: Turn, { role, model, usage, stopReason, errorMessage }: Loose): void {
     if (role !== 'assistant') return;
-    const { input, output, cacheRead, cacheWrite } = record(usage);
-    turn.spend(string(model), {
-      input: count(input),
-      output: count(output),
-      cacheRead: count(cacheRead),
-      cacheWrite: count(cacheWrite),
-    });
+    turn.spend(string(model), piTokens(usage));
     const hasFailed = stopReason === 'error' || stopReason === 'aborted';
     if (hasFailed) turn.restartAnswer();
     this.error = hasFailed ? string(errorMessage) || `The model request ended as ${stopReason}.` : undefined;

@@ -2,6 +2,7 @@ import type { ToolDescriptor } from '../descriptor.js';
 import { GrowingLogs } from '../drivers/acp/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string } from '../loose-json.js';
+import { piTokens } from '../token-counts.js';
 import { besideTheWork } from './shared.js';
 
 /** Usage is only in its record of the session, whose folder ends with the id. Compaction repeats old messages there. */
@@ -12,14 +13,7 @@ const followMessages: AcpQuirks['follow'] = async ({ run, sessionId }) => {
   return async (turn) => {
     for await (const { message } of records.added(/"usage":/)) {
       const { provider, model, usage, timestamp } = record(message);
-      const { input, output, cacheRead, cacheWrite } = record(usage);
-      if (count(timestamp) >= since)
-        turn.spend(`${string(provider)}/${string(model)}`, {
-          input: count(input),
-          output: count(output),
-          cacheRead: count(cacheRead),
-          cacheWrite: count(cacheWrite),
-        });
+      if (count(timestamp) >= since) turn.spend(`${string(provider)}/${string(model)}`, piTokens(usage));
     }
     since = Date.now();
   };

@@ -7,7 +7,8 @@ import getPort from 'get-port';
 import type { Launch, Launching } from '../descriptor.js';
 import type { AcpQuirks } from '../drivers/acp/index.js';
 import type { Turn } from '../drivers/turn.js';
-import { count, documentIn, record, string, type Loose } from '../loose-json.js';
+import { documentIn, record, string, type Loose } from '../loose-json.js';
+import { openCodeTokens } from '../token-counts.js';
 
 const HOST = '127.0.0.1';
 const CATCH_UP_MS = 1_000;
@@ -42,16 +43,6 @@ async function ask(run: Launching, path: string, body?: object): Promise<Incomin
   return reply;
 }
 
-function spend(turn: Turn, model: string, { input, output, reasoning, cache }: Loose): void {
-  const { read, write } = record(cache);
-  turn.spend(model, {
-    input: count(input),
-    output: count(output) + count(reasoning),
-    cacheRead: count(read),
-    cacheWrite: count(write),
-  });
-}
-
 export const followEvents: AcpQuirks['follow'] = async ({ run, sessionId }, currentTurn) => {
   const modelBySession = new Map<unknown, string>();
   const progress = new EventEmitter();
@@ -61,7 +52,7 @@ export const followEvents: AcpQuirks['follow'] = async ({ run, sessionId }, curr
     const [{ providerID, modelID }, step, state] = [record(info), record(part), record(status)];
     const isOwn = sessionID === sessionId;
     if (modelID) modelBySession.set(sessionID, `${string(providerID)}/${string(modelID)}`);
-    if (step.type === 'step-finish') spend(turn, modelBySession.get(sessionID) ?? '', record(step.tokens));
+    if (step.type === 'step-finish') turn.spend(modelBySession.get(sessionID) ?? '', openCodeTokens(step.tokens));
     if (isOwn && state.type === 'retry') turn.restartAnswer();
     if (state.type === 'retry') turn.retrying(string(state.message));
     if (isOwn && state.type === 'busy') lastBusy = turn;
