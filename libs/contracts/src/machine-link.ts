@@ -6,6 +6,7 @@ import type { Cap, ModelPrice } from './api/budget-shapes.js';
 import type { Finding } from './api/checks.js';
 import type { McpServerSummary } from './api/mcp.js';
 import { ISOLATIONS, RuntimeMetadata, type Isolation, type Model, type RuntimeSkill } from './api/runtimes.js';
+import { SandboxPolicy } from './api/sandbox-shapes.js';
 import { MessageBody, type SkillHash } from './api/tasks.js';
 import { Usage } from './api/usage.js';
 import type { McpServers } from './mcp.js';
@@ -15,7 +16,7 @@ import type { ToolSettings } from './tool-settings.js';
 
 export const LINK_PATH = '/daemon';
 /** A server refuses fields that it does not know, so this goes up whenever a daemon sends a new one. */
-export const LINK_PROTOCOL = 2;
+export const LINK_PROTOCOL = 3;
 /** Goes up when the server comes to rely on something that daemons of this protocol do not do. */
 export const OLDEST_LINK_PROTOCOL = 1;
 export const MAX_MACHINE_TASKS = 1_000;
@@ -56,6 +57,8 @@ class Started {
   @Field(text({ max: 4_096 })) work_dir!: string;
   @Optional(text({ max: 100 })) tool_version?: string;
   @Field(oneOf(ISOLATIONS)) isolation!: Isolation;
+  /** The dispatch's policy, with what the machine adds. From protocol 3. */
+  @Optional(message(SandboxPolicy)) sandbox?: SandboxPolicy;
   /** The process is the one that the conversation's last run left alive. */
   @Optional(bool()) warm?: boolean;
 }
@@ -133,6 +136,11 @@ export interface RunSetup extends ToolSettings {
   /** False if the agent has that switched off, and on a cloud runtime, whose own MCP servers no agent gets. */
   inherit_mcp: boolean;
   skills: SkillHash[];
+  sandbox: SandboxPolicy;
+  /** The person whom the run or check is for. */
+  originator_id: string;
+  /** Whether the agent, and the run, are those of the machine's owner. On a cloud runtime neither is. */
+  machine_owners: { agent: boolean; run: boolean };
 }
 
 export interface Dispatch extends RunSetup {

@@ -51,6 +51,9 @@ export const FAILURE_REASONS = [
   'agent_error.unknown',
   'checkout_failed',
   'budget_exceeded',
+  'memory_limit',
+  'process_limit',
+  'disk_limit',
 ] as const;
 export type FailureReason = (typeof FAILURE_REASONS)[number];
 

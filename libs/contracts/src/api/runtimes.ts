@@ -1,6 +1,7 @@
 import { Can, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { MachineSandbox } from './sandbox-shapes.js';
 import { Usage } from './usage.js';
 
 const { call } = operationsOf('run-scheduler', 'Runtimes');
@@ -15,6 +16,7 @@ export class RuntimeMetadata {
   @Optional(text({ max: 100 }), "The tool's version, if it could be read.") version?: string;
   @Field(oneOf(ISOLATIONS)) isolation!: Isolation;
   @Optional(text({ max: 2_000 }), 'Why runs here will be refused, and how to mend it.') problem?: string;
+  @Optional(message(MachineSandbox), 'What runs here can reach. A daemon that does not say holds no guarantee.') sandbox?: MachineSandbox;
 }
 
 const visibility = oneOf(['private', 'public']);

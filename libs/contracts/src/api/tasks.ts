@@ -30,6 +30,7 @@ import { Cap, Spent } from './budget-shapes.js';
 import { PassedOver } from './fallback-shapes.js';
 import { repositoryRef, repositoryUrl } from './repositories.js';
 import { ISOLATIONS, type Isolation } from './runtimes.js';
+import { SandboxPolicy } from './sandbox-shapes.js';
 import { Usage } from './usage.js';
 
 const { call, stream } = operationsOf('run-scheduler', 'Tasks');
@@ -54,6 +55,7 @@ export class Receipt {
   @Optional(list(message(Cap)), 'The budgets over it, as they stood at pick-up.') caps?: Cap[];
   @Optional(text(), 'Added by the daemon when the tool starts.') tool_version?: string;
   @Optional(oneOf(ISOLATIONS), 'Added by the daemon when the tool starts.') isolation?: Isolation;
+  @Optional(message(SandboxPolicy), 'What it could reach.') sandbox?: SandboxPolicy;
   @Optional(bool(), "The tool's process was still alive from the conversation's last run.") warm?: boolean;
 }
 

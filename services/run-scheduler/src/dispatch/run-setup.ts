@@ -27,5 +27,8 @@ export function setupOf(
     mcp_notices: takesServers ? notices : [],
     inherit_mcp: agent.inherit_runtime_mcp && runtime_mode === 'local',
     skills: agent.skills,
+    sandbox: { network: 'internet', allowed_hosts: [] },
+    originator_id: agent.agent_id,
+    machine_owners: { agent: false, run: false },
   };
 }
