@@ -80,6 +80,8 @@ describe('an export', () => {
       skill_ids: [skill.id, spare.id],
       disabled_runtime_skills: [],
       inherit_runtime_mcp: true,
+      network: 'restricted',
+      allowed_hosts: ['*.example.com', '[2001:db8::1]:8443'],
       mcp_config: { mcpServers: { docs: { command: 'docs', args: ['--key', SECRET] } } },
       permission_mode: 'public_to',
       invocation_targets: [{ target_type: 'workspace' }],

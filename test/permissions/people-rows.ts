@@ -64,6 +64,7 @@ export const PEOPLE_ROWS = [
   row('createWorkspace', PEOPLE, named, 'workspace.created'),
   row('getWorkspace', members()),
   row('updateWorkspace', adminsOnly(), () => ({ description: unique() }), 'workspace.updated'),
+  row('updateWorkspace', adminsOnly(), () => ({ network: 'internet' }), 'workspace.updated', 'of its network'),
   row('deleteWorkspace', { ...OWNERS_ONLY, outsiderAtHome: 'forbidden' }, doomedWorkspace, 'workspace.deleted'),
 
   row('listMembers', members()),

@@ -56,12 +56,14 @@ describe('a database of the first release', () => {
   it('keeps its people, agents, revisions, secrets, tasks and audit log', async () => {
     const agent_id = agent.id;
     const bo = (await allPages(api.listMembers)).find(({ email }) => email === 'bo@example.com');
-    expect(await api.getWorkspace({})).toMatchObject({ slug: 'main', max_chain_links: 10 });
+    expect(await api.getWorkspace({})).toMatchObject({ slug: 'main', max_chain_links: 10, network: 'internet' });
     expect(agent).toMatchObject({
       name: 'Reviewer',
       invocation_targets: [{ target_id: bo.user_id }],
       skills: [{ name: 'notes' }],
       inherit_runtime_mcp: true,
+      network: 'internet',
+      allowed_hosts: [],
       fallback_runtimes: [],
       budget: {},
     });

@@ -1,5 +1,6 @@
 import type { Actor, Member, Role, Run } from './actors.js';
 import type { ActorType } from './api/audit.js';
+import type { Network } from './api/sandbox-shapes.js';
 import type { ServiceName } from './operation.js';
 import type { JsonObject } from './schema/index.js';
 import type { FailureReason, TaskStatus } from './task-states.js';
@@ -10,7 +11,7 @@ type TaskSetting = { issue_id: string | null; in_chat: boolean };
 /** Each event's details. They name things and never hold a secret: every event becomes an audit record. */
 export interface EventDetails {
   'workspace.created': { name: string; slug: string };
-  'workspace.updated': { fields: string[] };
+  'workspace.updated': { fields: string[]; network?: Network };
   'workspace.budget_changed': { monthly_tokens?: number | null; monthly_usd?: number | null; priced_models?: string[] };
   'workspace.deleted': { slug: string };
   'workspace.restored': { taken_at: string };

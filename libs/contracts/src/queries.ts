@@ -4,6 +4,7 @@ import type { AgentBudget } from './api/budget-shapes.js';
 import type { FallbackRuntime } from './api/fallback-shapes.js';
 import type { McpServerSummary } from './api/mcp.js';
 import type { Model, Runtime, RuntimeMode } from './api/runtimes.js';
+import type { Network } from './api/sandbox-shapes.js';
 import type { SkillHash } from './api/tasks.js';
 import type { BrokerPart, BrokerRequest } from './broker.js';
 import type { McpServers, RunServers } from './mcp.js';
@@ -108,6 +109,7 @@ export interface RunCheck {
   /** Whether the given machine, if any, is still enrolled in the workspace. */
   machine_enrolled: boolean;
   workspace_context: string;
+  workspace_network: Network;
 }
 /** A hidden agent has no grant: `hidden_owner_id` names the one person who may run it. */
 export const checkRun = access<
@@ -119,6 +121,7 @@ export interface WorkspaceFacts {
   issue_prefix: string;
   max_chain_links: number;
   max_chain_runs: number;
+  network: Network;
   people: { id: string; name: string; is_member: boolean }[];
   grants: { agent_id: string; owner_id: string; may_run: boolean }[];
 }
@@ -134,6 +137,7 @@ export interface AgentPlacement extends AgentKey {
   runtime_id: string | null;
   fallback_runtimes?: FallbackRuntime[];
   budget?: AgentBudget;
+  network?: Network;
   archived: boolean;
   max_concurrent_tasks: number;
   revision: number;
@@ -145,6 +149,8 @@ export interface RunConfiguration extends AgentPlacement, ToolSettings {
   custom_env: Record<string, string>;
   skills: SkillHash[];
   inherit_runtime_mcp: boolean;
+  network: Network;
+  allowed_hosts: string[];
 }
 
 export const placeAgent = agentConfig<AgentKey, AgentPlacement | null>('placeAgent');

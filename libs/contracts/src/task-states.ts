@@ -60,6 +60,7 @@ export type FailureReason = (typeof FAILURE_REASONS)[number];
 export const WAIT_REASONS = {
   runtime_offline: 'its runtime is offline',
   runtime_private: "its runtime is private, and not the agent's owner's",
+  sandbox_missing: "its network must be restricted, and its runtime's sandbox cannot do that",
   retry_delay: 'it is a retry, and starts after a short delay',
   conversation_busy: 'an earlier task of its conversation comes first',
   agent_at_capacity: 'the agent is running as many tasks as it may',
@@ -71,7 +72,7 @@ export const WAIT_REASONS = {
 export type WaitReason = keyof typeof WAIT_REASONS;
 
 /** Why work passes one of its agent's runtimes by. */
-export const OBSTACLES = ['offline', 'private', 'out_of_quota', 'rate_limited'] as const;
+export const OBSTACLES = ['offline', 'private', 'sandbox_missing', 'out_of_quota', 'rate_limited'] as const;
 export type Obstacle = (typeof OBSTACLES)[number];
 
 /** From lowest to highest: a priority's number is its index. */

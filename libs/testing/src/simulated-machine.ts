@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { allPages } from '@retinue/client';
 import {
   downlinkSubject,
+  GUARANTEES,
   LINK_PROTOCOL,
   uplinkSubject,
   VERSION,
   type Dispatch,
+  type MachineSandbox,
   type MachineStatus,
   type Model,
   type Question,
@@ -19,7 +21,23 @@ export interface SimulatedMachine {
   runtimes: Record<string, Runtime>;
   /** What it has been sent. It runs none of it. */
   dispatches: Dispatch[];
+  /** What it has been asked. It answers only with its models. */
+  questions: Question[];
+  /** At first it reports no sandbox. This reports one that holds everything, apart from the changes given. */
+  reportSandbox(changes?: Partial<MachineSandbox>): Promise<void>;
 }
+
+const FULL_SANDBOX: MachineSandbox = {
+  guarantees: [...GUARANTEES],
+  network: 'internet',
+  transparent_network: true,
+  paths: [],
+  hosts: [],
+  pushes: [],
+  visible_credentials: [],
+  memory_mb: 8_192,
+  max_processes: 4_096,
+};
 
 /** Speaks the daemon's protocol for tools that need not be installed, each with the models it should list. */
 export async function simulateMachine(
@@ -31,10 +49,12 @@ export async function simulateMachine(
   const { id } = await owner.api.enrolMachine({ daemon_id: randomUUID(), name: 'simulated' });
   const nats = await stack.nats();
   const dispatches: Dispatch[] = [];
+  const questions: Question[] = [];
   nats.subscribe(downlinkSubject(id, 'run'), { callback: (_, message) => void dispatches.push(message.json()) });
   nats.subscribe(downlinkSubject(id, 'question'), {
     callback(_, message) {
       const question = message.json<Question>();
+      questions.push(question);
       const text = JSON.stringify(
         question.about === 'models' ? { models: tools[question.provider] } : { error: 'it is simulated.' },
       );
@@ -54,10 +74,19 @@ export async function simulateMachine(
     tools: Object.keys(tools).map((provider) => ({ provider, host: 'simulated', metadata: { isolation: 'none' } })),
     held: [],
   };
-  nats.publish(uplinkSubject(id, 'status'), JSON.stringify(status));
-  const runtimes = await until('the simulated runtimes', async () => {
-    const own = (await allPages(owner.api.listRuntimes)).filter(({ machine_id }) => machine_id === id);
-    return own.length > 0 && own;
-  });
-  return { dispatches, runtimes: Object.fromEntries(runtimes.map((runtime) => [runtime.provider, runtime])) };
+  const report = (sandbox?: MachineSandbox): Promise<Runtime[]> => {
+    if (sandbox) for (const tool of status.tools) tool.metadata = { isolation: 'bubblewrap', sandbox };
+    status.sent_at += 1;
+    nats.publish(uplinkSubject(id, 'status'), JSON.stringify(status));
+    return until('the simulated runtimes', async () => {
+      const own = (await allPages(owner.api.listRuntimes)).filter(({ machine_id }) => machine_id === id);
+      return own.length > 0 && JSON.stringify(own[0]!.metadata.sandbox) === JSON.stringify(sandbox) && own;
+    });
+  };
+  return {
+    dispatches,
+    questions,
+    runtimes: Object.fromEntries((await report()).map((runtime) => [runtime.provider, runtime])),
+    reportSandbox: async (changes) => void (await report({ ...FULL_SANDBOX, ...changes })),
+  };
 }

@@ -142,4 +142,5 @@ export const migrations = [
      CREATE INDEX ON join_tokens (workspace_id);
      CREATE INDEX ON revoked_keys (public_key) WHERE NOT announced;`,
   ),
+  sqlMigration('Network', '2027-01-04T18:10Z', "ALTER TABLE workspaces ADD network text NOT NULL DEFAULT 'internet'"),
 ];

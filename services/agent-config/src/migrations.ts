@@ -119,4 +119,9 @@ export const migrations = [
      CREATE INDEX ON skills (hash);
      CREATE INDEX ON avatars (workspace_id);`,
   ),
+  sqlMigration(
+    'Network',
+    '2027-01-04T18:10Z',
+    "ALTER TABLE agents ADD network text NOT NULL DEFAULT 'internet', ADD allowed_hosts text[] NOT NULL DEFAULT '{}'",
+  ),
 ];

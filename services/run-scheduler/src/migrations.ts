@@ -222,4 +222,11 @@ export const migrations = [
   ),
   sqlMigration('Moves', '2027-01-02T16:30Z', 'ALTER TABLE tasks ADD moves smallint NOT NULL DEFAULT 0'),
   sqlMigration('SpentBeforeMonth', '2027-01-02T17:30Z', 'ALTER TABLE tasks ADD spent_before_month jsonb'),
+  sqlMigration(
+    'Network',
+    '2027-01-04T18:10Z',
+    `ALTER TABLE lanes ADD network text NOT NULL DEFAULT 'internet';
+     -- The workspaces that require a restricted network, as last read from access.
+     CREATE TABLE restricted_workspaces (workspace_id uuid PRIMARY KEY);`,
+  ),
 ];

@@ -41,7 +41,7 @@ export class UpkeepController {
       release: true,
     });
     await this.forgetTasks(workspace_id);
-    for (const table of ['lanes', 'runtimes', 'profiles', 'spending', 'workspace_budgets'])
+    for (const table of ['lanes', 'runtimes', 'profiles', 'spending', 'workspace_budgets', 'restricted_workspaces'])
       await this.store.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
   }
 

@@ -20,6 +20,7 @@ import {
 } from '../schema/index.js';
 import { AgentBudget } from './budget-shapes.js';
 import { FallbackRuntime, MAX_FALLBACKS, toolArguments } from './fallback-shapes.js';
+import { allowedHost, MAX_ALLOWED, NETWORKS, type Network } from './sandbox-shapes.js';
 
 export const PERMISSION_MODES = ['private', 'public_to'] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
@@ -79,6 +80,8 @@ export class Agent {
   @Field(list(message(AgentSkill))) skills!: AgentSkill[];
   @Field(list(text())) disabled_runtime_skills!: string[];
   @Field(bool(), "Whether it gets the MCP servers of the tool's own configuration on its machine.") inherit_runtime_mcp!: boolean;
+  @Field(oneOf(NETWORKS), 'Its own choice. Its workspace or its machine may require `restricted`.') network!: Network;
+  @Field(list(text()), 'The public hosts that it reaches when restricted.') allowed_hosts!: string[];
   @Field(int(), 'Grows by one with each saved change.') revision!: number;
   @Nullable(time()) archived_at!: string | null;
   @Nullable(id(), 'Null too when Retinue archived it.') archived_by!: string | null;
@@ -117,6 +120,10 @@ export class AgentSettings extends InWorkspace {
   @Optional(list(text({ min: 1, max: 200 }), { max: 500 }), "The machine's own skills to keep from this agent.")
   disabled_runtime_skills?: string[];
   @Optional(bool(), "False keeps the machine's own MCP servers from it. True by default.") inherit_runtime_mcp?: boolean;
+  @Optional(oneOf(NETWORKS), '`internet` by default. `restricted` leaves it its model, Retinue, package registries and `allowed_hosts`.')
+  network?: Network;
+  @Optional(list(allowedHost(), { max: MAX_ALLOWED }), 'The public hosts that it reaches when restricted. Replaces the list.')
+  allowed_hosts?: string[];
   @Clearable(json({ maxBytes: 4 * 1024 * 1024 }), "Its own MCP servers, as JSON or a file's text; null clears. Stored encrypted.")
   mcp_config?: Json;
   @Optional(oneOf(PERMISSION_MODES), "Who may run it. `private`, the default, is the agent's owner alone.")

@@ -2,6 +2,7 @@ import { ROLES, type Role } from '../actors.js';
 import { Can, Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, int, oneOf, Optional, text, time } from '../schema/index.js';
+import { NETWORKS, type Network } from './sandbox-shapes.js';
 
 const { call } = operationsOf('access', 'Workspaces');
 
@@ -16,6 +17,7 @@ export class Workspace {
   @Field(text(), 'Given to every run.') context!: string;
   @Field(int(), 'How many times in a row one agent may start another.') max_chain_links!: number;
   @Field(int(), 'How many runs one action of a person may lead to.') max_chain_runs!: number;
+  @Field(oneOf(NETWORKS), 'With `restricted`, every run is restricted, whatever its agent says.') network!: Network;
   @Field(oneOf(ROLES), 'Your role there.') role!: Role;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
@@ -74,6 +76,7 @@ export class UpdateWorkspace extends InWorkspace {
   @Optional(context) context?: string;
   @Optional(int({ max: 100 }), '10 at first.') max_chain_links?: number;
   @Optional(int({ min: 1, max: 1_000 }), '50 at first.') max_chain_runs?: number;
+  @Optional(oneOf(NETWORKS), '`restricted` requires that of every agent. `internet`, as at first, lets each choose.') network?: Network;
 }
 
 export const updateWorkspace = call('updateWorkspace', {

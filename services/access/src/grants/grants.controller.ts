@@ -114,11 +114,11 @@ export class GrantsController {
          array(SELECT m.user_id FROM members m
                WHERE m.workspace_id = $1 AND m.user_id = ANY($3) AND ${mayRun('m.user_id')}) AS allowed_ids,
          EXISTS (SELECT FROM enrolments WHERE workspace_id = $1 AND machine_id = $4) AS machine_enrolled,
-         (SELECT context FROM workspaces WHERE id = $1) AS workspace_context
-       FROM (
+         w.context AS workspace_context, w.network AS workspace_network
+       FROM workspaces w, (
          SELECT owner_id, everyone, member_ids FROM grants WHERE workspace_id = $1 AND agent_id = $2
          UNION ALL SELECT $5::uuid, false, '{}' WHERE $5 IS NOT NULL
-       ) g`,
+       ) g WHERE w.id = $1`,
       [workspace_id, agent_id, user_ids, machine_id, hidden_owner_id],
     );
     return check ?? null;
@@ -129,7 +129,7 @@ export class GrantsController {
   async describe({ workspace_id, user_id, user_ids, agent_ids }: QueryInput<typeof describeWorkspace>) {
     const isMember = (id: string): string => `EXISTS (SELECT FROM members WHERE workspace_id = $1 AND user_id = ${id})`;
     const [facts] = await this.store.query<WorkspaceFacts>(
-      `SELECT issue_prefix, max_chain_links, max_chain_runs,
+      `SELECT issue_prefix, max_chain_links, max_chain_runs, network,
          (SELECT coalesce(json_agg(person), '[]') FROM (
             SELECT u.id, u.name, ${isMember('u.id')} AS is_member FROM users u
             WHERE u.id = ANY(coalesce($3, array(SELECT user_id FROM members WHERE workspace_id = $1))) ORDER BY u.position

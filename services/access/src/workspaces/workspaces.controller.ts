@@ -61,7 +61,10 @@ export class WorkspacesController {
     if (fields.length > 0) {
       await this.store.transaction(async (transaction) => {
         await transaction.manager.update(WorkspaceRow, { id }, { ...changes, updated_at: () => 'now()' });
-        transaction.emit('workspace.updated', causedBy(actor), { fields });
+        transaction.emit('workspace.updated', causedBy(actor), {
+          fields,
+          ...(changes.network && { network: changes.network }),
+        });
       });
     }
     return this.view(actor);

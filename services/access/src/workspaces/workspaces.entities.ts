@@ -1,4 +1,4 @@
-import type { Role } from '@retinue/contracts';
+import type { Network, Role } from '@retinue/contracts';
 import { PositionColumn, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
@@ -12,6 +12,7 @@ export class WorkspaceRow {
   @Column('text') context!: string;
   @Column('integer') max_chain_links!: number;
   @Column('integer') max_chain_runs!: number;
+  @Column('text') network!: Network;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }

@@ -28,6 +28,7 @@ import { mergeVariables, sealVariables } from '../variables/variables.js';
 import { requestedAccess } from './access-request.js';
 import { AgentViews } from './agent-views.js';
 import { AgentRow } from './agents.entity.js';
+import { assertPublicHosts } from './allowed-hosts.js';
 import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
@@ -131,6 +132,7 @@ export class AgentCreator implements OnModuleInit {
     const variables = mergeVariables({}, input.custom_env ?? {});
     const access = requestedAccess(input) ?? template.access;
     assertAvatar(input.avatar_url, template.settings.avatar_url);
+    assertPublicHosts(input.allowed_hosts);
     const settings = withChanges(template.settings, input);
 
     const runtime = await loadRuntime(this.bus, actor, settings.runtime_id);

@@ -15,6 +15,7 @@ import { Store, type Transaction } from '@retinue/store';
 import { assertSkillsExist } from '../skills/bindings.js';
 import { explainNameClash } from '../names.js';
 import { AgentRow } from './agents.entity.js';
+import { assertPublicHosts } from './allowed-hosts.js';
 import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
@@ -82,7 +83,7 @@ export class AgentEditor {
       if ((await changesAccess(false)) || narrowed) changed.push('access');
       return { columns: settings, changed };
     });
-    if (moves || changes.fallback_runtimes || changes.budget) await this.tellScheduler(saved, actor);
+    if (moves || changes.fallback_runtimes || changes.budget || changes.network) await this.tellScheduler(saved, actor);
   }
 
   /** Refuses the changes to settings that `revise` would, and saves nothing. */
@@ -92,6 +93,7 @@ export class AgentEditor {
 
   /** Asks the scheduler now, so that `settle` can apply the rules later to the locked row. */
   private async judge(seen: AgentRow, actor: Member, changes: Changes) {
+    assertPublicHosts(changes.allowed_hosts);
     const moves = (changes.runtime_id ?? seen.runtime_id) !== seen.runtime_id;
     const current = await loadRuntime(this.bus, actor, seen.runtime_id);
     const runtime = moves ? await loadRuntime(this.bus, actor, changes.runtime_id!) : current;
@@ -144,6 +146,7 @@ export class AgentEditor {
       runtime_id,
       fallback_runtimes,
       budget,
+      network,
       max_concurrent_tasks,
       revision,
       archived_at,
@@ -155,6 +158,7 @@ export class AgentEditor {
         runtime_id,
         fallback_runtimes,
         budget,
+        network,
         max_concurrent_tasks,
         revision,
         archived: archived_at !== null,

@@ -1,4 +1,4 @@
-import type { AgentBudget, ConversationStarter, FallbackRuntime } from '@retinue/contracts';
+import type { AgentBudget, ConversationStarter, FallbackRuntime, Network } from '@retinue/contracts';
 import { TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
@@ -29,6 +29,8 @@ export class AgentRow {
   @Column('jsonb') skills!: SkillBinding[];
   @Column('text', { array: true }) disabled_runtime_skills!: string[];
   @Column('boolean') inherit_runtime_mcp!: boolean;
+  @Column('text') network!: Network;
+  @Column('text', { array: true }) allowed_hosts!: string[];
   @Column('text') sealed_env!: string | null;
   @Column('integer') custom_env_key_count!: number;
   @Column('integer') revision!: number;

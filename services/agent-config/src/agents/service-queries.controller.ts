@@ -22,7 +22,7 @@ import { AgentEditor, type Author } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
 
 const PLACEMENT =
-  'id AS agent_id, workspace_id, runtime_id, fallback_runtimes, budget, archived_at IS NOT NULL AS archived, max_concurrent_tasks, revision';
+  'id AS agent_id, workspace_id, runtime_id, fallback_runtimes, budget, network, archived_at IS NOT NULL AS archived, max_concurrent_tasks, revision';
 
 /** SQL: the agents that have one of the runtimes $1 as their first or as a fallback. */
 const USES_OF_RUNTIMES = `(
@@ -60,7 +60,8 @@ export class ServiceQueriesController {
   @Answers(configureRun)
   async configure({ workspace_id, agent_id }: QueryInput<typeof configureRun>) {
     const [row] = await this.store.lookUp<Omit<RunConfiguration, 'custom_env'> & { sealed_env: string | null }>(
-      `SELECT ${PLACEMENT}, ${TOOL_SETTING_NAMES.join()}, name, inherit_runtime_mcp, sealed_env, ${ENABLED_SKILL_HASHES} AS skills
+      `SELECT ${PLACEMENT}, ${TOOL_SETTING_NAMES.join()}, name, inherit_runtime_mcp, allowed_hosts, sealed_env,
+         ${ENABLED_SKILL_HASHES} AS skills
        FROM agents a WHERE id = $1 AND workspace_id = $2`,
       [agent_id, workspace_id],
     );

@@ -5,6 +5,7 @@ import {
   type AgentSettings,
   type ConversationStarter,
   type FallbackRuntime,
+  type Network,
 } from '@retinue/contracts';
 import type { SkillBinding } from './agents.entity.js';
 
@@ -27,6 +28,8 @@ export const DEFAULT_SETTINGS = {
   skills: [] as SkillBinding[],
   disabled_runtime_skills: [] as string[],
   inherit_runtime_mcp: true,
+  network: 'internet' as Network,
+  allowed_hosts: [] as string[],
 };
 
 export type Settings = typeof DEFAULT_SETTINGS;
@@ -42,6 +45,7 @@ export function withChanges(base: Settings, changes: Changes = {}): Settings {
   const settings = JSON.parse(
     JSON.stringify(Object.fromEntries(SETTING_NAMES.map((name) => [name, changes[name] ?? base[name]]))),
   ) as Settings;
+  settings.allowed_hosts = [...new Set(settings.allowed_hosts)];
   if (!changes.skill_ids) return settings;
   const skills = [...new Set(changes.skill_ids)].map(
     (id) => base.skills.find((bound) => bound.id === id) ?? { id, enabled: true },

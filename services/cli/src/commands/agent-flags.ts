@@ -4,6 +4,7 @@ import type {
   FallbackRuntime,
   InvocationTarget,
   JsonObject,
+  Network,
   PermissionMode,
   UpdateAgent,
 } from '@retinue/contracts';
@@ -26,12 +27,23 @@ export type AgentFlags = Options & {
   skillIds?: string;
   disabledRuntimeSkills?: string;
   inheritRuntimeMcp?: boolean;
+  network?: Network;
+  allowHost?: string[];
   maxConcurrentTasks?: number;
   permissionMode?: PermissionMode;
   visibility?: 'private' | 'workspace';
   publicToWorkspace?: boolean;
   publicToMember?: string[];
 };
+
+export const networkOption = (description: string): Option =>
+  new Option('--network <network>', description).choices(['internet', 'restricted'] satisfies Network[]);
+
+const commaSeparated = (text: string): string[] =>
+  text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
 
 export function withAgentFlags(command: Command): Command {
   command
@@ -52,6 +64,12 @@ export function withAgentFlags(command: Command): Command {
     .option('--disabled-runtime-skills <names>', "the machine's own skills to keep from it, comma-separated")
     .option('--inherit-runtime-mcp', "give it the machine's own MCP servers too, as a new agent has")
     .option('--no-inherit-runtime-mcp', "keep the machine's own MCP servers from it")
+    .addOption(networkOption('restricted leaves it its model, Retinue, package registries and the hosts below'))
+    .option(
+      '--allow-host <host>',
+      'a public host that it reaches when restricted; repeatable or comma-separated; replaces the list; "" clears',
+      repeatable,
+    )
     .option('--runtime-config <json>', 'a JSON object for your own use; no tool gets it')
     .option('--custom-args <json>', "more arguments for the tool, as a JSON array; '[]' clears")
     .option('--max-concurrent-tasks <count>', 'from 1 to 50; 6 for a new agent', wholeNumber)
@@ -120,11 +138,11 @@ export async function readAgentFlags(api: Client, flags: AgentFlags) {
     runtime_config:
       flags.runtimeConfig === undefined ? undefined : parseJson<JsonObject>(flags.runtimeConfig, 'runtime-config'),
     skill_ids: flags.skillIds === undefined ? undefined : await skillIds(api, flags.skillIds),
-    disabled_runtime_skills: flags.disabledRuntimeSkills
-      ?.split(',')
-      .map((name) => name.trim())
-      .filter(Boolean),
+    disabled_runtime_skills:
+      flags.disabledRuntimeSkills === undefined ? undefined : commaSeparated(flags.disabledRuntimeSkills),
     inherit_runtime_mcp: flags.inheritRuntimeMcp,
+    network: flags.network,
+    allowed_hosts: flags.allowHost?.flatMap(commaSeparated),
     runtime_id: flags.runtimeId === undefined ? undefined : await runtimeId(api, flags.runtimeId),
     fallback_runtimes: await readFallbacks(api, flags),
     budget: flags.budget === undefined ? undefined : parseJson<AgentBudget>(flags.budget, 'budget'),

@@ -1,9 +1,10 @@
-import type { Workspace } from '@retinue/contracts';
+import type { Network, Workspace } from '@retinue/contracts';
 import type { Command } from 'commander';
 import { confirm, readProse, threeWay, wholeNumber, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { apiFor } from '../references.js';
 import type { Session } from '../session.js';
+import { networkOption } from './agent-flags.js';
 import { workspaceBudgetCommands } from './budget.js';
 import { workspaceMcpCommands } from './mcp.js';
 import { memberCommands } from './member.js';
@@ -70,12 +71,17 @@ export function workspaceCommands(program: Command, session: Session): void {
     .description("change a workspace's settings")
     .option('--max-chain-links <count>', 'how many times in a row one agent may start another', wholeNumber)
     .option('--max-chain-runs <count>', 'how many runs one action of a person may lead to', wholeNumber)
+    .addOption(networkOption('restricted requires that of every agent; internet lets each choose'))
     .action(
-      async (ref: string | undefined, flags: WorkspaceFlags & { maxChainLinks?: number; maxChainRuns?: number }) => {
+      async (
+        ref: string | undefined,
+        flags: WorkspaceFlags & { maxChainLinks?: number; maxChainRuns?: number; network?: Network },
+      ) => {
         const changes = {
           ...(await readWorkspaceFlags(flags)),
           max_chain_links: flags.maxChainLinks,
           max_chain_runs: flags.maxChainRuns,
+          network: flags.network,
         };
         printOne(await (await apiFor(session, ref)).updateWorkspace(changes), flags);
       },

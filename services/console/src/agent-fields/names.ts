@@ -27,6 +27,8 @@ export const settingNames = catalogue({
   skills: ['Skills', '技能'],
   disabled_runtime_skills: ['Hidden machine skills', '已隐藏的机器技能'],
   inherit_runtime_mcp: ['Inherited MCP servers', '继承的 MCP 服务器'],
+  network: ['Network', '网络'],
+  allowed_hosts: ['Allowed hosts', '允许的主机'],
   mcp_config: ['MCP servers', 'MCP 服务器'],
   mcp_assignments: ['Shared MCP servers', '共享 MCP 服务器'],
   awaited_secrets: ['Secrets still to be set', '待设置的密钥'],

@@ -81,6 +81,10 @@ export const taskStatusNames: Record<TaskStatus, string> = catalogue({
 export const waitReasons: Record<WaitReason, string> = catalogue({
   runtime_offline: ['Waiting: its runtime is offline.', '等待中：运行时已离线。'],
   runtime_private: ['Waiting: its runtime has been made private.', '等待中：运行时已设为私有。'],
+  sandbox_missing: [
+    'Waiting: its network must be restricted, and its runtime’s sandbox cannot do that.',
+    '等待中：其网络必须受限，但运行时的沙箱无法做到。',
+  ],
   retry_delay: ['Waiting: a retry starts after a short delay.', '等待中：重试将在片刻后开始。'],
   conversation_busy: [
     'Waiting: an earlier run of its conversation comes first.',
@@ -99,6 +103,7 @@ export const waitReasons: Record<WaitReason, string> = catalogue({
 export const obstacles: Record<Obstacle, string> = catalogue({
   offline: ['offline', '离线'],
   private: ['private', '私有'],
+  sandbox_missing: ['cannot restrict the network', '无法限制网络'],
   out_of_quota: ['out of quota', '额度用尽'],
   rate_limited: ['rate limited', '被限流'],
 });

@@ -30,7 +30,7 @@ import {
   type RuntimeCheck,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { setupOf } from '../dispatch/run-setup.js';
+import { sandboxFor, setupOf } from '../dispatch/run-setup.js';
 import { configurationOn } from '../fallbacks/routes.js';
 import { Questions } from '../runtimes/questions.js';
 import { RuntimeViews } from '../runtimes/runtime-views.js';
@@ -88,10 +88,15 @@ export class ChecksController {
     if (!runtime.daemon_version)
       return obstacle('Its daemon is too old to check an agent. Upgrade Retinue on that machine.');
     if (runtime.metadata.problem) return obstacle(runtime.metadata.problem);
+    const sandbox = sandboxFor(agent, access, runtime.metadata);
+    if (!sandbox)
+      return obstacle(
+        `The agent's network must be restricted, and this runtime's sandbox cannot do that. Run "retinue doctor" on its machine.`,
+      );
 
     const { takes_mcp_servers } = runtime.tool_info;
     const servers = await this.bus.ask(serversForCheck, { actor, agent_id, runtime_id, takes_mcp_servers });
-    const setup = setupOf(runtime, agent, servers, access.workspace_context);
+    const setup = setupOf(runtime, { agent, mcp: servers, access, sandbox }, actor.user_id);
     if (Buffer.byteLength(JSON.stringify(setup)) > MAX_PAYLOAD_BYTES - 1_024)
       return obstacle("The agent's configuration passes 8 MiB.");
     await this.store.record('agent.checked', causedBy(actor), {

@@ -1,4 +1,4 @@
-import type { Dispatch, Receipt, RuntimeMode, ServerName } from '@retinue/contracts';
+import type { Dispatch, Receipt, RuntimeMetadata, RuntimeMode, ServerName } from '@retinue/contracts';
 import { Batcher } from '@retinue/flow';
 import type { Store, Transaction } from '@retinue/store';
 import { Histogram } from 'prom-client';
@@ -17,6 +17,8 @@ export interface Turn {
   workspace_id: string;
   runtime_id: string;
   runtime_name: string;
+  runtime_owner_id: string;
+  metadata: RuntimeMetadata;
   /** Of the agent, as its lane knows it. */
   revision: number;
   has_fallbacks: boolean;

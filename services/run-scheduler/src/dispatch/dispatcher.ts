@@ -8,7 +8,7 @@ import { Ledger, type LockedTask } from '../tasks/ledger.js';
 import { AgentQueues, type JobData, type Place, type QueuedTask, type TakenJob } from './agent-queues.js';
 import { commitsOn, type Commits, type Turn } from './commits.js';
 import { shareSlots, type Demand } from './fair-share.js';
-import { AGENT_LOAD, IS_ADMITTED, LANE_MACHINE, machineLoad, refreshWaiting } from './lanes.js';
+import { AGENT_LOAD, IS_ADMITTED, LACKS_SANDBOX, LANE_MACHINE, machineLoad, refreshWaiting } from './lanes.js';
 import { PickUp } from './pick-up.js';
 import { Placements } from './placements.js';
 
@@ -137,6 +137,7 @@ export class Dispatcher implements BeforeApplicationShutdown {
       // A task that waits for its conversation lends its agent no priority. If the whole head of a long queue waits,
       // others may be ready beyond it.
       `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.profile_id, r.runtime_mode, r.machine_id, m.boot_id,
+         r.owner_id AS runtime_owner_id, r.metadata,
          coalesce(r.custom_name, r.name) AS runtime_name, l.revision, l.runtime_ids IS NOT NULL AS has_fallbacks, ${HAS_BUDGET} AS has_budget,
          CASE WHEN l.hidden THEN l.owner_id END AS hidden_owner_id, head.queued, coalesce(head.priority, 0) AS priority,
          least(CASE WHEN head.priority IS NULL AND head.queued = ${QUEUE_HEAD} THEN 1 ELSE head.ready END,
@@ -155,7 +156,7 @@ export class Dispatcher implements BeforeApplicationShutdown {
            (SELECT count(*) FROM first WHERE is_ready AND first.priority = top.priority) AS ready FROM top
        ) head
        WHERE m.id = $1 AND r.offline_since IS NULL AND ${IS_ADMITTED} AND load.tasks < l.max_concurrent_tasks
-       AND ${BUDGET_HOLD} IS NULL
+       AND ${BUDGET_HOLD} IS NULL AND NOT ${LACKS_SANDBOX}
        ORDER BY l.last_turn_at`,
       [machineId],
     );

@@ -15,4 +15,6 @@ export const hiddenAgentOn = (
   custom_env: {},
   skills: [],
   inherit_runtime_mcp: false,
+  network: 'internet',
+  allowed_hosts: [],
 });

@@ -10,6 +10,11 @@ export const machineLoad = (machineId: string): string =>
 /** A private runtime works only for its owner's agents. */
 export const IS_ADMITTED = `(r.visibility = 'public' OR r.owner_id = l.owner_id)`;
 
+/** The lane's runs would have to be restricted on this runtime, whose sandbox cannot do that. `sandboxFor` has the last word. */
+export const LACKS_SANDBOX = `(NOT r.metadata @> '{"sandbox": {"guarantees": ["network"]}}' AND (
+  l.network = 'restricted' OR r.metadata @> '{"sandbox": {"network": "restricted"}}'
+  OR EXISTS (SELECT FROM restricted_workspaces WHERE workspace_id = l.workspace_id)))`;
+
 export const LANE_MACHINE = '(SELECT machine_id FROM runtimes WHERE id = l.runtime_id)';
 
 /** All of an agent's runtimes in order, or null if it has no fallbacks. */
@@ -25,6 +30,7 @@ const placementParameters = (placement: AgentPlacement): unknown[] => [
   placement.revision,
   runtimeIdsOf(placement),
   Object.keys(placement.budget ?? {}).length > 0 ? placement.budget : null,
+  placement.network ?? 'internet',
 ];
 
 /** Placements can arrive out of order, so only a later revision replaces what is known. */
@@ -33,6 +39,7 @@ const KEEP_NEWEST = `
   max_concurrent_tasks = CASE WHEN $4 > l.revision THEN $3 ELSE l.max_concurrent_tasks END,
   runtime_ids = CASE WHEN $4 > l.revision THEN $5 ELSE l.runtime_ids END,
   budget = CASE WHEN $4 > l.revision THEN $6 ELSE l.budget END,
+  network = CASE WHEN $4 > l.revision THEN $7 ELSE l.network END,
   revision = greatest($4, l.revision)`;
 
 export interface LaneOwner {
@@ -47,8 +54,8 @@ export async function markWaiting(
   { owner_id, hidden = false }: LaneOwner,
 ): Promise<string | null> {
   const [lane] = await sql.query<{ machine_id: string | null }>(
-    `INSERT INTO lanes AS l (agent_id, runtime_id, max_concurrent_tasks, revision, runtime_ids, budget, workspace_id, owner_id, hidden, waiting)
-     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, true)
+    `INSERT INTO lanes AS l (agent_id, runtime_id, max_concurrent_tasks, revision, runtime_ids, budget, network, workspace_id, owner_id, hidden, waiting)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, true)
      ON CONFLICT (agent_id) DO UPDATE SET waiting = true, ${KEEP_NEWEST} RETURNING ${LANE_MACHINE} AS machine_id`,
     [...placementParameters(placement), placement.workspace_id, owner_id, hidden],
   );

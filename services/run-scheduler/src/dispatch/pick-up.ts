@@ -8,8 +8,6 @@ import {
   type Dispatch,
   type Ended,
   type Metering,
-  type RunConfiguration,
-  type RunServers,
 } from '@retinue/contracts';
 import { Keyring, mintToken } from '@retinue/secrets';
 import { SealedColumn, Store } from '@retinue/store';
@@ -30,7 +28,7 @@ import { briefOf, type Unbriefed } from './briefs.js';
 import type { Commits, Offer, Turn } from './commits.js';
 import { hiddenAgentOn } from './hidden-agent.js';
 import { Placements } from './placements.js';
-import { setupOf } from './run-setup.js';
+import { sandboxFor, setupOf, type SetupTerms } from './run-setup.js';
 
 interface Candidate extends Unbriefed {
   id: string;
@@ -44,10 +42,7 @@ interface Candidate extends Unbriefed {
 }
 
 /** What all of a turn's tasks are given. */
-interface Terms {
-  agent: RunConfiguration;
-  mcp: RunServers;
-  context: string;
+interface Terms extends SetupTerms {
   route?: Route;
   metering?: Metering;
 }
@@ -128,6 +123,12 @@ export class PickUp {
       await this.placements.follow(configuration);
       return held;
     }
+    const sandbox = sandboxFor(agent, check, turn.metadata);
+    if (!sandbox) {
+      // The workspace has only just come to require it, or the lane would not have had a turn.
+      await this.placements.followWorkspace(workspace_id);
+      return held;
+    }
     const standing = standings.get(agent_id);
     const metering = standing && { caps: capsOf(standing), prices: standing.prices };
     if (!check.machine_enrolled || metering?.caps.some(({ allowance }) => allowance === 0)) return held;
@@ -137,7 +138,7 @@ export class PickUp {
     const spans = new Map(briefed.map((task) => [task.id, startDispatchSpan(task, turn, pickedUpAt)]));
     for (const task of briefed) task.traceparent = spans.get(task.id)?.traceparent ?? task.traceparent;
     const offers = briefed.map((task) =>
-      this.offer(turn, task, { agent, mcp, context: check.workspace_context, route, metering }),
+      this.offer(turn, task, { agent, mcp, access: check, sandbox, route, metering }),
     );
     // Sealing adds a third, so this leaves what can surely be published.
     const isTooLarge = ({ sealed }: Offer): boolean => sealed.length > (MAX_PAYLOAD_BYTES * 4) / 3;
@@ -174,7 +175,8 @@ export class PickUp {
       );
   }
 
-  private offer(turn: Turn, task: Candidate, { agent, mcp, context, route, metering }: Terms): Offer {
+  private offer(turn: Turn, task: Candidate, terms: Terms): Offer {
+    const { agent, mcp, sandbox, route, metering } = terms;
     const { offline_grace, fallback_grace, fallback_patience } = this.settings;
     const grace = route?.has_spare_elsewhere ? Math.min(fallback_grace, offline_grace) : offline_grace;
     const grace_ms = route?.has_spare ? grace : undefined;
@@ -182,7 +184,7 @@ export class PickUp {
     const { provider } = turn;
     const { model, custom_env, skills } = agent;
     const dispatch: Dispatch = {
-      ...setupOf(turn, agent, mcp, context),
+      ...setupOf({ ...turn, owner_id: turn.runtime_owner_id }, terms, task.originator_id),
       task_id: task.id,
       boot_id: turn.boot_id,
       conversation_id: task.conversation_id,
@@ -222,6 +224,7 @@ export class PickUp {
         runtime_name: turn.runtime_name,
         passed_over: route?.passed_over,
         caps: metering?.caps,
+        sandbox,
       },
     };
   }

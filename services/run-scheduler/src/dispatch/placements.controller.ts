@@ -33,6 +33,11 @@ export class PlacementsController {
     if (placement) await this.placements.follow(placement);
   }
 
+  @OnEvent(['workspace.updated'])
+  async followWorkspace({ workspace_id, details }: DomainEvent<'workspace.updated'>) {
+    if (details.network) await this.placements.followWorkspace(workspace_id);
+  }
+
   @Answers(agentActivity)
   activity({ agents }: QueryInput<typeof agentActivity>) {
     return this.store.lookUp<Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>>(

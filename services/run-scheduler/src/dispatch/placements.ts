@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import type { Actor, AgentPlacement } from '@retinue/contracts';
+import { Bus } from '@retinue/bus';
+import { describeWorkspace, type Actor, type AgentPlacement } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { reroute } from '../fallbacks/choices.js';
 import { Cancellations } from '../tasks/cancellations.js';
@@ -13,6 +14,7 @@ export const RUNTIME_DELETED = "The agent's runtime was deleted.";
 export class Placements extends EventEmitter<{ placed: [machineId: string | null] }> {
   constructor(
     private readonly store: Store,
+    private readonly bus: Bus,
     private readonly cancellations: Cancellations,
   ) {
     super();
@@ -31,5 +33,25 @@ export class Placements extends EventEmitter<{ placed: [machineId: string | null
         actor,
       },
     );
+  }
+
+  /** Notes whether the workspace requires a restricted network. Work that this releases is found by the repair of queues. */
+  async followWorkspace(workspace_id: string): Promise<void> {
+    await this.store.transaction(async (transaction) => {
+      // Replicas take turns, so that an older answer is never stored over a newer one.
+      await transaction.lock(`network.${workspace_id}`);
+      const { network } = await this.bus.ask(describeWorkspace, {
+        workspace_id,
+        user_id: null,
+        user_ids: [],
+        agent_ids: [],
+      });
+      await transaction.query(
+        network === 'restricted'
+          ? 'INSERT INTO restricted_workspaces VALUES ($1) ON CONFLICT DO NOTHING'
+          : 'DELETE FROM restricted_workspaces WHERE workspace_id = $1',
+        [workspace_id],
+      );
+    });
   }
 }

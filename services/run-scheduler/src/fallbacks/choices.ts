@@ -4,11 +4,12 @@
  */
 import type { Obstacle } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
-import { IS_ADMITTED } from '../dispatch/lanes.js';
+import { IS_ADMITTED, LACKS_SANDBOX } from '../dispatch/lanes.js';
 import type { Choice } from './routes.js';
 
 /** A setback is the agent's own, since it may have its own key and model. A machine that is heard from is offline no more. */
-const OBSTACLE = `CASE WHEN r.offline_since IS NOT NULL THEN 'offline' WHEN NOT ${IS_ADMITTED} THEN 'private' ELSE (
+const OBSTACLE = `CASE WHEN r.offline_since IS NOT NULL THEN 'offline' WHEN NOT ${IS_ADMITTED} THEN 'private'
+  WHEN ${LACKS_SANDBOX} THEN 'sandbox_missing' ELSE (
   SELECT s.obstacle FROM setbacks s WHERE s.agent_id = l.agent_id AND s.runtime_id = r.id AND s.until > now()
     AND (s.obstacle <> 'offline' OR s.since > (SELECT last_seen_at FROM machines WHERE id = r.machine_id))) END`;
 
@@ -16,7 +17,7 @@ const LISTED = 'unnest(l.runtime_ids) WITH ORDINALITY AS listed (id, rank) JOIN 
 
 /** The first with no obstacle. Failing that, the first that can be tried at all, as it would be with no fallbacks. */
 const BEST = `coalesce((
-  SELECT r.id FROM ${LISTED} WHERE r.offline_since IS NULL AND ${IS_ADMITTED}
+  SELECT r.id FROM ${LISTED} WHERE r.offline_since IS NULL AND ${IS_ADMITTED} AND NOT ${LACKS_SANDBOX}
   ORDER BY ${OBSTACLE} IS NOT NULL, rank LIMIT 1), l.runtime_ids[1])`;
 
 const hasFreeRuntime = (condition: string): string => `EXISTS (

@@ -16,7 +16,7 @@ import {
 } from '@retinue/contracts';
 import { conditionsOf, Store } from '@retinue/store';
 import { BUDGET_HOLD } from '../budgets/spending.js';
-import { AGENT_LOAD, IS_ADMITTED, machineLoad } from '../dispatch/lanes.js';
+import { AGENT_LOAD, IS_ADMITTED, LACKS_SANDBOX, machineLoad } from '../dispatch/lanes.js';
 import { IS_NEXT_IN_CONVERSATION } from './conversations.js';
 
 export type Reader = Member | Run;
@@ -28,6 +28,7 @@ const WAIT_REASON = `CASE
   WHEN r.id IS NULL OR r.offline_since IS NOT NULL THEN 'runtime_offline'
   WHEN t.status = 'deferred' THEN 'retry_delay'
   WHEN NOT ${IS_ADMITTED} THEN 'runtime_private'
+  WHEN ${LACKS_SANDBOX} THEN 'sandbox_missing'
   WHEN NOT ${IS_NEXT_IN_CONVERSATION} THEN 'conversation_busy'
   WHEN ${AGENT_LOAD} >= l.max_concurrent_tasks THEN 'agent_at_capacity'
   WHEN ${machineLoad('r.machine_id')} >= (SELECT max_concurrent_tasks FROM machines WHERE id = r.machine_id) THEN 'machine_at_capacity'
