@@ -40,14 +40,17 @@ async function report({ machine_id }, { id }, ...records) {
 }
 
 describe("an agent's network", () => {
-  it('is open at first, and goes into copies and revisions', async () => {
-    const { api, addAgent } = await newWorkspace();
+  it('is open at first, and goes into copies, imports and revisions', async () => {
+    const { api, runtime, addAgent } = await newWorkspace();
     const agent_id = await addAgent();
     expect(await api.getAgent({ agent_id })).toMatchObject(OPEN);
 
     const allowed_hosts = [' Example.COM', 'example.com'];
     expect(await api.updateAgent({ agent_id, network: 'restricted', allowed_hosts })).toMatchObject(RESTRICTED);
     expect(await api.copyAgent({ agent_id })).toMatchObject(RESTRICTED);
+    const content = JSON.stringify(await api.getAgent({ agent_id }));
+    const imported = await api.importAgent({ content, name: 'Imported', runtime_id: runtime.id });
+    expect(imported.agent).toMatchObject(RESTRICTED);
     expect((await api.diffRevisions({ agent_id, revision: 1 })).changes.map(({ field }) => field)).toEqual([
       'network',
       'allowed_hosts',
@@ -59,19 +62,10 @@ describe("an agent's network", () => {
     const { api, addAgent } = await newWorkspace();
     const agent_id = await addAgent();
     const save = (...allowed_hosts) => api.updateAgent({ agent_id, allowed_hosts });
-    const privateHosts = [
-      ...[
-        'localhost:3000',
-        '*.localhost',
-        'metadata.google.internal',
-        'printer.local',
-        '0.0.0.0',
-        '127.1',
-        '0x7f000001',
-      ],
-      ...['10.1.2.3', '192.168.0.1:80', '100.64.0.1', '169.254.169.254', '[::1]', '[fd00::1]', '[::ffff:10.0.0.1]'],
-    ];
-    for (const host of privateHosts)
+    const names = ['localhost:3000', '*.localhost', 'metadata.google.internal', 'printer.local'];
+    const ipv4 = ['0.0.0.0', '127.1', '0x7f000001', '10.1.2.3', '192.168.0.1:80', '100.64.0.1', '169.254.169.254'];
+    const ipv6 = ['[::1]', '[fd00::1]', '[::ffff:10.0.0.1]'];
+    for (const host of [...names, ...ipv4, ...ipv6])
       await expect(save('example.com', host)).rejects.toMatchObject({
         errors: [{ field: 'allowed_hosts.1', message: expect.stringContaining(`daemon start --allow-host ${host}`) }],
       });
@@ -141,7 +135,7 @@ describe("a run's policy", () => {
   });
 
   it("is in the receipt, where the daemon's account replaces it", async () => {
-    const { api, machine, runtime, addAgent, start } = await newWorkspace();
+    const { owner, api, machine, runtime, addAgent, start } = await newWorkspace();
     await machine.reportSandbox();
     const task = await start(await addAgent(RESTRICTED));
     await dispatchOf(machine, task);
@@ -151,6 +145,8 @@ describe("a run's policy", () => {
     const started = { work_dir: '/work', isolation: 'bubblewrap', sandbox };
     await report(runtime, task, { started }, { ended: { status: 'completed' } });
     expect((await ended(api, task)).receipt.sandbox).toEqual(sandbox);
+    const { stdout } = await stack.addMachine({ owner }).cli(['task', 'get', task.id, '--output', 'table']);
+    expect(stdout).toMatch(/^sandbox\.machine_paths +\["\/data:rw"\]$/m);
   });
 
   it('holds for the Builder and for checks', async () => {
@@ -199,15 +195,15 @@ describe('a restricted task on a runtime that cannot restrict it', () => {
   it('starts once whoever required it no longer does', async () => {
     const { api, machine, addAgent, start, waits } = await newWorkspace();
     const agent_id = await addAgent();
-    for (const require of [
+    for (const ask of [
       (network) => api.updateAgent({ agent_id, network }),
       (network) => api.updateWorkspace({ network }),
       (network) => machine.reportSandbox({ network, guarantees: [] }),
     ]) {
-      await require('restricted');
+      await ask('restricted');
       const task = await start(agent_id);
       await waits(task);
-      await require('internet');
+      await ask('internet');
       expect((await dispatchOf(machine, task)).sandbox).toEqual(OPEN);
     }
   });
@@ -230,4 +226,27 @@ describe('a restricted task on a runtime that cannot restrict it', () => {
       { runtime_id: runtime.id, reason: 'sandbox_missing' },
     ]);
   });
+});
+
+it("tells whoever shares a runtime on the command line what other people's agents get", async () => {
+  const { owner, api, machine, runtime } = await newWorkspace();
+  await api.addRepository({ url: 'https://example.com/shop.git' });
+  const computer = stack.addMachine({ owner });
+  const share = () => computer.cli(['runtime', 'share', runtime.id]);
+  const bare = await share();
+  expect(bare.json().visibility).toBe('public');
+  expect(bare.stderr).toMatch(/model key[^]*example\.com\/shop[^]*NO SANDBOX[^]*SSH keys/);
+
+  await machine.reportSandbox({ guarantees: ['files', 'model_keys', 'git', 'resources'] });
+  expect((await share()).stderr).toMatch(/part of a sandbox.*\n.*private network\n"retinue doctor"/);
+
+  await machine.reportSandbox({
+    paths: ['/data:rw'],
+    hosts: ['db:5432'],
+    pushes: ['release/*'],
+    visible_credentials: ['A sign-in'],
+  });
+  const { stderr } = await share();
+  expect(stderr).toMatch(/\/data:rw\n.*db:5432\n.*release\/\*\n.*A sign-in/);
+  expect(stderr).not.toContain('WARNING');
 });

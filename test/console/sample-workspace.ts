@@ -212,7 +212,7 @@ export async function sampleWorkspace(stack) {
     ...['', '/runs', '/instructions', '/skills', '/mcp', '/integrations', '/revisions', '/settings'].map(
       (tab) => agent + tab,
     ),
-    ...['runtime', 'fallbacks', 'budget', 'access', 'concurrency', 'variables', 'arguments'].map(
+    ...['runtime', 'fallbacks', 'budget', 'access', 'network', 'concurrency', 'variables', 'arguments'].map(
       (section) => `${agent}/settings?section=${section}`,
     ),
     'squads',

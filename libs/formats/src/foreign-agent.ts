@@ -164,9 +164,8 @@ const BOOKKEEPING =
   `id workspaceid ownerid runtimeid runtimebound runtimemode status createdat updatedat archivedat archivedby
   customenvkeycount permissionmode visibility instructions`.split(/\s+/);
 const SAME_SETTINGS =
-  'conversation_starters avatar_url runtime_config thinking_level service_tier custom_args max_concurrent_tasks disabled_runtime_skills'.split(
-    ' ',
-  );
+  `conversation_starters avatar_url runtime_config thinking_level service_tier custom_args max_concurrent_tasks
+  disabled_runtime_skills network allowed_hosts`.split(/\s+/);
 
 const toSetAgain =
   (message: string): Reader =>

@@ -24,7 +24,7 @@ export interface SimulatedMachine {
   /** What it has been asked. It answers only with its models. */
   questions: Question[];
   /** At first it reports no sandbox. This reports one that holds everything, apart from the changes given. */
-  reportSandbox(changes?: Partial<MachineSandbox>): Promise<void>;
+  reportSandbox(changes?: Partial<MachineSandbox>): Promise<Runtime[]>;
 }
 
 const FULL_SANDBOX: MachineSandbox = {
@@ -87,6 +87,6 @@ export async function simulateMachine(
     dispatches,
     questions,
     runtimes: Object.fromEntries((await report()).map((runtime) => [runtime.provider, runtime])),
-    reportSandbox: async (changes) => void (await report({ ...FULL_SANDBOX, ...changes })),
+    reportSandbox: (changes) => report({ ...FULL_SANDBOX, ...changes }),
   };
 }

@@ -6,7 +6,7 @@ import { assertSuits, type Target } from '../agents/tool-fit.js';
 
 const MAX_DESCRIPTION = 255;
 /** Without these, the agent could do more than it could before. */
-const RESTRICTING = new Set(['custom_args', 'disabled_runtime_skills']);
+const RESTRICTING = new Set(['custom_args', 'disabled_runtime_skills', 'network']);
 const BUILT_IN_TOOL = /^(?!mcp__)[A-Za-z]\w*$/;
 
 export interface Carried {

@@ -5,6 +5,7 @@ import { wholeNumber } from '../input.js';
 import { notice, printList, printOne, printRow, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { runtimeId } from '../references.js';
 import type { Session } from '../session.js';
+import { describeSharedRuntime } from '../sharing.js';
 import { runtimeProfileCommands } from './runtime-profile.js';
 
 const COLUMNS: Columns<Runtime> = {
@@ -16,6 +17,7 @@ const COLUMNS: Columns<Runtime> = {
   VISIBILITY: ({ visibility, runtime_mode }) => (runtime_mode === 'cloud' ? 'cloud' : visibility),
   ISOLATION: ({ metadata }) => metadata.isolation,
   DAEMON: ({ daemon_version }) => daemon_version,
+  GUARANTEES: ({ metadata }) => metadata.sandbox?.guarantees.join(',') || 'none',
 };
 
 const MODEL_COLUMNS: Columns<Model> = {
@@ -59,7 +61,14 @@ export function runtimeCommands(program: Command, session: Session): void {
       .description(description)
       .action(async (ref: string, options: OutputOptions) => {
         const { api, runtime_id } = await onRuntime(ref);
-        printOne(await api.setRuntimeVisibility({ runtime_id, visibility }), options);
+        const repositories = visibility === 'public' ? (await api.listRepositories()).items : undefined;
+        const changed = await api.setRuntimeVisibility({ runtime_id, visibility });
+        printOne(changed, options);
+        if (repositories)
+          describeSharedRuntime(
+            changed,
+            repositories.map(({ url }) => url),
+          );
       });
   }
 

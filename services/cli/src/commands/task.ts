@@ -71,6 +71,12 @@ export async function printMessages(
   printer.endLine();
 }
 
+/** A table cuts the receipt short, so each part of its policy gets a line of its own. */
+function withPolicyLines(task: Task): object {
+  const lines = Object.entries(task.receipt?.sandbox ?? {}).map(([name, value]) => [`sandbox.${name}`, value] as const);
+  return { ...task, ...Object.fromEntries(lines) };
+}
+
 export function taskCommands(program: Command, session: Session): void {
   const task = program.command('task').description('read, follow, cancel and retry tasks');
 
@@ -81,9 +87,10 @@ export function taskCommands(program: Command, session: Session): void {
 
   withOutput(task.command('get <task-id>'), 'json')
     .description('show a task, with why it waits or what it was given')
-    .action(async (task_id: string, options: OutputOptions) =>
-      printOne(await session.api.getTask({ task_id }), options),
-    );
+    .action(async (task_id: string, options: OutputOptions) => {
+      const found = await session.api.getTask({ task_id });
+      printOne(options.output === 'table' ? withPolicyLines(found) : found, options);
+    });
 
   withOutput(task.command('cancel <task-id>'), 'json')
     .description('cancel a task and stop its processes')

@@ -11,6 +11,7 @@ import { Column, NavLink, Section, useEdits, WithSideNav } from '../kit';
 import { ArgumentsSection, ConcurrencySection, RuntimeSection } from './execution';
 import { FallbacksSection } from './fallbacks';
 import { GeneralSection } from './general';
+import { NetworkSection } from './network';
 import { SettingsForm } from './settings-form';
 import { t } from './text';
 import { VariablesSection } from './variables';
@@ -46,6 +47,7 @@ const SECTIONS = [
   { section: 'fallbacks', label: settingNames.fallback_runtimes, Content: FallbacksSection },
   { section: 'budget', label: settingNames.budget, Content: BudgetSection },
   { section: 'access', label: settingNames.access, Content: AccessSection },
+  { section: 'network', label: settingNames.network, Content: NetworkSection },
   { section: 'concurrency', label: settingNames.max_concurrent_tasks, Content: ConcurrencySection },
   { section: 'variables', label: settingNames.custom_env, Content: VariablesSection },
   { section: 'arguments', label: settingNames.custom_args, Content: ArgumentsSection },

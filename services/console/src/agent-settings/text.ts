@@ -28,6 +28,16 @@ export const t = catalogue({
   ],
   ownerOnly: ['Only the agent’s owner can change Access.', '只有智能体的所有者可以更改访问权限。'],
   managersOnly: ['Only the agent’s owner and admins can change this.', '只有智能体的所有者和管理员可以更改。'],
+  networkHint: [
+    'What its runs can connect to. These settings can only narrow what the workspace and the machine allow.',
+    '其运行可以连接的范围。这些设置只能收窄工作区和机器所允许的范围。',
+  ],
+  internet: ['Internet', '互联网'],
+  restricted: ['Restricted', '受限'],
+  hostsHint: [
+    'Public hosts that it reaches while restricted, one to a line. Only the machine’s owner can allow a private one.',
+    '受限时可访问的公共主机，每行一个。私有主机只能由机器所有者允许。',
+  ],
   concurrencyHint: [
     'Further runs wait in the queue. The machine has a limit too, and the smaller one applies.',
     '超出的运行会排队等待。机器也有上限，以较小者为准。',

@@ -6,6 +6,7 @@ import { PersonName } from '../people/names';
 import { RunCharts } from '../runs/charts';
 import { RecentRuns, RunList } from '../runs/run-list';
 import { runtimeName } from '../runtimes/machines';
+import { AgentReach } from '../sandbox/agent-reach';
 import { accessName, Availability, useAgent, useRuntime, Workload } from './agent';
 import { t } from './text';
 
@@ -57,6 +58,7 @@ export function OverviewTab() {
           ]}
         />
       </div>
+      {runtime && <AgentReach agent={agent} runtime={runtime} />}
       <RunCharts
         agent_id={agent.id}
         period={days}

@@ -164,7 +164,7 @@ const agentTabs = [
     getParentRoute: inAgent,
     path: 'settings',
     validateSearch: searchOf({
-      section: ['runtime', 'fallbacks', 'budget', 'access', 'concurrency', 'variables', 'arguments'],
+      section: ['runtime', 'fallbacks', 'budget', 'access', 'network', 'concurrency', 'variables', 'arguments'],
       focus: ['starters'],
     }),
     component: page(() => import('../agent-settings/settings-tab'), 'SettingsTab'),

@@ -33,7 +33,8 @@ function problemsOf(error: Error | null): FieldProblem[] {
   if (field) return [{ field, message: error.message }];
   return (error.errors ?? []).map((problem) => {
     const [top = '', ...path] = problem.field.split(/[.[\]]+/).filter(Boolean);
-    return { field: top, message: `${path.join('.') || 'This'} ${problem.message}.` };
+    const subject = path.join('.').replace(/^\d+$/, (index) => `Item ${Number(index) + 1}`);
+    return { field: top, message: `${subject || 'This'} ${problem.message}.` };
   });
 }
 

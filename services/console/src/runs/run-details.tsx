@@ -7,6 +7,7 @@ import { formatAmount } from '../budgets/amounts';
 import { Facts, formatDuration, formatMoment, locale, Section, useNow, words } from '../kit';
 import { PersonName, TaskAgentName } from '../people/names';
 import { runtimeName } from '../runtimes/machines';
+import { RunPolicy } from '../sandbox/run-policy';
 import { obstacles, t } from './text';
 
 function Timeline({ task }: { task: Task }) {
@@ -125,6 +126,7 @@ export function RunDetails({ task }: { task: Task }) {
           />
         </Section>
       )}
+      {receipt && <RunPolicy receipt={receipt} />}
     </>
   );
 }

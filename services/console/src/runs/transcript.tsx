@@ -6,6 +6,7 @@ import { ChevronRightIcon, LoaderCircleIcon } from 'lucide-react';
 import { memo, useCallback, useMemo, useState } from 'react';
 import { Markdown } from '../content/markdown';
 import { Badge, Feed, formatDuration, Loading, messageOf, Notice, toggled, Working } from '../kit';
+import { limitsPassed } from '../sandbox/run-text';
 import { TASK_LOOKS } from './run-list';
 import { t, taskStatusNames, waitReasons } from './text';
 import { CallDetails } from './tool-call';
@@ -72,6 +73,7 @@ function Outcome({ task, lastText }: { task: Task; lastText: string }) {
   const { status, wait_reason, error, failure_reason, result, retry_task_id } = task;
   if (wait_reason) return <Notice tone="accent">{waitReasons[wait_reason]}</Notice>;
   if (!isFinal(status)) return <Working />;
+  const limit = failure_reason && limitsPassed[failure_reason];
   return (
     <div className="flex flex-col gap-3">
       {task.transcript_expired_at && <Notice tone="accent">{t.transcriptExpired}</Notice>}
@@ -79,6 +81,7 @@ function Outcome({ task, lastText }: { task: Task; lastText: string }) {
       <Notice tone={TASK_LOOKS[status].tone}>
         <span className="font-medium">{taskStatusNames[status]}</span>
         {failure_reason && <code className="ml-2 font-mono text-xs">{failure_reason}</code>}
+        {limit && <p className="mt-1">{limit}</p>}
         {error && <p className="mt-1 whitespace-pre-wrap">{error}</p>}
         {retry_task_id && (
           <Link to="/runs/$taskId" params={{ taskId: retry_task_id }} className="link mt-1 block">

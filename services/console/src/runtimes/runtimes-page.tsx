@@ -1,7 +1,10 @@
 import type { Runtime } from '@retinue/contracts';
 import { LockIcon, PencilIcon, TerminalIcon, Trash2Icon, UnplugIcon, UsersIcon } from 'lucide-react';
 import { api, can } from '../api';
-import { act, ActionsMenu, Ago, askNewName, Badge, CardRow, Column, Page, words } from '../kit';
+import { act, ActionsMenu, Ago, askNewName, Badge, CardRow, Column, openDialog, Page, words } from '../kit';
+import { describeGuarantees, SandboxBadge } from '../sandbox/guarantees';
+import { ShareDialog } from '../sandbox/share-dialog';
+import { t as sandboxText } from '../sandbox/text';
 import { ConnectButton, NoMachines } from './connect';
 import { MachineCard, runtimeName, RuntimeStatus, toolName, useMachineGroups, type MachineGroup } from './machines';
 import { Profiles } from './profiles';
@@ -12,11 +15,8 @@ function RuntimeRow({ runtime }: { runtime: Runtime }) {
   const name = runtimeName(runtime);
   const isShared = visibility === 'public';
   const rename = () => askNewName(name, (typed) => api.renameRuntime({ runtime_id, name: typed }), t.renameHint);
-  const share = () =>
-    act(
-      () => api.setRuntimeVisibility({ runtime_id, visibility: isShared ? 'private' : 'public' }),
-      isShared ? undefined : { title: t.shareTitle, body: t.shareBody, action: t.share },
-    );
+  const share = () => openDialog((close) => <ShareDialog runtime={runtime} onClose={close} />);
+  const unshare = () => act(() => api.setRuntimeVisibility({ runtime_id, visibility: 'private' }));
   const remove = () =>
     act(() => api.deleteRuntime({ runtime_id, cascade: true }), {
       title: words.deleteNamed(name),
@@ -30,7 +30,7 @@ function RuntimeRow({ runtime }: { runtime: Runtime }) {
       badges={
         <>
           <Badge tone={isShared ? 'accent' : 'neutral'}>{isShared ? t.shared : t.private}</Badge>
-          {metadata.isolation === 'none' && <Badge tone="warning">{t.unisolated}</Badge>}
+          <SandboxBadge runtime={runtime} />
         </>
       }
       detail={
@@ -39,7 +39,7 @@ function RuntimeRow({ runtime }: { runtime: Runtime }) {
             {metadata.problem}
           </span>
         ) : (
-          metadata.version
+          [metadata.version, ...describeGuarantees(runtime)].filter(Boolean).join(' · ')
         )
       }
     >
@@ -50,9 +50,9 @@ function RuntimeRow({ runtime }: { runtime: Runtime }) {
         items={[
           can(runtime, 'manage') && { label: words.rename, icon: PencilIcon, onSelect: rename },
           can(runtime, 'share') && {
-            label: isShared ? t.unshare : t.share,
+            label: isShared ? t.unshare : sandboxText.share,
             icon: isShared ? LockIcon : UsersIcon,
-            onSelect: share,
+            onSelect: isShared ? unshare : share,
           },
           can(runtime, 'manage') && { label: words.delete, icon: Trash2Icon, danger: true, onSelect: remove },
         ]}

@@ -28,13 +28,6 @@ export const t = catalogue({
   cloud: ['Cloud', '云端'],
   shared: ['Shared', '已共享'],
   private: ['Private', '私有'],
-  unisolated: ['No isolation', '未隔离'],
-  share: ['Share with the workspace', '与工作区共享'],
-  shareTitle: ['Share this runtime?', '共享此运行时？'],
-  shareBody: [
-    'Every member’s agents can then run on your machine, as your user and with your tool’s sign-in.',
-    '所有成员的智能体都将能以你的用户身份、使用你的工具账号在你的机器上运行。',
-  ],
   unshare: ['Make private', '设为私有'],
   renameHint: ['Leave it empty for the daemon’s name.', '留空则使用守护进程提供的名称。'],
   deleteBody: [

@@ -7,6 +7,13 @@ export const t = catalogue({
   contextHint: ['Given to every run of every agent here.', '会提供给此工作区中每个智能体的每次运行。'],
   chainLinks: ['Agents starting agents, in a row', '智能体连续触发的层数'],
   chainRuns: ['Runs from one person’s action', '一次人工操作可引发的运行数'],
+  network: ['Network of agents', '智能体的网络'],
+  networkHint: [
+    'A restricted run reaches only its model, Retinue, package registries and the hosts that its agent lists. It waits on a runtime that cannot restrict it.',
+    '受限的运行只能访问其模型、Retinue、软件包仓库以及智能体列出的主机。若运行时无法限制网络，运行将等待。',
+  ],
+  eachChooses: ['Each agent chooses', '由各智能体自行选择'],
+  allRestricted: ['Restricted for all agents', '所有智能体均受限'],
   adminsOnly: ['Only workspace owners and admins can change this.', '只有工作区所有者和管理员可以更改。'],
   deleteWorkspace: ['Delete workspace', '删除工作区'],
   deleteHint: [

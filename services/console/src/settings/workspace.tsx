@@ -5,6 +5,7 @@ import { api, can, useWorkspace } from '../api';
 import { useSettingsPages } from '../app/navigation';
 import {
   Button,
+  choicesOf,
   Column,
   EditForm,
   Field,
@@ -14,6 +15,7 @@ import {
   openDialog,
   Page,
   Section,
+  Select,
   Textarea,
   useEdits,
   WithSideNav,
@@ -64,12 +66,13 @@ function DeleteDialog({ slug, onClose }: { slug: string; onClose: () => void }) 
 
 export function WorkspaceSettingsPage() {
   const workspace = useWorkspace();
-  const { name, description, issue_prefix, context, slug } = workspace;
+  const { name, description, issue_prefix, context, network, slug } = workspace;
   const edits = useEdits({
     name,
     description,
     issue_prefix,
     context,
+    network,
     links: String(workspace.max_chain_links),
     runs: String(workspace.max_chain_runs),
   });
@@ -97,6 +100,12 @@ export function WorkspaceSettingsPage() {
               </Field>
               <Field label={t.context} name="context" hint={t.contextHint}>
                 <Textarea rows={6} {...bind('context')} />
+              </Field>
+              <Field label={t.network} name="network" hint={t.networkHint}>
+                <Select
+                  choices={choicesOf({ internet: t.eachChooses, restricted: t.allRestricted })}
+                  {...bind('network')}
+                />
               </Field>
             </div>
             <Field label={t.chainLinks} name="max_chain_links">
