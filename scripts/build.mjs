@@ -119,6 +119,13 @@ const programs = Promise.all([
   bundle({ cli }, 'dist'),
   bundle({ 'runtime-daemon': daemon }, 'dist'),
   bundle({ 'mcp-probe': 'services/runtime-daemon/src/questions/mcp-probe.ts' }, 'dist', { splitting: false }),
+  // Every run waits for this one, and Node starts a script sooner than a module.
+  bundle({ listener: 'services/runtime-daemon/src/sandbox/network/listener.ts' }, 'dist', {
+    splitting: false,
+    format: 'cjs',
+    banner: {},
+    outExtension: { '.js': '.cjs' },
+  }),
 ]);
 await Promise.all([
   programs.then((bundles) => writeFile(join(root, 'dist/licenses.md'), noticesOf(root, bundles))),

@@ -1,15 +1,16 @@
 /**
- * Gets the servers, Chromium and the real coding tools, then runs Node with the given arguments where only loopback exists.
+ * Gets the servers, Chromium and the real coding tools, then runs Node with the given arguments in a network of their own.
  * A real tool under test then cannot reach its vendor, whatever its settings.
  */
 import { chosenRigs } from '@retinue/harnesses/rigs/index';
-import { findProgram, obtainPrograms } from '@retinue/system-packages';
+import { obtainPrograms, SANDBOX_PROGRAMS } from '@retinue/system-packages';
 import { installRealTool } from '@retinue/testing/real-tools';
+import { enterTestNetwork } from '@retinue/testing/test-network';
 import { execa } from 'execa';
 
 const say = (line: string): void => console.error(line);
 
-await obtainPrograms(['postgres', 'redis-server', 'nats-server', 'bwrap'], say);
+await obtainPrograms(['postgres', 'redis-server', 'nats-server', ...SANDBOX_PROGRAMS], say);
 // Only the console's tests need it, and they fail by themselves without it.
 if (!process.argv[2]?.endsWith('demo.js') && !process.env.CHROMIUM)
   await obtainPrograms(['chromium'], say).catch((error: Error) => say(error.message));
@@ -18,15 +19,14 @@ for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say)
 // Ctrl-C reaches the whole group. Staying alive through it lets the command clean up before the prompt returns.
 process.on('SIGINT', () => undefined);
 
-const bwrap = findProgram('bwrap');
-const loopbackOnly = bwrap ? [bwrap.path, '--dev-bind', '/', '/', '--unshare-net', '--'] : [];
+const network = enterTestNetwork();
 const run = ([file, ...args]: string[], stdio: 'inherit' | 'ignore') =>
-  execa(file!, args, { stdio, env: bwrap?.env, reject: false });
+  execa(file!, args, { stdio, env: network?.env, reject: false });
 
-const canConfine = bwrap && !(await run([...loopbackOnly, 'true'], 'ignore')).failed;
+const canConfine = network && !(await run([...network.command, 'true'], 'ignore')).failed;
 if (!canConfine) say('This system offers no network namespace, so the network stays reachable.');
 const { exitCode = 1 } = await run(
-  [...(canConfine ? loopbackOnly : []), process.execPath, ...process.argv.slice(2)],
+  [...(canConfine ? network.command : []), process.execPath, ...process.argv.slice(2)],
   'inherit',
 );
 process.exit(exitCode);

@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ParkedEvent } from '@retinue/bus';
-import type { ErrorCode, Isolation } from '@retinue/contracts';
+import type { ErrorCode, Isolation, MachineSandbox } from '@retinue/contracts';
 import type { Profile } from './profile.js';
 
 /** The built programs lie side by side. */
@@ -52,6 +52,7 @@ export interface MachineCheck {
     path: string;
     version?: string;
     problem?: string;
+    sandbox: MachineSandbox;
     profile_id?: string;
     profile_fingerprint?: string;
   }[];

@@ -13,11 +13,18 @@ const PACKAGES = {
   'redis-server': { debian: 'redis-server', homebrew: 'redis' },
   'nats-server': { debian: 'nats-server', homebrew: 'nats-server' },
   bwrap: { debian: 'bubblewrap', homebrew: undefined },
+  ip: { debian: 'iproute2', homebrew: undefined },
+  nsenter: { debian: 'util-linux', homebrew: undefined },
+  slirp4netns: { debian: 'slirp4netns', homebrew: undefined },
   /** For the console's tests. */
   chromium: { debian: 'chromium', homebrew: undefined },
 };
 
 export type ProgramName = keyof typeof PACKAGES;
+
+/** What builds a sandbox on Linux. macOS has its own. */
+export const SANDBOX_PROGRAMS = ['bwrap', 'ip', 'nsenter', 'slirp4netns'] as const;
+export type SandboxProgram = (typeof SANDBOX_PROGRAMS)[number];
 
 export interface Program {
   path: string;
@@ -39,7 +46,7 @@ const subdirectories = (parent: string, prefix = ''): string[] =>
 /** Debian and Homebrew both keep Postgres off the PATH. Newest first. */
 const programDirectories = (root: string): string[] => [
   // Chromium's script in usr/bin works only where it is installed.
-  ...['usr/lib/chromium', 'usr/bin', 'usr/sbin'].map((path) => join(root, path)),
+  ...['usr/lib/chromium', 'usr/bin', 'usr/sbin', 'bin', 'sbin'].map((path) => join(root, path)),
   ...[
     ...subdirectories(join(root, 'usr/lib/postgresql')),
     ...['opt/homebrew/opt', 'usr/local/opt'].flatMap((path) => subdirectories(join(root, path), 'postgresql@')),
@@ -84,7 +91,8 @@ export const sibling = ({ path, env }: Program, name: string): Program => ({
 
 /** Gets those that are missing from the system's own packages, and says so first. */
 export async function obtainPrograms(names: ProgramName[], say: (line: string) => void): Promise<void> {
-  const missing = names.filter((name) => (name !== 'bwrap' || process.platform === 'linux') && !findProgram(name));
+  const unneeded: readonly ProgramName[] = process.platform === 'linux' ? [] : SANDBOX_PROGRAMS;
+  const missing = names.filter((name) => !unneeded.includes(name) && !findProgram(name));
   if (missing.length === 0) return;
 
   if (which.sync('apt-get', { nothrow: true })) {

@@ -12,4 +12,5 @@ export * from './simulated-machine.js';
 export * from './stack.js';
 export * from './stand-in/control.js';
 export * from './tasks.js';
+export * from './test-network.js';
 export * from './webhook-receiver.js';

@@ -5,9 +5,9 @@ import type { Runtime } from '@retinue/contracts';
 import { until } from '@retinue/flow';
 import type { Rig } from '@retinue/harnesses/rigs/index';
 import { Profile } from '@retinue/home';
-import { isRoot, lookUpUser } from '@retinue/processes';
+import { isRoot, lookUpUser, type SystemUser } from '@retinue/processes';
 import { packageCache } from '@retinue/system-packages';
-import { execa, type Options } from 'execa';
+import { execa, execaSync, type Options } from 'execa';
 import which from 'which';
 import { built } from './paths.js';
 import { Program } from './program.js';
@@ -22,18 +22,30 @@ const UTILITIES =
 
 export type Env = Record<string, string | undefined>;
 
+/** Whose daemon it is: root's, which starts tools as `nobody`, or an ordinary user's. Only root can have either. */
+export type Account = 'root' | 'ordinary';
+
+/** An account that every Debian system has, and that is not `nobody`: in a user namespace root's files seem to be that one's. */
+const ORDINARY_USER = 'games';
+
 /** A computer as Retinue sees one: a home, a PATH and an environment of its own. */
 export class TestMachine {
   readonly env: Env;
   readonly profile: Profile;
   daemon?: Program;
+  /** Set if its programs do not run as the tests' own user. */
+  readonly daemonUser?: SystemUser;
+  private readonly hasOtherToolUser: boolean;
   /** The runtime of the tool it was given, once its daemon has started. */
   runtime!: Runtime;
 
   constructor(
     readonly home: string,
     env: Env = {},
+    account: Account = 'root',
   ) {
+    this.daemonUser = isRoot() && account === 'ordinary' ? lookUpUser(ORDINARY_USER) : undefined;
+    this.hasOtherToolUser = isRoot() && !this.daemonUser;
     const bin = `${home}-bin`;
     mkdirSync(home, { mode: 0o700 });
     mkdirSync(bin);
@@ -46,7 +58,7 @@ export class TestMachine {
       HOME: home,
       PATH: bin,
       RETINUE_CACHE: packageCache(),
-      RETINUE_DAEMON_RUN_AS: isRoot() ? 'nobody' : undefined,
+      RETINUE_DAEMON_RUN_AS: this.hasOtherToolUser ? 'nobody' : undefined,
       ...env,
     };
     this.profile = new Profile(undefined, join(home, '.retinue'));
@@ -60,7 +72,7 @@ export class TestMachine {
 
   /** The home of the user that tools run as. */
   get toolHome(): string {
-    return isRoot()
+    return this.hasOtherToolUser
       ? join(this.env.RETINUE_WORKSPACES_ROOT ?? join(this.home, 'retinue_workspaces'), '.home')
       : this.home;
   }
@@ -70,7 +82,7 @@ export class TestMachine {
     const path = join(this.toolHome, name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content));
-    const user = isRoot() ? lookUpUser('nobody') : undefined;
+    const user = this.hasOtherToolUser ? lookUpUser('nobody') : this.daemonUser;
     for (let made = path; user && made.startsWith(this.toolHome); made = dirname(made))
       chownSync(made, user.uid, user.gid);
   }
@@ -88,6 +100,7 @@ export class TestMachine {
   async cli(args: string[], options: Pick<Options, 'input' | 'stdio' | 'cwd'> & { env?: Env } = {}) {
     const env = { ...this.env, ...options.env };
     const result = await execa(process.execPath, [built('cli'), ...args], {
+      ...this.asDaemonUser(),
       ...options,
       env,
       extendEnv: false,
@@ -106,7 +119,7 @@ export class TestMachine {
 
   /** Starts `retinue` here, for a command that keeps running. */
   launch(args: string[], env: Env = {}): Program {
-    return new Program([built('cli'), ...args], { ...this.env, ...env });
+    return new Program([built('cli'), ...args], { ...this.env, ...env }, this.asDaemonUser());
   }
 
   /** Returns once the daemon has recovered its earlier runs and begun to dial. */
@@ -122,5 +135,13 @@ export class TestMachine {
         (runtime) => runtime.machine_id === machineId && runtime.status === status,
       ),
     );
+  }
+
+  /** What the tests have written in the home becomes that user's first. */
+  private asDaemonUser(): { uid: number; gid: number } | undefined {
+    if (!this.daemonUser) return undefined;
+    const { uid, gid } = this.daemonUser;
+    execaSync('chown', ['-Rh', `${uid}:${gid}`, this.home], { reject: false });
+    return { uid, gid };
   }
 }

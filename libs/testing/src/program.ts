@@ -8,8 +8,10 @@ export class Program {
   readonly exited: Promise<{ exitCode?: number }>;
   private readonly child;
 
-  constructor(args: string[], env: Record<string, string | undefined>) {
+  constructor(args: string[], env: Record<string, string | undefined>, user?: { uid: number; gid: number }) {
     this.child = execa(process.execPath, args, {
+      uid: user?.uid,
+      gid: user?.gid,
       env,
       extendEnv: false,
       stdin: 'ignore',

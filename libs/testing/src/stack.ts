@@ -11,7 +11,7 @@ import { connect, type NatsConnection } from 'nats';
 import pg from 'pg';
 import { copyBlankDatabase } from './blank-database.js';
 import { ownPort } from './loopback.js';
-import { TestMachine, type Env } from './machine.js';
+import { TestMachine, type Account, type Env } from './machine.js';
 import { built } from './paths.js';
 import { Program } from './program.js';
 
@@ -39,6 +39,7 @@ export interface DaemonOptions {
   tool?: string;
   owner?: TestPerson;
   env?: Env;
+  account?: Account;
 }
 
 /** A whole Retinue, from the built programs, on real Postgres, Redis and NATS, in a directory that is removed afterwards. */
@@ -138,12 +139,17 @@ export class Stack {
   }
 
   /** A computer where this person is signed in. */
-  addMachine({ model, provider = 'claude', tool, owner = this.owner, env }: DaemonOptions = {}): TestMachine {
-    const machine = new TestMachine(join(this.directory, `machine-${this.machines.length}`), {
-      [JOURNAL_VARIABLE]: this.standIns.journalPath,
-      RETINUE_DAEMON_PASS_ENV: JOURNAL_VARIABLE,
-      ...env,
-    });
+  addMachine({ model, provider = 'claude', tool, owner = this.owner, env, account }: DaemonOptions = {}): TestMachine {
+    const machine = new TestMachine(
+      join(this.directory, `machine-${this.machines.length}`),
+      {
+        [JOURNAL_VARIABLE]: this.standIns.journalPath,
+        RETINUE_DAEMON_PASS_ENV: JOURNAL_VARIABLE,
+        ...env,
+        RETINUE_DAEMON_ALLOW_PATHS: [`${this.standIns.directory}:rw`, env?.RETINUE_DAEMON_ALLOW_PATHS].join(','),
+      },
+      account,
+    );
     if (model) machine.installRig(rigOf(provider), model);
     if (tool ?? !model) machine.installTool('claude', tool ?? this.standIns.tool);
     machine.profile.update({

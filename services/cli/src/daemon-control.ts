@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { allPages, hasCode, NetworkError, nodeTransport } from '@retinue/client';
 import { until } from '@retinue/flow';
@@ -14,14 +14,44 @@ import {
   type MachineCheck,
   type Profile,
 } from '@retinue/home';
-import { Option } from 'commander';
+import { Option, type Command } from 'commander';
 import ms from 'ms';
 import type { Options } from './input.js';
 import { notice } from './output.js';
 import type { Session } from './session.js';
 
+type Setting = [flag: string, variable: string, description: string, saved?: ConfigKey];
+
+/** These may be repeated. Their variables hold the values with commas between. */
+const ALLOWANCES: Setting[] = [
+  ['--allow-path <path[:rw]>', 'DAEMON_ALLOW_PATHS', 'show this to every run; with :rw they may write it'],
+  [
+    '--allow-host <host[:port]>',
+    'DAEMON_ALLOW_HOSTS',
+    'let every run reach this, though it is private or on this machine',
+  ],
+  [
+    '--allow-push <pattern>',
+    'DAEMON_ALLOW_PUSHES',
+    "let runs push these branches too, besides their conversation's own",
+  ],
+  [
+    '--trust-agent <agent>',
+    'DAEMON_TRUST_AGENTS',
+    'give this agent of yours your real home and network, in runs that you start',
+  ],
+];
+
+/** The settings of the sandbox, which `retinue up` takes too. */
+export const SANDBOX_SETTINGS: Setting[] = [
+  ['--run-as <user>', 'DAEMON_RUN_AS', 'when run as root, start tools as this user'],
+  ['--isolation <mode>', 'DAEMON_ISOLATION', 'auto, or none to let tools reach all that the daemon can'],
+  ['--network <mode>', 'DAEMON_NETWORK', 'internet, or restricted to require that of every run here'],
+  ...ALLOWANCES,
+];
+
 /** Each daemon flag, the variable that carries it to the daemon, and the profile's setting behind both. */
-export const DAEMON_SETTINGS: [flag: string, variable: string, description: string, saved?: ConfigKey][] = [
+export const DAEMON_SETTINGS: Setting[] = [
   ['--daemon-id <id>', 'DAEMON_ID', 'names this computer to the server; kept once chosen'],
   ['--device-name <name>', 'DAEMON_DEVICE_NAME', 'the host name by default', 'device_name'],
   ['--runtime-name <name>', 'AGENT_RUNTIME_NAME', "shown in place of the device in runtimes' names", 'runtime_name'],
@@ -35,10 +65,30 @@ export const DAEMON_SETTINGS: [flag: string, variable: string, description: stri
   ['--heartbeat-interval <duration>', 'DAEMON_HEARTBEAT_INTERVAL', '5s by default', 'heartbeat_interval'],
   ['--agent-timeout <duration>', 'AGENT_TIMEOUT', 'the longest a run may take; no limit by default', 'agent_timeout'],
   ['--drain-timeout <duration>', 'DAEMON_DRAIN_TIMEOUT', 'how long runs may take to finish at a stop; 10m by default'],
-  ['--run-as <user>', 'DAEMON_RUN_AS', 'when run as root, start tools as this user'],
-  ['--isolation <mode>', 'DAEMON_ISOLATION', 'auto, or none to let tools read all that the daemon can'],
+  ...SANDBOX_SETTINGS,
   ['--pass-env <names>', 'DAEMON_PASS_ENV', 'more variables for tools to inherit, comma-separated; NAME_* works'],
 ];
+
+/** The daemon works in another directory, so a path is made absolute here. */
+function allowanceFor(flag: string, value: string): string {
+  if (!flag.startsWith('--allow-path')) return value;
+  return value
+    .split(',')
+    .map((path) => (path.startsWith('~') || !path.trim() ? path : resolve(path.trim())))
+    .join(',');
+}
+
+export function withSettings(command: Command, settings = DAEMON_SETTINGS): Command {
+  for (const setting of settings) {
+    const [flag, variable, description] = setting;
+    const isRepeatable = ALLOWANCES.includes(setting);
+    const option = new Option(flag, `${description}${isRepeatable ? '; repeatable' : ''} (RETINUE_${variable})`);
+    if (isRepeatable)
+      option.argParser((value, earlier?: string) => [earlier ?? [], allowanceFor(flag, value)].flat().join(','));
+    command.addOption(option);
+  }
+  return command;
+}
 
 /** A daemon holds its machine's credential, and nothing that could make another or act as a person. */
 export const PRIVATE_VARIABLES = ['RETINUE_TOKEN', 'RETINUE_JOIN_TOKEN'];
@@ -69,8 +119,8 @@ export function daemonEnvironment(session: Session, flags: Options = {}): NodeJS
 /** The daemon still starts without it, and its runtimes then say what is missing. */
 export async function obtainIsolation(env: NodeJS.ProcessEnv): Promise<void> {
   if (env.RETINUE_DAEMON_ISOLATION === 'none') return;
-  const { obtainPrograms } = await import('@retinue/system-packages');
-  await obtainPrograms(['bwrap'], notice).catch((error: Error) => notice(error.message));
+  const { obtainPrograms, SANDBOX_PROGRAMS } = await import('@retinue/system-packages');
+  await obtainPrograms([...SANDBOX_PROGRAMS], notice).catch((error: Error) => notice(error.message));
 }
 
 /** Enrols this machine in the current workspace, unless it is. With a credential, it can start signed out or offline. */

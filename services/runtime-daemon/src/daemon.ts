@@ -5,7 +5,6 @@ import { Chores, until } from '@retinue/flow';
 import type { DaemonDetails, DaemonStatus, Enrolment, Profile } from '@retinue/home';
 import type { Logger } from '@retinue/observability';
 import { SkillCache } from './launch/skill-cache.js';
-import { Standby } from './launch/standby.js';
 import { Link } from './link/link.js';
 import { Outbox } from './link/outbox.js';
 import type { Machine } from './machine/machine.js';
@@ -83,7 +82,6 @@ export class Daemon {
     this.pool = new WarmPool(settings, log);
     const repositories = new RepositoryCache(machine.sandbox, enrolment.machine_id);
     this.checkoutRequests = new CheckoutRequests(settings, (token) => this.runs.holding(token));
-    const standby = new Standby(machine.sandbox, settings.daemon_warm_for, log);
     const { pool, outbox, checkoutRequests } = this;
     const context: RunContext = {
       settings,
@@ -93,7 +91,6 @@ export class Daemon {
       repositories,
       checkoutRequests,
       pool,
-      standby,
       outbox,
     };
     this.runs = new Runs(context);
@@ -253,12 +250,12 @@ export class Daemon {
       accepting: this.phase === 'serving' && !this.headroom.shortage,
       device_info: `${settings.daemon_device_name} (${process.platform} ${process.arch})`,
       max_concurrent_tasks: settings.daemon_max_concurrent_tasks,
-      tools: tools.map(({ provider, profile_id, profile_fingerprint, version, problem }) => ({
+      tools: tools.map(({ provider, profile_id, profile_fingerprint, version, problem, sandbox }) => ({
         provider,
         profile_id,
         profile_fingerprint,
         host: settings.agent_runtime_name ?? settings.daemon_device_name,
-        metadata: { version, isolation, problem: (this.headroom.shortage ?? problem)?.slice(0, 2_000) },
+        metadata: { version, isolation, sandbox, problem: (this.headroom.shortage ?? problem)?.slice(0, 2_000) },
       })),
       held: this.outbox.taskIds(),
     });

@@ -11,7 +11,8 @@ import {
 } from '@retinue/observability';
 import { Daemon } from './daemon.js';
 import { Machine } from './machine/machine.js';
-import { Sandbox } from './machine/sandbox.js';
+import { readAllowances } from './sandbox/policy.js';
+import { Sandbox } from './sandbox/sandbox.js';
 import { DaemonSettings } from './settings.js';
 import { loadEnvironment, saveEnvironment } from './upkeep/service-environment.js';
 import { StopSignals } from './upkeep/stop-signals.js';
@@ -52,7 +53,7 @@ await runProgram(async () => {
   const profile = new Profile();
   if (hasFlag('--service')) loadEnvironment(profile);
   const settings = readSettings(DaemonSettings, process.env);
-  if (hasFlag('--check-settings')) return;
+  if (hasFlag('--check-settings')) return void readAllowances(settings, [profile.home]);
   privateDirectory(profile.path('daemon'));
   if (hasFlag('--check')) return console.log(JSON.stringify((await Machine.open(settings, profile)).check()));
   if (hasFlag('--save-environment')) return saveEnvironment(profile, new Sandbox(settings, profile));

@@ -7,9 +7,11 @@ import {
   Field,
   int,
   MAX_MACHINE_TASKS,
+  NETWORKS,
   oneOf,
   Optional,
   text,
+  type Network,
 } from '@retinue/contracts';
 import { DEFAULT_DRAIN_MS } from '@retinue/home';
 import { ProcessSettings } from '@retinue/observability';
@@ -30,6 +32,15 @@ export class DaemonSettings extends ProcessSettings {
   @Field(duration({ min: 100, max: 60 * MINUTE_MS })) daemon_heartbeat_interval: number = 5_000;
   @Optional(text()) daemon_run_as?: string;
   @Field(oneOf(['auto', 'none'])) daemon_isolation: 'auto' | 'none' = 'auto';
+  /** What runs have besides their own, each comma-separated. */
+  @Field(text()) daemon_allow_paths: string = '';
+  @Field(text()) daemon_allow_hosts: string = '';
+  @Field(text()) daemon_allow_pushes: string = '';
+  @Field(text()) daemon_trust_agents: string = '';
+  @Field(oneOf(NETWORKS)) daemon_network: Network = 'internet';
+  /** What one run may use. */
+  @Field(int({ min: 1 })) daemon_run_memory_mb: number = Math.round(memoryBytes() / 2 / 2 ** 20);
+  @Field(int({ min: 1 })) daemon_run_max_processes: number = 4_096;
   /** More variables for tools to inherit, comma-separated. A trailing `*` matches any ending. */
   @Field(text()) daemon_pass_env: string = '';
   /** How long a tool has to exit after SIGTERM. */

@@ -14,7 +14,7 @@ export interface Gate {
   open(): void;
 }
 
-/** A directory that tests and stand-ins share, which isolation does not hide and any user can reach. */
+/** A directory that tests and stand-ins share, which every test machine allows its runs and any user can reach. */
 export class StandIns {
   readonly tool: string;
   readonly mcpServer: string;

@@ -15,6 +15,7 @@ import {
   PRIVATE_VARIABLES,
   startInBackground,
   stopDaemon,
+  withSettings,
 } from '../daemon-control.js';
 import { printLog } from '../daemon-log.js';
 import { DaemonService } from '../daemon-service.js';
@@ -29,12 +30,6 @@ function duration(text: string): number {
   const value = /^0$|^\d.{0,20}[a-z]$/i.test(text) ? ms(text as ms.StringValue) : Number.NaN;
   if (!(value <= ms('24d'))) throw new InvalidArgumentError('It must be a duration of at most 24d, such as 30s or 2h.');
   return value;
-}
-
-function withSettings(command: Command): Command {
-  for (const [flag, variable, description] of DAEMON_SETTINGS)
-    command.option(flag, `${description} (RETINUE_${variable})`);
-  return command;
 }
 
 const withStartFlags = (command: Command): Command =>

@@ -1,5 +1,7 @@
 import { VERSION } from '@retinue/contracts/version';
 import { Option, type Command } from 'commander';
+import { SANDBOX_SETTINGS, withSettings } from '../daemon-control.js';
+import type { Options } from '../input.js';
 import { asJson } from '../output.js';
 import type { Session } from '../session.js';
 import { standalone } from '../standalone.js';
@@ -7,19 +9,23 @@ import { backupCommands } from './admin-backup.js';
 import { parkedCommands } from './admin-parked.js';
 
 export function systemCommands(program: Command, session: Session): void {
-  program
+  const up = program
     .command('up')
     .description('run the whole system on this machine, until Ctrl-C')
     .option('--port <port>', "the API's port, 7420 by default; gRPC takes the next")
     .option('--no-daemon', 'run the servers only')
-    .option('--email <email>', "the first owner's address, on the first start; owner@localhost by default")
-    .option('--run-as <user>', 'when run as root, start tools as this user')
-    .action(async ({ runAs, ...options }: { port?: string; email?: string; daemon: boolean; runAs?: string }) => {
-      const { profile } = session;
-      if (runAs) process.env.RETINUE_DAEMON_RUN_AS = runAs;
-      await (await standalone()).up({ profile, ...options });
+    .option('--email <email>', "the first owner's address, on the first start; owner@localhost by default");
+  withSettings(up, SANDBOX_SETTINGS).action(
+    async (flags: Options & { port?: string; email?: string; daemon: boolean }) => {
+      const { port, email, daemon } = flags;
+      for (const [flag, variable] of SANDBOX_SETTINGS) {
+        const value = flags[new Option(flag).attributeName()] as string | undefined;
+        if (value) process.env[`RETINUE_${variable}`] = value;
+      }
+      await (await standalone()).up({ profile: session.profile, port, email, daemon });
       process.exit();
-    });
+    },
+  );
 
   const admin = program.command('admin').description("for operators, who hold the servers' keys");
 

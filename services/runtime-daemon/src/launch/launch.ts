@@ -1,23 +1,20 @@
 import { basename, dirname, join } from 'node:path';
 import type { Launching, SkillRoute } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
-import type { Spawnable } from '../machine/isolation.js';
 import { formatOf, machineFiles } from '../machine/machine-files.js';
-import type { InstalledTool } from '../machine/machine.js';
 import { entriesOf, ownSkillsOf } from '../machine/own-skills.js';
+import type { Command } from '../sandbox/confinement.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { installSkills, type InstalledSkill } from './install-skills.js';
 import { makeRoom, mirrorHome } from './mirrored-home.js';
 import { PlacedFiles } from './placed-files.js';
-import type { RunDirectory } from './run-directory.js';
+import type { Enclosed, RunDirectory } from './run-directory.js';
 import type { CachedSkill } from './skill-cache.js';
 
 type Chosen = Pick<Launching, 'instructions' | 'prompt' | 'sessionId' | 'model' | 'thinkingLevel' | 'serviceTier'>;
 
 /** What a process of a tool is to be started with. */
-export interface Order extends Chosen, Pick<Launching, 'variables' | 'hiddenSkills' | 'mcp'> {
-  /** The id of the task that starts it, which all its processes carry. */
-  processId: string;
-  tool: InstalledTool;
+export interface Order extends Chosen, Enclosed, Pick<Launching, 'hiddenSkills' | 'mcp'> {
   directory: RunDirectory;
   skills: CachedSkill[];
   customArgs: string[];
@@ -26,7 +23,7 @@ export interface Order extends Chosen, Pick<Launching, 'variables' | 'hiddenSkil
 export interface Prepared {
   /** Its `prompt` has the instructions at its head, for a tool that takes them no other way. */
   run: Launching;
-  spawnable: Spawnable;
+  command: Command;
 }
 
 const listOf = (skills: InstalledSkill[]): string =>
@@ -53,10 +50,10 @@ async function placeSkills({ tool, skills }: Order, roots: Record<SkillRoute['un
 }
 
 /** Turns an order into files, an environment and a command. */
-export async function prepareLaunch(order: Order, placed: PlacedFiles): Promise<Prepared> {
-  const { processId, tool, directory, variables } = order;
+export async function prepareLaunch(order: Order, placed: PlacedFiles, sandbox: RunSandbox): Promise<Prepared> {
+  const { processId, tool, directory } = order;
   const { descriptor } = tool;
-  const { root, home } = directory.make().homeFor(tool);
+  const { root, home } = directory.homeFor(tool);
   const roots = { work: directory.work, home, scratch: directory.makeScratch(processId) };
 
   const { skills, list } = await placeSkills(order, roots, placed);
@@ -83,12 +80,24 @@ export async function prepareLaunch(order: Order, placed: PlacedFiles): Promise<
   const { mirror, variable } = descriptor.home;
   const isMirrored = mirror && (skills !== null || !mirror.onlyForSkills);
   if (isMirrored) mirrorHome(tool, run, placed);
-  const spawnable = directory.confine(tool, roots.scratch, [...args, ...order.customArgs, ...lastArgs], {
-    ...tool.env,
-    ...variables,
+  const command = commandIn(sandbox, order, [tool.path, ...tool.fixedArgs, ...args, ...order.customArgs, ...lastArgs], {
     ...(isMirrored && { [variable!]: root }),
     ...env,
-    [RUN_MARKER]: processId,
   });
-  return { run, spawnable };
+  return { run, command };
+}
+
+/** A command in the working directory, with the agent's variables over the inherited ones, and `more` over those. */
+export function commandIn(
+  { env }: RunSandbox,
+  { variables, processId, directory }: Enclosed & Pick<Order, 'directory'>,
+  command: string[],
+  more: Record<string, string> = {},
+): Command {
+  const rerouted = Object.entries(env).filter(([name]) => name.startsWith('RETINUE_'));
+  return {
+    command,
+    env: { ...env, ...variables, ...Object.fromEntries(rerouted), ...more, [RUN_MARKER]: processId },
+    cwd: directory.work,
+  };
 }

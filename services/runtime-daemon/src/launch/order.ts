@@ -3,6 +3,7 @@ import type { RunSetup } from '@retinue/contracts';
 import { isReservedVariable, reservedArgumentIn } from '@retinue/harnesses';
 import type { InstalledTool } from '../machine/machine.js';
 import type { RunContext } from '../runs/run-context.js';
+import type { Serving } from '../sandbox/run-sandbox.js';
 import type { Order } from './launch.js';
 
 export function obstacleTo(tool: InstalledTool, { custom_args }: RunSetup): InstalledTool['problem'] {
@@ -29,13 +30,16 @@ export function variablesOf(setup: RunSetup, { settings, checkoutRequests }: Run
   };
 }
 
-type Local = Pick<Order, 'tool' | 'directory' | 'skills' | 'variables' | 'mcp' | 'sessionId' | 'prompt'>;
+type Local = Pick<Order, 'tool' | 'directory' | 'skills' | 'variables' | 'mcp' | 'sessionId' | 'prompt'> &
+  Pick<Serving, 'notice'>;
 
-export function orderOf(setup: RunSetup, local: Local): Order {
+export function orderOf(setup: RunSetup, { notice, ...local }: Local): Order {
   const { instructions, workspace_context } = setup;
   return {
     ...local,
     processId: setup.task_id,
+    policy: local.directory.sandbox.policyFor(setup),
+    serving: { setup, notice },
     instructions: [instructions, workspace_context && `# Workspace context\n\n${workspace_context}`]
       .filter(Boolean)
       .join('\n\n'),

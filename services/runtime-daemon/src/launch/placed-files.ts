@@ -3,8 +3,8 @@ import { copyFile, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { privateDirectory } from '@retinue/home';
 import { entriesOf } from '../machine/own-skills.js';
-import type { Sandbox } from '../machine/sandbox.js';
-import { handOver } from '../machine/tool-user.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import { handOver } from '../sandbox/tool-user.js';
 import { removeTree } from '../upkeep/trees.js';
 import { scratchOf } from './run-directory.js';
 

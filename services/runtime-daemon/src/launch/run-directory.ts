@@ -1,10 +1,16 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import type { Spawnable } from '../machine/isolation.js';
 import { homeOf } from '../machine/machine-files.js';
 import type { InstalledTool } from '../machine/machine.js';
-import type { Sandbox } from '../machine/sandbox.js';
-import { makeOwnedDirectory } from '../machine/tool-user.js';
+import { RunSandbox, type SandboxOrder } from '../sandbox/run-sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import { makeOwnedDirectory } from '../sandbox/tool-user.js';
+import { PROVIDERS, type Occupant } from './provisions.js';
+
+export interface Enclosed extends Omit<Occupant, 'directory'>, Pick<SandboxOrder, 'policy' | 'serving'> {
+  /** The id of the task that starts it, which all its processes carry. */
+  processId: string;
+}
 
 /**
  * A process's short-lived files lie apart from the conversation's, under the id of the task that started it.
@@ -63,26 +69,31 @@ export class RunDirectory {
     return scratch;
   }
 
-  /** The tool, working here, with this conversation's own session stores in place of the machine's. */
-  confine(tool: InstalledTool, scratch: string, args: string[], env: Record<string, string>): Spawnable {
+  /**
+   * A sandbox for one process of the tool, working here, with this conversation's own session stores in place of the
+   * machine's. The caller must close it.
+   */
+  async enclose({ tool, variables, policy, serving, processId }: Enclosed): Promise<RunSandbox> {
     const { sandbox, work } = this;
-    const temporary = join(scratch, 'tmp');
-    const sessions = (tool.descriptor.home.sessionStores ?? []).map((name) => {
-      const [store, own] = [
-        resolve(homeOf(tool.descriptor, tool.env), name),
-        join(this.path, `tool-${basename(name)}`),
-      ];
-      for (const path of [store, own]) makeOwnedDirectory(sandbox.user, path);
-      return { store: realpathSync(store), own };
-    });
-    return sandbox.confine({
-      command: [tool.path, ...tool.fixedArgs, ...args],
-      // Some tools believe PWD over the directory that they are in.
-      env: { ...env, PWD: work, TMPDIR: temporary, TMP: temporary, TEMP: temporary },
-      cwd: work,
-      readable: [tool.installation, scratch],
-      writable: [work, temporary, this.homeFor(tool).root],
-      sessions,
-    });
+    const scratch = this.make().makeScratch(processId);
+    const [home, temporary] = [join(this.path, 'home'), join(scratch, 'tmp')];
+    const box = await RunSandbox.open(sandbox, { policy, serving, env: tool.env, home, temporary });
+    try {
+      const views = (tool.descriptor.home.sessionStores ?? []).map((name) => {
+        const [store, own] = [
+          resolve(homeOf(tool.descriptor, tool.env), name),
+          join(this.path, `tool-${basename(name)}`),
+        ];
+        for (const path of [store, own]) makeOwnedDirectory(sandbox.user, path);
+        return { source: own, place: realpathSync(store), isWritable: true };
+      });
+      box.provide({ readable: [scratch], writable: [work, this.homeFor(tool).root], views });
+      if (box.isIsolated)
+        for (const provider of PROVIDERS) box.provide(await provider(box, { tool, variables, directory: this }));
+      return box;
+    } catch (error) {
+      await box.close();
+      throw error;
+    }
   }
 }

@@ -2,7 +2,7 @@ import type { RunSetup, McpServers } from '@retinue/contracts';
 import { withVariablesFilled } from '@retinue/formats/mcp-variables';
 import type { InstalledTool } from '../machine/machine.js';
 import { ownServersOf } from '../machine/own-servers.js';
-import type { Sandbox } from '../machine/sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 
 export interface RunServers {
   mcp: { given: McpServers; own: McpServers } | null;

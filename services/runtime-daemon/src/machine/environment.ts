@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { words, type ToolDescriptor } from '@retinue/harnesses';
-import type { ToolUser } from './tool-user.js';
+import type { ToolUser } from '../sandbox/tool-user.js';
 
 /** What any tool inherits from the daemon: locale, proxies, certificates and toolchains. */
 const INHERITED = words(`

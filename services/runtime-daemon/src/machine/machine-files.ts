@@ -4,7 +4,7 @@ import { record, type MachineFiles, type ToolDescriptor } from '@retinue/harness
 import JSON5 from 'json5';
 import * as TOML from 'smol-toml';
 import * as YAML from 'yaml';
-import type { Sandbox } from './sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 

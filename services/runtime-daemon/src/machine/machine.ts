@@ -6,11 +6,14 @@ import { toolById, TOOLS, type ToolDescriptor } from '@retinue/harnesses';
 import type { MachineCheck, Profile } from '@retinue/home';
 import pMap from 'p-map';
 import which from 'which';
+import { describeSandbox } from '../sandbox/description.js';
+import type { Provision } from '../sandbox/provision.js';
+import { Sandbox } from '../sandbox/sandbox.js';
+import { closedAncestor } from '../sandbox/tool-user.js';
+import { toolchains } from '../sandbox/toolchains.js';
 import type { DaemonSettings } from '../settings.js';
 import { baseEnvironment } from './environment.js';
-import { Sandbox } from './sandbox.js';
 import { searchPath } from './search-path.js';
-import { closedAncestor } from './tool-user.js';
 
 /** A known tool, or a custom profile that this machine's owner has allowed. */
 interface Wanted {
@@ -24,7 +27,7 @@ interface Wanted {
 export interface InstalledTool extends Wanted {
   /** What to run, and what must stay visible for it to run. */
   path: string;
-  installation: string;
+  programs: Provision;
   /** Changes when the tool is replaced. A tool that did not answer has none, and is asked again. */
   stamp?: string;
   env: Record<string, string>;
@@ -77,6 +80,7 @@ export class Machine {
         path,
         version,
         problem: problem?.message,
+        sandbox: describeSandbox(this.sandbox),
         ...profile,
       })),
       advice:
@@ -134,11 +138,12 @@ export class Machine {
       binDirectory: sandbox.binDirectory,
       extra: sandbox.passedEnv,
     });
-    const installation = installationOf(real);
+    const onPath = toolchains(env);
+    const programs = { ...onPath, readable: [...(onPath.readable ?? []), path, installationOf(real)] };
     let failure: string | undefined;
     const ask = async (...args: string[]): Promise<string> => {
       if (sandbox.problem) return '';
-      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], env, readable: [installation] });
+      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], ...programs, env });
       // A custom profile's wrapper need not know these flags.
       if (!profile) failure ??= answer.failure;
       return answer.output;
@@ -153,7 +158,7 @@ export class Machine {
       return {
         ...wanted,
         path,
-        installation,
+        programs,
         env,
         help,
         problem: { reason: 'agent_error.runtime_missing_executable', message },
@@ -163,7 +168,7 @@ export class Machine {
     return {
       ...wanted,
       path,
-      installation,
+      programs,
       stamp,
       env,
       version,

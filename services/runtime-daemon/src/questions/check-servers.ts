@@ -1,11 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { serverFinding, type Finding, type McpServers, type ToolListing } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
-import { programPath, RUN_MARKER } from '@retinue/home';
-import type { Order } from '../launch/launch.js';
+import { programPath } from '@retinue/home';
+import { commandIn, type Order } from '../launch/launch.js';
 import { PlacedFiles } from '../launch/placed-files.js';
+import { RunDirectory } from '../launch/run-directory.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { JsonLines } from '../sessions/json-lines.js';
+import { cleanUp } from '../sessions/live-tool.js';
 import { ToolProcess } from '../sessions/tool-process.js';
+import { removeTree } from '../upkeep/trees.js';
 
 /** What `mcp-probe.js` reads from its input. It prints a `ProbeLine` for each server. */
 export interface ProbeOrder {
@@ -19,7 +23,8 @@ export type ProbeLine = { name: string; listing: ToolListing };
 const SILENT = 'It did not list its tools in time. One that downloads itself may be quicker the next time.';
 
 /** The probe stands where the tool would: in its sandbox, as its user and with its environment. */
-export async function checkServers({ tool, directory, variables, mcp }: Order, deadline: number): Promise<Finding[]> {
+export async function checkServers(order: Order, deadline: number): Promise<Finding[]> {
+  const { tool, mcp } = order;
   const servers = mcp?.given ?? {};
   const names = Object.keys(servers);
   if (names.length === 0) return [];
@@ -36,13 +41,16 @@ export async function checkServers({ tool, directory, variables, mcp }: Order, d
   });
 
   const processId = randomUUID();
+  // The tool starts at the same time, and a home is safe to prepare only while nothing runs in it.
+  const directory = new RunDirectory(order.directory.sandbox, processId);
+  let sandbox: RunSandbox | undefined;
   // Its note is how the next daemon finds these processes, if this one is killed.
   const placed = PlacedFiles.begin(directory.sandbox, processId);
   try {
-    const node = { ...tool, path: process.execPath, fixedArgs: [] };
-    const env = { ...tool.env, ...variables, [RUN_MARKER]: processId };
-    const spawnable = directory.confine(node, directory.makeScratch(processId), [programPath('mcp-probe')], env);
-    const probe = ToolProcess.start(spawnable, processId, {
+    const own = { ...order, directory, processId };
+    sandbox = await directory.enclose(own);
+    const spawnable = await sandbox.confine(commandIn(sandbox, own, [process.execPath, programPath('mcp-probe')]));
+    const probe = new ToolProcess(spawnable, processId, {
       stdout: (chunk) => lines.push(chunk),
       stderr: () => undefined,
     });
@@ -52,6 +60,7 @@ export async function checkServers({ tool, directory, variables, mcp }: Order, d
     const problem = inTime ? `The check of it broke off. ${probe.stderr}`.trim() : SILENT;
     return names.map((name) => serverFinding(name, listings.get(name) ?? { problem }));
   } finally {
-    await placed.remove();
+    await cleanUp(sandbox, placed);
+    await removeTree(directory.path);
   }
 }

@@ -3,7 +3,8 @@ import { settlesWithin } from '@retinue/flow';
 import { classifyFailure, type Inspection } from '@retinue/harnesses';
 import { prepareLaunch, type Order } from '../launch/launch.js';
 import { PlacedFiles } from '../launch/placed-files.js';
-import { LiveTool } from '../sessions/live-tool.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { cleanUp, LiveTool } from '../sessions/live-tool.js';
 import { askByCommand, withoutServers } from './models.js';
 import { modelFinding, signInFinding, skillFinding } from './tool-findings.js';
 
@@ -33,18 +34,18 @@ async function askLiveTool(order: Order, deadline: number): Promise<Inspected> {
 /** A tool that takes one turn a process would begin it at once, so it is only made ready to start. */
 async function prepareOnly(order: Order): Promise<Inspected> {
   const placed = PlacedFiles.begin(order.directory.sandbox, order.processId);
+  let sandbox: RunSandbox | undefined;
   try {
-    return { installed: (await prepareLaunch(order, placed)).run.skills?.names ?? [] };
+    sandbox = await order.directory.enclose(order);
+    return { installed: (await prepareLaunch(order, placed, sandbox)).run.skills?.names ?? [] };
   } finally {
-    await placed.remove();
+    await cleanUp(sandbox, placed);
   }
 }
 
 async function inspect(order: Order, deadline: number): Promise<Inspected> {
-  const { tool, variables, directory } = order;
-  const { protocol, modelList } = tool.descriptor;
-  const withVariables = { ...tool, env: { ...tool.env, ...variables } };
-  const listed = modelList && askByCommand(withVariables, directory.sandbox, Math.max(1, deadline - performance.now()));
+  const { protocol, modelList } = order.tool.descriptor;
+  const listed = modelList && askByCommand(order, order.directory.sandbox, Math.max(1, deadline - performance.now()));
   const [inspected, models] = await Promise.all([
     protocol.isLongLived ? askLiveTool(order, deadline) : prepareOnly(order),
     // With no list the model is reported as unknown.

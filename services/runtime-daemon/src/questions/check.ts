@@ -34,9 +34,11 @@ export async function check(setup: CheckOrder, tool: InstalledTool, context: Run
   const { mcp, notices } = serversFor(setup, tool, sandbox, { ...tool.env, ...variables });
   const masker = new Masker(secretsOfRun(setup, mcp, tool.env));
   const directory = new RunDirectory(sandbox, setup.task_id).make();
+  const refusals = new Set<string>();
+  const notice = (text: string): void => void refusals.add(text);
   active += 1;
   try {
-    const order = orderOf(setup, { tool, directory, variables, mcp, skills: [], sessionId: null, prompt: '' });
+    const order = orderOf(setup, { tool, directory, variables, mcp, skills: [], sessionId: null, prompt: '', notice });
     const ofTool = fetchSkills(setup, context).then(async (skills) =>
       Array.isArray(skills)
         ? checkTool({ ...order, skills }, deadline)
@@ -45,8 +47,10 @@ export async function check(setup: CheckOrder, tool: InstalledTool, context: Run
     const ofServers = checkServers(order, deadline);
     // If one throws, the other still has to end before the directory goes.
     await Promise.allSettled([ofTool, ofServers]);
-    const leftOut = notices.map((notice) => finding('mcp_server', '', 'failed', notice));
-    return [...(await ofTool), ...leftOut, ...(await ofServers)].map((found) =>
+    const leftOut = notices.map((text) => finding('mcp_server', '', 'failed', text));
+    // A tool's own telemetry is refused too, so this alone fails nothing.
+    const refused = [...refusals].map((text) => finding('tool', 'Sandbox', 'unknown', text));
+    return [...(await ofTool), ...leftOut, ...(await ofServers), ...refused].map((found) =>
       fitted(found, (text) => masker.mask(text)),
     );
   } finally {

@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import type { Model } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { withUsableLevels } from '@retinue/harnesses';
-import { RunDirectory } from '../launch/run-directory.js';
+import { commandIn } from '../launch/launch.js';
+import { PlacedFiles } from '../launch/placed-files.js';
+import { RunDirectory, type Enclosed } from '../launch/run-directory.js';
 import type { InstalledTool } from '../machine/machine.js';
-import type { Sandbox } from '../machine/sandbox.js';
-import { LiveTool } from '../sessions/live-tool.js';
+import { NO_AGENT } from '../sandbox/policy.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { outputOf, type Sandbox } from '../sandbox/sandbox.js';
+import { cleanUp, LiveTool } from '../sessions/live-tool.js';
+import { removeTree } from '../upkeep/trees.js';
 
 /** The server waits a little longer than this. */
 const PATIENCE_MS = 20_000;
@@ -23,7 +27,8 @@ const fitsTheApi = ({ id, label, thinking_levels, service_tiers }: Model): boole
 export async function listModels(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
   if (tool.problem) throw new Error(tool.problem.message);
   if (!inFlight.has(tool)) {
-    const asked = tool.descriptor.modelList ? askByCommand(tool, sandbox) : askByProtocol(tool, sandbox);
+    const asker = { tool, variables: {}, policy: sandbox.policyFor(NO_AGENT), serving: { notice: () => undefined } };
+    const asked = tool.descriptor.modelList ? askByCommand(asker, sandbox) : askByProtocol(asker, sandbox);
     inFlight.set(
       tool,
       asked.finally(() => inFlight.delete(tool)),
@@ -44,23 +49,32 @@ const noList = ({ descriptor: { signIn } }: InstalledTool): Error =>
 export const withoutServers = ({ descriptor }: InstalledTool) =>
   descriptor.managedMcp ? { given: {}, own: {} } : null;
 
-export async function askByCommand(tool: InstalledTool, sandbox: Sandbox, timeoutMs = PATIENCE_MS): Promise<Model[]> {
+type Asker = Omit<Enclosed, 'processId'>;
+
+export async function askByCommand(asker: Asker, machine: Sandbox, timeoutMs = PATIENCE_MS): Promise<Model[]> {
+  const { tool } = asker;
   const { args, read } = tool.descriptor.modelList!;
-  const command = [tool.path, ...tool.fixedArgs, ...args];
-  const { output, failure } = await sandbox.probe(
-    { command, env: tool.env, readable: [tool.installation] },
-    { timeoutMs },
-  );
-  if (failure) throw noList(tool);
-  return read(output);
+  const processId = randomUUID();
+  const own = { ...asker, processId, directory: new RunDirectory(machine, processId) };
+  const placed = PlacedFiles.begin(machine, processId);
+  let sandbox: RunSandbox | undefined;
+  try {
+    sandbox = await own.directory.enclose(own);
+    const spawnable = await sandbox.confine(commandIn(sandbox, own, [tool.path, ...tool.fixedArgs, ...args]));
+    return read(await outputOf(spawnable, timeoutMs).catch(() => Promise.reject(noList(tool))));
+  } finally {
+    await cleanUp(sandbox, placed);
+    await removeTree(own.directory.path);
+  }
 }
 
-async function askByProtocol(tool: InstalledTool, sandbox: Sandbox): Promise<Model[]> {
+async function askByProtocol(asker: Asker, sandbox: Sandbox): Promise<Model[]> {
+  const { tool } = asker;
   const processId = randomUUID();
-  const directory = new RunDirectory(sandbox, `.models-${tool.profile?.profile_id ?? tool.descriptor.id}`);
+  const directory = new RunDirectory(sandbox, processId);
   const live = await LiveTool.start({
+    ...asker,
     processId,
-    tool,
     directory,
     instructions: '',
     prompt: '',
@@ -68,7 +82,6 @@ async function askByProtocol(tool: InstalledTool, sandbox: Sandbox): Promise<Mod
     model: '',
     thinkingLevel: '',
     serviceTier: '',
-    variables: {},
     skills: [],
     hiddenSkills: [],
     customArgs: [],
@@ -78,7 +91,7 @@ async function askByProtocol(tool: InstalledTool, sandbox: Sandbox): Promise<Mod
   const asked = live.driver.models?.().then((list) => (models = list));
   await settlesWithin(Promise.race([asked, live.process.exited]), PATIENCE_MS);
   await live.stop(500, true);
-  await rm(directory.path, { recursive: true, force: true });
+  await removeTree(directory.path);
   if (!models) throw noList(tool);
   return models;
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Checkout, Dispatch } from '@retinue/contracts';
 import { readJsonFile, writeJsonFile, type CheckedOut } from '@retinue/home';
 import { RunDirectory } from '../launch/run-directory.js';
-import { makeOwnedDirectory } from '../machine/tool-user.js';
+import { makeOwnedDirectory } from '../sandbox/tool-user.js';
 import type { RunContext } from '../runs/run-context.js';
 import { removeTree } from '../upkeep/trees.js';
 import { Clone } from './clone.js';

@@ -5,7 +5,7 @@ import ms from 'ms';
 import which from 'which';
 import { PlacedFiles } from '../launch/placed-files.js';
 import { baseEnvironment } from '../machine/environment.js';
-import type { Sandbox } from '../machine/sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { searchPath } from '../machine/search-path.js';
 import { ToolProcess } from '../sessions/tool-process.js';
 import type { DaemonSettings } from '../settings.js';
@@ -93,13 +93,13 @@ export class Git {
     const processId = randomUUID();
     const env = { ...(await this.environment()), [RUN_MARKER]: processId };
     signal.throwIfAborted();
-    const spawnable = sandbox.confine({ command, env, cwd, writable, readable, sessions: [] });
+    const spawnable = sandbox.confine({ command, env, cwd, writable, readable, isTrusted: true, network: 'machine' });
 
     const noted = PlacedFiles.begin(sandbox, processId);
     let output = '';
     let silence: NodeJS.Timeout | undefined;
     const silent = new Promise<'silent'>((resolve) => (silence = setTimeout(resolve, silenceMs, 'silent')));
-    const child = ToolProcess.start(spawnable, processId, {
+    const child = new ToolProcess(spawnable, processId, {
       stdout: (chunk) => {
         if (output.length < KEPT_OUTPUT_LENGTH) output += chunk.toString();
       },

@@ -1,6 +1,6 @@
 import type { Dispatch, Ended, RunRecord, Usage } from '@retinue/contracts';
 import { adviceFor, Spending } from '@retinue/harnesses';
-import { hashToken, Masker } from '@retinue/secrets';
+import { hashToken } from '@retinue/secrets';
 import type { Order } from '../launch/launch.js';
 import { orderOf, variablesOf } from '../launch/order.js';
 import { RunDirectory } from '../launch/run-directory.js';
@@ -69,6 +69,7 @@ export class Attempts {
   private readonly spent: Usage[] = [];
   private hasStarted = false;
   private warmTokenHash?: string;
+  private readonly notice = (content: string): void => this.transcript.add({ type: 'error', content });
 
   constructor(
     private readonly run: Interruptible,
@@ -90,8 +91,8 @@ export class Attempts {
       fingerprintOf(dispatch, this.tool, this.servers),
     );
     const secrets = secretsOfRun(dispatch, this.servers.mcp, this.tool.env);
-    if (warm) secrets.push(warm.run.variables.RETINUE_TOKEN!);
-    this.transcript = new Transcript(new Masker(secrets), (message) => this.record({ message }));
+    if (warm) secrets.push(warm.run.variables.RETINUE_TOKEN!, ...warm.sandbox.secrets);
+    this.transcript = new Transcript(secrets, (message) => this.record({ message }));
 
     const { status, failure_reason, result, error } = await this.untilOneHolds(warm);
     this.transcript.flush();
@@ -120,6 +121,7 @@ export class Attempts {
     const prompt = asMessage(dispatch.prompt);
     if (warm) {
       this.directory.make();
+      warm.sandbox.resume({ setup: dispatch, notice: this.notice });
       const { ending, reached } = await this.supervise(warm, prompt, true);
       // It may have died, or lost its session, while it waited.
       const hasDied = diedUnheard({ ending, reached: reached === 'session' ? 'nothing' : reached });
@@ -146,16 +148,23 @@ export class Attempts {
   private async startCold(sessionId: string | null, prompt: string, notice?: string): Promise<Attempt> {
     const { interruption } = this.run;
     if (interruption) return { ending: interruption, reached: 'nothing' };
-    const { standby } = this.context;
-    const live = await LiveTool.start(this.order(sessionId, prompt), standby);
-    // Once this tool has been given its prompt.
-    setImmediate(() => standby.prepare(this.tool));
+    const live = await LiveTool.start(this.order(sessionId, prompt));
+    this.transcript.hide(live.sandbox.secrets);
     return this.supervise(live, live.run.prompt, false, notice);
   }
 
   private order(sessionId: string | null, prompt: string): Order {
     const { tool, directory, skills, variables } = this;
-    return orderOf(this.run.dispatch, { tool, directory, skills, variables, mcp: this.servers.mcp, sessionId, prompt });
+    return orderOf(this.run.dispatch, {
+      tool,
+      directory,
+      skills,
+      variables,
+      mcp: this.servers.mcp,
+      sessionId,
+      prompt,
+      notice: this.notice,
+    });
   }
 
   private async supervise(live: LiveTool, prompt: string, wasWarm: boolean, notice?: string): Promise<Attempt> {
@@ -182,7 +191,7 @@ export class Attempts {
         this.record({ session_id: transcript.clean(id).text.slice(0, 4_096).toWellFormed() });
       },
     });
-    live.guarded(() => this.announce(wasWarm, notice));
+    live.guarded(() => this.announce(live, wasWarm, notice));
     const supervised = await supervisor.run();
     this.spent.push(...supervised.usage);
     if (supervised.isWarm) {
@@ -193,15 +202,15 @@ export class Attempts {
     return supervised;
   }
 
-  private announce(warm: boolean, notice: string | undefined): void {
-    const { tool, directory, transcript } = this;
+  private announce({ sandbox }: LiveTool, warm: boolean, notice: string | undefined): void {
+    const { tool, directory } = this;
     const { session_id } = this.run.dispatch;
     const started = { work_dir: directory.work, tool_version: tool.version, isolation: directory.sandbox.isolation };
-    this.record({ started: { ...started, warm } });
+    this.record({ started: { ...started, warm, sandbox: sandbox.isIsolated ? sandbox.policy : undefined } });
     // Noted now, so that a session which cannot even be opened has its failures counted.
     if (!this.hasStarted && session_id) this.record({ session_id });
     for (const content of [...(this.hasStarted ? [] : this.servers.notices), ...(notice ? [notice] : [])])
-      transcript.add({ type: 'error', content });
+      this.notice(content);
     this.hasStarted = true;
   }
 

@@ -1,6 +1,5 @@
 import type { Logger } from '@retinue/observability';
 import type { SkillCache } from '../launch/skill-cache.js';
-import type { Standby } from '../launch/standby.js';
 import type { Outbox } from '../link/outbox.js';
 import type { Machine } from '../machine/machine.js';
 import type { CheckoutRequests } from '../repositories/checkout-requests.js';
@@ -16,6 +15,5 @@ export interface RunContext {
   repositories: RepositoryCache;
   checkoutRequests: CheckoutRequests;
   pool: WarmPool;
-  standby: Standby;
   log: Logger;
 }

@@ -119,7 +119,6 @@ export class Runs {
     for (const run of this.active.values())
       run.interrupt(failure('runtime_recovery', 'The daemon was stopped during this run.'));
     await this.finished();
-    this.context.standby.close();
     await this.context.pool.close();
   }
 }

@@ -98,11 +98,12 @@ export class Supervisor {
 
   /** Readies the process to wait, and says whether it can. */
   private async tidy(): Promise<boolean> {
-    const { process, leftovers, placed, sessionId } = this.job.live;
+    const { process, leftovers, placed, sandbox, sessionId } = this.job.live;
     if (!sessionId || this.hasScheduledWork) return false;
     try {
       if (this.reached === 'call') await leftovers.kill();
       placed.writeBack();
+      await sandbox.rest();
       return !process.hasExited;
     } catch {
       return false;

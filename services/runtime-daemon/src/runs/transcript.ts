@@ -1,5 +1,5 @@
 import { isRecord, MAX_JSON_DEPTH, type Json, type JsonObject, type MessageBody } from '@retinue/contracts';
-import type { Masker } from '@retinue/secrets';
+import { Masker } from '@retinue/secrets';
 
 const MAX_MESSAGE_BYTES = 256 * 1024;
 const MAX_TRANSCRIPT_BYTES = 256 * 1024 * 1024;
@@ -16,11 +16,20 @@ export class Transcript {
   /** The end of the text so far, kept back because the next piece could make a secret of it. */
   private held?: { type: 'text' | 'thinking'; text: string };
   private bytes = 0;
+  private masker: Masker;
 
   constructor(
-    private readonly masker: Masker,
+    private secrets: string[],
     private readonly write: (message: MessageBody) => void,
-  ) {}
+  ) {
+    this.masker = new Masker(secrets);
+  }
+
+  /** Masks these too from now on. */
+  hide(secrets: string[]): void {
+    const added = secrets.filter((secret) => !this.secrets.includes(secret));
+    if (added.length > 0) this.masker = new Masker((this.secrets = [...this.secrets, ...added]));
+  }
 
   add(message: MessageBody): void {
     const { type, content, output, input, tool, call_id, is_error, truncated } = message;

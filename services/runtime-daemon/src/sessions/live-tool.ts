@@ -1,9 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import { settlesWithin } from '@retinue/flow';
 import type { Driver, Launching } from '@retinue/harnesses';
-import { prepareLaunch, type Order, type Prepared } from '../launch/launch.js';
+import { prepareLaunch, type Order } from '../launch/launch.js';
 import { PlacedFiles } from '../launch/placed-files.js';
-import type { Standby } from '../launch/standby.js';
+import type { Spawnable } from '../sandbox/confinement.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { JsonLines } from './json-lines.js';
 import { Leftovers } from './leftovers.js';
 import { ToolProcess } from './tool-process.js';
@@ -11,6 +12,15 @@ import { ToolProcess } from './tool-process.js';
 /** How long a tool that has finished its turn has to close its session, and then to exit by itself. */
 const CLOSE_MS = 2_000;
 const EXIT_MS = 300;
+
+/** The files go even if the sandbox could not be closed. */
+export async function cleanUp(sandbox: RunSandbox | undefined, placed: PlacedFiles): Promise<void> {
+  try {
+    await sandbox?.close();
+  } finally {
+    await placed.remove();
+  }
+}
 
 export interface OutputListener {
   /** The tool printed something. */
@@ -26,7 +36,6 @@ export class LiveTool {
   listener?: OutputListener;
   /** The session that it has open. */
   sessionId = '';
-  readonly run: Launching;
   readonly process: ToolProcess;
   readonly leftovers: Leftovers;
   private readonly lines: JsonLines;
@@ -34,50 +43,44 @@ export class LiveTool {
 
   private constructor(
     readonly order: Order,
-    { run, spawnable }: Prepared,
+    readonly run: Launching,
     readonly placed: PlacedFiles,
+    readonly sandbox: RunSandbox,
     readonly driver: Driver,
-    built: ToolProcess | undefined,
+    spawnable: Spawnable,
   ) {
-    this.run = run;
     this.lines = new JsonLines({
       object: (line) => driver.receive?.(line),
       dropped: (bytes) => this.listener?.dropped(bytes),
     });
     const decoder = new StringDecoder();
-    this.process = ToolProcess.start(
-      spawnable,
-      order.processId,
-      {
-        stdout: (chunk) => {
-          this.guarded(() => (driver.receiveText ? driver.receiveText(decoder.write(chunk)) : this.lines.push(chunk)));
-          this.listener?.heard();
-        },
-        stderr: (chunk) => this.guarded(() => driver.receiveStderr?.(chunk.toString())),
+    this.process = new ToolProcess(spawnable, order.processId, {
+      stdout: (chunk) => {
+        this.guarded(() => (driver.receiveText ? driver.receiveText(decoder.write(chunk)) : this.lines.push(chunk)));
+        this.listener?.heard();
       },
-      built,
-    );
+      stderr: (chunk) => this.guarded(() => driver.receiveStderr?.(chunk.toString())),
+    });
     this.leftovers = new Leftovers(this.process, run.mcp, order.tool.descriptor.keptShell);
   }
 
-  static async start(order: Order, standby?: Standby): Promise<LiveTool> {
+  static async start(order: Order): Promise<LiveTool> {
     const placed = PlacedFiles.begin(order.directory.sandbox, order.processId);
-    const built = standby?.take(order);
+    let sandbox: RunSandbox | undefined;
     try {
-      const prepared = await prepareLaunch(order, placed);
-
+      sandbox = await order.directory.enclose(order);
+      const { run, command } = await prepareLaunch(order, placed, sandbox);
       const driver = await order.tool.descriptor.protocol.connect(
         {
           send: (message) => live.process.send(`${JSON.stringify(message)}\n`),
           end: (text) => live.process.closeInput(text),
         },
-        prepared.run,
+        run,
       );
-      const live: LiveTool = new LiveTool(order, prepared, placed, driver, built);
+      const live: LiveTool = new LiveTool(order, run, placed, sandbox, driver, await sandbox.confine(command));
       return live;
     } catch (error) {
-      built?.abandon();
-      await placed.remove();
+      await cleanUp(sandbox, placed);
       throw error;
     }
   }
@@ -109,7 +112,7 @@ export class LiveTool {
       this.guarded(() => this.lines.endLine());
       await driver.atExit?.((await process.exited).code);
     } finally {
-      await this.placed.remove();
+      await cleanUp(this.sandbox, this.placed);
     }
   }
 }

@@ -5,8 +5,8 @@ import { settlesWithin, until } from '@retinue/flow';
 import { RUN_MARKER } from '@retinue/home';
 import { inspect, processesWith, processTree, signal, type ListedProcess } from '@retinue/processes';
 import { execa } from 'execa';
-import { isStillAsAsked, type Spawnable } from '../machine/isolation.js';
-import { INPUT_DESCRIPTOR } from '../machine/shell.js';
+import type { Spawnable } from '../sandbox/confinement.js';
+import { INPUT_DESCRIPTOR } from '../sandbox/shell.js';
 
 /** Enough that masking sees a whole secret, of the largest size allowed, before the tail is cut from it. */
 const STDERR_KEPT_BYTES = 256 * 1024;
@@ -42,7 +42,6 @@ export class ToolProcess {
   private readonly child;
   private readonly input: Writable;
   private readonly hasNamespace: boolean;
-  private output?: Output;
   /** The process whose group the tool is in. In a namespace, all the others end with it. */
   private readonly leader: Promise<number | undefined>;
   private readonly outputEnded: Promise<unknown>;
@@ -51,11 +50,11 @@ export class ToolProcess {
   /** Known once the tool has started, if it has a namespace. Orphans become its children. */
   namespaceLeader?: number;
   private hasPrinted = false;
-  private isShellWaiting = false;
 
-  private constructor(
+  constructor(
     { command: [file, ...args], options, namespace }: Spawnable,
-    private taskId: string,
+    private readonly taskId: string,
+    output: Output,
   ) {
     this.hasNamespace = namespace !== undefined;
     const extra = namespace ? 'pipe' : 'ignore';
@@ -77,47 +76,18 @@ export class ToolProcess {
     }).finally(() => (this.hasExited = true));
 
     child.stdout.on('data', (chunk: Buffer) => {
-      if (!this.output) this.isShellWaiting = true;
-      else this.hasPrinted = true;
-      this.output?.stdout(chunk);
+      this.hasPrinted = true;
+      output.stdout(chunk);
     });
     child.stderr.on('data', (chunk: Buffer) => {
       this.stderrTail = Buffer.concat([this.stderrTail, chunk]).subarray(-STDERR_KEPT_BYTES);
-      this.output?.stderr(chunk);
+      output.stderr(chunk);
     });
     this.outputEnded = Promise.allSettled([once(child.stdout, 'close'), once(child.stderr, 'close')]);
     this.leader = namespace
       ? namespaceLeader(child.stdio[3] as Readable).then((pid) => (this.namespaceLeader = pid))
       : Promise.resolve(child.pid);
-  }
-
-  /** @param built Is used if it shows just what this command is to see. Otherwise it is stopped. */
-  static start(spawnable: Spawnable, taskId: string, output: Output, built?: ToolProcess): ToolProcess {
-    const fits = built?.waitingRoot && isStillAsAsked(built.waitingRoot, spawnable);
-    if (!fits) built?.abandon();
-    const process = fits ? built! : new ToolProcess(spawnable, taskId);
-    process.taskId = taskId;
-    process.output = output;
-    if (spawnable.namespace) process.child.stdin.end(spawnable.namespace.script);
-    return process;
-  }
-
-  /** Makes only the namespace. Its shell says when it is there, and waits to be started. */
-  static ahead(spawnable: Spawnable, taskId: string): ToolProcess {
-    const process = new ToolProcess(spawnable, taskId);
-    process.child.stdin.write('echo\n');
-    return process;
-  }
-
-  /** Where its files are seen from outside, once a namespace that was made ahead is ready. */
-  get waitingRoot(): string | undefined {
-    const isReady = this.isShellWaiting && this.namespaceLeader && !this.hasExited;
-    return isReady ? `/proc/${this.namespaceLeader}/root` : undefined;
-  }
-
-  /** Ends a namespace that was made ahead. Its shell exits with its input. */
-  abandon(): void {
-    this.child.stdin.end();
+    void namespace?.script.then((script) => child.stdin.writable && child.stdin.end(script));
   }
 
   get stderr(): string {

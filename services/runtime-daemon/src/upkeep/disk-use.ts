@@ -1,6 +1,6 @@
 import { settlesWithin } from '@retinue/flow';
 import type { DiskInUse } from '@retinue/home';
-import type { Sandbox } from '../machine/sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { ownDirectories } from './own-directories.js';
 import { bytesOf } from './trees.js';
 

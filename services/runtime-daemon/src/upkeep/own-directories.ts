@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { isUUID } from 'class-validator';
 import { ownerOf } from '../launch/run-directory.js';
-import type { Sandbox } from '../machine/sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 
 export interface OwnDirectory {
   conversationId: string;

@@ -3,7 +3,7 @@ import { fieldsOf } from '@retinue/contracts';
 import { TOOLS } from '@retinue/harnesses';
 import { readJsonFile, writeJsonFile, type Profile } from '@retinue/home';
 import { baseEnvironment } from '../machine/environment.js';
-import type { Sandbox } from '../machine/sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { DaemonSettings } from '../settings.js';
 
 /** Keeps only what the daemon reads itself, or would pass to some tool. */

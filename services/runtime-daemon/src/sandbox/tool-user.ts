@@ -1,4 +1,4 @@
-import { existsSync, lchownSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, lchownSync, mkdirSync, statSync, type Stats } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname } from 'node:path';
 import { isRoot, lookUpUser, type SystemUser } from '@retinue/processes';
@@ -35,6 +35,10 @@ export function makeOwnedDirectory(user: ToolUser, path: string): void {
   mkdirSync(path, { mode: 0o700 });
   handOver(user, path);
 }
+
+/** Whether a file's mode lets the user read it. */
+export const mayOpen = (user: ToolUser, { uid, gid, mode }: Stats): boolean =>
+  (mode & (uid === user.uid ? 0o400 : gid === user.gid ? 0o040 : 0o004)) !== 0;
 
 /** The topmost directory above `path` that the user cannot enter, such as root's home. */
 export function closedAncestor(user: ToolUser, path: string): string | undefined {

@@ -1,0 +1,39 @@
+import type { InstalledTool } from '../machine/machine.js';
+import { homeOf } from '../machine/machine-files.js';
+import { forward } from '../sandbox/network/forward.js';
+import { hostOfUrl } from '../sandbox/network/host-rules.js';
+import type { Provision } from '../sandbox/provision.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
+
+/** What a sandbox is built for. */
+export interface Occupant {
+  tool: InstalledTool;
+  /** The conversation's directory, and its working directory within that. */
+  directory: { path: string; work: string };
+  /** The agent's variables, and Retinue's own. */
+  variables: Record<string, string>;
+}
+
+type Provider = (sandbox: RunSandbox, occupant: Occupant) => Provision | Promise<Provision>;
+
+/** The server, and the daemon's own port for checkouts. No agent can set the variables that name them. */
+const retinue: Provider = (sandbox, { variables: { RETINUE_SERVER_URL: server, RETINUE_DAEMON_URL: daemon } }) => {
+  if (!server || !daemon) return {};
+  const hosts = [server, daemon].map(hostOfUrl);
+  if (sandbox.machine.isolation !== 'sandbox-exec') return { hosts };
+  // Under Seatbelt only loopback can be dialled, and `retinue` knows nothing of proxies.
+  return {
+    hosts,
+    env: { RETINUE_SERVER_URL: `${sandbox.door.url}/server` },
+    routes: { server: (request, response, path) => forward(sandbox.reach, request, response, new URL(server + path)) },
+  };
+};
+
+/** These point to sockets that a sandbox does not have. */
+const noSockets: Provider = ({ home }) =>
+  home ? { env: { SSH_AUTH_SOCK: undefined, XDG_RUNTIME_DIR: undefined } } : {};
+
+const toolHome: Provider = (_, { tool }) => ({ writable: [homeOf(tool.descriptor, tool.env)] });
+
+/** Everything that a tool's sandbox is given, in order. A later one sees the earlier ones' changes to the environment. */
+export const PROVIDERS: Provider[] = [(_, { tool }) => tool.programs, retinue, noSockets, toolHome];

@@ -1,0 +1,49 @@
+import type { Layout } from './layout.js';
+import type { PrivateHome } from './private-home.js';
+import type { ToolUser } from './tool-user.js';
+
+export interface Command {
+  command: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+/** A network of the command's own, in which the daemon listens. */
+export interface OwnNetwork {
+  /** On Linux, the words that start a command in it. */
+  enter: string[];
+  /** On macOS, the loopback ports that the command may dial. */
+  ports: number[];
+  /** Resolves when programs can use it. */
+  ready: Promise<unknown>;
+}
+
+/** All that bubblewrap or Seatbelt needs to know. */
+export interface Confinement extends Command {
+  user: ToolUser;
+  layout: Layout;
+  /** The real path of the user's home. */
+  homePlace: string;
+  /** What stands in that place, unless the command has the real home or a temporary one. */
+  home?: PrivateHome;
+  network: OwnNetwork | 'none' | 'machine';
+  emptyFile: string;
+}
+
+export interface Spawnable {
+  command: string[];
+  options: { env: Record<string, string>; cwd: string; uid?: number; gid?: number };
+  /**
+   * The command makes a namespace, writes `{"child-pid": …}` of its first process to descriptor 3, and starts a shell
+   * there. So an agent's variables, such as `LD_PRELOAD`, reach no program that is outside it or is still root.
+   */
+  namespace?: {
+    /** What that shell is to read. It never rejects. */
+    script: Promise<string>;
+  };
+}
+
+export const unconfined = (user: ToolUser, { command, env, cwd }: Command): Spawnable => ({
+  command,
+  options: { env, cwd, ...(user.isOther && { uid: user.uid, gid: user.gid }) },
+});
