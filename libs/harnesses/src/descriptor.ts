@@ -57,6 +57,9 @@ export interface ToolDescriptor {
   /** Exceptions: these mark the daemon as running inside the tool. */
   neverInheritsEnv?: string;
 
+  /** The model endpoints that its settings name. */
+  endpoints?: (machine: MachineFiles) => string[];
+
   home: ToolHome;
   /**
    * How instructions get there. `each-start`: `launch` passes them. `new-session`: it does, but a resumed session

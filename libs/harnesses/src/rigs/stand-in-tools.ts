@@ -12,8 +12,10 @@ const standInFor = (tool: ToolDescriptor, prefix = ''): Rig => ({
   tool,
   source: { standIn: true },
   configure: (url, mcpServers) => ({
-    files: { '.model-url': url, ...(mcpServers && { [`${tool.home.path}/mcp.json`]: { mcpServers } }) },
+    env: { MODEL_BASE_URL: url },
+    files: mcpServers && { [`${tool.home.path}/mcp.json`]: { mcpServers } },
   }),
+  passEnv: 'MODEL_BASE_URL',
   model: `${prefix}large`,
   lists: [`${prefix}small`, `${prefix}large`],
   shell: (command) => ({ call: 'shell', input: { command } }),

@@ -62,6 +62,8 @@ export const codex: ToolDescriptor = {
   serviceTiers: 'per-model',
   ownModels: /^(gpt-|o\d|codex-)/,
   inheritsEnv: 'OPENAI_* AZURE_OPENAI_* CODEX_API_KEY CODEX_CA_CERTIFICATE',
+  endpoints: ({ config }) =>
+    records(Object.values(record(config('config.toml').model_providers))).map(({ base_url }) => string(base_url)),
   home: {
     path: '.codex',
     variable: 'CODEX_HOME',

@@ -1,5 +1,5 @@
 import type { InstalledTool } from '../machine/machine.js';
-import { homeOf } from '../machine/machine-files.js';
+import { homeOf, machineFiles } from '../machine/machine-files.js';
 import { forward } from '../sandbox/network/forward.js';
 import { hostOfUrl } from '../sandbox/network/host-rules.js';
 import type { Provision } from '../sandbox/provision.js';
@@ -35,5 +35,14 @@ const noSockets: Provider = ({ home }) =>
 
 const toolHome: Provider = (_, { tool }) => ({ writable: [homeOf(tool.descriptor, tool.env)] });
 
+/** The model endpoints that the machine's owner has configured. */
+const modelHosts: Provider = ({ machine }, { tool }) => ({
+  hosts: Object.entries(tool.env)
+    .flatMap(([name, value]) => (name.endsWith('_BASE_URL') ? [value] : []))
+    .concat(tool.descriptor.endpoints?.(machineFiles(tool, machine)) ?? [])
+    .filter((url) => URL.canParse(url))
+    .map(hostOfUrl),
+});
+
 /** Everything that a tool's sandbox is given, in order. A later one sees the earlier ones' changes to the environment. */
-export const PROVIDERS: Provider[] = [(_, { tool }) => tool.programs, retinue, noSockets, toolHome];
+export const PROVIDERS: Provider[] = [(_, { tool }) => tool.programs, retinue, noSockets, toolHome, modelHosts];

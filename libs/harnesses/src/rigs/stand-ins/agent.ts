@@ -144,7 +144,7 @@ export class Agent {
   private async askModel(signal?: AbortSignal): Promise<Step> {
     const { cwd, skills } = this.place;
     const system = ['You are a coding agent.', ...(skills ? skillsIn(join(cwd, skills)) : [])].join('\n');
-    const asked = request(`${readFileSync(inHome('.model-url'), 'utf8')}/v1/chat/completions`, {
+    const asked = request(`${process.env.MODEL_BASE_URL}/v1/chat/completions`, {
       method: 'POST',
       signal,
     }).end(
