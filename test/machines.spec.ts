@@ -159,7 +159,7 @@ describe('presence', () => {
 
     bare.installTool('claude', standIns.tool);
     await bare.untilRuntimeIs('online', api);
-    expect(bare.runtime.metadata).toEqual({ version: '2.1.0', isolation: 'bubblewrap' });
+    expect(bare.runtime.metadata).toMatchObject({ version: '2.1.0', isolation: 'bubblewrap' });
   });
 
   it('says when a tool does not start, notices when it does, and runs a shim under its own name', async () => {

@@ -23,7 +23,9 @@ beforeAll(async () => {
     await serve('other.public.test', 80),
     await serve('registry.npmjs.org', 80),
   ];
-  closed = await Promise.all(['localhost', 'machine.test', 'private.test', 'link-local.test'].map((host) => serve(host)));
+  closed = await Promise.all(
+    ['localhost', 'machine.test', 'private.test', 'link-local.test'].map((host) => serve(host)),
+  );
   closed.push(await serve('private.test', 80));
   allowed = await Promise.all(['localhost', 'private.test', 'other.private.test'].map((host) => serve(host)));
 });
@@ -80,6 +82,22 @@ describe.each(ACCOUNTS)("on %s's daemon", (account) => {
     const { printed } = await inRun(api, agent, 'grep CapEff /proc/self/status', ...bound, ...gateway);
     expect(printed[0]).toMatch(/CapEff:\s+0{16}/);
     expect(closed.map(({ visits }) => visits)).toEqual(closed.map(() => 0));
+  });
+
+  it('sends no datagram to the machine, by multicast either', async () => {
+    const heard = [];
+    const listener = createSocket('udp4').on('message', (text) => heard.push(String(text)));
+    await once(listener.bind(0), 'listening');
+    const targets = ['224.0.0.1', '255.255.255.255', TEST_HOSTS['machine.test'], TEST_HOSTS['public.test']];
+    const send = `s.setBroadcast(true); s.setMulticastTTL(9); for (const to of ${JSON.stringify(targets)}) await new Promise((sent) => s.send(to, ${listener.address().port}, to, sent))`;
+    await inRun(
+      api,
+      agent,
+      `node -e 's = dgram.createSocket("udp4").bind(0, "240.1.0.100", async () => { ${send}; setTimeout(() => s.close(), 100) })'`,
+    );
+    await until('the last one', () => heard.includes(targets.at(-1)));
+    listener.close();
+    expect(heard).toEqual([targets.at(-1)]);
   });
 
   it("reaches what the machine's owner allows, at the same address", async () => {

@@ -11,7 +11,8 @@ export const ACCOUNTS = isRoot() ? ['ordinary', 'root'] : ['ordinary'];
  */
 export async function startMachine(stack, { prepare = undefined, ...options } = {}) {
   const machine = stack.addMachine(options);
-  for (const name of 'curl getent touch ln mv stat wc find'.split(' ')) machine.installTool(name, `/usr/bin/${name}`);
+  for (const name of 'curl getent chmod touch ln mv stat wc find'.split(' '))
+    machine.installTool(name, `/usr/bin/${name}`);
   await prepare?.(machine);
   await machine.startDaemon();
   await machine.untilRuntimeIs('online', (options.owner ?? stack.owner).api);

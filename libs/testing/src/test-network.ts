@@ -1,8 +1,8 @@
 /** The network that tests run in. It has only loopback, on which some ranges stand in for other hosts. */
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
-import { hostname } from 'node:os';
+import { hostname, networkInterfaces } from 'node:os';
 import { delimiter } from 'node:path';
 import { isRoot } from '@retinue/processes';
 import { findProgram } from '@retinue/system-packages';
@@ -37,6 +37,7 @@ export function enterTestNetwork(): { command: string[]; env: Record<string, str
     ...Object.entries(TEST_HOSTS).map(([name, address]) =>
       name === 'machine.test' ? `"$0" address add ${address}/32 dev lo` : `"$0" route add local ${address} dev lo`,
     ),
+    '"$0" route add 224.0.0.0/4 dev lo',
     'echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start',
     // Most systems let any user open the tun device. Where this one does not, the tests' own copy of it does.
     ...(isRoot() ? ['{ mount -t tmpfs tun /dev/net && mknod -m 666 /dev/net/tun c 10 200 || true; }'] : []),
@@ -55,7 +56,7 @@ export function enterTestNetwork(): { command: string[]; env: Record<string, str
 
 /** Starts a server as one of those hosts, and returns its port. Outside that network it refuses, as the address could be real. */
 export async function listenAs(host: TestHost, server: Server, port = 0): Promise<number> {
-  const hasOnlyLoopback = readFileSync('/proc/net/route', 'utf8').trim().split('\n').length === 1;
+  const hasOnlyLoopback = Object.keys(networkInterfaces()).join() === 'lo';
   if (!process.env[MARKER] || !hasOnlyLoopback) throw new Error('This needs the network that "npm test" makes.');
   await once(server.listen(port, TEST_HOSTS[host]), 'listening');
   return (server.address() as AddressInfo).port;

@@ -69,7 +69,7 @@ export class Attempts {
   private readonly spent: Usage[] = [];
   private hasStarted = false;
   private warmTokenHash?: string;
-  private readonly notice = (content: string): void => this.transcript.add({ type: 'error', content });
+  private readonly notice = (content: string): void => void this.transcript.add({ type: 'error', content });
 
   constructor(
     private readonly run: Interruptible,

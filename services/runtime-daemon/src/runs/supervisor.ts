@@ -121,7 +121,7 @@ export class Supervisor {
     if (event.type === 'usage') return this.job.onUsage(this.turn.usage);
     if (event.type === 'retry') {
       this.watchdog.retrying(event.reason, event.cause, this.job.patienceMs);
-      return transcript.add({
+      return void transcript.add({
         type: 'error',
         content: `The model request failed (${event.cause}). The tool is trying again.`,
       });
@@ -146,7 +146,9 @@ export class Supervisor {
       this.reached = type === 'tool_use' || this.reached === 'call' ? 'call' : 'message';
       this.watchdog.progressed(this.openCalls.size > 0);
     }
-    transcript.add(message);
+    // Masked first, or a piece of a secret could be repeated as a path.
+    const output = transcript.add(message)?.output;
+    if (output) live.sandbox.explain(output);
     this.job.onMessage(type);
   }
 

@@ -31,10 +31,11 @@ export class Transcript {
     if (added.length > 0) this.masker = new Masker((this.secrets = [...this.secrets, ...added]));
   }
 
-  add(message: MessageBody): void {
+  /** Returns the message as it was stored, unless it is streamed text. */
+  add(message: MessageBody): MessageBody | undefined {
     const { type, content, output, input, tool, call_id, is_error, truncated } = message;
     if (type !== this.held?.type) this.flush();
-    if (type === 'text' || type === 'thinking') return this.stream(type, content ?? '');
+    if (type === 'text' || type === 'thinking') return void this.stream(type, content ?? '');
 
     const body: MessageBody = {
       type,
@@ -54,6 +55,7 @@ export class Transcript {
       body.truncated ||= cleaned.truncated;
     }
     this.store(body);
+    return body;
   }
 
   flush(): void {

@@ -13,21 +13,21 @@ function mountArguments({ kind, source, place, isDirectory }: Mount, emptyFile: 
   if (kind === 'temporary') return ['--perms', '1777', '--tmpfs', place];
   if (!source) return isDirectory ? ['--tmpfs', place] : ['--ro-bind', emptyFile, place];
   // Whoever is given the whole machine, or a device, needs the devices to work.
-  if (source === '/' || source.startsWith('/dev/'))
-    return kind === 'writable' || source !== '/' ? ['--dev-bind', source, place] : ['--ro-bind', source, place];
+  if (source.startsWith('/dev/') || (source === '/' && kind === 'writable')) return ['--dev-bind', source, place];
   return [kind === 'writable' ? '--bind' : '--ro-bind', source, place];
 }
 
 function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }: Confinement): string[] {
   const made = new Set<string>();
   /** Bubblewrap follows links while it makes a mount point, so in a home that runs can write the daemon makes it first. */
-  const parentsOf = (place: string, holder: Mount | undefined): string[] => {
-    if (showsTheMachine(holder) || (home && holder?.place === homePlace)) return [];
-    // A parent that bubblewrap makes on its own has mode 700.
-    const parents = directoriesBetween(holder?.place ?? '/', place).filter((parent) => !made.has(parent));
-    return parents.flatMap((parent) => (made.add(parent), ['--dir', parent]));
-  };
   const isInHome = (holder: Mount | undefined): boolean => home !== undefined && holder?.place === homePlace;
+  /** A parent that bubblewrap makes on its own has mode 700. */
+  const parentsOf = (place: string, holder: Mount | undefined): string[] => {
+    if (showsTheMachine(holder) || isInHome(holder)) return [];
+    const parents = directoriesBetween(holder?.place ?? '/', place).filter((parent) => !made.has(parent));
+    for (const parent of parents) made.add(parent);
+    return parents.flatMap((parent) => ['--dir', parent]);
+  };
 
   const [root, others] = mounts[0]?.place === '/' ? [mounts[0], mounts.slice(1)] : [undefined, mounts];
   const hasDevices = root?.kind === 'writable';
@@ -55,14 +55,16 @@ function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }
 }
 
 export function bubblewrap(confinement: Confinement): Spawnable {
-  const { command, env, cwd, user, network } = confinement;
+  const { command, env, cwd, user, network, filterFile } = confinement;
   const bwrap = sandboxProgram('bwrap');
   const own = typeof network === 'object' ? network : undefined;
   const script = scriptFor(command, env);
   return {
     command: [
+      ...(filterFile ? ['/bin/sh', '-c', 'exec "$@" 5< "$0"', filterFile] : []),
       ...(own?.enter ?? []),
       bwrap.path,
+      ...(filterFile ? ['--seccomp', '5'] : []),
       ...words('--unshare-pid --unshare-ipc --die-with-parent --new-session --info-fd 3'),
       ...(network === 'none' ? ['--unshare-net'] : []),
       // Whoever enters the network is root there. A user namespace within that one has no say over its routes.

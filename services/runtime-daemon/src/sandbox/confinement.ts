@@ -28,9 +28,13 @@ export interface Confinement extends Command {
   home?: PrivateHome;
   network: OwnNetwork | 'none' | 'machine';
   emptyFile: string;
+  /** The file of the seccomp filter, if there is one for this processor. */
+  filterFile?: string;
 }
 
 export interface Spawnable {
+  /** What it sees, if it is isolated. */
+  layout?: Layout;
   command: string[];
   options: { env: Record<string, string>; cwd: string; uid?: number; gid?: number };
   /**

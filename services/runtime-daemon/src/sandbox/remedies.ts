@@ -7,7 +7,7 @@ const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'
 const WAY_OUT = 'Or, to let tools reach all that the daemon can, start it with --isolation none.';
 
 /** AppArmor knows a program by its path, so the profile names the copy that is in use, which may be an unpacked one. */
-export function appArmorCommands(bwrap: string): string {
+function appArmorCommands(bwrap: string): string {
   const file = '/etc/apparmor.d/retinue-bwrap';
   const profile = `abi <abi/4.0>, profile retinue-bwrap "${bwrap}" flags=(unconfined) { userns, }`;
   return `echo '${profile}' | sudo tee ${file} && sudo apparmor_parser -r ${file}`;

@@ -1,11 +1,13 @@
 import type { RunSetup, SandboxPolicy } from '@retinue/contracts';
 import type { Command, OwnNetwork, Spawnable } from './confinement.js';
+import type { Layout } from './layout.js';
 import { Door } from './network/door.js';
 import { RunNetwork } from './network/run-network.js';
 import { Reach } from './network/reach.js';
 import { allowedFiles } from './policy.js';
 import { PrivateHome } from './private-home.js';
 import { sumOfFiles, type Provision } from './provision.js';
+import { refusalHints } from './refusal-hints.js';
 import type { Sandbox } from './sandbox.js';
 
 const MAX_NOTICES = 20;
@@ -40,6 +42,7 @@ export class RunSandbox {
   private readonly provisions: Provision[] = [];
   private readonly network?: RunNetwork;
   private readonly temporary: string;
+  private layout?: Layout;
   private current?: Serving;
   private readonly noticed = new Set<string>();
 
@@ -100,7 +103,7 @@ export class RunSandbox {
     home?.directory('');
     const network: OwnNetwork | 'machine' = (await this.network?.open()) ?? 'machine';
     const tmp = home && machine.isolation === 'bubblewrap' ? '/tmp' : temporary;
-    return machine.confine({
+    const spawnable = machine.confine({
       ...sumOfFiles([...provisions, { writable: [temporary] }]),
       command,
       // Some tools believe PWD over the directory that they are in.
@@ -111,6 +114,17 @@ export class RunSandbox {
       network,
       isTrusted: !home,
     });
+    this.layout = spawnable.layout;
+    return spawnable;
+  }
+
+  /** Says which flag allows what a command in here was refused, as far as its output shows. */
+  explain(output: string): void {
+    const { layout, home, machine, current } = this;
+    if (!layout || !home) return;
+    const isOwners = current?.setup?.machine_owners.run ?? false;
+    const sight = { layout, homePlace: machine.homePlace, unallowable: machine.hidden, isOwners };
+    for (const hint of refusalHints(output, sight)) this.notice(hint);
   }
 
   /** Says each thing once a turn, and only so many things. */

@@ -49,7 +49,7 @@ export class Sandbox {
   /** Why programs that ignore proxy settings cannot reach every public port, if they cannot. */
   opaqueNetwork?: string;
   /** Retinue's own directories, which no run sees. */
-  private readonly hidden: string[];
+  readonly hidden: string[];
   private readonly readable: string[];
   private readonly system: SystemFiles;
 
@@ -135,8 +135,9 @@ export class Sandbox {
           ]),
           [homePlace, '/tmp'],
         );
-    const confinement = { ...confined, user, layout, homePlace, network, emptyFile: system.emptyFile };
-    return isolation === 'sandbox-exec' ? seatbelt(confinement) : bubblewrap(confinement);
+    const { emptyFile, filterFile } = system;
+    const confinement = { ...confined, user, layout, homePlace, network, emptyFile, filterFile };
+    return { ...(isolation === 'sandbox-exec' ? seatbelt(confinement) : bubblewrap(confinement)), layout };
   }
 
   /** Whether the tools' user may read this file, wherever its links lead, and it is not Retinue's own. */

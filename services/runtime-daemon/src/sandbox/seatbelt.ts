@@ -32,7 +32,7 @@ function networkRules({ network, layout }: Confinement): string[] {
 }
 
 /** A later rule wins, so what stands in for a hidden path comes after the rules that hide. */
-export function seatbeltProfile(confinement: Confinement): string {
+function seatbeltProfile(confinement: Confinement): string {
   const { mounts } = confinement.layout;
   const isMoved = ({ source, place }: Mount): boolean => source !== undefined && source !== place;
   const ancestors = confinement.cwd.split('/').map((_, index, parts) => parts.slice(0, index).join('/') || '/');

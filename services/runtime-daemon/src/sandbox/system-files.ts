@@ -7,6 +7,7 @@ import { privateDirectory } from '@retinue/home';
 import { RESOLVER_ADDRESS } from './network/addresses.js';
 import { follow, lstatIfThere } from './paths.js';
 import type { Files, View } from './provision.js';
+import { systemCallFilter } from './system-calls.js';
 import { mayOpen, type ToolUser } from './tool-user.js';
 
 const LINUX = words(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /run/current-system /gnu/store
@@ -36,6 +37,7 @@ export class SystemFiles {
   readonly files: Files;
   /** Stands in for each hidden file. */
   readonly emptyFile: string;
+  readonly filterFile?: string;
 
   /** @param directory The daemon's own, for the files that replace some of the machine's. */
   constructor(
@@ -44,6 +46,8 @@ export class SystemFiles {
   ) {
     const isLinux = process.platform === 'linux';
     this.emptyFile = this.keep('empty', '');
+    const filter = isLinux && systemCallFilter();
+    if (filter) this.filterFile = this.keep('system-calls', filter);
     this.files = {
       readable: (isLinux ? LINUX : MACOS).filter((path) => existsSync(path)),
       hidden: [...DATA.filter((path) => existsSync(path)), ...privateEntriesIn(follow('/etc')!.real, user)],
@@ -72,9 +76,9 @@ export class SystemFiles {
   }
 
   /** A sandbox that is running sees the file, so it is written only if it differs. */
-  private keep(name: string, content: string): string {
+  private keep(name: string, content: string | Buffer): string {
     const path = join(this.directory, name);
-    if (existsSync(path) && readFileSync(path, 'utf8') === content) return path;
+    if (existsSync(path) && readFileSync(path).equals(Buffer.from(content))) return path;
     privateDirectory(this.directory);
     writeFileSync(path, content);
     chmodSync(path, 0o644);

@@ -14,6 +14,7 @@ import { closedRanges, RESOLVER_ADDRESS, SLIRP_NETWORK, STAND_IN_NETWORK } from 
 import type { Endpoint } from './host-rules.js';
 
 const START_MS = 30_000;
+const ADDRESS_CHECK_MS = 2_000;
 
 export interface NetworkPlan {
   /** Where the daemon listens in there. */
@@ -26,11 +27,15 @@ export interface NetworkPlan {
   onResolver: (socket: Datagrams) => void;
 }
 
-function routesOf({ local, routed }: NetworkPlan): string {
+const closing = (ranges: string[]): string[] => ranges.map((range) => `route replace unreachable ${range}`);
+
+function routesOf({ local, routed }: NetworkPlan, closed: string[]): string {
   return [
+    ...closing(closed),
     `address add ${STAND_IN_NETWORK}.1/16 dev lo`,
-    ...closedRanges(routed ?? []).map((range) => `route add unreachable ${range}`),
     ...local.map((address) => `route replace local ${address} dev lo`),
+    // A socket that is bound to the interface sends multicast whatever the routes say, and the machine would hear it.
+    ...(routed ? ['xfrm policy add dst 224.0.0.0/4 dir out action block'] : []),
     '',
   ].join('\n');
 }
@@ -43,6 +48,7 @@ export class NetworkNamespace implements OwnNetwork {
   readonly ports = [];
   enter: string[] = [];
   ready!: Promise<unknown>;
+  private watch?: NodeJS.Timeout;
   private descriptors: number[] = [];
   private readonly stopping = new AbortController();
   private readonly ended: Promise<unknown>[] = [];
@@ -60,6 +66,7 @@ export class NetworkNamespace implements OwnNetwork {
   }
 
   async close(): Promise<void> {
+    clearInterval(this.watch);
     this.stopping.abort();
     await Promise.all(this.ended);
     for (const descriptor of this.descriptors.splice(0)) closeSync(descriptor);
@@ -67,6 +74,7 @@ export class NetworkNamespace implements OwnNetwork {
 
   private async build(plan: NetworkPlan): Promise<void> {
     const [bwrap, ip, nsenter] = [sandboxProgram('bwrap'), sandboxProgram('ip'), sandboxProgram('nsenter')];
+    const closed = closedRanges(plan.routed ?? []);
     const listener = [process.execPath, join(programsDirectory(), 'listener.cjs'), RESOLVER_ADDRESS];
     const maker = execa(
       bwrap.path,
@@ -81,7 +89,7 @@ export class NetworkNamespace implements OwnNetwork {
         env: {
           LD_LIBRARY_PATH: [bwrap, ip].flatMap(({ env }) => env.LD_LIBRARY_PATH ?? []).join(delimiter) || undefined,
         },
-        input: routesOf(plan),
+        input: routesOf(plan, closed),
         ipc: true,
         serialization: 'json',
         timeout: START_MS,
@@ -117,6 +125,20 @@ export class NetworkNamespace implements OwnNetwork {
     this.enter = [nsenter.path, ...(user ? [`--user=${user}`, '--preserve-credentials'] : []), `--net=${net}`];
     this.ready = Promise.all([Promise.race([listening, failed]), plan.routed && this.carryPackets(net!, user)]);
     this.ready.catch(() => undefined);
+    if (plan.routed) this.closeNewAddresses(plan.routed, closed);
+  }
+
+  /** The machine can gain a public address while a run goes on, as a laptop does on another network. */
+  private closeNewAddresses(routed: string[], atStart: string[]): void {
+    const closed = new Set(atStart);
+    this.watch = setInterval(() => {
+      const added = closedRanges(routed).filter((range) => !closed.has(range));
+      if (added.length === 0) return;
+      const { path, env } = sandboxProgram('ip');
+      const [file, ...args] = [...this.enter, path, '-batch', '-'];
+      const done = execa(file, args, { ...this.options(), env, input: `${closing(added).join('\n')}\n` });
+      this.ended.push(done.then(({ failed }) => failed || added.forEach((range) => closed.add(range))));
+    }, ADDRESS_CHECK_MS).unref();
   }
 
   /** It ends when the daemon's end of descriptor 4 closes, so it does not outlive a daemon that is killed. */
