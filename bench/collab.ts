@@ -3,7 +3,7 @@ import { allPages } from '@retinue/client';
 import { addComment, createIssue, listComments, runAgent, type Agent } from '@retinue/contracts';
 import { ended, GrpcClient, until, type Stack, type TestMachine } from '@retinue/testing';
 import { timedCli } from './cli.js';
-import { installQuickTool, next, prompt } from './quick-tool.js';
+import { next, prompt, startQuickMachine } from './quick-tool.js';
 import { now, percentile, printHeader, printLatency, printRow, sample, timed } from './report.js';
 
 const SAMPLES = 200;
@@ -187,7 +187,7 @@ async function benchLists(stack: Stack): Promise<void> {
 }
 
 export async function benchCollab(stack: Stack): Promise<void> {
-  const machine = await stack.startDaemon({ tool: await installQuickTool(stack) });
+  const machine = await startQuickMachine(stack);
   const agent = await stack.addAgent(machine, { instructions: 'Review carefully. '.repeat(100) });
   await benchTriggers(stack, agent);
   await benchComments(stack, machine, agent);

@@ -2,7 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { getAgent } from '@retinue/contracts';
 import { GrpcClient, type Stack } from '@retinue/testing';
-import { AGENT_SETTINGS, installQuickTool, prompt } from './quick-tool.js';
+import { AGENT_SETTINGS, prompt, startQuickMachine } from './quick-tool.js';
 import { concurrently, percentile, printHeader, printRow, sample, timed } from './report.js';
 import { cpuDuring, redisUse, residentMb, sum } from './resources.js';
 import { cancelToGone, outputOfTwenty, triggerToStart } from './run-latencies.js';
@@ -31,10 +31,7 @@ async function addHistory(stack: Stack, agentIds: string[]): Promise<void> {
 
 export async function benchFleet(stack: Stack): Promise<void> {
   const { api, token, workspaceId: workspace_id } = stack.owner;
-  const machine = await stack.startDaemon({
-    tool: await installQuickTool(stack),
-    env: { RETINUE_DAEMON_MAX_CONCURRENT_TASKS: '21' },
-  });
+  const machine = await startQuickMachine(stack, { RETINUE_DAEMON_MAX_CONCURRENT_TASKS: '21' });
   const { id: agent_id } = await stack.addAgent(machine, { ...AGENT_SETTINGS, max_concurrent_tasks: 20 });
   const [target, grpc] = [overRest(stack, agent_id), new GrpcClient(stack.grpcAddress)];
   const read = (call: () => Promise<unknown>) => () => sample(200, () => timed(call));

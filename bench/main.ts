@@ -14,6 +14,7 @@ import { benchLoad } from './load.js';
 import { benchOperations } from './operations.js';
 import { benchRealTool } from './real-tool.js';
 import { benchRuns } from './runs.js';
+import { benchSandbox } from './sandbox.js';
 import { benchSoak } from './soak.js';
 import { benchSpawning } from './spawning.js';
 import { benchStartUp } from './start-up.js';
@@ -23,6 +24,7 @@ import { LOOPBACK_FETCHES } from './sweep/fill.js';
 
 const PARTS = {
   runs: benchRuns,
+  sandbox: benchSandbox,
   spawning: benchSpawning,
   load: benchLoad,
   fleet: benchFleet,

@@ -3,7 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { chmodSync, copyFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import type { Stack } from '@retinue/testing';
+import type { Env, Stack, TestMachine } from '@retinue/testing';
 import { now } from './report.js';
 
 export const AGENT_SETTINGS = {
@@ -30,4 +30,11 @@ export async function installQuickTool(stack: Stack): Promise<string> {
   copyFileSync('bench/quick-tool.sh', tool);
   chmodSync(tool, 0o755);
   return tool;
+}
+
+/** A daemon with that tool, whose runs may report to the listener. */
+export async function startQuickMachine(stack: Stack, env: Env = {}): Promise<TestMachine> {
+  const tool = await installQuickTool(stack);
+  const RETINUE_DAEMON_ALLOW_HOSTS = `127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  return stack.startDaemon({ tool, env: { RETINUE_DAEMON_ALLOW_HOSTS, ...env } });
 }

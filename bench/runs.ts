@@ -1,6 +1,6 @@
 /** The run path on one real daemon, beside the floor. */
 import type { Stack } from '@retinue/testing';
-import { AGENT_SETTINGS, installQuickTool, next, prompt } from './quick-tool.js';
+import { AGENT_SETTINGS, installQuickTool, next, prompt, startQuickMachine } from './quick-tool.js';
 import { now, printHeader, printLatency, sample, withWarmUp } from './report.js';
 import { cpuDuring, sum } from './resources.js';
 import { cancelToGone, outputOfTwenty, outputToClient, triggerToStart } from './run-latencies.js';
@@ -12,7 +12,7 @@ type Measure = (target: Target) => Promise<number[]>;
 
 export async function benchRuns(stack: Stack): Promise<void> {
   const tool = await installQuickTool(stack);
-  const machine = await stack.startDaemon({ tool });
+  const machine = await startQuickMachine(stack);
   const cpuMs = async (work: () => Promise<unknown>) => sum(await cpuDuring(stack, work, [machine.daemon!.pid]));
 
   const agent = await stack.addAgent(machine, { ...AGENT_SETTINGS, max_concurrent_tasks: 20 });
@@ -54,11 +54,6 @@ export async function benchRuns(stack: Stack): Promise<void> {
     await compare('The same with 64 KiB messages', (target) => outputToClient(target, 64 * KIB, 100), Number);
     await compare('The same with 20 runs streaming', outputOfTwenty, Number);
     await compare('Cancel to process tree gone', cancelToGone);
-
-    const unready = await stack.startDaemon({ tool, env: { RETINUE_DAEMON_WARM_FOR: '0' } });
-    const target = overRest(stack, (await stack.addAgent(unready, AGENT_SETTINGS)).id);
-    const base = await triggerToStart(floor);
-    printLatency('Trigger with no sandbox waiting, REST', await triggerToStart(target), base, '');
   } finally {
     await floor.stop();
   }

@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Stack } from '@retinue/testing';
 import { execa } from 'execa';
 import { runToEnd } from './load.js';
-import { AGENT_SETTINGS, installQuickTool, prompt } from './quick-tool.js';
+import { AGENT_SETTINGS, prompt, startQuickMachine } from './quick-tool.js';
 import { now, printHeader, printRow } from './report.js';
 import { descriptorsOf, redisUse, residentMb } from './resources.js';
 import { drain } from './run-latencies.js';
@@ -20,9 +20,9 @@ const kilobytesIn = async (directory: string): Promise<number> =>
 
 export async function benchSoak(stack: Stack): Promise<void> {
   const { api } = stack.owner;
-  const machine = await stack.startDaemon({
-    tool: await installQuickTool(stack),
-    env: { RETINUE_DAEMON_KEEP_IDLE_FOR: '1m', RETINUE_DAEMON_SWEEP_INTERVAL: '20s' },
+  const machine = await startQuickMachine(stack, {
+    RETINUE_DAEMON_KEEP_IDLE_FOR: '1m',
+    RETINUE_DAEMON_SWEEP_INTERVAL: '20s',
   });
   const fleet = await simulateFleet(stack, 10, 20);
   const simulated = await Promise.all(

@@ -1,6 +1,6 @@
 /** Whole runs on one real daemon, beside the floor. */
 import type { Stack } from '@retinue/testing';
-import { AGENT_SETTINGS, installQuickTool, prompt } from './quick-tool.js';
+import { AGENT_SETTINGS, installQuickTool, prompt, startQuickMachine } from './quick-tool.js';
 import { concurrently, printHeader, printRow, timed } from './report.js';
 import { CPU_USERS, cpuDuring, residentMb } from './resources.js';
 import { drain } from './run-latencies.js';
@@ -19,7 +19,7 @@ async function runsPerSecond(targets: Target[], count: number): Promise<number> 
 
 export async function benchSpawning(stack: Stack): Promise<void> {
   const tool = await installQuickTool(stack);
-  const machine = await stack.startDaemon({ tool });
+  const machine = await startQuickMachine(stack);
   const agents = await Promise.all(Array.from({ length: 4 }, () => stack.addAgent(machine, AGENT_SETTINGS)));
   const targets = agents.map(({ id }) => overRest(stack, id));
 

@@ -20,7 +20,7 @@ beforeAll(async () => {
   [claude, codex, standIn] = await Promise.all([
     stack.startDaemon({ model }),
     stack.startDaemon({ model, provider: 'codex' }),
-    stack.startDaemon(),
+    stack.startDaemon({ env: { RETINUE_DAEMON_ALLOW_HOSTS: new URL(remote.url).host } }),
   ]);
   skill = await api.createSkill({ name: 'Review notes', description: 'How to review.', content: 'Be kind.' });
 });
@@ -127,6 +127,12 @@ it("tells working servers from broken ones, in the run's sandbox, with secrets m
   expect(record).toMatchObject({ actor_id: stack.owner.id, details: { runtime_id: standIn.runtime.id } });
   expect(record.details.variables.toSorted()).toEqual(['REMOTE_KEY', 'SERVICE_KEY']);
   expect(stdout + stack.logs()).not.toContain(secret);
+});
+
+it("says which flag lets a run reach an MCP server on the machine's loopback", async () => {
+  const { findings } = await check(claude, withServers({ local: { type: 'http', url: remote.url } }));
+  expect(verdictsOf({ findings })).toMatchObject({ 'mcp_server local': 'failed' });
+  expect(named({ findings }, 'Sandbox').detail).toContain(`--allow-host ${new URL(remote.url).host}`);
 });
 
 it("asks a brokered server from the server, keeps the check's token from it, and records a library server's delivery", async () => {

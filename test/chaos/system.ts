@@ -159,6 +159,7 @@ export class System {
       CHAOS_JOURNAL: this.journal,
       CHAOS_MACHINE: name,
       RETINUE_DAEMON_PASS_ENV: 'CHAOS_*',
+      RETINUE_DAEMON_ALLOW_PATHS: `${this.journal}:rw`,
       RETINUE_DAEMON_MAX_CONCURRENT_TASKS: String(MACHINE_CAP),
       RETINUE_DAEMON_HEARTBEAT_INTERVAL: '1s',
       // The tool serves one turn.

@@ -70,6 +70,7 @@ describe.each(ACCOUNTS)("on %s's daemon", (account) => {
     expect(printed.join('\n')).not.toContain('hello');
     expect(closed.map(({ visits }) => visits)).toEqual(closed.map(() => 0));
     expect(notices).toContainEqual(expect.stringContaining(`--allow-host private.test:${closed[2].port}`));
+    expect(notices).toContainEqual(expect.stringContaining(`--allow-host localhost:${closed[0].port}`));
   });
 
   it('cannot give itself a route, or send past its routes', async () => {

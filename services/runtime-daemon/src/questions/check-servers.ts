@@ -49,6 +49,7 @@ export async function checkServers(order: Order, deadline: number): Promise<Find
   try {
     const own = { ...order, directory, processId };
     sandbox = await directory.enclose(own);
+    for (const { url } of Object.values(servers)) if (url) sandbox.expectToReach(url);
     const spawnable = await sandbox.confine(commandIn(sandbox, own, [process.execPath, programPath('mcp-probe')]));
     const probe = new ToolProcess(spawnable, processId, {
       stdout: (chunk) => lines.push(chunk),

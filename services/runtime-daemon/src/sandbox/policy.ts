@@ -57,12 +57,9 @@ export function readAllowances(settings: DaemonSettings, own: string[]): Allowan
 }
 
 /** The run's own home lies where the real one does, so to allow that one is to allow each thing in it. */
-export function allowedFiles(
-  { machine_paths = [] }: SandboxPolicy,
-  home: string,
-): Required<Pick<Files, 'readable' | 'writable'>> {
+export function allowedFiles(paths: string[], home: string): Required<Pick<Files, 'readable' | 'writable'>> {
   const pathsThat = (areWritable: boolean): string[] =>
-    machine_paths
+    paths
       .map(splitPath)
       .filter(({ isWritable }) => isWritable === areWritable)
       .flatMap(({ path }) =>

@@ -1,9 +1,11 @@
 import type { RunSetup, SandboxPolicy } from '@retinue/contracts';
 import type { Command, OwnNetwork, Spawnable } from './confinement.js';
 import type { Layout } from './layout.js';
+import { isLoopback } from './network/addresses.js';
+import { describeRule, endpointOf } from './network/host-rules.js';
 import { Door } from './network/door.js';
 import { RunNetwork } from './network/run-network.js';
-import { Reach } from './network/reach.js';
+import { privateHostNotice, Reach } from './network/reach.js';
 import { allowedFiles } from './policy.js';
 import { PrivateHome } from './private-home.js';
 import { sumOfFiles, type Provision } from './provision.js';
@@ -65,7 +67,10 @@ export class RunSandbox {
   static async open(machine: Sandbox, order: SandboxOrder): Promise<RunSandbox> {
     const sandbox = new RunSandbox(machine, order);
     if (sandbox.isIsolated && !sandbox.network?.isNamespace) await sandbox.door.listenOnMachine();
-    sandbox.provide({ ...allowedFiles(order.policy, machine.homePlace), env: sandbox.network?.proxyVariables() });
+    sandbox.provide({
+      ...allowedFiles(machine.allowances.paths, machine.homePlace),
+      env: sandbox.network?.proxyVariables(),
+    });
     return sandbox;
   }
 
@@ -125,6 +130,14 @@ export class RunSandbox {
     const isOwners = current?.setup?.machine_owners.run ?? false;
     const sight = { layout, homePlace: machine.homePlace, unallowable: machine.hidden, isOwners };
     for (const hint of refusalHints(output, sight)) this.notice(hint);
+  }
+
+  /** An address on loopback means the run's own, where the daemon never hears of a connection. So that is said beforehand. */
+  expectToReach(url: string): void {
+    const endpoint = URL.canParse(url) ? endpointOf(new URL(url)) : undefined;
+    if (!this.network || !endpoint || !isLoopback(endpoint.host)) return;
+    const isAllowed = this.reach.granted.some(({ host, port }) => isLoopback(host) && port === endpoint.port);
+    if (!isAllowed) this.notice(privateHostNotice(describeRule(endpoint)));
   }
 
   /** Says each thing once a turn, and only so many things. */

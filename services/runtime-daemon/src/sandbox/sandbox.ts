@@ -9,7 +9,7 @@ import { unconfined, type Command, type Confinement, type Spawnable } from './co
 import { layoutOf } from './layout.js';
 import { tryNetwork } from './network/namespace.js';
 import { follow, isWithin } from './paths.js';
-import { policyFor, readAllowances, type Allowances, type PolicyOrder } from './policy.js';
+import { allowedFiles, policyFor, readAllowances, type Allowances, type PolicyOrder } from './policy.js';
 import { sumOfFiles, type Files } from './provision.js';
 import { remedyFor } from './remedies.js';
 import { seatbelt } from './seatbelt.js';
@@ -156,7 +156,9 @@ export class Sandbox {
     { isolation, timeoutMs = PROBE_TIMEOUT_MS }: { isolation?: Isolation; timeoutMs?: number } = {},
   ): Promise<{ output: string; failure?: string }> {
     try {
-      return { output: await outputOf(this.confine({ ...what, cwd: '/' }, isolation), timeoutMs) };
+      // A tool's wrapper may need what the owner allows.
+      const files = sumOfFiles([what, allowedFiles(this.allowances.paths, this.homePlace)]);
+      return { output: await outputOf(this.confine({ ...what, ...files, cwd: '/' }, isolation), timeoutMs) };
     } catch (error) {
       const { stderr, message } = error as Error & { stderr?: string };
       return { output: '', failure: (stderr || message).slice(0, 300) };

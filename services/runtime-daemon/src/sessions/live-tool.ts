@@ -70,6 +70,7 @@ export class LiveTool {
     try {
       sandbox = await order.directory.enclose(order);
       const { run, command } = await prepareLaunch(order, placed, sandbox);
+      for (const { url } of Object.values(order.mcp?.given ?? {})) if (url) sandbox.expectToReach(url);
       const driver = await order.tool.descriptor.protocol.connect(
         {
           send: (message) => live.process.send(`${JSON.stringify(message)}\n`),
