@@ -199,6 +199,8 @@ services:
     tmpfs: ['/tmp:exec,mode=1777']
     # bubblewrap makes namespaces, mounts, and a /proc of its own for each run. The engine's defaults forbid one each.
     security_opt: [no-new-privileges:true, seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    # With it a run's programs reach the internet by any protocol, and not only through the daemon's proxy.
+    devices: ['/dev/net/tun:/dev/net/tun']
     healthcheck: *readiness
     # The drain, and 30 s to report.
     stop_grace_period: 10m30s

@@ -16,9 +16,11 @@ RUN chmod +x dist/cli.js && ln -s /app/dist/cli.js /usr/local/bin/retinue
 ENV RETINUE_PROBE_HOST=0.0.0.0 RETINUE_PROBE_PORT=9464
 
 # A cloud runtime. Add your own toolchains in an image that starts from this one.
+# The first four packages build each run's sandbox. The daemon itself uses git, with LFS and SSH.
 FROM programs AS daemon
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git openssh-client procps ripgrep \
+  && apt-get install -y --no-install-recommends \
+    bubblewrap iproute2 slirp4netns util-linux ca-certificates curl git git-lfs openssh-client procps ripgrep \
   && rm -rf /var/lib/apt/lists/*
 ARG TOOLS="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4"
 RUN npm install --global --cache /tmp/npm $TOOLS && rm -rf /tmp/npm

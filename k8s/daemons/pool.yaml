@@ -28,7 +28,7 @@ spec:
         runAsUser: 1000
         runAsGroup: 1000
         fsGroup: 1000
-        # Otherwise each start would open the machine's credential and agents' SSH keys to the group.
+        # Otherwise each start would open the machine's credential and SSH keys to the group.
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: { type: RuntimeDefault }
       initContainers:
@@ -77,6 +77,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: { cpu: '1', memory: 4Gi }
+            # One run may hold half of this. For a tun device, add a device plugin's resource; see docs/deploying.md.
             limits: { memory: 8Gi }
           securityContext:
             allowPrivilegeEscalation: false

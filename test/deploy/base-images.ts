@@ -1,7 +1,8 @@
 /** Stand-ins for the public images, which cannot be pulled: this machine's libraries, and only the programs named here. */
-import { realpathSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { findProgram, sibling, type Program } from '@retinue/system-packages';
+import { findProgram, sibling, type Program, type SandboxProgram } from '@retinue/system-packages';
+import { cached } from '@retinue/testing/paths';
 import which from 'which';
 
 export interface Image {
@@ -20,12 +21,33 @@ export interface Image {
 
 export const USERS: Record<string, number> = { root: 0, postgres: 999, redis: 999, node: 1000 };
 
-const UTILITIES = 'sh bash env cat cp ls id grep sed tr head find mkdir rm ln chmod chown touch uname dirname getent';
+const UTILITIES =
+  'sh bash env cat cp ls id grep sed tr head find mkdir rm ln chmod chown touch uname dirname getent nice';
 const PATH = '/usr/local/bin:/usr/bin:/bin';
 
+const SANDBOX_PACKAGES: Record<string, SandboxProgram> = {
+  bubblewrap: 'bwrap',
+  iproute2: 'ip',
+  slirp4netns: 'slirp4netns',
+  'util-linux': 'nsenter',
+};
+
+/** A program that this machine has only unpacked is started by a script, which leads it to its libraries. */
+function asInstalled(name: SandboxProgram, { needs }: Image): string {
+  const program = findProgram(name)!;
+  if (librariesOf(program).length === 0) return program.path;
+  const script = cached('deploy', name);
+  needs.push(program.path, ...librariesOf(program));
+  writeFileSync(script, `#!/bin/sh\nLD_LIBRARY_PATH='${program.env.LD_LIBRARY_PATH}' exec '${program.path}' "$@"\n`, {
+    mode: 0o755,
+  });
+  return script;
+}
+
 /** What a Debian package adds, of that which a run in these tests uses. */
-export function programsOfPackage(name: string): Record<string, string> {
-  if (name === 'bubblewrap') return { bwrap: findProgram('bwrap')!.path };
+export function programsOfPackage(name: string, into: Image): Record<string, string> {
+  const ofSandbox = SANDBOX_PACKAGES[name];
+  if (ofSandbox) return { [ofSandbox]: asInstalled(ofSandbox, into) };
   if (name.startsWith('postgresql-client'))
     return Object.fromEntries(
       ['pg_dump', 'pg_restore'].map((one) => [one, sibling(findProgram('postgres')!, one).path]),

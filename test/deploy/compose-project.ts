@@ -16,6 +16,7 @@ interface Service {
   networks?: Record<string, unknown>;
   volumes?: { source: string; target: string; read_only?: boolean }[];
   tmpfs?: string[];
+  devices?: { source: string }[];
   security_opt?: string[];
   healthcheck?: { test: string[] };
   depends_on?: Record<string, unknown>;
@@ -118,6 +119,7 @@ export class ComposeProject {
         })),
         ...tmpfs.map((entry) => ({ source: directoryOf(), target: entry.split(':')[0]! })),
       ],
+      devices: service.devices?.map(({ source }) => source),
       unmaskedProc: service.security_opt?.includes('systempaths=unconfined'),
     };
   }

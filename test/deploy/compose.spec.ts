@@ -61,7 +61,7 @@ it('starts from nothing, serves the console, and completes a run that cannot fin
   const runtime = await laptop.onlineClaudeOf('compose');
   const task = await laptop.searchFromRun(internet.model, runtime, token);
 
-  expect(runtime.runtime_mode).toBe('cloud');
+  expect(runtime).toMatchObject({ runtime_mode: 'cloud', metadata: { sandbox: { transparent_network: true } } });
   expect(task).toMatchObject({ ...SEARCHED_IN_VAIN, found: expect.stringMatching(SEARCHED_IN_VAIN.found) });
   await until(
     'the run to be audited',

@@ -32,6 +32,7 @@ export interface ContainerSpec {
   mounts?: Mount[];
   /** Engines cover parts of /proc unless told not to, and the kernel then refuses to mount another. */
   unmaskedProc?: boolean;
+  devices?: string[];
 }
 
 export const scratch = mkdtempSync(join(tmpdir(), 'retinue-deploy-'));
@@ -47,6 +48,7 @@ function commandLine(spec: ContainerSpec, image: Image): string[] {
   const uid = String(USERS[user] ?? user);
   const etc = directoryOf({
     hosts: [['localhost', '127.0.0.1'], ...spec.names].map(([name, address]) => `${address} ${name}\n`).join(''),
+    'resolv.conf': 'nameserver 127.0.0.1\n',
     passwd: Object.entries(USERS)
       .map(([name, id]) => `${name}:x:${id}:${id}::/home/${name}:/bin/bash\n`)
       .join(''),
@@ -61,6 +63,7 @@ function commandLine(spec: ContainerSpec, image: Image): string[] {
     ['--unshare-uts', '--hostname', spec.name, '--bind', '/proc', '/proc', '--ro-bind', etc, '/etc'],
     spec.unmaskedProc ? [] : ['--ro-bind', '/proc/sys', '/proc/sys'],
     systemMounts(image),
+    (spec.devices ?? []).flatMap((device) => ['--dev-bind', device, device]),
     layer.flatMap((path) => ['--ro-bind', join(image.layer!, path), `/${path}`]),
     mounts.flatMap(({ source, target, readOnly }) => [readOnly ? '--ro-bind' : '--bind', source, target]),
     ['--dir', '/tmp', '--remount-ro', '/', '--chdir', image.workdir],

@@ -107,7 +107,7 @@ export async function buildImages(): Promise<void> {
       // The one step that is not performed: it needs the real base image.
       const packages = /apt-get install ([^&]*)/.exec(script)?.[1];
       if (!packages) return runStep(image, script, args);
-      return packages.split(' ').forEach((name) => Object.assign(image.programs, programsOfPackage(name)));
+      return packages.split(' ').forEach((name) => Object.assign(image.programs, programsOfPackage(name, image)));
     },
     ARG: (text) => Object.assign(args, assignments(text)),
     ENV: (text) => Object.assign(image.env, assignments(text)),

@@ -63,12 +63,16 @@ export class Laptop {
     );
   }
 
-  /** Has the real Claude Code search all that it can see for the join token, and for an agent's variable that is there. */
+  /**
+   * Has the real Claude Code search all that it can see for the join token, and for an agent's variable that is there.
+   * It also calls the gateway, whose address is private.
+   */
   async searchFromRun(model: ScriptedModel, runtime: Runtime, joinToken: string) {
     const present = 'a-value-that-the-agent-has';
     const places = '/data /tmp /run /etc /proc/[0-9]*/environ /proc/[0-9]*/cmdline';
     const holders = (text: string) => `$(grep -rlas -e '${disguised(text)}' ${places} | tr '\\n' ' ')`;
-    const command = `echo "$KNOWN" > known.txt; echo "token=[${holders(joinToken)}] known=[${holders(present)}] home=[$(ls -A /data/.retinue)]"`;
+    const askGateway = `node -e 'fetch(process.env.RETINUE_SERVER_URL).then(({ status }) => console.log(status))'`;
+    const command = `echo "$KNOWN" > known.txt; echo "token=[${holders(joinToken)}] known=[${holders(present)}] home=[$(ls -A /data/.retinue 2>/dev/null)] gateway=[$(${askGateway})]"`;
     model.script([claudeRig.shell!(command), { say: 'Searched.' }]);
 
     const settings = [`--runtime-id=${runtime.id}`, `--custom-env=${JSON.stringify({ KNOWN: present })}`];
@@ -83,5 +87,5 @@ export const SEARCHED_IN_VAIN = {
   status: 'completed',
   result: 'Searched.',
   receipt: { provider: 'claude', isolation: 'bubblewrap' },
-  found: /^token=\[\] known=\[.*known\.txt .*\/proc\/\d+\/environ .*\] home=\[\]/,
+  found: /^token=\[\] known=\[.*known\.txt .*\/proc\/\d+\/environ .*\] home=\[\] gateway=\[200\]/,
 };

@@ -80,8 +80,11 @@ function itServes() {
     await createSecret('retinue-tools', internet.env);
     await startAll(await node.admit('retinue-daemons', 2));
 
-    const task = await laptop.searchFromRun(internet.model, await laptop.onlineClaudeOf('pool-0'), token);
+    const runtime = await laptop.onlineClaudeOf('pool-0');
+    const task = await laptop.searchFromRun(internet.model, runtime, token);
 
+    // A pod has no tun device, so the run had only the daemon's proxy.
+    expect(runtime.metadata.sandbox.transparent_network).toBe(false);
     expect(task).toMatchObject({ ...SEARCHED_IN_VAIN, found: expect.stringMatching(SEARCHED_IN_VAIN.found) });
     // Nor would one that got out of its isolation.
     const daemon = node.named('runtime-daemon')[0].container;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { obtainPrograms } from '@retinue/system-packages';
+import { obtainPrograms, SANDBOX_PROGRAMS } from '@retinue/system-packages';
 import { cached } from '@retinue/testing/paths';
 import { execa } from 'execa';
 import which from 'which';
@@ -19,7 +19,7 @@ const PREFIX = cached('deploy', 'conda');
 export const tool = (name: Tool): string => which.sync(name, { nothrow: true }) ?? `${PREFIX}/bin/${name}`;
 
 export async function obtainTools(): Promise<void> {
-  await obtainPrograms(['postgres', 'redis-server', 'nats-server', 'bwrap'], console.error);
+  await obtainPrograms(['postgres', 'redis-server', 'nats-server', ...SANDBOX_PROGRAMS], console.error);
   const names = Object.keys(PACKAGES) as Tool[];
   const missing = names.filter((name) => !existsSync(tool(name)));
   if (missing.length === 0) return;
