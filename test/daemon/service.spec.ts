@@ -18,7 +18,15 @@ it('installs a unit whose daemon has its keys and drains on SIGTERM, and removes
   const machine = stack.addMachine({ env: { ANTHROPIC_API_KEY: 'key-marker', UNRELATED: 'unrelated-marker' } });
   const calls = join(machine.home, 'calls');
   writeFileSync(join(machine.env.PATH, 'systemctl'), `#!/bin/sh\necho "$*" >> ${calls}\n`, { mode: 0o755 });
-  const install = machine.launch(['daemon', 'install', '--user', '--max-concurrent-tasks', '3']);
+  const install = machine.launch([
+    'daemon',
+    'install',
+    '--user',
+    '--max-concurrent-tasks',
+    '3',
+    '--run-memory-mb',
+    '900',
+  ]);
   await until('the start', () => existsSync(calls) && readFileSync(calls, 'utf8').includes('--user start'));
 
   // The test stands in for systemd, with nothing but what the unit says.
@@ -28,6 +36,7 @@ it('installs a unit whose daemon has its keys and drains on SIGTERM, and removes
   const daemon = new Program(/^ExecStart=".*?" "(.*)" "(.*)"$/m.exec(unit).slice(1), env);
   expect((await install.exited).exitCode).toBe(0);
   await machine.untilRuntimeIs('online', api);
+  expect(machine.runtime.metadata).toMatchObject({ isolation: 'bubblewrap', sandbox: { memory_mb: 900 } });
   const agent = await stack.addAgent(machine);
   expect((await run(api, agent, { shell: 'echo ${#ANTHROPIC_API_KEY}' })).outputs).toEqual(['10\n']);
   expect(unit + readFileSync(machine.profile.serviceEnvironment, 'utf8')).not.toContain('unrelated-marker');

@@ -7,7 +7,7 @@ import type { Profile } from './profile.js';
 
 /** The built programs lie side by side. */
 export const programsDirectory = (): string => dirname(realpathSync(process.argv[1]!));
-export const programPath = (name: 'cli' | 'mcp-probe' | 'runtime-daemon' | 'standalone'): string =>
+export const programPath = (name: 'cli' | 'limit-watcher' | 'mcp-probe' | 'runtime-daemon' | 'standalone'): string =>
   join(programsDirectory(), `${name}.js`);
 
 /** Set for every process of a run, and for nothing else. */

@@ -37,12 +37,13 @@ export interface ListedProcess extends Omit<ProcessInfo, 'group'> {
   bytes: number;
 }
 
-function allProcesses(): Omit<ListedProcess, 'bytes'>[] {
-  if (IS_LINUX)
-    return readdirSync('/proc').flatMap((name) => {
-      const info = Number(name) > 0 && inspect(Number(name));
-      return info ? [{ ...info, pid: Number(name) }] : [];
-    });
+const pidsIn = (proc: string): number[] =>
+  readdirSync(proc)
+    .map(Number)
+    .filter((pid) => pid > 0)
+    .toSorted((a, b) => a - b);
+
+function processesByPs(): Omit<ListedProcess, 'bytes'>[] {
   return [...ps('-axo', 'pid=,ppid=,state=,lstart=').matchAll(/^\s*(\d+) +(\d+) +[^Z\s]\S* +(.*)$/gm)].map(
     ([, pid, parent, startedAt]) => ({ pid: Number(pid), parent: Number(parent), startedAt: startedAt! }),
   );
@@ -51,12 +52,55 @@ function allProcesses(): Omit<ListedProcess, 'bytes'>[] {
 const residentKib = (pid: number): number =>
   Number(IS_LINUX ? (/^VmRSS:\s*(\d+)/m.exec(readProc(pid, 'status'))?.[1] ?? 0) : ps('-o', 'rss=', '-p', String(pid)));
 
-/** These processes and all below them, each parent before its children. */
-export function processTree(roots: number[]): ListedProcess[] {
-  const all = allProcesses();
-  const tree = new Set(all.filter(({ pid, parent }) => roots.includes(pid) && !roots.includes(parent)));
-  for (const { pid } of tree) for (const child of all) if (child.parent === pid) tree.add(child);
-  return [...tree].map((member) => ({ ...member, bytes: residentKib(member.pid) * 1024 }));
+/** These processes of a list and all below them, each parent before its children. */
+export function withDescendants<Listed extends { pid: number; parent: number }>(
+  roots: Listed[],
+  all: Listed[],
+): Listed[] {
+  const children = new Map<number, Listed[]>();
+  for (const child of all) {
+    if (!children.has(child.parent)) children.set(child.parent, []);
+    children.get(child.parent)!.push(child);
+  }
+  const rootIds = new Set(roots.map(({ pid }) => pid));
+  const tree = new Set(roots.filter(({ parent }) => !rootIds.has(parent)));
+  for (const { pid } of tree) for (const child of children.get(pid) ?? []) tree.add(child);
+  return [...tree];
+}
+
+/** Linux numbers processes in the order of their birth, so a tree is usually whole long before the list ends. */
+function processesFrom(root: number, expected: number): Omit<ListedProcess, 'bytes'>[] {
+  const pids = pidsIn('/proc');
+  const found = new Set([root]);
+  const listed = [];
+  for (const pid of [...pids.filter((one) => one >= root), ...pids.filter((one) => one < root)]) {
+    const info = inspect(pid);
+    if (!info) continue;
+    listed.push({ ...info, pid });
+    if (found.has(info.parent) && found.add(pid).size >= expected) break;
+  }
+  return listed;
+}
+
+/**
+ * These processes and all below them, each parent before its children.
+ * @param expected How many that is, if it is known. Other runs' processes then cost next to nothing.
+ */
+export function processTree(roots: number[], expected = Infinity): ListedProcess[] {
+  const all = IS_LINUX ? processesFrom(roots[0] ?? 0, expected) : processesByPs();
+  return withDescendants(
+    all.filter(({ pid }) => roots.includes(pid)),
+    all,
+  ).map((member) => ({ ...member, bytes: residentKib(member.pid) * 1024 }));
+}
+
+/** How many processes a namespace has, by the `/proc` that its first process sees. It reads nothing of each. */
+export function countInNamespace(leader: number): number {
+  try {
+    return pidsIn(`/proc/${leader}/root/proc`).length;
+  } catch {
+    return 0;
+  }
 }
 
 export const commandLineOf = (pid: number): string =>
@@ -76,9 +120,7 @@ export function processesWith(name: string, value: string): number[] {
       .split('\n')
       .filter((line) => line.includes(` ${entry}`))
       .map((line) => Number.parseInt(line));
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((pid) => pid > 0 && environmentOf(pid).includes(`\0${entry}\0`));
+  return pidsIn('/proc').filter((pid) => environmentOf(pid).includes(`\0${entry}\0`));
 }
 
 /** Whether any process above this one was started with this variable. */

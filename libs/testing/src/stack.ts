@@ -65,9 +65,12 @@ export class Stack {
     this.host = new TestMachine(join(directory, 'host'), { ...servers.env, ...env });
   }
 
-  /** @param options.separate Runs each service in a process of its own, where the default is `retinue up`. */
-  static async start({ separate = false, env = {} }: { separate?: boolean; env?: Env } = {}): Promise<Stack> {
-    const directory = realpathSync(mkdtempSync(join(tmpdir(), 'retinue-')));
+  /**
+   * @param options.separate Runs each service in a process of its own, where the default is `retinue up`.
+   * @param options.parent Where its directory is made.
+   */
+  static async start({ separate = false, env = {} as Env, parent = tmpdir() } = {}): Promise<Stack> {
+    const directory = realpathSync(mkdtempSync(join(parent, 'retinue-')));
     chmodSync(directory, 0o755);
     // The benchmark and the demo use a stack too, and get the database that a user would.
     if (process.env.JEST_WORKER_ID) await copyBlankDatabase(join(directory, 'servers'));

@@ -48,6 +48,21 @@ export const SANDBOX_SETTINGS: Setting[] = [
   ['--isolation <mode>', 'DAEMON_ISOLATION', 'auto, or none to let tools reach all that the daemon can'],
   ['--network <mode>', 'DAEMON_NETWORK', 'internet, or restricted to require that of every run here'],
   ...ALLOWANCES,
+  [
+    '--run-memory-mb <MiB>',
+    'DAEMON_RUN_MEMORY_MB',
+    "the memory that one run may hold; half of the machine's by default",
+  ],
+  [
+    '--run-max-processes <count>',
+    'DAEMON_RUN_MAX_PROCESSES',
+    'the processes and threads that one run may have; 4096 by default',
+  ],
+  [
+    '--min-free-disk-mb <MiB>',
+    'DAEMON_MIN_FREE_DISK_MB',
+    'the reserve that runs leave on a disk; 2048, or a tenth of a small disk, by default',
+  ],
 ];
 
 /** Each daemon flag, the variable that carries it to the daemon, and the profile's setting behind both. */

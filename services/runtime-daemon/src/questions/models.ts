@@ -8,13 +8,15 @@ import { RunDirectory, type Enclosed } from '../launch/run-directory.js';
 import type { InstalledTool } from '../machine/machine.js';
 import { NO_AGENT } from '../sandbox/policy.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
-import { outputOf, type Sandbox } from '../sandbox/sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { cleanUp, LiveTool } from '../sessions/live-tool.js';
+import { ToolProcess } from '../sessions/tool-process.js';
 import { removeTree } from '../upkeep/trees.js';
 
 /** The server waits a little longer than this. */
 const PATIENCE_MS = 20_000;
 const MAX_MODELS = 2_000;
+const MAX_LIST_BYTES = 1024 * 1024;
 
 const inFlight = new Map<InstalledTool, Promise<Model[]>>();
 
@@ -40,9 +42,10 @@ export async function listModels(tool: InstalledTool, sandbox: Sandbox): Promise
 }
 
 /** The tool's own words are left out, as nothing masks them here. */
-const noList = ({ descriptor: { signIn } }: InstalledTool): Error =>
+const noList = ({ descriptor: { signIn } }: InstalledTool, { breach }: ToolProcess): Error =>
   new Error(
-    `the tool gave no list of models. Check that it runs on that machine, and is signed in${signIn ? ` ("${signIn}")` : ''}.`,
+    breach?.message ??
+      `the tool gave no list of models. Check that it runs on that machine, and is signed in${signIn ? ` ("${signIn}")` : ''}.`,
   );
 
 /** So that asking a tool does not start the machine's own servers. */
@@ -61,7 +64,20 @@ export async function askByCommand(asker: Asker, machine: Sandbox, timeoutMs = P
   try {
     sandbox = await own.directory.enclose(own);
     const spawnable = await sandbox.confine(commandIn(sandbox, own, [tool.path, ...tool.fixedArgs, ...args]));
-    return read(await outputOf(spawnable, timeoutMs).catch(() => Promise.reject(noList(tool))));
+    const printed: Buffer[] = [];
+    let bytes = 0;
+    const lister = new ToolProcess(spawnable, processId, {
+      stdout(chunk) {
+        bytes += chunk.length;
+        if (bytes <= MAX_LIST_BYTES) printed.push(chunk);
+      },
+      stderr: () => undefined,
+    });
+    lister.closeInput();
+    const inTime = await settlesWithin(lister.exited, timeoutMs);
+    await lister.stop(0);
+    if (!inTime || (await lister.exited).code !== 0 || bytes > MAX_LIST_BYTES) throw noList(tool, lister);
+    return read(Buffer.concat(printed).toString().trimEnd());
   } finally {
     await cleanUp(sandbox, placed);
     await removeTree(own.directory.path);
@@ -92,6 +108,6 @@ async function askByProtocol(asker: Asker, sandbox: Sandbox): Promise<Model[]> {
   await settlesWithin(Promise.race([asked, live.process.exited]), PATIENCE_MS);
   await live.stop(500, true);
   await removeTree(directory.path);
-  if (!models) throw noList(tool);
+  if (!models) throw noList(tool, live.process);
   return models;
 }

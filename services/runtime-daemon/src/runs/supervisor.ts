@@ -92,6 +92,9 @@ export class Supervisor {
         .catch(({ message }: Error) => transcript.add({ type: 'error', content: `Cleaning up failed: ${message}` }));
     live.listener = undefined;
     this.turn.isOver = true;
+    const { breach } = live.process;
+    if (breach && first === 'exited')
+      this.outcome = { status: 'failed', failure_reason: breach.reason, error: breach.message };
     const ending = typeof first === 'string' ? (this.outcome ?? this.judge(await live.process.exited)) : first;
     return { ending, usage: this.turn.usage, reached: this.reached, isWarm };
   }
@@ -99,7 +102,7 @@ export class Supervisor {
   /** Readies the process to wait, and says whether it can. */
   private async tidy(): Promise<boolean> {
     const { process, leftovers, placed, sandbox, sessionId } = this.job.live;
-    if (!sessionId || this.hasScheduledWork) return false;
+    if (!sessionId || this.hasScheduledWork || process.isCrowded) return false;
     try {
       if (this.reached === 'call') await leftovers.kill();
       placed.writeBack();

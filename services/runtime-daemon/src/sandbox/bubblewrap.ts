@@ -3,6 +3,8 @@ import { relative } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
 import { isRoot } from '@retinue/processes';
+import { processCeiling } from '../limits/process-ceiling.js';
+import { NICELY, OFFER_TO_KERNEL } from '../limits/priority.js';
 import type { Confinement, Spawnable } from './confinement.js';
 import { mountHolding, showsTheMachine, type Mount } from './layout.js';
 import { directoriesBetween } from './paths.js';
@@ -55,10 +57,11 @@ function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }
 }
 
 export function bubblewrap(confinement: Confinement): Spawnable {
-  const { command, env, cwd, user, network, filterFile } = confinement;
+  const { command, env, cwd, user, network, filterFile, maxProcesses } = confinement;
   const bwrap = sandboxProgram('bwrap');
   const own = typeof network === 'object' ? network : undefined;
-  const script = scriptFor(command, env);
+  const ceiling = own && !isRoot() ? processCeiling(maxProcesses) : [];
+  const script = [OFFER_TO_KERNEL, ...ceiling, scriptFor(command, env)].join('\n');
   return {
     command: [
       ...(filterFile ? ['/bin/sh', '-c', 'exec "$@" 5< "$0"', filterFile] : []),
@@ -76,6 +79,7 @@ export function bubblewrap(confinement: Confinement): Spawnable {
       cwd,
       '--',
       ...(user.isOther ? ['/usr/bin/setpriv', `--reuid=${user.uid}`, `--regid=${user.gid}`, '--init-groups'] : []),
+      ...NICELY,
       '/bin/sh',
       '-s',
     ],

@@ -1,3 +1,4 @@
+import type { StartWatch } from '../limits/limits.js';
 import type { Layout } from './layout.js';
 import type { PrivateHome } from './private-home.js';
 import type { ToolUser } from './tool-user.js';
@@ -30,6 +31,7 @@ export interface Confinement extends Command {
   emptyFile: string;
   /** The file of the seccomp filter, if there is one for this processor. */
   filterFile?: string;
+  maxProcesses: number;
 }
 
 export interface Spawnable {
@@ -45,6 +47,8 @@ export interface Spawnable {
     /** What that shell is to read. It never rejects. */
     script: Promise<string>;
   };
+  /** Absent without isolation, where no limit holds. */
+  watch?: StartWatch;
 }
 
 export const unconfined = (user: ToolUser, { command, env, cwd }: Command): Spawnable => ({

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Isolation, SandboxPolicy } from '@retinue/contracts';
 import { defaultHome, programPath, programsDirectory, type Profile } from '@retinue/home';
 import { execa } from 'execa';
+import { Limits } from '../limits/limits.js';
 import type { DaemonSettings } from '../settings.js';
 import { bubblewrap } from './bubblewrap.js';
 import { unconfined, type Command, type Confinement, type Spawnable } from './confinement.js';
@@ -52,6 +53,7 @@ export class Sandbox {
   readonly hidden: string[];
   private readonly readable: string[];
   private readonly system: SystemFiles;
+  private readonly limits: Limits;
 
   constructor(
     readonly settings: DaemonSettings,
@@ -66,6 +68,7 @@ export class Sandbox {
     this.owner = `${profile.enrolment()?.daemon_id} ${profile.directory}`;
     this.passedEnv = settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
     this.system = new SystemFiles(profile.path('daemon', 'sandbox'), this.user);
+    this.limits = new Limits(settings);
     // The default home too: it is where `retinue` looks for a sign-in when its environment is cleared.
     this.hidden = [this.workRoot, profile.home, defaultHome()].flatMap((path) => follow(path)?.real ?? []);
     this.allowances = readAllowances(settings, this.hidden);
@@ -136,8 +139,10 @@ export class Sandbox {
           [homePlace, '/tmp'],
         );
     const { emptyFile, filterFile } = system;
-    const confinement = { ...confined, user, layout, homePlace, network, emptyFile, filterFile };
-    return { ...(isolation === 'sandbox-exec' ? seatbelt(confinement) : bubblewrap(confinement)), layout };
+    const maxProcesses = this.settings.daemon_run_max_processes;
+    const confinement = { ...confined, user, layout, homePlace, network, emptyFile, filterFile, maxProcesses };
+    const spawnable = isolation === 'sandbox-exec' ? seatbelt(confinement) : bubblewrap(confinement);
+    return { ...spawnable, layout, watch: this.limits.watchFor(layout, spawnable.namespace !== undefined) };
   }
 
   /** Whether the tools' user may read this file, wherever its links lead, and it is not Retinue's own. */
@@ -182,7 +187,7 @@ export class Sandbox {
 }
 
 /** Runs a short command to its end. Rejects if it fails. */
-export async function outputOf(
+async function outputOf(
   { command: [file, ...args], options, namespace }: Spawnable,
   timeoutMs: number,
 ): Promise<string> {

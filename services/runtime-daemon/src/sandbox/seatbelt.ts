@@ -1,6 +1,7 @@
 /** The sandbox on macOS. Seatbelt can refuse a path and cannot move one, so the run's home has a path of its own. */
 import { relative } from 'node:path';
 import { words } from '@retinue/harnesses';
+import { NICELY } from '../limits/priority.js';
 import { unconfined, type Confinement, type Spawnable } from './confinement.js';
 import type { Mount } from './layout.js';
 import { isWithin } from './paths.js';
@@ -64,7 +65,7 @@ export function seatbelt(confinement: Confinement): Spawnable {
     }
   }
   return unconfined(user, {
-    command: ['/usr/bin/sandbox-exec', '-p', seatbeltProfile(confinement), ...command],
+    command: [...NICELY, '/usr/bin/sandbox-exec', '-p', seatbeltProfile(confinement), ...command],
     env,
     cwd,
   });

@@ -3,8 +3,9 @@ import type { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { settlesWithin, until } from '@retinue/flow';
 import { RUN_MARKER } from '@retinue/home';
-import { inspect, processesWith, processTree, signal, type ListedProcess } from '@retinue/processes';
+import { countInNamespace, inspect, processesWith, processTree, signal, type ListedProcess } from '@retinue/processes';
 import { execa } from 'execa';
+import type { Breach } from '../limits/watch.js';
 import type { Spawnable } from '../sandbox/confinement.js';
 import { INPUT_DESCRIPTOR } from '../sandbox/shell.js';
 
@@ -12,6 +13,8 @@ import { INPUT_DESCRIPTOR } from '../sandbox/shell.js';
 const STDERR_KEPT_BYTES = 256 * 1024;
 /** A process that escaped could hold the pipes open for ever. */
 const DRAIN_MS = 1_000;
+/** To list more than this many processes would hold up the daemon's other runs. */
+const CROWD = 256;
 
 export interface Exit {
   code: number | null;
@@ -49,10 +52,12 @@ export class ToolProcess {
   hasExited = false;
   /** Known once the tool has started, if it has a namespace. Orphans become its children. */
   namespaceLeader?: number;
+  /** The limit for which it was ended, if it was. */
+  breach?: Breach;
   private hasPrinted = false;
 
   constructor(
-    { command: [file, ...args], options, namespace }: Spawnable,
+    { command: [file, ...args], options, namespace, watch }: Spawnable,
     private readonly taskId: string,
     output: Output,
   ) {
@@ -88,10 +93,19 @@ export class ToolProcess {
       ? namespaceLeader(child.stdio[3] as Readable).then((pid) => (this.namespaceLeader = pid))
       : Promise.resolve(child.pid);
     void namespace?.script.then((script) => child.stdin.writable && child.stdin.end(script));
+    void this.leader.then(async (leader) => {
+      if (!watch || !leader || this.hasExited) return;
+      await this.exited.finally(watch(leader, (breach) => this.endFor(breach, leader)));
+    });
   }
 
+  /** It ends with the limit that the tool passed, if it did, so that whoever quotes it says why it ended. */
   get stderr(): string {
-    return this.stderrTail.toString();
+    return this.stderrTail.toString() + (this.breach ? `\n${this.breach.message}` : '');
+  }
+
+  get isCrowded(): boolean {
+    return this.namespaceLeader !== undefined && countInNamespace(this.namespaceLeader) > CROWD;
   }
 
   /** A broken pipe is a symptom, and is not reported: the tool's own error says more. */
@@ -111,7 +125,10 @@ export class ToolProcess {
   /** The tool's live processes, parents first. Without a namespace, orphans are known by the marker that they carry. */
   members(): ListedProcess[] {
     if (this.hasExited) return [];
-    return processTree([this.child.pid!, ...(this.hasNamespace ? [] : processesWith(RUN_MARKER, this.taskId))]);
+    if (!this.hasNamespace) return processTree([this.child.pid!, ...processesWith(RUN_MARKER, this.taskId)]);
+    // Bubblewrap itself is the one outside.
+    const inside = this.namespaceLeader && countInNamespace(this.namespaceLeader);
+    return processTree([this.child.pid!], inside ? inside + 1 : undefined);
   }
 
   /** Asks the tool to end, then kills all that is left. When this resolves no process remains and all output is read. */
@@ -133,6 +150,14 @@ export class ToolProcess {
     await this.exited;
     if (await settlesWithin(this.outputEnded, DRAIN_MS)) return;
     for (const stream of this.child.stdio) stream?.destroy();
+  }
+
+  /** There is no grace, in which it would go on taking what the others need. */
+  private endFor(breach: Breach, leader: number): void {
+    this.breach = breach;
+    // Without a namespace they are listed first, as their parents' deaths would hide them.
+    const others = this.hasNamespace ? [] : this.members().map(({ pid }) => pid);
+    for (const pid of [this.hasNamespace ? leader : -leader, ...others]) signal(pid, 'SIGKILL');
   }
 }
 

@@ -8,6 +8,7 @@ import { words } from '@retinue/harnesses';
 import { programsDirectory } from '@retinue/home';
 import { isRoot } from '@retinue/processes';
 import { execa } from 'execa';
+import { lowerHelper } from '../../limits/priority.js';
 import type { OwnNetwork } from '../confinement.js';
 import { sandboxProgram } from '../programs.js';
 import { closedRanges, RESOLVER_ADDRESS, SLIRP_NETWORK, STAND_IN_NETWORK } from './addresses.js';
@@ -154,6 +155,7 @@ export class NetworkNamespace implements OwnNetwork {
     this.ended.push(slirp);
     const failed = slirp.then((result) => Promise.reject(failureOf(result)));
     await Promise.race([once(slirp.stdio[3] as Readable, 'data'), failed]);
+    lowerHelper(slirp.pid!, slirp);
   }
 
   private options() {
