@@ -11,9 +11,11 @@ import { execa } from 'execa';
 const say = (line: string): void => console.error(line);
 
 await obtainPrograms(['postgres', 'redis-server', 'nats-server', ...SANDBOX_PROGRAMS], say);
-// Only the console's tests need it, and they fail by themselves without it.
-if (!process.argv[2]?.endsWith('demo.js') && !process.env.CHROMIUM)
-  await obtainPrograms(['chromium'], say).catch((error: Error) => say(error.message));
+// Only some tests need these, and they fail by themselves without them.
+if (!process.argv[2]?.endsWith('demo.js'))
+  await obtainPrograms(['sshd', 'ssh', 'git-lfs', ...(process.env.CHROMIUM ? [] : (['chromium'] as const))], say).catch(
+    (error: Error) => say(error.message),
+  );
 for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say);
 
 // Ctrl-C reaches the whole group. Staying alive through it lets the command clean up before the prompt returns.

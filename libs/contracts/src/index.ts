@@ -17,6 +17,7 @@ export * from './operations.js';
 export * from './pages.js';
 export * from './profile-commands.js';
 export * from './queries.js';
+export * from './repository-url.js';
 export * from './runtime-rules.js';
 export * from './schema/index.js';
 export * from './task-states.js';

@@ -18,6 +18,10 @@ const PACKAGES = {
   slirp4netns: { debian: 'slirp4netns', homebrew: undefined },
   /** For the console's tests. */
   chromium: { debian: 'chromium', homebrew: undefined },
+  /** For the tests of git in a sandbox. */
+  sshd: { debian: 'openssh-server', homebrew: undefined },
+  ssh: { debian: 'openssh-client', homebrew: undefined },
+  'git-lfs': { debian: 'git-lfs', homebrew: 'git-lfs' },
 };
 
 export type ProgramName = keyof typeof PACKAGES;

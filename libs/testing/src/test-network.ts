@@ -1,5 +1,5 @@
 /** The network that tests run in. It has only loopback, on which some ranges stand in for other hosts. */
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
 import { hostname, networkInterfaces } from 'node:os';
@@ -22,6 +22,21 @@ export const TEST_HOSTS = {
 };
 
 export type TestHost = keyof typeof TEST_HOSTS;
+
+/** A name for `private.test` that only a file in `/etc/ssh/ssh_config.d` knows. */
+export const SSH_ALIAS = 'forge';
+const SSH_SETTINGS = '/etc/ssh/ssh_config.d';
+
+/** Many systems ship such a file, and `ssh` refuses it in a user namespace. */
+function sshSettings(): string[] {
+  if (!existsSync(SSH_SETTINGS)) return [];
+  const [directory, file] = [cached('ssh_config.d'), cached('ssh_config.d/test.conf')];
+  mkdirSync(directory, { recursive: true });
+  writeFileSync(file, `Host ${SSH_ALIAS}\n  HostName private.test\n`);
+  chmodSync(directory, 0o755);
+  chmodSync(file, 0o644);
+  return ['--ro-bind', directory, SSH_SETTINGS];
+}
 
 const MARKER = 'TEST_NETWORK';
 
@@ -47,6 +62,7 @@ export function enterTestNetwork(): { command: string[]; env: Record<string, str
   return {
     command: [
       ...[bwrap.path, '--dev-bind', '/', '/', '--ro-bind', hosts, '/etc/hosts', '--unshare-net'],
+      ...sshSettings(),
       ...(isRoot() ? [] : ['--cap-add', 'CAP_NET_ADMIN']),
       ...['--', '/bin/sh', '-c', steps.join(' && '), ip.path],
     ],

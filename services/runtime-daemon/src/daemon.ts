@@ -81,7 +81,7 @@ export class Daemon {
     const skills = new SkillCache(profile.path('daemon', 'skills'), settings);
     this.pool = new WarmPool(settings, log);
     const repositories = new RepositoryCache(machine.sandbox, enrolment.machine_id);
-    this.checkoutRequests = new CheckoutRequests(settings, (token) => this.runs.holding(token));
+    this.checkoutRequests = new CheckoutRequests(settings, repositories, (token) => this.runs.holding(token));
     const { pool, outbox, checkoutRequests } = this;
     const context: RunContext = {
       settings,

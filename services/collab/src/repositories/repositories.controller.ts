@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { Answers, Handles } from '@retinue/bus';
 import {
+  assertRepositoryUrl,
   addRepository,
   causedBy,
   findRepository,
@@ -18,7 +19,6 @@ import {
 import { Store } from '@retinue/store';
 import { Feed } from '../live/feed.js';
 import { repositoryAt, repositoryNotFound, urlKeyOf } from './repository-rows.js';
-import { assertRepositoryUrl } from './repository-url.js';
 
 @Controller()
 export class RepositoriesController {

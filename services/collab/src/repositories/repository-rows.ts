@@ -1,6 +1,5 @@
-import { RetinueError, type Repository } from '@retinue/contracts';
+import { canonicalUrl, RetinueError, type Repository } from '@retinue/contracts';
 import { derivedId, type Sql } from '@retinue/store';
-import { canonicalUrl } from './repository-url.js';
 
 export const urlKeyOf = (url: string): string => derivedId(canonicalUrl(url));
 

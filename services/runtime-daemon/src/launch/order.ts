@@ -30,7 +30,10 @@ export function variablesOf(setup: RunSetup, { settings, checkoutRequests }: Run
   };
 }
 
-type Local = Pick<Order, 'tool' | 'directory' | 'skills' | 'variables' | 'mcp' | 'sessionId' | 'prompt'> &
+type Local = Pick<
+  Order,
+  'tool' | 'directory' | 'skills' | 'variables' | 'mcp' | 'sessionId' | 'prompt' | 'repositories'
+> &
   Pick<Serving, 'notice'>;
 
 export function orderOf(setup: RunSetup, { notice, ...local }: Local): Order {

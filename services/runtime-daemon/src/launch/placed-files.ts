@@ -6,7 +6,7 @@ import { entriesOf } from '../machine/own-skills.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { handOver } from '../sandbox/tool-user.js';
 import { removeTree } from '../upkeep/trees.js';
-import { scratchOf } from './run-directory.js';
+import { scratchOf } from './scratch.js';
 
 /** A link names its `target`. A file with an `mtimeMs` is the daemon's only while it still has that. */
 type Placed =

@@ -1,5 +1,7 @@
 import type { InstalledTool } from '../machine/machine.js';
 import { homeOf, machineFiles } from '../machine/machine-files.js';
+import { gitProvision } from '../repositories/git-provision.js';
+import type { RepositoryCache } from '../repositories/repository-cache.js';
 import { forward } from '../sandbox/network/forward.js';
 import { hostOfUrl } from '../sandbox/network/host-rules.js';
 import type { Provision } from '../sandbox/provision.js';
@@ -12,6 +14,10 @@ export interface Occupant {
   directory: { path: string; work: string };
   /** The agent's variables, and Retinue's own. */
   variables: Record<string, string>;
+  /** The process's short-lived files, which it can read and only the daemon can write. */
+  scratch: string;
+  /** Only a run has this. A check gets no git. */
+  repositories?: RepositoryCache;
 }
 
 type Provider = (sandbox: RunSandbox, occupant: Occupant) => Provision | Promise<Provision>;
@@ -45,4 +51,11 @@ const modelHosts: Provider = ({ machine }, { tool }) => ({
 });
 
 /** Everything that a tool's sandbox is given, in order. A later one sees the earlier ones' changes to the environment. */
-export const PROVIDERS: Provider[] = [(_, { tool }) => tool.programs, retinue, noSockets, toolHome, modelHosts];
+export const PROVIDERS: Provider[] = [
+  (_, { tool }) => tool.programs,
+  retinue,
+  noSockets,
+  toolHome,
+  modelHosts,
+  gitProvision,
+];

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { homeOf } from '../machine/machine-files.js';
 import type { InstalledTool } from '../machine/machine.js';
@@ -6,25 +6,11 @@ import { RunSandbox, type SandboxOrder } from '../sandbox/run-sandbox.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { makeOwnedDirectory } from '../sandbox/tool-user.js';
 import { PROVIDERS, type Occupant } from './provisions.js';
+import { makeParent, scratchOf } from './scratch.js';
 
-export interface Enclosed extends Omit<Occupant, 'directory'>, Pick<SandboxOrder, 'policy' | 'serving'> {
+export interface Enclosed extends Omit<Occupant, 'directory' | 'scratch'>, Pick<SandboxOrder, 'policy' | 'serving'> {
   /** The id of the task that starts it, which all its processes carry. */
   processId: string;
-}
-
-/**
- * A process's short-lived files lie apart from the conversation's, under the id of the task that started it.
- * The name is short, because programs put sockets in `TMPDIR` and a socket's path ends at 107 bytes.
- */
-export const scratchOf = ({ workRoot }: Sandbox, processId: string): string =>
-  join(workRoot, '.runs', basename(processId.slice(-12)));
-
-/** The parent stays the daemon's, so a tool cannot swap what is in it for a link. */
-export function makeParent(path: string): string {
-  if (existsSync(path)) return path;
-  mkdirSync(path);
-  chmodSync(path, 0o711);
-  return path;
 }
 
 const ownerFile = (directory: string): string => join(directory, 'owner');
@@ -73,7 +59,7 @@ export class RunDirectory {
    * A sandbox for one process of the tool, working here, with this conversation's own session stores in place of the
    * machine's. The caller must close it.
    */
-  async enclose({ tool, variables, policy, serving, processId }: Enclosed): Promise<RunSandbox> {
+  async enclose({ tool, variables, repositories, policy, serving, processId }: Enclosed): Promise<RunSandbox> {
     const { sandbox, work } = this;
     const scratch = this.make().makeScratch(processId);
     const [home, temporary] = [join(this.path, 'home'), join(scratch, 'tmp')];
@@ -89,7 +75,8 @@ export class RunDirectory {
       });
       box.provide({ readable: [scratch], writable: [work, this.homeFor(tool).root], views });
       if (box.isIsolated)
-        for (const provider of PROVIDERS) box.provide(await provider(box, { tool, variables, directory: this }));
+        for (const provider of PROVIDERS)
+          box.provide(await provider(box, { tool, variables, repositories, scratch, directory: this }));
       return box;
     } catch (error) {
       await box.close();

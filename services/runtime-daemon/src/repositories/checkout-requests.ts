@@ -6,6 +6,7 @@ import type { CheckoutAnswer } from '@retinue/home';
 import { runClient } from '../runs/run-client.js';
 import type { Run } from '../runs/run.js';
 import type { DaemonSettings } from '../settings.js';
+import type { RepositoryCache } from './repository-cache.js';
 
 class CheckoutRequest {
   @Field(repositoryUrl()) url!: string;
@@ -25,6 +26,7 @@ export class CheckoutRequests {
 
   constructor(
     private readonly settings: DaemonSettings,
+    private readonly repositories: RepositoryCache,
     private readonly runHolding: (token: string) => Run | undefined,
   ) {}
 
@@ -43,6 +45,9 @@ export class CheckoutRequests {
     const [repository] = (await runClient(run.dispatch, this.settings).listRepositories({ url })).items;
     if (!repository)
       throw new RetinueError('repository_not_found', 'This workspace has no such repository. See "retinue repo list".');
-    return run.checkouts.onRequest({ url: repository.url, ref: ref || null });
+    const checkedOut = await run.checkouts.onRequest({ url: repository.url, ref: ref || null });
+    // The run's git may not know of this repository yet, or of its submodules.
+    await this.repositories.carriers.get(run.dispatch.conversation_id)?.review();
+    return checkedOut;
   }
 }

@@ -6,8 +6,11 @@ import { RunDirectory } from '../launch/run-directory.js';
 import { makeOwnedDirectory } from '../sandbox/tool-user.js';
 import type { RunContext } from '../runs/run-context.js';
 import { removeTree } from '../upkeep/trees.js';
+import { carriedFor } from './carried.js';
 import { Clone } from './clone.js';
 import { Git, GitFailure } from './git.js';
+import { Mirror } from './mirror.js';
+import { diskPathOf, remoteAt } from './remote.js';
 
 const EXCLUDE_FOLDER = String.raw`file=$(git rev-parse --git-path info/exclude) && mkdir -p "$(dirname "$file")" && printf '\n/%s/\n' "$1" >> "$file"`;
 
@@ -45,7 +48,7 @@ export class Checkouts {
     const { sandbox } = context.machine;
     this.directory = new RunDirectory(sandbox, dispatch.conversation_id).make();
     this.file = join(this.directory.path, 'checkouts.json');
-    this.git = new Git(sandbox, context.settings, this.stopping.signal);
+    this.git = new Git(sandbox, this.stopping.signal);
   }
 
   /** The one that the task names. Returns what the agent and the person should be told, if anything. */
@@ -118,11 +121,10 @@ export class Checkouts {
     await removeTree(draft);
     makeOwnedDirectory(sandbox.user, draft);
     try {
-      await this.context.repositories.cloneInto(git, dispatch.workspace_id, noted.url, draft);
-      const note = await new Clone(git, draft, noted.url, dispatch).setUp(ref);
+      const note = await new Clone(this.mirrorOf(noted.url), draft, dispatch).setUp(ref);
+      if (diskPathOf(noted.url)) await this.findNestedSubmodules(noted.url);
       // Or `git add --all` in the outer repository would take this one in.
-      if (noted.folder && existsSync(join(work, '.git')))
-        await git.execute({ cwd: work }, ['/bin/sh', '-c', EXCLUDE_FOLDER, 'sh', noted.folder]);
+      if (noted.folder && existsSync(join(work, '.git'))) await git.script({ cwd: work }, EXCLUDE_FOLDER, noted.folder);
       this.note(noted);
       // This replaces an empty directory, and fails on anything else.
       renameSync(draft, join(work, noted.folder));
@@ -132,9 +134,32 @@ export class Checkouts {
     }
   }
 
+  /** A run can clone only those paths that are known when it starts, so the cache reads each submodule on disk once. */
+  private async findNestedSubmodules(url: string): Promise<void> {
+    const { git, dispatch } = this;
+    const { repositories } = this.context;
+    const tried = new Set<string>();
+    for (;;) {
+      const unread = [...carriedFor(git.sandbox, repositories, dispatch, [url]).values()]
+        .filter(({ path }) => path && existsSync(path))
+        .map((remote) => new Mirror(repositories, git, dispatch.workspace_id, remote))
+        .find(({ entry }) => !tried.has(entry) && !existsSync(entry));
+      if (!unread) return;
+      tried.add(unread.entry);
+      // The run is told of the failure if it asks for that submodule.
+      await unread.refresh().catch(() => git.signal.throwIfAborted());
+    }
+  }
+
   private cloneOf({ url, folder }: Noted): Clone {
     const { work } = this.directory;
-    return new Clone(this.git, join(work, folder), url, this.dispatch, work);
+    return new Clone(this.mirrorOf(url), join(work, folder), this.dispatch, work);
+  }
+
+  private mirrorOf(url: string): Mirror {
+    const { workspace_id, machine_owners } = this.dispatch;
+    const remote = remoteAt(this.directory.sandbox, url, machine_owners.agent);
+    return new Mirror(this.context.repositories, this.git, workspace_id, remote);
   }
 
   private all(): Noted[] {

@@ -1,122 +1,177 @@
+import { pathToFileURL } from 'node:url';
 import type { Dispatch } from '@retinue/contracts';
-import { GitFailure, remoteArguments, type Git } from './git.js';
+import { settingsIn } from './config-file.js';
+import { GitFailure, type Git, type Place } from './git.js';
+import { fetchLargeFilesAt } from './large-files.js';
+import type { Listing } from './listing.js';
+import type { Mirror } from './mirror.js';
+import { ownerSettings } from './owner-settings.js';
 
 /** The commit that the conversation's branch started from. Whatever else is on the branch is the agent's work. */
 export const BASE_REF = 'refs/retinue/base';
 
 const REMOTE_BRANCHES = 'refs/remotes/origin';
 
-/** A conversation's own clone of one repository, and its branch there. */
+/** A conversation's own clone of one repository, and its branch there. Git has only the cache to fetch from in there. */
 export class Clone {
-  constructor(
-    private readonly git: Git,
-    private readonly path: string,
-    private readonly url: string,
-    private readonly dispatch: Pick<Dispatch, 'branch' | 'agent_id' | 'agent_name'>,
-    /** The directory that holds it and that git may write, by a path that no tool can have swapped for a link. */
-    private readonly within = path,
-  ) {}
+  private readonly git: Git;
+  private readonly place: Place;
 
-  /** Readies what the cache has just cloned. Returns a note if the branch does not start at `ref`. */
+  /** @param within The directory that holds it and that git may write, by a path that no tool can have swapped for a link. */
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly path: string,
+    private readonly dispatch: Pick<Dispatch, 'branch' | 'agent_id' | 'agent_name'>,
+    within = path,
+  ) {
+    this.git = mirror.git;
+    this.place = { cwd: within, readable: [mirror.entry] };
+  }
+
+  /** Clones into the empty directory. Returns a note if the branch does not start at `ref`. */
   async setUp(ref: string | null): Promise<string | undefined> {
+    const { mirror } = this;
     const { branch } = this.dispatch;
-    await this.run('config', 'remote.origin.url', this.url);
-    const [pushed] = await Promise.all([this.commitAt(`${REMOTE_BRANCHES}/${branch}`), this.ensureIdentity()]);
-    if (pushed) {
-      await this.run('checkout', '--progress', '-B', branch, '--track', `${REMOTE_BRANCHES}/${branch}`);
-      return ref ? `The branch ${branch} was pushed before, so it goes on from there and not from ${ref}.` : undefined;
-    }
-    const commit = ref ? await this.resolve(ref) : await this.defaultCommit();
-    await (commit ? this.startAt(commit) : this.run('symbolic-ref', 'HEAD', `refs/heads/${branch}`));
-    return undefined;
+    const listing = await mirror.refresh();
+    const pushed = listing.refs.get(`refs/heads/${branch}`);
+    const commit = pushed ?? (ref ? await this.resolve(ref, listing) : await this.defaultCommit(listing));
+    if (commit) await fetchLargeFilesAt(mirror, listing, commit);
+
+    const settings = ['push.autoSetupRemote=true', ...(await this.identity())].map((pair) => `--config=${pair}`);
+    const flags = ['--no-checkout', '--no-hardlinks', '--origin=origin', ...settings];
+    await mirror.holding(() => this.git.run(this.place, 'clone', ...flags, mirror.entry, '.'));
+    const fromPushed = ['checkout', '--progress', '-B', branch, '--track', `${REMOTE_BRANCHES}/${branch}`];
+    const unborn = ['symbolic-ref', 'HEAD', `refs/heads/${branch}`];
+    await this.runAll(
+      ['config', 'remote.origin.url', mirror.remote.url],
+      ...(pushed ? [fromPushed] : commit ? this.startAt(commit) : [unborn]),
+    );
+    return pushed && ref
+      ? `The branch ${branch} was pushed before, so it goes on from there and not from ${ref}.`
+      : undefined;
   }
 
   /** Starts the branch again at another ref. If it has work on it, it stays, and this returns a note that says so. */
   async moveTo(ref: string | null): Promise<string | undefined> {
     const { branch } = this.dispatch;
-    await this.fetch(`+refs/heads/*:${REMOTE_BRANCHES}/*`);
-    const commit = await this.resolve(ref ?? 'HEAD');
+    const listing = await this.mirror.refresh();
+    const commit = await this.resolve(ref ?? 'HEAD', listing);
+    await this.fetch(commit);
     const [base, head, current, changes] = await Promise.all([
       this.commitAt(BASE_REF),
       this.commitAt('HEAD'),
       this.ask('symbolic-ref', '--quiet', 'HEAD'),
-      this.run('--no-optional-locks', 'status', '--porcelain', '--untracked-files=normal'),
+      this.runAll(['--no-optional-locks', 'status', '--porcelain', '--untracked-files=normal']),
     ]);
     if (commit === base) return undefined;
     if (head !== base || current !== `refs/heads/${branch}` || changes)
       return `The checkout has work in it, so it was not moved to ${ref ?? 'the default branch'}. That was fetched, as commit ${commit}: merge it or rebase on it as needed.`;
-    await this.startAt(commit);
+    await fetchLargeFilesAt(this.mirror, listing, commit);
+    await this.runAll(...this.startAt(commit));
     return undefined;
   }
 
   /** Takes in what the conversation pushed from another machine. Where work here is in the way, this returns a note. */
   async catchUp(): Promise<string | undefined> {
     const { branch } = this.dispatch;
-    const remote = `${REMOTE_BRANCHES}/${branch}`;
-    await this.fetch(`+refs/heads/*:${REMOTE_BRANCHES}/*`);
-    const [pushed, current] = await Promise.all([this.commitAt(remote), this.ask('symbolic-ref', '--quiet', 'HEAD')]);
+    const listing = await this.mirror.refresh();
+    await this.fetch();
+    const pushed = listing.refs.get(`refs/heads/${branch}`);
     if (!pushed) return undefined;
-    const isOnBranch = current === `refs/heads/${branch}`;
-    if (
-      isOnBranch &&
-      (await this.ask('merge', '--ff-only', '--no-autostash', '--no-overwrite-ignore', remote)) !== undefined
-    )
-      return undefined;
-    return `The checkout of ${this.url} has earlier work in it, so it was not moved to what has been pushed since. That was fetched, as origin/${branch}: merge it or rebase on it as needed.`;
+    await fetchLargeFilesAt(this.mirror, listing, pushed);
+    const isOnBranch = (await this.ask('symbolic-ref', '--quiet', 'HEAD')) === `refs/heads/${branch}`;
+    const merge = ['merge', '--ff-only', '--no-autostash', '--no-overwrite-ignore', `${REMOTE_BRANCHES}/${branch}`];
+    if (isOnBranch && (await this.ask(...merge)) !== undefined) return undefined;
+    return `The checkout of ${this.mirror.remote.url} has earlier work in it, so it was not moved to what has been pushed since. That was fetched, as origin/${branch}: merge it or rebase on it as needed.`;
   }
 
   /** Its branch follows no other, so a plain `git push` can never land on the one that it started from. */
-  private async startAt(commit: string): Promise<void> {
-    await this.run('checkout', '--progress', '--no-overwrite-ignore', '-B', this.dispatch.branch, commit, '--');
-    await this.run('update-ref', BASE_REF, commit);
+  private startAt(commit: string): string[][] {
+    return [
+      [
+        'checkout',
+        '--progress',
+        '--no-recurse-submodules',
+        '--no-overwrite-ignore',
+        '-B',
+        this.dispatch.branch,
+        commit,
+        '--',
+      ],
+      ['update-ref', BASE_REF, commit],
+    ];
   }
 
-  private async resolve(ref: string): Promise<string> {
-    const isHash = /^[0-9a-f]{4,64}$/i.test(ref);
-    const names = [`${REMOTE_BRANCHES}/${ref}`, `refs/tags/${ref}`, `refs/remotes/${ref}`, ...(isHash ? [ref] : [])];
-    for (const name of ref === 'HEAD' ? [] : names) {
-      const commit = await this.commitAt(name);
-      if (commit) return commit;
-    }
-    // Such as a pull request's ref, or a commit that is on no branch.
-    await this.fetch(ref).catch((error: Error) => {
-      throw error instanceof GitFailure
-        ? new GitFailure(`It has no branch, tag or commit "${ref}".\n${error.message}`)
-        : error;
+  private async resolve(ref: string, listing: Listing): Promise<string> {
+    const { mirror } = this;
+    const names = [
+      `refs/heads/${ref}`,
+      `refs/tags/${ref}^{}`,
+      ref.replace(/^origin\//, 'refs/heads/'),
+      `refs/tags/${ref}`,
+    ];
+    const listed = (
+      ref === 'HEAD' || ref === 'origin/HEAD' ? ['HEAD'] : names.filter((name) => name.startsWith('refs/'))
+    )
+      .map((name) => listing.refs.get(`${name}^{}`) ?? listing.refs.get(name))
+      .find(Boolean);
+    if (listed) return mirror.obtain([listed], listing).then(() => listed);
+    const commitOf = (name: string) => mirror.ask('', 'rev-parse', '--verify', '--quiet', `${name}^{commit}`);
+    const held = /^[0-9a-f]{4,64}$/i.test(ref) ? await commitOf(ref) : undefined;
+    if (held) return held;
+    // Such as a commit that is on no branch.
+    const missing = `It has no branch, tag or commit "${ref}".`;
+    const fetched = await mirror.fetch([ref]).then(commitOf, (error: Error) => {
+      throw error instanceof GitFailure ? new GitFailure(`${missing}\n${error.message}`) : error;
     });
-    return this.run('rev-parse', '--verify', 'FETCH_HEAD^{commit}');
+    if (!fetched) throw new GitFailure(missing);
+    return fetched;
   }
 
   /** None in an empty repository. A server's HEAD may also name a branch that nobody ever pushed. */
-  private async defaultCommit(): Promise<string | undefined> {
-    const head = await this.commitAt('HEAD');
-    if (head) return head;
-    const [only, another] = (await this.run('for-each-ref', '--format=%(objectname)', REMOTE_BRANCHES)).split('\n');
+  private async defaultCommit(listing: Listing): Promise<string | undefined> {
+    if (listing.refs.has('HEAD')) return this.resolve('HEAD', listing);
+    const [only, another] = [...listing.refs].filter(([name]) => name.startsWith('refs/heads/'));
     if (another) throw new GitFailure('It has no default branch. Name a ref.');
-    return only || undefined;
+    return only?.[1];
   }
 
-  private async ensureIdentity(): Promise<void> {
+  /** The clone keeps a name that the owner has for this repository alone, or the agent's if the owner has none. */
+  private async identity(): Promise<string[]> {
     const { agent_name, agent_id } = this.dispatch;
-    const own = (await this.ask('config', '--get-regexp', String.raw`^user\.(name|email)$`, '.')) ?? '';
+    const listed = await this.mirror.ask('', 'config', '--null', '--get-regexp', String.raw`^user\.(name|email)$`, '.');
+    const [own, general] = [new Map(settingsIn(listed)), new Map((await ownerSettings(this.git)).harmless)];
     const fallbacks = { 'user.name': `${agent_name} (Retinue agent)`, 'user.email': `${agent_id}@retinue.invalid` };
-    for (const [key, value] of Object.entries(fallbacks))
-      if (!own.includes(`${key} `)) await this.run('config', '--', key, value);
+    return Object.entries(fallbacks).flatMap(([key, fallback]) => {
+      const value = own.get(key) ?? fallback;
+      return value === general.get(key) ? [] : [`${key}=${value}`];
+    });
   }
 
-  private fetch(refspec: string): Promise<string> {
-    return this.run('fetch', '--progress', '--no-prune', ...remoteArguments(this.url), refspec);
+  private fetch(...commits: string[]): Promise<string> {
+    const flags = [
+      '--progress',
+      '--no-prune',
+      '--no-recurse-submodules',
+      '--upload-pack=git -c uploadpack.allowAnySHA1InWant upload-pack',
+    ];
+    const refs = [...commits, `+refs/heads/*:${REMOTE_BRANCHES}/*`];
+    return this.mirror.holding(() => this.runAll(['fetch', ...flags, '--', this.mirror.entry, ...refs]));
   }
 
   private commitAt(name: string): Promise<string | undefined> {
     return this.ask('rev-parse', '--verify', '--quiet', `${name}^{commit}`);
   }
 
-  private run(...args: string[]): Promise<string> {
-    return this.git.run({ cwd: this.within }, '-C', this.path, ...args);
+  private runAll(...commands: string[][]): Promise<string> {
+    return this.git.runAll(this.place, ...commands.map((args) => this.inClone(args)));
   }
 
   private ask(...args: string[]): Promise<string | undefined> {
-    return this.git.ask({ cwd: this.within }, '-C', this.path, ...args);
+    return this.git.ask(this.place, ...this.inClone(args));
+  }
+
+  private inClone(args: string[]): string[] {
+    return ['-C', this.path, '-c', `lfs.url=${pathToFileURL(this.mirror.entry).href}`, ...args];
   }
 }

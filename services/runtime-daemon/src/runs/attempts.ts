@@ -163,6 +163,7 @@ export class Attempts {
       mcp: this.servers.mcp,
       sessionId,
       prompt,
+      repositories: this.context.repositories,
       notice: this.notice,
     });
   }

@@ -33,6 +33,10 @@ export interface Provision extends Files {
   routes?: Record<string, Route>;
   /** Values to mask in the run's output. */
   secrets?: string[];
+  /** What is still being found out. The sandbox's network is made meanwhile, and the command waits for both. */
+  pending?: Promise<Files>;
+  /** Called when a process that waited begins another turn, which does not wait for it. */
+  beforeTurn?: () => void;
   /** Called when a turn has ended and the process goes on waiting. */
   afterTurn?: () => unknown;
   /** Called once the sandbox's processes have ended. */

@@ -107,9 +107,10 @@ export class RunSandbox {
     }
     home?.directory('');
     const network: OwnNetwork | 'machine' = (await this.network?.open()) ?? 'machine';
+    const late = await Promise.all(provisions.flatMap(({ pending }) => pending ?? []));
     const tmp = home && machine.isolation === 'bubblewrap' ? '/tmp' : temporary;
     const spawnable = machine.confine({
-      ...sumOfFiles([...provisions, { writable: [temporary] }]),
+      ...sumOfFiles([...provisions, ...late, { writable: [temporary] }]),
       command,
       // Some tools believe PWD over the directory that they are in.
       env: { ...env, PWD: cwd, TMPDIR: tmp, TMP: tmp, TEMP: tmp },
@@ -151,6 +152,7 @@ export class RunSandbox {
   resume(serving: Serving): void {
     this.noticed.clear();
     this.current = serving;
+    for (const { beforeTurn } of this.provisions) beforeTurn?.();
   }
 
   /** The turn is over, and the process goes on waiting. */

@@ -43,7 +43,7 @@ type Output = Record<'stdout' | 'stderr', (chunk: Buffer) => void>;
 export class ToolProcess {
   readonly exited: Promise<Exit>;
   private readonly child;
-  private readonly input: Writable;
+  readonly input: Writable;
   private readonly hasNamespace: boolean;
   /** The process whose group the tool is in. In a namespace, all the others end with it. */
   private readonly leader: Promise<number | undefined>;
@@ -97,6 +97,11 @@ export class ToolProcess {
       if (!watch || !leader || this.hasExited) return;
       await this.exited.finally(watch(leader, (breach) => this.endFor(breach, leader)));
     });
+  }
+
+  /** For a reader that must be able to hold the process back. */
+  get output(): Readable {
+    return this.child.stdout;
   }
 
   /** It ends with the limit that the tool passed, if it did, so that whoever quotes it says why it ended. */

@@ -90,12 +90,12 @@ export class Sweeper {
   }
 
   private async remove(directory: OwnDirectory): Promise<void> {
-    const { settings, machine, pool, log } = this.context;
+    const { machine, pool, log } = this.context;
     const { conversationId, path, madeAt } = directory;
     if (!this.isUntouched(directory)) return;
     await pool.retire(conversationId);
     const work = join(path, 'work');
-    const reason = await unsavedWorkIn(new Git(machine.sandbox, settings, this.stopping.signal), work, madeAt).catch(
+    const reason = await unsavedWorkIn(new Git(machine.sandbox, this.stopping.signal), work, madeAt).catch(
       ({ message }: Error) => `it could not be checked: ${message.split('\n')[0]}`,
     );
 

@@ -1,4 +1,4 @@
-import { RetinueError } from '@retinue/contracts';
+import { RetinueError } from './errors.js';
 
 const SCHEMES = ['https:', 'http:', 'ssh:', 'file:'];
 /** `user@host:path`. Git takes a colon before the first slash for this form, and two for a transport helper. */
