@@ -16,6 +16,7 @@ beforeAll(() => {
   machine = new TestMachine(join(directory, 'home'), {
     STAND_IN_JOURNAL: standIns.journalPath,
     RETINUE_DAEMON_PASS_ENV: 'STAND_IN_JOURNAL',
+    RETINUE_DAEMON_ALLOW_PATHS: `${standIns.directory}:rw`,
   });
   machine.installTool('claude', standIns.tool);
 });
