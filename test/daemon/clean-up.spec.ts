@@ -77,7 +77,12 @@ async function issueRun(assignee) {
 
 it("removes a one-off run's directory after 7 days, and a thousand more, and shows the disk in use", async () => {
   const path = await directoryAfter('head -c 3000000 /dev/urandom > large', {});
-  expect((await status()).disk).toEqual({ directories: 1, directories_mb: 3, repository_cache_mb: 0 });
+  expect((await status()).disk).toEqual({
+    directories: 1,
+    directories_mb: 3,
+    repository_cache_mb: 0,
+    package_caches_mb: 1,
+  });
   expect((await machine.cli(['daemon', 'status'])).stdout).toMatch(/disk +3 MiB in 1 directories/);
   age(path, 6.9);
   await swept();

@@ -73,6 +73,7 @@ export interface DiskInUse {
   directories: number;
   directories_mb: number;
   repository_cache_mb: number;
+  package_caches_mb: number;
 }
 
 export interface KeptDirectory {

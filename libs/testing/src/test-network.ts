@@ -1,9 +1,9 @@
 /** The network that tests run in. It has only loopback, on which some ranges stand in for other hosts. */
-import { chmodSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
 import { hostname, networkInterfaces } from 'node:os';
-import { delimiter } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 import { isRoot } from '@retinue/processes';
 import { findProgram } from '@retinue/system-packages';
 import { cached } from './paths.js';
@@ -38,6 +38,18 @@ function sshSettings(): string[] {
   return ['--ro-bind', directory, SSH_SETTINGS];
 }
 
+/** The machine's own registry settings, which a daemon would read. In there each holds only this text, as a comment. */
+export const SYSTEM_SETTINGS = {
+  text: 'planted-in-the-system',
+  paths: [
+    '/etc/npmrc',
+    resolve(process.execPath, '../../etc/npmrc'),
+    '/etc/pip.conf',
+    '/etc/xdg/pip/pip.conf',
+    '/etc/uv/uv.toml',
+  ].filter((path) => existsSync(path)),
+};
+
 const MARKER = 'TEST_NETWORK';
 
 /** The words that start a command in a new network of that kind. */
@@ -48,6 +60,8 @@ export function enterTestNetwork(): { command: string[]; env: Record<string, str
   const names = Object.entries(TEST_HOSTS).map(([name, address]) => `${address} ${name}\n`);
   mkdirSync(cached(), { recursive: true });
   writeFileSync(hosts, [`127.0.0.1 localhost ${hostname()}\n`, ...names].join(''));
+  const settings = cached('system-settings');
+  writeFileSync(settings, `# ${SYSTEM_SETTINGS.text}\n`);
   const steps = [
     ...Object.entries(TEST_HOSTS).map(([name, address]) =>
       name === 'machine.test' ? `"$0" address add ${address}/32 dev lo` : `"$0" route add local ${address} dev lo`,
@@ -63,6 +77,7 @@ export function enterTestNetwork(): { command: string[]; env: Record<string, str
     command: [
       ...[bwrap.path, '--dev-bind', '/', '/', '--ro-bind', hosts, '/etc/hosts', '--unshare-net'],
       ...sshSettings(),
+      ...SYSTEM_SETTINGS.paths.flatMap((path) => ['--ro-bind', settings, realpathSync(path)]),
       ...(isRoot() ? [] : ['--cap-add', 'CAP_NET_ADMIN']),
       ...['--', '/bin/sh', '-c', steps.join(' && '), ip.path],
     ],

@@ -121,7 +121,7 @@ function printStatus(status: DaemonStatus, options: OutputOptions): void {
   const { tools, advice, disk, kept_directories = [], runs: _runs, ...plain } = status;
   const inUse =
     disk &&
-    `${disk.directories_mb} MiB in ${disk.directories} directories, and ${disk.repository_cache_mb} MiB of cached repositories`;
+    `${disk.directories_mb} MiB in ${disk.directories} directories, ${disk.repository_cache_mb} MiB of cached repositories, and ${disk.package_caches_mb} MiB of cached packages`;
   printOne(
     {
       status: state,

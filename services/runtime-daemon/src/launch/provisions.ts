@@ -2,10 +2,14 @@ import type { InstalledTool } from '../machine/machine.js';
 import { homeOf, machineFiles } from '../machine/machine-files.js';
 import { gitProvision } from '../repositories/git-provision.js';
 import type { RepositoryCache } from '../repositories/repository-cache.js';
+import { packageMirrors } from '../sandbox/mirrors/mirrors.js';
 import { forward } from '../sandbox/network/forward.js';
 import { hostOfUrl } from '../sandbox/network/host-rules.js';
 import type { Provision } from '../sandbox/provision.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { packageCaches } from '../sandbox/toolchains/caches.js';
+import { privateInstalls } from '../sandbox/toolchains/installs.js';
+import { programsNow } from '../sandbox/toolchains/toolchains.js';
 
 /** What a sandbox is built for. */
 export interface Occupant {
@@ -52,7 +56,10 @@ const modelHosts: Provider = ({ machine }, { tool }) => ({
 
 /** Everything that a tool's sandbox is given, in order. A later one sees the earlier ones' changes to the environment. */
 export const PROVIDERS: Provider[] = [
-  (_, { tool }) => tool.programs,
+  programsNow,
+  privateInstalls,
+  packageCaches,
+  packageMirrors,
   retinue,
   noSockets,
   toolHome,

@@ -7,10 +7,9 @@ import type { MachineCheck, Profile } from '@retinue/home';
 import pMap from 'p-map';
 import which from 'which';
 import { describeSandbox } from '../sandbox/description.js';
-import type { Provision } from '../sandbox/provision.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { closedAncestor } from '../sandbox/tool-user.js';
-import { toolchains } from '../sandbox/toolchains.js';
+import type { Programs } from '../sandbox/toolchains/toolchains.js';
 import type { DaemonSettings } from '../settings.js';
 import { baseEnvironment } from './environment.js';
 import { searchPath } from './search-path.js';
@@ -27,7 +26,7 @@ interface Wanted {
 export interface InstalledTool extends Wanted {
   /** What to run, and what must stay visible for it to run. */
   path: string;
-  programs: Provision;
+  programs: Programs;
   /** Changes when the tool is replaced. A tool that did not answer has none, and is asked again. */
   stamp?: string;
   env: Record<string, string>;
@@ -37,13 +36,6 @@ export interface InstalledTool extends Wanted {
 }
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
-
-/** A program needs the packages that it was installed with: npm's, or those of its Python environment. */
-function installationOf(program: string): string {
-  const environment = resolve(program, '../..');
-  const isPython = ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(resolve(environment, name)));
-  return /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? (isPython ? environment : program);
-}
 
 /** The tools that this computer has. */
 export class Machine {
@@ -127,10 +119,12 @@ export class Machine {
     if (!found) return undefined;
     const real = realpathSync(found);
     // A version manager's shim goes by the name that it is called under, so the link is kept where it can be reached.
-    const path = closedAncestor(sandbox.user, resolve(found)) ? real : resolve(found);
+    const isBarred = sandbox.isolation !== 'bubblewrap' && closedAncestor(sandbox.user, resolve(found));
+    const path = isBarred ? real : resolve(found);
     const stamp = JSON.stringify([path, real, statSync(real).ctimeMs, sandbox.isolation, profile, PATH]);
     const known = this.tools.get(keyOf(wanted));
-    if (known?.stamp === stamp) return known;
+    const programs = sandbox.toolchains.with(path, PATH);
+    if (known?.stamp === stamp) return Object.assign(known, { programs });
 
     const env = baseEnvironment(descriptor, {
       from: { ...process.env, PATH },
@@ -138,12 +132,11 @@ export class Machine {
       binDirectory: sandbox.binDirectory,
       extra: sandbox.passedEnv,
     });
-    const onPath = toolchains(env);
-    const programs = { ...onPath, readable: [...(onPath.readable ?? []), path, installationOf(real)] };
+    const inProbe = sandbox.isolation === 'none' ? env : { ...env, ...programs.env };
     let failure: string | undefined;
     const ask = async (...args: string[]): Promise<string> => {
       if (sandbox.problem) return '';
-      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], ...programs, env });
+      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], ...programs, env: inProbe });
       // A custom profile's wrapper need not know these flags.
       if (!profile) failure ??= answer.failure;
       return answer.output;

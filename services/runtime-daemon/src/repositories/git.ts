@@ -15,7 +15,6 @@ import { allowedFiles } from '../sandbox/policy.js';
 import { sumOfFiles } from '../sandbox/provision.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { shellQuoted } from '../sandbox/shell.js';
-import { toolchains } from '../sandbox/toolchains.js';
 import { ToolProcess } from '../sessions/tool-process.js';
 import { writeSettings } from './config-file.js';
 import { ownerSettings, withoutCredentials } from './owner-settings.js';
@@ -170,7 +169,7 @@ export class Git {
       ...sumOfFiles([
         { writable: place.writable ?? [cwd], readable: [scratch, ...(place.readable ?? [])] },
         owner.files,
-        toolchains(env),
+        sandbox.toolchains.onPath(env.PATH!),
         allowedFiles(sandbox.allowances.paths, sandbox.homePlace),
       ]),
       command,

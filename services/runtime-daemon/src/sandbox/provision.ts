@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { SecureContext } from 'node:tls';
 
 /** A directory or file that a run sees at another path than its own. */
 export interface View {
@@ -19,6 +20,13 @@ export interface Files {
 /** @param path What follows the route's name in the request, with its query. It starts with a slash, or is empty. */
 export type Route = (request: IncomingMessage, response: ServerResponse, path: string) => unknown;
 
+/** A host for which the daemon answers the run's requests itself. */
+export interface Origin {
+  route: Route;
+  /** The certificate that it answers with, unless the host speaks plain HTTP. */
+  identity?: SecureContext;
+}
+
 /** One part of what a run is given. Its sandbox is the sum of these, and holds nothing else. */
 export interface Provision extends Files {
   /** Changes to what the tool inherits. An undefined value removes its variable, and an agent's own variables win. */
@@ -31,6 +39,8 @@ export interface Provision extends Files {
   hosts?: string[];
   /** What the daemon serves to this run alone, under `doorUrl/NAME`, while a turn is in progress. */
   routes?: Record<string, Route>;
+  /** The same for whole hosts, each by its `HOST:PORT`. */
+  origins?: Record<string, Origin>;
   /** Values to mask in the run's output. */
   secrets?: string[];
   /** What is still being found out. The sandbox's network is made meanwhile, and the command waits for both. */

@@ -95,7 +95,7 @@ export class RunSandbox {
       else this.env[name] = value;
     }
     this.reach.grant(provision.hosts ?? []);
-    this.door.serve(provision.routes ?? {});
+    this.door.serve(provision);
   }
 
   /** Builds the sandbox around a command, whose `env` is whole. It can be called once, after the last provision. */

@@ -17,6 +17,7 @@ import { seatbelt } from './seatbelt.js';
 import { shellQuoted } from './shell.js';
 import { SystemFiles } from './system-files.js';
 import { closedAncestor, mayOpen, toolUser, type ToolUser } from './tool-user.js';
+import { Toolchains } from './toolchains/toolchains.js';
 
 const PROBE_TIMEOUT_MS = 10_000;
 
@@ -52,8 +53,9 @@ export class Sandbox {
   /** Retinue's own directories, which no run sees. */
   readonly hidden: string[];
   private readonly readable: string[];
-  private readonly system: SystemFiles;
   private readonly limits: Limits;
+  readonly system: SystemFiles;
+  readonly toolchains = new Toolchains(this);
 
   constructor(
     readonly settings: DaemonSettings,

@@ -1,6 +1,7 @@
 import { settlesWithin } from '@retinue/flow';
 import type { DiskInUse } from '@retinue/home';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { cachesOf } from '../sandbox/toolchains/caches.js';
 import { ownDirectories } from './own-directories.js';
 import { bytesOf } from './trees.js';
 
@@ -38,11 +39,13 @@ export class DiskUse {
       const sizes = await bytesOf(some.map(({ path }) => path));
       for (const { path, lastRunAt } of some) this.known.set(path, { lastRunAt, bytes: sizes.get(path) ?? 0 });
     }
-    const cached = (await bytesOf([this.cacheDirectory])).get(this.cacheDirectory) ?? 0;
+    const packages = cachesOf(this.sandbox);
+    const cached = await bytesOf([this.cacheDirectory, packages]);
     return {
       directories: directories.length,
       directories_mb: Math.ceil([...this.known.values()].reduce((sum, { bytes }) => sum + bytes, 0) / 2 ** 20),
-      repository_cache_mb: Math.ceil(cached / 2 ** 20),
+      repository_cache_mb: Math.ceil((cached.get(this.cacheDirectory) ?? 0) / 2 ** 20),
+      package_caches_mb: Math.ceil((cached.get(packages) ?? 0) / 2 ** 20),
     };
   }
 }

@@ -3,6 +3,7 @@ import { fieldsOf } from '@retinue/contracts';
 import { TOOLS } from '@retinue/harnesses';
 import { readJsonFile, writeJsonFile, type Profile } from '@retinue/home';
 import { baseEnvironment } from '../machine/environment.js';
+import { mirrorVariables } from '../sandbox/mirrors/mirrors.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { DaemonSettings } from '../settings.js';
 
@@ -12,6 +13,7 @@ export function saveEnvironment(profile: Profile, { user, passedEnv }: Sandbox):
   const names = [
     ...[...fieldsOf(DaemonSettings).keys(), 'cache'].map((field) => `RETINUE_${field.toUpperCase()}`),
     ...Object.keys(process.env).filter((name) => name.startsWith('OTEL_')),
+    ...mirrorVariables(),
     ...TOOLS.flatMap((tool) => [
       ...['PATH', 'MODEL'].map((setting) => `RETINUE_${tool.id.toUpperCase()}_${setting}`),
       ...Object.keys(baseEnvironment(tool, inheritance)),

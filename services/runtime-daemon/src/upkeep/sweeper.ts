@@ -7,11 +7,12 @@ import { privateDirectory, type KeptDirectory } from '@retinue/home';
 import type { Link } from '../link/link.js';
 import { Git } from '../repositories/git.js';
 import type { RunContext } from '../runs/run-context.js';
+import { discardUnusedCaches } from '../sandbox/toolchains/caches.js';
 import { ownDirectories, ownDirectory, type OwnDirectory } from './own-directories.js';
 import { removeTree } from './trees.js';
 import { unsavedWorkIn } from './unsaved-work.js';
 
-/** Removes the directories of conversations that are over, unless they hold work that exists nowhere else. */
+/** Removes the directories of conversations that are over, unless they hold work that exists nowhere else, and unused caches. */
 export class Sweeper {
   /** As they were when the server was asked. Its answer says nothing of a run that came since. */
   private asked = new Map<string, OwnDirectory>();
@@ -83,6 +84,7 @@ export class Sweeper {
         log.warn({ err, path: directory.path }, 'directory not removed'),
       );
     }
+    discardUnusedCaches(this.context.machine.sandbox, this.trash);
     // A large tree must not hold up the daemon's stop. The next daemon removes the rest.
     await removeTree(this.trash, signal).catch((error: unknown) => {
       if (!signal.aborted) throw error;

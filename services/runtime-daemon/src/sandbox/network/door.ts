@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer as createListener, type AddressInfo, type Server, type Socket } from 'node:net';
-import type { Route } from '../provision.js';
+import { TLSSocket } from 'node:tls';
+import type { Origin, Provision, Route } from '../provision.js';
 import { forward, splice } from './forward.js';
-import { parseHostRule, type Endpoint } from './host-rules.js';
+import { describeRule, hostOfUrl, parseHostRule, type Endpoint } from './host-rules.js';
 import { Refused, type Reach } from './reach.js';
 
 /** The door's port in a network of the run's own. */
@@ -21,6 +22,9 @@ export class Door {
   /** On the machine's loopback, where others could knock, the routes lie under a secret path. */
   private prefix = '';
   private readonly routes = new Map<string, Route>();
+  private readonly origins = new Map<string, Origin>();
+  /** The connections that were meant for one of those. */
+  private readonly intercepted = new WeakMap<Socket, Route>();
   private readonly listeners: Server[] = [];
   private readonly connections = new Set<Socket>();
   private isClosed = false;
@@ -45,7 +49,8 @@ export class Door {
     return this.origin + this.prefix;
   }
 
-  serve(routes: Record<string, Route>): void {
+  serve({ routes = {}, origins = {} }: Provision): void {
+    for (const [host, origin] of Object.entries(origins)) this.origins.set(host, origin);
     for (const [name, route] of Object.entries(routes)) this.routes.set(name, route);
   }
 
@@ -70,6 +75,8 @@ export class Door {
       socket.setNoDelay().on('close', () => this.connections.delete(socket));
       socket.on('error', () => socket.destroy());
       if (!endpointOf) return void this.http.emit('connection', socket);
+      const origin = this.origins.get(describeRule(endpointOf(socket)));
+      if (origin) return this.intercept(socket, origin);
       this.reach.connect(endpointOf(socket)).then(
         (outer) => splice(socket, outer),
         () => socket.resetAndDestroy(),
@@ -83,18 +90,36 @@ export class Door {
     for (const socket of this.connections) socket.destroy();
   }
 
+  private intercept(socket: Socket, { route, identity: secureContext }: Origin): void {
+    const inner = secureContext ? new TLSSocket(socket, { isServer: true, secureContext }) : socket;
+    this.intercepted.set(inner, route);
+    this.http.emit('connection', inner);
+  }
+
+  /** What is to answer a request, and the path that it is given. A request for another host has no route. */
+  private routeOf({ url: target = '', socket }: IncomingMessage): { route?: Route; path: string } | URL {
+    const intercepting = this.intercepted.get(socket);
+    if (intercepting) return { route: target.startsWith('/') ? intercepting : undefined, path: target };
+    // A client that sends everything to its proxy asks for the door's own routes in that way too.
+    const path = target.startsWith(`${this.origin}/`) ? target.slice(this.origin.length) : target;
+    if (/^https?:\/\//i.test(path)) {
+      const url = new URL(path);
+      const origin = this.origins.get(hostOfUrl(url));
+      return origin ? { route: origin.route, path: url.pathname + url.search } : url;
+    }
+    const [, name = '', rest = ''] =
+      (path.startsWith(this.prefix) && /^\/([^/?]+)(.*)$/.exec(path.slice(this.prefix.length))) || [];
+    return { route: this.routes.get(name), path: rest };
+  }
+
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const target = request.url!;
-      // A client that sends everything to its proxy asks for the door's own routes in that way too.
-      const path = target.startsWith(`${this.origin}/`) ? target.slice(this.origin.length) : target;
-      if (/^https?:\/\//i.test(path)) return await forward(this.reach, request, response, new URL(path));
-      const [, name = '', rest = ''] =
-        (path.startsWith(this.prefix) && /^\/([^/?]+)(.*)$/.exec(path.slice(this.prefix.length))) || [];
-      const route = this.routes.get(name);
+      const found = this.routeOf(request);
+      if (found instanceof URL) return await forward(this.reach, request, response, found);
+      const { route, path } = found;
       if (!route) return void response.writeHead(404).end('The daemon serves nothing here.\n');
       if (!this.isServing()) throw new Refused('No run is in progress in this sandbox.');
-      await route(request, response, rest);
+      await route(request, response, path);
     } catch (error) {
       if (response.headersSent) response.destroy();
       else
@@ -112,6 +137,12 @@ export class Door {
       if (`http://${url}` === this.origin) {
         socket.write(established);
         return void this.http.emit('connection', socket);
+      }
+      const origin = this.origins.get(describeRule({ host, port }));
+      if (origin) {
+        socket.write(established);
+        socket.unshift(head);
+        return this.intercept(socket, origin);
       }
       const outer = await this.reach.connect({ host, port });
       socket.write(established);

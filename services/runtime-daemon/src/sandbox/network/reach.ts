@@ -4,7 +4,7 @@ import * as http from 'node:http';
 import * as https from 'node:https';
 import { isIP, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { connect as connectTls } from 'node:tls';
+import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import type { SandboxPolicy } from '@retinue/contracts';
 import { isPublic } from './addresses.js';
 import {
@@ -21,6 +21,9 @@ import { dial, proxyFor, requestToProxy } from './upstream.js';
 
 /** All runs share the daemon's few threads for lookups, so one run may keep only so many waiting. */
 const MAX_LOOKUPS = 64;
+
+/** How a host's certificate is checked, if not against the daemon's own roots. */
+export type Trust = Pick<ConnectionOptions, 'secureContext' | 'rejectUnauthorized'>;
 
 /** Its message names the host, and says how to allow it. */
 export class Refused extends Error {}
@@ -56,11 +59,23 @@ export class Reach {
     this.listed = this.isRestricted ? [...REGISTRY_RULES, ...rulesOf(allowed_hosts)] : [];
     for (const [protocol, agent] of Object.entries(this.agents)) {
       const createConnection = (
-        { host, port, servername }: Endpoint & { servername?: string },
+        {
+          host,
+          port,
+          servername,
+          secureContext,
+          rejectUnauthorized = true,
+        }: Endpoint & Trust & { servername?: string },
         done: (error: Error | null, socket?: Duplex) => void,
       ): void =>
         void this.connect({ host, port }).then(
-          (socket) => done(null, protocol === 'https:' ? connectTls({ socket, host, servername }) : socket),
+          (socket) =>
+            done(
+              null,
+              protocol === 'https:'
+                ? connectTls({ socket, host, servername, secureContext, rejectUnauthorized })
+                : socket,
+            ),
           done,
         );
       // Node documents this method as the one to override, and its types leave it out.
@@ -102,7 +117,7 @@ export class Reach {
   }
 
   /** Starts an HTTP request on the run's behalf. Connections are kept for the next one. */
-  async request(url: URL, method: string, given: http.OutgoingHttpHeaders): Promise<http.ClientRequest> {
+  async request(url: URL, method: string, given: http.OutgoingHttpHeaders, trust?: Trust): Promise<http.ClientRequest> {
     const endpoint = endpointOf(url);
     const headers = { ...given, host: url.host };
     const proxy = url.protocol === 'http:' ? proxyFor({ ...endpoint, port: 80 }) : undefined;
@@ -112,7 +127,7 @@ export class Reach {
       return requestToProxy(proxy, { method, path: url.origin + url.pathname + url.search, headers });
     }
     const [client, agent] = url.protocol === 'https:' ? [https, this.agents['https:']] : [http, this.agents['http:']];
-    return client.request({ ...endpoint, path: url.pathname + url.search, method, headers, agent });
+    return client.request({ ...endpoint, ...trust, path: url.pathname + url.search, method, headers, agent });
   }
 
   close(): void {
