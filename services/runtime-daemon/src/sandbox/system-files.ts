@@ -63,11 +63,20 @@ export class SystemFiles {
     ].flat();
   }
 
-  /** A user from a directory service is looked up through a socket, which the sandbox does not have. */
+  /**
+   * A user from a directory service is looked up through a socket, which the sandbox does not have. And Java takes the
+   * home from here, whatever `HOME` says.
+   */
   private account({ name, uid, gid, home }: ToolUser): View[] {
-    const accounts = readFileSync('/etc/passwd', 'utf8');
-    if (accounts.split('\n').some((line) => line.split(':')[2] === String(uid))) return [];
-    return this.replace('/etc/passwd', `${accounts.trimEnd()}\n${name}:x:${uid}:${gid}::${home}:/bin/sh\n`);
+    const accounts = readFileSync('/etc/passwd', 'utf8')
+      .trimEnd()
+      .split('\n')
+      .map((line) => line.split(':'));
+    const own = accounts.find((fields) => fields[2] === String(uid));
+    if (own?.[5] === home) return [];
+    if (own) own[5] = home;
+    else accounts.push([name, 'x', String(uid), String(gid), '', home, '/bin/sh']);
+    return this.replace('/etc/passwd', accounts.map((fields) => `${fields.join(':')}\n`).join(''));
   }
 
   private replace(path: string, content: string): View[] {

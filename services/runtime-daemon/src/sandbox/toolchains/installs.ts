@@ -78,6 +78,11 @@ export function privateInstalls(sandbox: RunSandbox, { tool }: { tool: Installed
       GEM_HOME: gems,
       // The empty last entry stands for Ruby's own folders.
       GEM_PATH: env.GEM_HOME && env.GEM_HOME + delimiter,
+      // Java takes no notice of HOME, and on macOS the run's own lies elsewhere.
+      ...(machine.isolation === 'sandbox-exec' && {
+        MAVEN_OPTS: `-Duser.home=${homeAsSeen(sandbox)}`,
+        GRADLE_USER_HOME: join(homeAsSeen(sandbox), '.gradle'),
+      }),
       // After an installation these would write among their own versions.
       VOLTA_UNSAFE_GLOBAL: env.VOLTA_HOME && '1',
       ASDF_SKIP_RESHIM: env.ASDF_DATA_DIR && '1',
