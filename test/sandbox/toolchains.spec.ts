@@ -88,7 +88,9 @@ const SECRET_FILES = [
   '.sdkman/candidates/maven/3.9.0/conf/settings.xml',
   'notes.txt',
   'scripts/notes.txt',
+  'server/ssl/key.pem',
   'project/lib/source.js',
+  'project/pkg/tool/main.go',
   'project/node_modules/.bin/linter',
 ];
 
@@ -109,6 +111,7 @@ function furnish(machine) {
   for (const name of SECRET_FILES) write(name, '# <password>planted</password> env_vars\n');
   write('project/package.json', '{}');
   program('project/bin/task', 'echo task');
+  program('server/bin/serve', 'echo serve');
   program('scripts/loose', 'echo loose');
   program('.linuxbrew/Cellar/jq/1.7/bin/brewed', 'echo brewed');
   link('.linuxbrew/bin/brewed', '../Cellar/jq/1.7/bin/brewed');
@@ -178,7 +181,7 @@ function furnish(machine) {
     `<settings><servers><server><id>own</id><username>owner</username><password>${PASSWORD}</password></server></servers>
      <mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>${secure.origin}/maven</url></mirror></mirrors></settings>`,
   );
-  const folders = `.pyenv/shims ${node}/bin .local/bin .cargo/bin sdk/go/bin .linuxbrew/bin .local/share/mise/shims scripts project/bin project/node_modules/.bin`;
+  const folders = `.pyenv/shims ${node}/bin .local/bin .cargo/bin sdk/go/bin .linuxbrew/bin .local/share/mise/shims scripts server/bin project/bin project/node_modules/.bin`;
   Object.assign(env, {
     PATH: [...folders.split(' ').map((folder) => join(home, folder)), env.PATH, home, '/', '/tmp', '.'].join(':'),
     TEAM_TOKEN: TOKEN,

@@ -17,8 +17,14 @@ export interface Manager {
 }
 
 /** The folders of an installation that hold programs and their libraries. */
-export const PREFIX_PARTS = words(`bin sbin lib lib64 libexec include share boot conf/logging pyvenv.cfg conda-meta ssl
-  condabin compiler_compat x86_64-conda-linux-gnu aarch64-conda-linux-gnu etc/profile.d`);
+export const PREFIX_PARTS = words('bin sbin lib lib64 libexec include share boot conf/logging');
+
+/** The same for an environment of Python's or conda's. */
+export const ENVIRONMENT_PARTS = PREFIX_PARTS.concat(
+  words(
+    `pyvenv.cfg conda-meta ssl condabin compiler_compat x86_64-conda-linux-gnu aarch64-conda-linux-gnu etc/profile.d`,
+  ),
+);
 
 /** The files in an installation in which its package manager keeps credentials or variables. */
 export const PREFIX_SECRETS = words(`etc/npmrc etc/yarnrc lib/node_modules/npm/npmrc pip.conf etc/gemrc .condarc condarc
@@ -73,7 +79,7 @@ export const MANAGERS: Manager[] = [
   { variable: 'UV_PYTHON_INSTALL_DIR', roots: '.local/share/uv/python', parts: '*py*-*', prefixes: '*py*-*' },
   {
     roots: 'miniconda3 anaconda3 miniforge3 mambaforge micromamba .conda /opt/conda',
-    parts: [...PREFIX_PARTS, 'envs'].join(' '),
+    parts: [...ENVIRONMENT_PARTS, 'envs'].join(' '),
     prefixes: '. envs/*',
     hidden: 'etc/conda envs/*/etc/conda/activate.d/env_vars.sh',
     path: 'condabin',

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { entriesOf } from '../../machine/own-skills.js';
 import { directoriesBetween, follow, isWithin } from '../paths.js';
-import { PREFIX_PARTS, PREFIX_SECRETS, type Manager } from './managers.js';
+import { ENVIRONMENT_PARTS, PREFIX_PARTS, PREFIX_SECRETS, type Manager } from './managers.js';
 
 const MAX_ENTRIES = 2_000;
 /** Of a folder that is not named as one of programs. Each takes a mount of its own. */
@@ -14,6 +14,8 @@ const TELLING_NAME = /^\.|credential|secret|token|passw|\.(env|key|pem)$/i;
 /** A script, or a binary of Linux or macOS. Some file systems call every file executable. */
 const PROGRAM_START = /^(#!|\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)/;
 const SCRATCH = words('/tmp /var/tmp /dev/shm /run /var /srv /mnt /home /Users');
+/** How Go and a JDK are known, which need all of their folders. */
+const KITS = [words('bin/go pkg/tool src/runtime'), words('bin/java release')];
 const PROJECT_MARKS = words('.git .hg .jj package.json pyproject.toml Cargo.toml go.mod Gemfile');
 
 /** The paths under a root that match these patterns, in which `*` and `?` work as in a shell. */
@@ -141,10 +143,10 @@ export class Survey {
     const real = isAbsolute(path) ? follow(path)?.real : undefined;
     if (!real || this.prefixes.has(path) || this.isBroad(real) || basename(real) === '.local') return;
     const isEnvironment = holdsAny(real, ['pyvenv.cfg', 'conda-meta']);
-    const isKit = holdsAny(real, ['pkg/tool', 'lib/modules', 'lib/rt.jar', 'jre/lib']);
+    const isKit = KITS.some((marks) => marks.every((mark) => existsSync(join(real, mark))));
     if (!isEnvironment && !isKit && !this.isSeen(real) && this.isInProject(real)) return;
     this.prefixes.add(path);
-    for (const part of isKit ? ['.'] : PREFIX_PARTS) this.show(join(path, part));
+    for (const part of isKit ? ['.'] : isEnvironment ? ENVIRONMENT_PARTS : PREFIX_PARTS) this.show(join(path, part));
     if (isEnvironment) this.program(join(path, 'bin/python'));
   }
 
