@@ -6,6 +6,7 @@ const LONGEST = [
   'chaos/short',
   'recovery',
   'permissions',
+  'sandbox/toolchains',
   'console/work',
   'console/accessibility',
 ];
