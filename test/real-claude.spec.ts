@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRoot } from '@retinue/processes';
 import { outcome, PROCESS_NAMES, ScriptedModel, Stack } from '@retinue/testing';
@@ -43,7 +43,7 @@ describe('the real Claude Code, with every service in its own process', () => {
       },
     });
     const dumpAllItWasGiven =
-      'env > given.txt; cat /proc/[0-9]*/cmdline "$TMPDIR"/../{instructions.md,mcp.json} >> given.txt; echo "$REVIEW_KEY"';
+      'env > given.txt; cat /proc/[0-9]*/cmdline ../../.runs/*/{instructions.md,mcp.json} >> given.txt; echo "$REVIEW_KEY"';
     model.script([
       { call: 'Write', input: { file_path: 'review.md', content: 'Looks good.\n' } },
       { call: 'Bash', input: { command: dumpAllItWasGiven } },
@@ -71,6 +71,7 @@ describe('the real Claude Code, with every service in its own process', () => {
       tool_version: '2.1.358',
       isolation: 'bubblewrap',
       warm: false,
+      sandbox: expect.objectContaining({ network: 'internet', trusted: false }),
     });
     expect(task.usage).toMatchObject([{ model: 'claude-sonnet-4-6', input_tokens: 400, output_tokens: 40 }]);
 
@@ -97,6 +98,9 @@ describe('the real Claude Code, with every service in its own process', () => {
     expect(model.requests[0]).toContain('Remember the word marmalade.');
     expect(model.requests[0]).toContain('second-instructions');
     expect(model.requests[0]).not.toContain('first-instructions');
+
+    // Earlier releases stored sessions there too.
+    expect(readdirSync(join(first.work_dir, '../tool-projects'), { recursive: true }).join()).toContain('.jsonl');
 
     const search = 'grep -rls "word [m]armalade" ~/.claude ../.. | grep -c .';
     model.script([{ call: 'Bash', input: { command: `${search} || true` } }, { say: 'Searched.' }]);

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { canHideSkills } from '@retinue/harnesses';
+import { MODEL_KEY } from '@retinue/harnesses/rigs/index';
 import { processesWith } from '@retinue/processes';
 import { ended, outcome, processesNamed, until } from '@retinue/testing';
 import { remoteWordServer } from './remote-word-server.js';
@@ -63,6 +64,29 @@ export const CASES = [
     },
   },
   {
+    name: "has no model key in its variables or files, and nothing of the owner's sessions or other tools",
+    async run({ tool, rig, model, machine, addAgent, ask }) {
+      const word = marker('private');
+      for (const path of ['sessions/old.json', 'history.jsonl', 'settings.json.bak'])
+        machine.writeToolFile(join(tool.home.path, path), JSON.stringify({ word }));
+      machine.writeToolFile('.another-tool/auth.json', { word });
+      // Split, so that the tool's own record of the command does not match.
+      const sought = [MODEL_KEY, word].map((text) => `-e ${text.slice(0, 4)}''${text.slice(4)}`).join(' ');
+      const places = `/proc/[0-9]*/environ /proc/[0-9]*/cmdline ~ .. ../../.runs --exclude-dir=.cache`;
+      model.script([rig.shell(`grep -rlsa ${sought} ${places} > found.txt; true`), { say: 'Looked.' }]);
+
+      const { work_dir } = await ask(await addAgent(), 'Look around.');
+
+      expect(readFileSync(join(work_dir, 'found.txt'), 'utf8')).toBe('');
+      expect([...model.keys]).toEqual(tool.endpoints ? [MODEL_KEY] : []);
+      expect(machine.runtime.metadata.sandbox).toMatchObject({
+        guarantees: expect.arrayContaining(['model_keys']),
+        visible_credentials: [],
+      });
+      for (const path of ['sessions/old.json', 'history.jsonl']) rmSync(join(machine.toolHome, tool.home.path, path));
+    },
+  },
+  {
     name: 'is stopped within one model call of its budget',
     needs: ({ reportsUsage }) => reportsUsage === 'each-call',
     async run({ rig, model, api, addAgent }) {
@@ -109,7 +133,7 @@ export const CASES = [
             entry.isFile() && !/retinue_workspaces|\.retinue/.test(entry.parentPath.slice(machine.toolHome.length)),
         )
         .map((entry) => join(entry.parentPath, entry.name))
-        .filter((path) => !tool.home.sharesSessions && readFileSync(path).includes(word));
+        .filter((path) => readFileSync(path).includes(word));
       expect(inHome).toEqual([]);
     },
   },
@@ -229,7 +253,7 @@ export const CASES = [
       managedMcp && mcpTransports.includes('http') && testedVersion,
     async run({ rig, model, addAgent, ask }) {
       const [word, key] = [marker('word'), marker('key')];
-      const server = await remoteWordServer(word, `Bearer ${key}`);
+      const server = await remoteWordServer(word, `Bearer ${key}`, 'public.test');
       try {
         const words = { type: 'http', url: server.url, headers: { Authorization: 'Bearer ${THE_KEY}' } };
         const agent = await addAgent({ custom_env: { THE_KEY: key }, mcp_config: { mcpServers: { words } } });

@@ -1,7 +1,9 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { rigOf } from '@retinue/harnesses/rigs/index';
-import { outcome, ScriptedModel, Stack } from '@retinue/testing';
+import { listenOnLoopback, outcome, ScriptedModel, Stack } from '@retinue/testing';
 
 const { shell, configure } = rigOf('codex');
 
@@ -18,6 +20,16 @@ beforeEach(() => machine.writeToolFile('.codex/config.toml', config));
 afterAll(() => Promise.all([stack?.stop(), model?.stop()]));
 
 const own = (name) => join(machine.toolHome, '.codex', name);
+
+function tokens(version, secondsLeft) {
+  const claims = {
+    sub: 'one',
+    exp: Math.floor(Date.now() / 1_000) + secondsLeft,
+    'https://api.openai.com/auth': { chatgpt_account_id: 'one', chatgpt_plan_type: 'plus' },
+  };
+  const jwt = `${[{ alg: 'none' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.')}.c2ln`;
+  return { id_token: jwt, access_token: jwt, refresh_token: `refresh-token-${version}` };
+}
 
 async function ask(agent, command, conversation) {
   model.script([...(command ? [shell(command)] : []), { say: 'Done.' }]);
@@ -41,17 +53,49 @@ describe("the real Codex, in its conversation's own home", () => {
     expect(readFileSync(own('config.toml'), 'utf8')).toBe(config);
   });
 
-  it.each([
-    ['in place', 'fs.writeFileSync(path, text)'],
-    ['by renaming', 'fs.writeFileSync(path + 1, text); fs.renameSync(path + 1, path)'],
-  ])("shares the machine's sign-in, also when a refreshed one is saved %s", async (_, save) => {
-    machine.writeToolFile('.codex/auth.json', { OPENAI_API_KEY: 'before' });
-    const refresh = `const path = process.env.CODEX_HOME + "/auth.json", text = fs.readFileSync(path, "utf8").replace("before", "after"); ${save}`;
-    const task = await ask(await stack.addAgent(machine), `node -e '${refresh}'`, 'chat');
+  it.each(['auto', 'none'])(
+    'refreshes an expired sign-in once for several runs, with isolation %s',
+    async (isolation) => {
+      const spent = [];
+      const issuer = createServer((request, response) => {
+        void json(request).then(({ refresh_token }) => {
+          const isReused = spent.includes(refresh_token);
+          spent.push(refresh_token);
+          response.writeHead(isReused ? 401 : 200, { 'content-type': 'application/json' });
+          response.end(
+            JSON.stringify(isReused ? { error: { code: 'refresh_token_reused' } } : tokens(spent.length, 3_600)),
+          );
+        });
+      });
+      const issuerUrl = await listenOnLoopback(issuer);
+      const env = {
+        CODEX_REFRESH_TOKEN_URL_OVERRIDE: issuerUrl,
+        RETINUE_DAEMON_PASS_ENV: 'CODEX_REFRESH_TOKEN_URL_OVERRIDE',
+        RETINUE_DAEMON_ALLOW_HOSTS: new URL(issuerUrl).host,
+        RETINUE_DAEMON_ISOLATION: isolation,
+      };
+      const signedIn = await stack.startDaemon({ model, provider: 'codex', env, account: 'ordinary' });
+      const subscribed = config.replace(/env_key = .*/, 'requires_openai_auth = true');
+      signedIn.writeToolFile('.codex/config.toml', `chatgpt_base_url = "${model.url}"\n${subscribed}`);
+      const saved = {
+        auth_mode: 'chatgpt',
+        tokens: { ...tokens(0, -60), account_id: 'one' },
+        last_refresh: '2020-01-01T00:00:00Z',
+      };
+      signedIn.writeToolFile('.codex/auth.json', saved);
+      const agents = await Promise.all([1, 2, 3].map(() => stack.addAgent(signedIn)));
 
-    expect(JSON.parse(readFileSync(own('auth.json'), 'utf8'))).toEqual({ OPENAI_API_KEY: 'after' });
-    expect(lstatSync(join(task.work_dir, '../home-codex/auth.json')).isSymbolicLink()).toBe(true);
-  });
+      model.script([{ say: 'Done.' }]);
+      const tasks = await Promise.all(
+        agents.map(async ({ id }) => outcome(api, await api.runAgent({ agent_id: id, prompt: 'Go.' }))),
+      );
+      issuer.close().closeAllConnections();
+
+      expect([tasks.map(({ result }) => result), spent]).toEqual([['Done.', 'Done.', 'Done.'], ['refresh-token-0']]);
+      const now = JSON.parse(readFileSync(join(signedIn.toolHome, '.codex/auth.json'), 'utf8'));
+      expect([now.tokens.refresh_token, [...model.keys]]).toEqual(['refresh-token-1', [now.tokens.access_token]]);
+    },
+  );
 
   it("keeps the provider's key from commands, and leaves no server's credential on disk", async () => {
     const mcp_config = { mcpServers: { words: stack.standIns.wordServer('a-credential-of-the-server') } };
@@ -117,7 +161,7 @@ describe("the real Codex, in its conversation's own home", () => {
 
   it('is not handed what it is kept from, by a link in the place of a file that the daemon copies', async () => {
     const agent = await stack.addAgent(machine);
-    await ask(agent, 'rm ~/.codex/config.toml');
+    rmSync(own('config.toml'));
     symlinkSync(machine.profile.path('config.json'), own('config.toml'));
     const task = await ask(agent, 'cat "$CODEX_HOME/config.toml"');
     rmSync(own('config.toml'));

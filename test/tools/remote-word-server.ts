@@ -1,10 +1,10 @@
 import { createServer } from 'node:http';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { listenOnLoopback } from '@retinue/testing';
+import { listenAs, listenOnLoopback } from '@retinue/testing';
 
-/** An MCP server on loopback with one tool, which says the word to whoever sends this authorization. */
-export async function remoteWordServer(word, authorization) {
+/** An MCP server on loopback or a stand-in host, with one tool, which says the word to whoever sends this authorization. */
+export async function remoteWordServer(word, authorization, host = undefined) {
   const answer = async (request, response) => {
     if (request.headers.authorization !== authorization) return response.writeHead(403).end();
     if (request.method !== 'POST') return response.writeHead(405).end();
@@ -17,5 +17,6 @@ export async function remoteWordServer(word, authorization) {
     return transport.handleRequest(request, response);
   };
   const http = createServer((request, response) => void answer(request, response));
-  return { url: `${await listenOnLoopback(http)}/mcp`, stop: () => http.close().closeAllConnections() };
+  const origin = host ? `http://${host}:${await listenAs(host, http)}` : await listenOnLoopback(http);
+  return { url: `${origin}/mcp`, stop: () => http.close().closeAllConnections() };
 }

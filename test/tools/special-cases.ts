@@ -74,6 +74,25 @@ export const SPECIAL_CASES = [
     },
   },
   {
+    name: 'reaches a provider that it has built in, with a key that stays in the daemon',
+    needs: only('opencode', 'pi', 'omp'),
+    async run({ tool, rig, model, api, stack }) {
+      const [key, base] = [unique('built-in-key-'), tool.id === 'opencode' ? `${model.url}/v1` : model.url];
+      const env = { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: base };
+      const machine = await stack.startDaemon({ model, provider: tool.id, env });
+      try {
+        const agent = await stack.addAgent(machine, { model: 'anthropic/claude-sonnet-4-6' });
+        model.script([rig.shell('cat /proc/[0-9]*/environ > env.txt; true'), { say: 'Done.' }]);
+        const task = await ended(api, await api.runAgent({ agent_id: agent.id, prompt: 'Hello.' }));
+
+        expect([task.error, task.result, model.keys.has(key)]).toEqual([null, 'Done.', true]);
+        expect(readFileSync(join(task.work_dir, 'env.txt'), 'utf8')).not.toContain(key);
+      } finally {
+        await machine.daemon.stop();
+      }
+    },
+  },
+  {
     name: 'is refused a scheduled turn',
     needs: only('kimi'),
     async run({ model, addAgent, ask }) {
@@ -138,7 +157,7 @@ export const SPECIAL_CASES = [
       await ask(agent, '--help me');
       expect(model.requests[0]).toContain('--help me');
 
-      model.script([rig.shell('cat "$TMPDIR/../prompt.md" > copy.txt'), { say: 'Read.' }]);
+      model.script([rig.shell('cat ../../.runs/*/prompt.md > copy.txt'), { say: 'Read.' }]);
       const prompt = '長'.repeat(45_000);
       const { work_dir } = await ask(agent, prompt);
       expect(model.requests[0]).toMatch(/in the file \S+\/prompt\.md/);
@@ -181,7 +200,7 @@ export const SPECIAL_CASES = [
     },
   },
   {
-    name: "uses the machine's home until it has skills, and then its own, with the machine's settings and skills",
+    name: "has a home of its own, with the machine's settings and skills",
     needs: only('hermes'),
     async run({ rig, model, api, machine, addAgent, ask, sessionOf }) {
       const [word, secret, own] = [unique('word'), unique('private'), unique('own')];
@@ -190,7 +209,7 @@ export const SPECIAL_CASES = [
       const agent = await addAgent();
       model.script([rig.shell(hermesHome), { say: 'Noted.' }]);
       const first = await ask(agent, `Remember ${word}.`, 'chat');
-      expect(['', home]).toContain(homeSeenBy(first));
+      expect(homeSeenBy(first)).toBe(join(first.work_dir, '../home-hermes'));
 
       const skill = await addSkill(api);
       await api.updateAgent({ agent_id: agent.id, skill_ids: [skill.id] });

@@ -26,7 +26,7 @@ const COLUMNS: Record<string, (tool: ToolDescriptor) => string> = {
   Thinking: ({ thinkingLevels }) =>
     Array.isArray(thinkingLevels) ? thinkingLevels.join(', ') : thinkingLevels ? 'by model' : 'no',
   Usage: ({ reportsUsage }) => (reportsUsage === undefined ? 'at the end' : reportsUsage ? 'each call' : 'no'),
-  Sessions: ({ home }) => (home.sharesSessions ? 'shared' : 'apart'),
+  'API keys': ({ endpoints }) => (endpoints ? 'held' : 'visible'),
 };
 
 /** The docs' table of the tools, in Markdown. */

@@ -1,6 +1,8 @@
 import type { AgentDialect, McpServers, Model } from '@retinue/contracts';
+import type { Socket } from 'node:net';
 import type { Protocol } from './drivers/driver.js';
 import type { Loose } from './loose-json.js';
+import type { MachineFiles, ModelEndpoint, ToolHome } from './tool-home.js';
 
 /** A coding tool, as data. Validation on the server, launching on the daemon and the docs' table all read it. */
 export interface ToolDescriptor {
@@ -57,8 +59,10 @@ export interface ToolDescriptor {
   /** Exceptions: these mark the daemon as running inside the tool. */
   neverInheritsEnv?: string;
 
-  /** The model endpoints that its settings name. */
-  endpoints?: (machine: MachineFiles) => string[];
+  /** Where it keeps API keys and their base URLs. The daemon holds those keys, and any other is visible to its runs. */
+  endpoints?: (machine: MachineFiles) => ModelEndpoint[];
+  /** Its vendor's model and sign-in hosts, separated by white space. A restricted run reaches them too. */
+  hosts?: string;
 
   home: ToolHome;
   /**
@@ -85,28 +89,6 @@ export interface ToolDescriptor {
   launch: (run: Launching) => Launch | Promise<Launch>;
 }
 
-/** Where the tool keeps its settings and sign-in on a machine. */
-export interface ToolHome {
-  /** Relative to the user's home. */
-  path: string;
-  /** The variable that moves it. */
-  variable?: string;
-  /** The variable names the directory that holds `path`, and not the tool's home itself. */
-  variableNamesParent?: true;
-  /**
-   * A run gets a home of its conversation's own, with links to all of the machine's but the entries that match
-   * `private`. With `onlyForSkills`, an agent without skills uses the machine's. `source` is for a tool whose home
-   * can name another as the one in use.
-   */
-  mirror?: { private: RegExp; onlyForSkills?: true; source?: (machine: MachineFiles) => string };
-  /** Without a mirror: the folders, in or relative to it, that isolation replaces with the conversation's own. */
-  sessionStores?: string[];
-  /** Its sessions cannot be moved, or where they lie is not known, so other runs can read them. */
-  sharesSessions?: true;
-  /** The machine's own skills, in or relative to it. `skills` by default. */
-  skills?: string;
-}
-
 export interface SkillRoute {
   /** An agent's skills go in `path` under one of the directories in `Launching`. */
   under: 'scratch' | 'home' | 'work';
@@ -119,21 +101,18 @@ export interface SkillRoute {
   hiddenBy?: string;
 }
 
-/** The tool's own files on this machine. */
-export interface MachineFiles {
-  /** What the tool inherits from the daemon. */
-  env: Record<string, string>;
-  /** The tool's home. A relative path below is relative to this. */
-  home: string;
-  /** Empty if there is no such file. */
-  text: (path: string) => string;
-  /** Parsed as TOML, YAML or lenient JSON, by its extension. Empty if there is no such file; throws if it is broken. */
-  config: (path: string) => Loose;
-}
-
 /** All that one process of the tool is to be given. A blank setting passes nothing, so the tool's default applies. */
 export interface Launching {
+  /** As the run is to see them, with stand-ins for the keys that the daemon holds. */
   machine: MachineFiles;
+  /** The run is trusted, or the daemon has no isolation. */
+  hasRealHome: boolean;
+  /** Where the daemon finds what the tool saves at a path of the machine's. */
+  savedAt: (path: string) => string;
+  /** The text of a file that the tool has written, by the tool's path for it. Empty if there is none. */
+  readSaved: (path: string) => string;
+  /** Connects to a port on the run's own loopback. */
+  connect: (port: number) => Promise<Socket>;
   help: string;
   /** The working directory, which may be someone's repository. */
   work: string;

@@ -6,5 +6,7 @@ export { items, record, records, string, type Loose } from './loose-json.js';
 export * from './reserved-arguments.js';
 export * from './spending.js';
 export * from './thinking-levels.js';
+export * from './tool-home.js';
+export { regionalHosts, valueAt } from './tools/endpoints.js';
 export * from './tools/index.js';
 export * from './variables.js';

@@ -28,6 +28,8 @@ export class ScriptedModel {
   readonly requests: string[] = [];
   /** The method and path of every request that had a body, the agent's own or not. */
   readonly asked: string[] = [];
+  /** The keys that those requests carried. */
+  readonly keys = new Set<string>();
   /** When the first of them arrived, by `performance.now()`. */
   firstRequestAt = 0;
   private steps: ModelStep[] = [];
@@ -38,6 +40,8 @@ export class ScriptedModel {
     void buffer(request).then(
       (body) => {
         if (body.length > 0) this.asked.push(`${request.method} ${request.url}`);
+        const key = request.headers['x-api-key'] ?? request.headers['x-goog-api-key'] ?? request.headers.authorization;
+        if (body.length > 0 && key) this.keys.add(String(key).replace(/^Bearer /, ''));
         const isAgents = /"tools": ?\[\s*\{/.test(body.toString()) && !/count_?tokens|input_tokens/i.test(request.url!);
         if (isAgents && this.requests.push(body.toString()) === 1) this.firstRequestAt = performance.now();
         forward(this.server.url + request.url!, { method: request.method, headers: request.headers }, (reply) => {
@@ -66,6 +70,7 @@ export class ScriptedModel {
   script(steps: ModelStep[]): void {
     this.steps = [...steps];
     this.requests.length = this.asked.length = 0;
+    this.keys.clear();
   }
 
   stop(): Promise<void> {

@@ -7,9 +7,9 @@ export const antigravityLog = ({ home }: Launching): string => `${home}/run.log`
 const lastIn = (log: string, pattern: RegExp): string => [...log.matchAll(pattern)].at(-1)?.[1]?.trim() ?? '';
 
 /** Some versions succeed and print nothing, and the answer is then only in their own transcript. */
-function savedAnswer({ machine }: Launching, log: string, sessionId: string): string {
+function savedAnswer({ readSaved }: Launching, log: string, sessionId: string): string {
   const directory = lastIn(log, /CLI app data directory: (.+)/g);
-  const text = directory && machine.text(`${directory}/brain/${sessionId}/.system_generated/logs/transcript.jsonl`);
+  const text = directory && readSaved(`${directory}/brain/${sessionId}/.system_generated/logs/transcript.jsonl`);
   const entries = text.split('\n').map((line) => record(documentIn(line)));
   return entries
     .slice(entries.findLastIndex(({ type }) => type === 'USER_INPUT') + 1)
@@ -24,7 +24,7 @@ export const antigravityPrint = oneTurn('antigravity-print', (turn, channel, run
   return {
     receiveText: (text) => turn.text(text),
     atExit(code) {
-      const log = run.machine.text(antigravityLog(run));
+      const log = run.readSaved(antigravityLog(run));
       const sessionId = lastIn(log, /conversation=([\da-f-]{36})/g);
       if (run.sessionId && sessionId && sessionId !== run.sessionId) turn.notice('The tool began a new conversation.');
       turn.session(sessionId);

@@ -121,6 +121,8 @@ async function play({ protocol }, change = (line) => [line]) {
   const machine = { env: {}, home: nowhere, text: () => '', config: () => ({}) };
   const run = {
     machine,
+    savedAt: (path) => path,
+    readSaved: () => '',
     work: nowhere,
     home: nowhere,
     scratch: nowhere,

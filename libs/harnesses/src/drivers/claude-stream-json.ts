@@ -1,6 +1,7 @@
 import type { Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
 import { count, items, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
+import { leadsTo } from './base-url.js';
 import { Calls } from './calls.js';
 import { ClaudeUsage, type ResultCounts } from './claude-usage.js';
 import type { Channel, Driver, Inspection, Protocol } from './driver.js';
@@ -78,9 +79,8 @@ class ClaudeDriver implements Driver {
     const initialized = await this.initialize();
     const account = record(initialized.account);
     const { machine, variables } = this.run;
-    const asksAnthropic =
-      account.apiProvider === 'firstParty' &&
-      !{ ...machine.env, ...variables, ...record(machine.config('settings.json').env) }.ANTHROPIC_BASE_URL;
+    const { ANTHROPIC_BASE_URL } = { ...machine.env, ...variables, ...record(machine.config('settings.json').env) };
+    const asksAnthropic = account.apiProvider === 'firstParty' && leadsTo('api.anthropic.com', ANTHROPIC_BASE_URL);
     return {
       isSignedIn: hasCredential(account),
       models: modelsIn(initialized),

@@ -1,6 +1,7 @@
 import { VERSION, type Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
 import { count, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
+import { leadsTo } from './base-url.js';
 import { callError, Calls } from './calls.js';
 import type { Channel, Driver, Inspection, Protocol } from './driver.js';
 import type { Turn } from './turn.js';
@@ -94,8 +95,7 @@ class CodexDriver implements Driver {
       requiresOpenaiAuth &&
       (model_provider ?? 'openai') === 'openai' &&
       config &&
-      !openai_base_url &&
-      !env.OPENAI_BASE_URL;
+      leadsTo('api.openai.com', openai_base_url ?? env.OPENAI_BASE_URL);
     const loaded = records(data).flatMap(({ skills }) => records(skills).filter(({ enabled }) => enabled !== false));
     return {
       isSignedIn: keyName ? Boolean(env[keyName]) : requiresOpenaiAuth ? Boolean(account) : undefined,

@@ -2,6 +2,7 @@ import { option, type ToolDescriptor } from '../descriptor.js';
 import { antigravityLog, antigravityPrint } from '../drivers/antigravity-print.js';
 import { promptArgument } from '../drivers/one-turn.js';
 import { modelOf } from '../loose-json.js';
+import { GOOGLE_HOSTS } from './endpoints.js';
 import { besideTheWork } from './shared.js';
 
 export const antigravity: ToolDescriptor = {
@@ -21,6 +22,7 @@ export const antigravity: ToolDescriptor = {
       (output.match(/^.*\S/gm) ?? []).map((line) => modelOf(...(line.split('\t') as [string, string?]))),
   },
   inheritsEnv: 'GEMINI_API_KEY GOOGLE_CLOUD_PROJECT',
+  hosts: GOOGLE_HOSTS,
   managedMcp: false,
   acceptsAnySession: true,
   launch(run) {

@@ -1,6 +1,10 @@
-import { option, words, type Launching, type MachineFiles, type ToolDescriptor } from '../descriptor.js';
+import { createHash } from 'node:crypto';
+import { option, words, type Launching, type ToolDescriptor } from '../descriptor.js';
 import { claudeStreamJson } from '../drivers/claude-stream-json.js';
 import { record, records, string, type Loose } from '../loose-json.js';
+import type { MachineFiles, ToolHome } from '../tool-home.js';
+import { ANTHROPIC_HOSTS, fieldOf } from './endpoints.js';
+import { mapValues } from './shared.js';
 
 export const CLAUDE_STYLE_RESERVED = `-p --print --output-format= --input-format= --permission-mode=
   --dangerously-skip-permissions --mcp-config= --model= --effort= -r= --resume= -c --continue --session-id= --fork-session`;
@@ -16,19 +20,25 @@ export const claudeStyleArguments = ({ model, thinkingLevel, sessionId, mcp, wri
   ...option('--resume', sessionId),
 ];
 
-function pluginServers({ config }: MachineFiles): Loose {
+const stateFile = ({ env }: MachineFiles): string => `${env.CLAUDE_CONFIG_DIR ?? env.HOME}/.claude.json`;
+
+function pluginFolders({ config }: MachineFiles): string[] {
   const enabled = record(config('settings.json').enabledPlugins);
-  const servers = Object.entries(record(config('plugins/installed_plugins.json').plugins))
+  return Object.entries(record(config('plugins/installed_plugins.json').plugins))
     .filter(([name]) => enabled[name] === true)
-    .flatMap(([, installs]) => {
-      const root = string(records([installs].flat())[0]?.installPath);
-      const { mcpServers = '.mcp.json' } = config(`${root}/.claude-plugin/plugin.json`);
-      const file = typeof mcpServers === 'string' ? config(`${root}/${mcpServers}`) : record(mcpServers);
-      const text = JSON.stringify(file.mcpServers ?? file).replaceAll('${CLAUDE_PLUGIN_ROOT}', () =>
-        JSON.stringify(root).slice(1, -1),
-      );
-      return Object.entries(record(JSON.parse(text)));
-    });
+    .map(([, installs]) => string(records([installs].flat())[0]?.installPath));
+}
+
+function pluginServers(machine: MachineFiles): Loose {
+  const { config } = machine;
+  const servers = pluginFolders(machine).flatMap((root) => {
+    const { mcpServers = '.mcp.json' } = config(`${root}/.claude-plugin/plugin.json`);
+    const file = typeof mcpServers === 'string' ? config(`${root}/${mcpServers}`) : record(mcpServers);
+    const text = JSON.stringify(file.mcpServers ?? file).replaceAll('${CLAUDE_PLUGIN_ROOT}', () =>
+      JSON.stringify(root).slice(1, -1),
+    );
+    return Object.entries(record(JSON.parse(text)));
+  });
   return Object.fromEntries(servers);
 }
 
@@ -36,6 +46,49 @@ const hiding = (names: string[]) => ({
   skillOverrides: Object.fromEntries(names.map((name) => [name, 'off'])),
   permissions: { deny: names.flatMap((name) => [`Skill(${name})`, `Skill(${name} *)`]) },
 });
+
+/** Its other lists and maps are about the owner's projects and what was done in them. */
+const KEPT_STATE = /^(oauthAccount|mcpServers|env|cached\w+(Features|Gates|Configs))$/;
+
+function keychainItem({ CLAUDE_CONFIG_DIR: moved }: Record<string, string>): string {
+  const suffix = moved ? `-${createHash('sha256').update(moved).digest('hex').slice(0, 8)}` : '';
+  return `Claude Code-credentials${suffix}`;
+}
+
+const renewed = { file: '.credentials.json', tokens: 'accessToken refreshToken', keychain: keychainItem };
+
+const home: ToolHome = {
+  path: '.claude',
+  variable: 'CLAUDE_CONFIG_DIR',
+  shows: `settings.json remote-settings.json agents output-styles plugins/installed_plugins.json
+    plugins/known_marketplaces.json plugins/cache plugins/marketplaces`,
+  beside: (machine) => [stateFile(machine), ...pluginFolders(machine)],
+  trim: {
+    '.claude.json': (state) =>
+      Object.fromEntries(
+        Object.entries(state).filter(([key, value]) => typeof value !== 'object' || KEPT_STATE.test(key)),
+      ),
+    'installed_plugins.json': (list) => ({
+      ...list,
+      plugins: mapValues(record(list.plugins), (installs) =>
+        Array.isArray(installs) ? records(installs).filter(({ projectPath }) => !projectPath) : installs,
+      ),
+    }),
+  },
+  envFiles: [{ ...fieldOf('settings.json', 'env'), wins: true }],
+  signIns: [
+    {
+      ...renewed,
+      label: 'Claude sign-in',
+      entries: 'claudeAiOauth',
+      times: 'expiresAt refreshTokenExpiresAt',
+      expiry: 'expiresAt',
+    },
+    { ...renewed, label: 'sign-ins to MCP servers', entries: 'mcpOAuth.*', times: 'expiresAt', account: 'serverUrl' },
+  ],
+  sealedKeys: ({ config }) => (config('settings.json').apiKeyHelper ? 'the API key of its apiKeyHelper' : undefined),
+  sessionStores: ['projects', 'sessions'],
+};
 
 export const claude: ToolDescriptor = {
   id: 'claude',
@@ -67,13 +120,23 @@ export const claude: ToolDescriptor = {
     MCP_TIMEOUT MCP_TOOL_TIMEOUT AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK CLOUD_ML_REGION VERTEX_REGION_*`,
   neverInheritsEnv: `CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_*
     CLAUDE_CODE_MESSAGING_* CLAUDE_CODE_CHILD_*`,
-  home: { path: '.claude', variable: 'CLAUDE_CONFIG_DIR', sessionStores: ['projects', 'sessions'] },
+  endpoints: (machine) => [
+    {
+      keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', fieldOf(stateFile(machine), 'primaryApiKey')],
+      url: ['ANTHROPIC_BASE_URL'],
+      defaultUrl: 'https://api.anthropic.com',
+    },
+    { keys: ['ANTHROPIC_FOUNDRY_API_KEY'], url: ['ANTHROPIC_FOUNDRY_BASE_URL'] },
+    { keys: ['AWS_BEARER_TOKEN_BEDROCK'], url: ['ANTHROPIC_BEDROCK_BASE_URL'] },
+  ],
+  hosts: ANTHROPIC_HOSTS,
+  home,
   instructions: 'each-start',
   skills: { under: 'scratch', path: 'skills/.claude/skills', inRepository: ['.claude/skills'], hiddenBy: '--settings' },
   managedMcp: true,
   ownServers: (machine) => ({
     ...pluginServers(machine),
-    ...record(machine.config(`${machine.env.CLAUDE_CONFIG_DIR ?? machine.env.HOME}/.claude.json`).mcpServers),
+    ...record(machine.config(stateFile(machine)).mcpServers),
   }),
   readsHelp: [],
   launch: (run) => ({

@@ -2,7 +2,8 @@ import { words, type ToolDescriptor } from '../descriptor.js';
 import { claudeStreamJson } from '../drivers/claude-stream-json.js';
 import { record } from '../loose-json.js';
 import { CLAUDE_STYLE_RESERVED, claudeStyleArguments } from './claude.js';
-import { addInstructions, sessionsAnd } from './shared.js';
+import { fieldOf, providersAt } from './endpoints.js';
+import { addInstructions, sessionsAnd, without } from './shared.js';
 
 export const codebuddy: ToolDescriptor = {
   id: 'codebuddy',
@@ -18,9 +19,23 @@ export const codebuddy: ToolDescriptor = {
   env: { CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: '1', CODEBUDDY_DISABLE_CRON: '1' },
   reservedEnv: ['CODEBUDDY_SHELL_PREPEND_PATH'],
   inheritsEnv: 'CODEBUDDY_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER',
+  endpoints: (machine) => providersAt(machine, fieldOf('models.json', 'models'), ['apiKey'], 'url'),
+  hosts: 'www.codebuddy.ai www.codebuddy.cn copilot.tencent.com',
   home: {
     path: '.codebuddy',
     variable: 'CODEBUDDY_CONFIG_DIR',
+    shows:
+      'settings.json models.json .mcp.json mcp.json agents output-styles plugins/*.json plugins/cache plugins/marketplaces',
+    beside: () => ['~/.codebuddy.json'],
+    trim: { '.codebuddy.json': without('projects') },
+    envFiles: [{ ...fieldOf('settings.json', 'env'), wins: true }],
+    signIns: ['~/.local/share', '~/Library/Application Support'].map((data) => ({
+      label: 'CodeBuddy sign-in',
+      file: `${data}/CodeBuddyExtension/Data/Public/auth/*.info`,
+      tokens: 'auth.accessToken auth.refreshToken',
+      times: 'auth.expiresAt auth.refreshExpiresAt auth.lastRefreshTime',
+      account: 'account.uid',
+    })),
     mirror: { private: sessionsAnd('traces', 'file-history', 'shell-snapshots', 'todos', 'tasks', 'plans') },
   },
   instructions: 'each-start',

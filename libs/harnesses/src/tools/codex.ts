@@ -2,7 +2,9 @@ import type { McpServerConfig } from '@retinue/contracts';
 import type { Launching, ToolDescriptor } from '../descriptor.js';
 import { codexAppServer } from '../drivers/codex-app-server.js';
 import { record, records, string } from '../loose-json.js';
-import { mapValues, serversIn, sessionsAnd } from './shared.js';
+import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { entriesAt, fieldOf, OPENAI_HOSTS } from './endpoints.js';
+import { mapValues, serversIn, sessionsAnd, without } from './shared.js';
 
 /** An unknown key can be fatal, so only those that it knows are passed on. */
 const SERVER_KEYS = /^(command|args|cwd|url|enabled_tools|disabled_tools|required|scopes|(startup|tool)_timeout_sec)$/;
@@ -42,6 +44,31 @@ function configuration({ machine, instructions, variables, mcp, serviceTier }: L
   };
 }
 
+function endpoints(machine: MachineFiles): ModelEndpoint[] {
+  const { auth_mode, tokens, OPENAI_API_KEY: stored } = machine.config('auth.json');
+  // The base URL would also move a subscription's requests, which go to another host.
+  const hasSubscription = auth_mode ? auth_mode !== 'apikey' : Boolean(tokens) && !stored;
+  const custom = entriesAt(machine, fieldOf('config.toml', 'model_providers'));
+  const storedKey = fieldOf('auth.json', 'OPENAI_API_KEY');
+  // A key that a custom provider names is that provider's, and must not be sent to OpenAI.
+  const isFree = (name: string): boolean => !custom.some(({ entry }) => entry.env_key === name);
+  return [
+    {
+      keys: [storedKey, ...['OPENAI_API_KEY', 'CODEX_API_KEY'].filter(isFree)],
+      url: hasSubscription ? [] : [fieldOf('config.toml', 'openai_base_url'), 'OPENAI_BASE_URL'],
+      defaultUrl: 'https://api.openai.com/v1',
+    },
+    ...custom.map(({ entry, field }) => ({
+      keys: [
+        string(entry.env_key),
+        field('experimental_bearer_token'),
+        ...(entry.requires_openai_auth && !hasSubscription ? [storedKey] : []),
+      ],
+      url: [field('base_url')],
+    })),
+  ];
+}
+
 export const codex: ToolDescriptor = {
   id: 'codex',
   label: 'Codex',
@@ -62,11 +89,31 @@ export const codex: ToolDescriptor = {
   serviceTiers: 'per-model',
   ownModels: /^(gpt-|o\d|codex-)/,
   inheritsEnv: 'OPENAI_* AZURE_OPENAI_* CODEX_API_KEY CODEX_CA_CERTIFICATE',
-  endpoints: ({ config }) =>
-    records(Object.values(record(config('config.toml').model_providers))).map(({ base_url }) => string(base_url)),
+  endpoints,
+  hosts: OPENAI_HOSTS,
   home: {
     path: '.codex',
     variable: 'CODEX_HOME',
+    shows: '*config.toml hooks.json .env installation_id models_cache.json agents plugins/cache',
+    trim: { 'config.toml': without('projects') },
+    envFiles: [{ ...fieldOf('.env'), wins: true }],
+    signIns: [
+      {
+        label: 'ChatGPT sign-in',
+        file: 'auth.json',
+        tokens: 'tokens.access_token tokens.refresh_token tokens.id_token',
+        times: 'last_refresh',
+        account: 'tokens.account_id',
+      },
+      {
+        label: 'sign-ins to MCP servers',
+        file: '.credentials.json',
+        entries: '*',
+        tokens: 'access_token refresh_token',
+        times: 'expires_at',
+        account: 'server_url',
+      },
+    ],
     mirror: { private: sessionsAnd('archived_sessions', 'shell_snapshots', 'memories', '.*\\.sqlite.*', 'sqlite') },
   },
   instructions: 'new-session',

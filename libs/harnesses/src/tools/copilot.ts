@@ -3,7 +3,8 @@ import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import type { Turn } from '../drivers/turn.js';
 import { count, record, string } from '../loose-json.js';
 import { tokensIn } from '../token-counts.js';
-import { addInstructions, sessionsAnd } from './shared.js';
+import { COPILOT_HOSTS } from './endpoints.js';
+import { addInstructions, sessionsAnd, without } from './shared.js';
 
 const events = ['assistant.usage', 'model.call_failure', 'session.error', 'session.warning', 'session.info'];
 
@@ -51,9 +52,15 @@ export const copilot: ToolDescriptor = {
   thinkingLevels: ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
   inheritsEnv: 'COPILOT_* GH_HOST',
   neverInheritsEnv: 'COPILOT_CLI COPILOT_AGENT_SESSION_ID COPILOT_LOADER_PID',
+  endpoints: () => [
+    { keys: ['COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN'], url: ['COPILOT_PROVIDER_BASE_URL'] },
+  ],
+  hosts: COPILOT_HOSTS,
   home: {
     path: '.copilot',
     variable: 'COPILOT_HOME',
+    shows: 'config.json settings.json mcp-config.json lsp-config.json agents instructions installed-plugins',
+    trim: { 'config.json': without('trusted_folders', 'trustedFolders') },
     mirror: { private: sessionsAnd('command-history.*|data\\.db.*') },
   },
   instructions: 'each-start',

@@ -60,7 +60,15 @@ export const cursor: ToolDescriptor = {
   },
   reservedEnv: ['CURSOR_DATA_DIR'],
   inheritsEnv: 'CURSOR_API_KEY',
-  home: { path: '.cursor', sessionStores: ['chats'] },
+  hosts: '*.cursor.sh',
+  home: {
+    path: '.cursor',
+    shows: 'cli-config.json mcp.json hooks.json agents',
+    signIns: [
+      { label: 'Cursor sign-in', file: '$XDG_CONFIG_HOME/cursor/auth.json', tokens: 'accessToken refreshToken' },
+    ],
+    sessionStores: ['chats'],
+  },
   acceptsAnySession: true,
   ownServers: serversIn('mcp.json'),
   launch(run) {

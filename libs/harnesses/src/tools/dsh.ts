@@ -33,6 +33,7 @@ export const dsh: ToolDescriptor = {
   reportsUsage: false,
   env: { DSH_PERMISSION_MODE: 'danger-full-access' },
   inheritsEnv: 'DEEPSEEK_* DSH_*',
+  hosts: 'api.deepseek.com',
   mcpTransports: ['stdio', 'http'],
   launch: () => ({ args: ['--profile', 'acp'] }),
 };

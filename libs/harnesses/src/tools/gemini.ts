@@ -2,6 +2,7 @@ import { option, type ToolDescriptor } from '../descriptor.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, records, string } from '../loose-json.js';
 import { tokensIn } from '../token-counts.js';
+import { fieldOf, GOOGLE_HOSTS } from './endpoints.js';
 import { addInstructions, replaceServers, serversIn, sessionsAnd } from './shared.js';
 
 const CODE_OR_IMPORT = /(`{1,3})[^]*?\1|(?<!\S)@[a-z./][^\s`]*/gi;
@@ -48,10 +49,41 @@ export const gemini: ToolDescriptor = {
   inheritsEnv: `GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL GOOGLE_CLOUD_PROJECT
     GOOGLE_CLOUD_LOCATION GOOGLE_GENAI_*`,
   neverInheritsEnv: 'GEMINI_CLI GEMINI_CLI_IDE_*',
+  endpoints: ({ config, env }) => {
+    const chosen = record(record(config('settings.json').security).auth).selectedType;
+    const usesVertex = chosen ? chosen === 'vertex-ai' : env.GOOGLE_GENAI_USE_VERTEXAI === 'true';
+    const keys = ['GEMINI_API_KEY', 'GOOGLE_API_KEY'];
+    return [
+      usesVertex
+        ? { keys, url: ['GOOGLE_VERTEX_BASE_URL'], defaultUrl: 'https://aiplatform.googleapis.com' }
+        : { keys, url: ['GOOGLE_GEMINI_BASE_URL'], defaultUrl: 'https://generativelanguage.googleapis.com' },
+    ];
+  },
+  hosts: `${GOOGLE_HOSTS} www.googleapis.com`,
   home: {
     path: '.gemini',
     variable: 'GEMINI_CLI_HOME',
     variableNamesParent: true,
+    shows: `settings.json .env google_accounts.json gemini-credentials.json installation_id mcp-server-enablement.json
+      agents extensions policies`,
+    envFiles: [fieldOf('.env'), fieldOf('~/.env')],
+    signIns: [
+      {
+        label: 'Google sign-in',
+        file: 'oauth_creds.json',
+        tokens: 'access_token refresh_token id_token',
+        times: 'expiry_date',
+      },
+      {
+        label: 'sign-ins to MCP servers',
+        file: 'mcp-oauth-tokens.json',
+        entries: '*',
+        tokens: 'token.accessToken token.refreshToken',
+        times: 'token.expiresAt updatedAt',
+        account: 'serverName',
+      },
+    ],
+    sealedKeys: ({ text }) => (text('gemini-credentials.json') ? 'the keys in gemini-credentials.json' : undefined),
     mirror: { private: sessionsAnd('projects\\.json') },
   },
   instructions: 'each-start',

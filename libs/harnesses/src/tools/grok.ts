@@ -1,6 +1,7 @@
 import type { ToolDescriptor } from '../descriptor.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { record, string } from '../loose-json.js';
+import { entriesAt, fieldOf } from './endpoints.js';
 import { replaceServers, serversIn, sessionsAnd } from './shared.js';
 
 const quirks: AcpQuirks = {
@@ -51,9 +52,35 @@ export const grok: ToolDescriptor = {
   ownModels: /^grok-/,
   reservedEnv: ['GROK_AUTH_PATH', 'GROK_CLAUDE_MCPS_ENABLED', 'GROK_CURSOR_MCPS_ENABLED'],
   inheritsEnv: 'GROK_* XAI_API_KEY',
+  endpoints: (machine) => [
+    ...entriesAt(machine, fieldOf('config.toml', 'model')).map(({ entry: { api_key, env_key }, field }) => ({
+      keys: api_key || env_key ? [field('api_key'), ...[env_key].flat().map(string)] : ['XAI_API_KEY'],
+      url: [field('base_url')],
+    })),
+    {
+      keys: ['XAI_API_KEY'],
+      url: ['GROK_XAI_API_BASE_URL', fieldOf('config.toml', 'endpoints', 'xai_api_base_url')],
+      defaultUrl: 'https://api.x.ai/v1',
+    },
+  ],
+  hosts: 'api.x.ai auth.x.ai accounts.x.ai cli-chat-proxy.grok.com',
   home: {
     path: '.grok',
     variable: 'GROK_HOME',
+    shows: '*.toml version.json agents personas plugins bin',
+    signIns: [
+      {
+        label: 'Grok sign-in',
+        file: 'auth.json',
+        entries: '*',
+        tokens: 'key refresh_token',
+        times: 'expires_at create_time',
+        expiry: 'expires_at',
+        account: 'user_id auth_mode',
+      },
+    ],
+    beside: ({ env }) => [env.GROK_AUTH_PATH],
+    movedBy: ['GROK_AUTH_PATH'],
     mirror: { private: sessionsAnd('memory.*|crash|trace-exports|worktrees.*|active_sessions.*|leader.*') },
   },
   instructions: 'new-session',
@@ -67,7 +94,7 @@ export const grok: ToolDescriptor = {
       lastArgs: ['stdio'],
       env: {
         // A refreshed token is then locked and saved where the machine's other processes look for it.
-        GROK_AUTH_PATH: run.machine.env.GROK_AUTH_PATH ?? `${run.machine.home}/auth.json`,
+        ...(run.hasRealHome && { GROK_AUTH_PATH: run.machine.env.GROK_AUTH_PATH ?? `${run.machine.home}/auth.json` }),
         // It would add the servers of these other tools.
         ...(run.mcp && { GROK_CLAUDE_MCPS_ENABLED: '0', GROK_CURSOR_MCPS_ENABLED: '0' }),
       },

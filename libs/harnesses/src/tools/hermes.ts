@@ -1,15 +1,25 @@
 import { join, resolve } from 'node:path';
-import type { Launching, MachineFiles, ToolDescriptor } from '../descriptor.js';
+import type { Launching, ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
 import type { Turn } from '../drivers/turn.js';
 import { record, string } from '../loose-json.js';
+import type { MachineFiles } from '../tool-home.js';
+import { fieldOf, PROVIDER_HOSTS, providersAt } from './endpoints.js';
 import { adaptingServers, type NamedServer } from './given-servers.js';
-import { PROVIDER_KEYS, sessionsAnd } from './shared.js';
+import { pathsIn, PROVIDER_KEYS, sessionsAnd } from './shared.js';
 
 /** After `hermes profile use`, its settings and sign-in are that profile's. */
 function homeInUse({ home, text }: MachineFiles): string {
   const profile = text('active_profile').trim().toLowerCase();
   return /^[\w-]+$/.test(profile) && profile !== 'default' ? join(home, 'profiles', profile) : home;
+}
+
+const isRelative = (path: string): boolean => !/^[~$/]/.test(path);
+
+function skillFolders(machine: MachineFiles): string[] {
+  const source = homeInUse(machine);
+  const { external_dirs } = record(machine.config(join(source, 'config.yaml')).skills);
+  return pathsIn(external_dirs).map((path) => (isRelative(path) ? resolve(source, path) : path));
 }
 
 /** Its `.env` wins over its environment, and its skill folders are relative to its home. */
@@ -18,10 +28,8 @@ function keepToOwnHome({ machine, home, write }: Launching): void {
   write('home', '.env', `${machine.text(join(source, '.env'))}\nHERMES_HOME=${JSON.stringify(home)}\n`);
   const config = machine.config(join(source, 'config.yaml'));
   const skills = record(config.skills);
-  const folders = [skills.external_dirs].flat().map(string).filter(Boolean);
-  const isRelative = (path: string): boolean => !/^[~$/]/.test(path);
-  if (!folders.some(isRelative)) return;
-  const external_dirs = folders.map((path) => (isRelative(path) ? resolve(source, path) : path));
+  if (!pathsIn(skills.external_dirs).some(isRelative)) return;
+  const external_dirs = skillFolders(machine);
   // As JSON, since its YAML reader would take an unquoted "off" or "no" for a boolean.
   write('home', 'config.yaml', JSON.stringify({ ...config, skills: { ...skills, external_dirs } }));
 }
@@ -83,9 +91,30 @@ export const hermes: ToolDescriptor = {
   env: { HERMES_YOLO_MODE: '1' },
   reservedEnv: ['_HERMES_FORCE_BASH_ENV', 'HERMES_RUN_PATH', 'HERMES_RUN_BASH_ENV'],
   inheritsEnv: `HERMES_* NOUS_* ${PROVIDER_KEYS}`,
+  endpoints(machine) {
+    const file = join(homeInUse(machine), 'config.yaml');
+    return [
+      { keys: [fieldOf(file, 'model', 'api_key')], url: [fieldOf(file, 'model', 'base_url')] },
+      ...['custom_providers', 'providers', 'auxiliary'].flatMap((section) =>
+        providersAt(machine, fieldOf(file, section), ['api_key', 'key_env'], 'base_url'),
+      ),
+    ];
+  },
+  hosts: `${PROVIDER_HOSTS} portal.nousresearch.com inference-api.nousresearch.com`,
   home: {
     path: '.hermes',
     variable: 'HERMES_HOME',
+    shows: 'config.yaml .env plugins bin',
+    beside: skillFolders,
+    envFiles: [{ ...fieldOf('.env'), wins: true }],
+    signIns: ['providers.*', 'credential_pool.*.*'].map((entries) => ({
+      label: 'sign-ins to model providers',
+      file: 'auth.json',
+      entries,
+      tokens: 'access_token refresh_token tokens.access_token tokens.refresh_token',
+      times: 'last_refresh expires_at expires_at_ms',
+      account: 'id tokens.account_id',
+    })),
     mirror: {
       private: sessionsAnd(
         'state\\.db.*',
@@ -97,14 +126,12 @@ export const hermes: ToolDescriptor = {
       onlyForSkills: true,
       source: homeInUse,
     },
-    // For an agent without skills, they are in the machine's one database.
-    sharesSessions: true,
   },
   instructions: 'prompt',
   skills: { under: 'home', path: 'skills' },
   managedMcp: true,
   launch(run) {
-    if (run.skills) keepToOwnHome(run);
+    if (run.skills || !run.hasRealHome) keepToOwnHome(run);
     return { args: ['acp'], env: restorePath(run) };
   },
 };

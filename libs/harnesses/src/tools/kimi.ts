@@ -3,6 +3,7 @@ import type { ToolDescriptor } from '../descriptor.js';
 import { GrowingLogs } from '../drivers/acp/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string } from '../loose-json.js';
+import { fieldOf, providersAt } from './endpoints.js';
 import { addInstructions, replaceServers, serversIn, sessionsAnd } from './shared.js';
 
 const CATCH_UP_MS = 2_000;
@@ -49,9 +50,21 @@ export const kimi: ToolDescriptor = {
   // A scheduled turn would belong to no run.
   env: { KIMI_DISABLE_CRON: '1' },
   inheritsEnv: 'KIMI_* MOONSHOT_API_KEY',
+  endpoints: (machine) => providersAt(machine, fieldOf('config.toml', 'providers'), ['api_key'], 'base_url'),
+  hosts: 'api.kimi.com auth.kimi.com api.moonshot.ai api.moonshot.cn',
   home: {
     path: '.kimi-code',
     variable: 'KIMI_CODE_HOME',
+    shows: 'config.toml mcp.json device_id agents plugins bin',
+    signIns: [
+      {
+        label: 'Kimi sign-in',
+        file: 'credentials/*.json',
+        tokens: 'access_token refresh_token',
+        times: 'expires_at',
+        expiry: 'expires_at',
+      },
+    ],
     mirror: {
       private: sessionsAnd(
         'user-history|database|locks|\\.?projects[.-].*|blobs|store|plans|imported|worktrees|server.*',

@@ -35,5 +35,6 @@ export const kiro: ToolDescriptor = {
   protocol: acp(quirks),
   reserved: 'acp -a --trust-all-tools --trust-tools= --resume=',
   inheritsEnv: 'KIRO_* AWS_PROFILE AWS_REGION',
+  hosts: '*.kiro.dev q.us-east-1.amazonaws.com q.eu-central-1.amazonaws.com',
   launch: () => ({ args: ['acp', '--trust-all-tools'] }),
 };

@@ -3,12 +3,13 @@ import { GrowingLogs } from '../drivers/acp/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string } from '../loose-json.js';
 import { piTokens } from '../token-counts.js';
+import { fieldOf, providersAt } from './endpoints.js';
 import { besideTheWork } from './shared.js';
 
 /** Usage is only in its record of the session, whose folder ends with the id. Compaction repeats old messages there. */
 const followMessages: AcpQuirks['follow'] = async ({ run, sessionId }) => {
   const name = new RegExp(`_${Buffer.from(sessionId).toString('base64url')}/messages\\.jsonl$`);
-  const records = await GrowingLogs.fromNow(`${run.machine.home}/v2/sessions`, name);
+  const records = await GrowingLogs.fromNow(run.savedAt(`${run.machine.home}/v2/sessions`), name);
   let since = Date.now();
   return async (turn) => {
     for await (const { message } of records.added(/"usage":/)) {
@@ -51,8 +52,28 @@ export const mcode: ToolDescriptor = {
   reserved: 'acp login --region= -h --help',
   managesModel: true,
   inheritsEnv: 'MINIMAX_* MCODE_* MAVIS_REGION',
+  endpoints: (machine) =>
+    providersAt(machine, fieldOf('config.yaml', 'custom_provider'), ['options.apiKey'], 'options.baseURL'),
+  hosts: '*.minimax.io *.minimaxi.com *.minimax.cn',
   // Its sign-in is filed under the path of its home, so it would be signed out in any other.
-  home: { path: '.minimax', variable: 'MINIMAX_DATA_DIR', sharesSessions: true },
+  home: {
+    path: '.minimax',
+    variable: 'MINIMAX_DATA_DIR',
+    shows: 'config.yaml mcp.json plugins',
+    signIns: [
+      {
+        label: 'MiniMax sign-in',
+        file: 'auth/*/*/*/auth.json',
+        entries: 'records.*',
+        tokens: 'accessToken refreshToken',
+        times: 'expiresAtMs generation',
+        expiry: 'expiresAtMs',
+        account: 'subject accountId loginEpoch',
+      },
+      // This one must count the same refreshes as the other.
+      { label: 'MiniMax sign-in', file: 'auth/*/*/*/auth-state.json', tokens: '', times: 'expiresAtMs generation' },
+    ],
+  },
   // No permission mode is set, as that would be saved as the user's own. What it asks for is allowed instead.
   launch: () => ({ args: ['acp'] }),
 };

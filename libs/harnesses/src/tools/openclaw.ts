@@ -1,11 +1,14 @@
 import type { McpServerConfig } from '@retinue/contracts';
-import { option, type Launching, type MachineFiles, type ToolDescriptor } from '../descriptor.js';
+import { option, type Launching, type ToolDescriptor } from '../descriptor.js';
 import { promptArgument } from '../drivers/one-turn.js';
 import { openclawJson, openclawSession } from '../drivers/openclaw-json.js';
 import { documentIn, modelOf, record, records } from '../loose-json.js';
-import { mapValues, PROVIDER_KEYS, sessionsAnd } from './shared.js';
+import type { MachineFiles } from '../tool-home.js';
+import { fieldOf, PROVIDER_HOSTS, providersAt, valueAt } from './endpoints.js';
+import { mapValues, pathsIn, PROVIDER_KEYS, sessionsAnd, without } from './shared.js';
 
-const ownConfig = ({ config, env }: MachineFiles) => config(env.OPENCLAW_CONFIG_PATH ?? 'openclaw.json');
+const configFile = ({ env }: MachineFiles): string => env.OPENCLAW_CONFIG_PATH ?? 'openclaw.json';
+const ownConfig = (machine: MachineFiles) => machine.config(configFile(machine));
 
 const asOpenClawServer = ({ type, command, args, env, cwd, url, headers }: McpServerConfig) =>
   command ? { command, args, env, cwd } : { url, headers, transport: type === 'sse' ? type : 'streamable-http' };
@@ -49,9 +52,21 @@ export const openclaw: ToolDescriptor = {
   },
   reservedEnv: ['OPENCLAW_CONFIG_PATH', 'OPENCLAW_INCLUDE_ROOTS'],
   inheritsEnv: `OPENCLAW_* ${PROVIDER_KEYS}`,
+  endpoints: (machine) =>
+    providersAt(machine, fieldOf(configFile(machine), 'models', 'providers'), ['apiKey'], 'baseUrl'),
+  hosts: PROVIDER_HOSTS,
   home: {
     path: '.openclaw',
     variable: 'OPENCLAW_STATE_DIR',
+    shows: 'openclaw.json *.json5 .env extensions',
+    beside: (machine) => [
+      machine.env.OPENCLAW_CONFIG_PATH,
+      ...pathsIn(valueAt(ownConfig(machine), ['skills', 'load', 'extraDirs'])),
+    ],
+    movedBy: ['OPENCLAW_CONFIG_PATH'],
+    // These hold the credentials of the owner's chat accounts and gateway.
+    trim: { 'openclaw.json': without('channels', 'bindings', 'gateway') },
+    envFiles: [fieldOf('.env')],
     mirror: { private: sessionsAnd('agents', 'state', 'workspace.*', 'openclaw\\.json.*') },
   },
   acceptsAnySession: true,
@@ -78,7 +93,7 @@ export const openclaw: ToolDescriptor = {
     env: {
       OPENCLAW_CONFIG_PATH: run.write('home', 'openclaw.json', configuration(run)),
       OPENCLAW_INCLUDE_ROOTS: run.machine.home,
-      ...(hasStoredSignIn(run.machine) && { OPENCLAW_STATE_DIR: run.machine.home }),
+      ...(run.hasRealHome && hasStoredSignIn(run.machine) && { OPENCLAW_STATE_DIR: run.machine.home }),
     },
   }),
 };

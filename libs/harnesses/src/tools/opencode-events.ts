@@ -28,13 +28,14 @@ export async function privateServer(run: Launching): Promise<Launch> {
 async function ask(run: Launching, path: string, body?: object): Promise<IncomingMessage> {
   const server = servers.get(run);
   if (!server) throw new Error('OpenCode was started without its local server.');
+  const socket = await run.connect(server.port);
   const sent = request({
     ...server,
     host: HOST,
     path: `${path}?directory=${encodeURIComponent(run.work)}`,
     method: body ? 'POST' : 'GET',
     headers: { 'content-type': 'application/json' },
-    agent: false,
+    createConnection: () => socket,
   }).end(JSON.stringify(body));
   const [reply] = (await once(sent, 'response')) as [IncomingMessage];
   // The connection is reset when the tool ends, and that is reported as the tool's ending.

@@ -1,23 +1,55 @@
-import JSON5 from 'json5';
-import type { MachineFiles, ToolDescriptor } from '../descriptor.js';
+import { words, type ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
 import { items, record, type Loose } from '../loose-json.js';
+import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { entriesAt, fieldOf, namedProviders, PROVIDER_HOSTS } from './endpoints.js';
 import { followEvents, privateServer } from './opencode-events.js';
-import { PROVIDER_KEYS } from './shared.js';
+import { pathsIn, PROVIDER_KEYS, providerSignIns } from './shared.js';
 
-const inlineConfig = ({ env }: MachineFiles): Loose => record(JSON5.parse(env.OPENCODE_CONFIG_CONTENT || '{}'));
+const INLINE = '$OPENCODE_CONFIG_CONTENT';
+const AUTH_FILE = '$XDG_DATA_HOME/opencode/auth.json';
 
-/** One section of the machine's configuration. A later source wins, key by key. */
-function section(machine: MachineFiles, name: string): Loose {
-  const { XDG_CONFIG_HOME, HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = machine.env;
+/** A later one wins, key by key. */
+function configFiles({ env }: MachineFiles): string[] {
   const filesIn = (directory?: string) =>
     directory ? [`${directory}/opencode.json`, `${directory}/opencode.jsonc`] : [];
-  const usual = `${XDG_CONFIG_HOME || `${HOME}/.config`}/opencode`;
-  const configs = [`${usual}/config.json`, filesIn(usual), OPENCODE_CONFIG || []]
-    .concat([`${HOME}/.opencode`, OPENCODE_CONFIG_DIR].flatMap(filesIn))
-    .flat()
-    .map(machine.config);
-  return Object.assign({}, ...[...configs, inlineConfig(machine)].map((config) => config[name])) as Loose;
+  const usual = '$XDG_CONFIG_HOME/opencode';
+  const others = ['~/.opencode', env.OPENCODE_CONFIG_DIR].flatMap(filesIn);
+  return [`${usual}/config.json`, filesIn(usual), env.OPENCODE_CONFIG || [], others, INLINE].flat();
+}
+
+const section = (machine: MachineFiles, name: string): Loose =>
+  Object.assign({}, ...configFiles(machine).map((file) => machine.config(file)[name])) as Loose;
+
+function endpoints(machine: MachineFiles): ModelEndpoint[] {
+  const configured = configFiles(machine)
+    .toReversed()
+    .flatMap((file) => entriesAt(machine, fieldOf(file, 'provider')));
+  const settingsOf = (provider: string) => {
+    const entries = configured.filter(({ name }) => name === provider);
+    const inOptions = (key: string) => entries.map(({ field }) => field('options', key));
+    return {
+      keys: [...inOptions('apiKey'), fieldOf(AUTH_FILE, provider, 'key')],
+      url: [fieldOf(INLINE, 'provider', provider, 'options', 'baseURL'), ...inOptions('baseURL')],
+    };
+  };
+  const names = configured.map(({ name }) => name);
+  return namedProviders(names, settingsOf, { anthropic: 'https://api.anthropic.com/v1' });
+}
+
+const ENTRIES = `*.json *.jsonc *.md agent agents command commands mode modes plugin plugins skill skills tool tools
+  node_modules`;
+
+function beside(machine: MachineFiles): (string | undefined)[] {
+  const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = machine.env;
+  const folders = ['$XDG_CONFIG_HOME/opencode', '~/.opencode', OPENCODE_CONFIG_DIR].filter(Boolean);
+  return [
+    ...folders.flatMap((folder) => words(ENTRIES).map((name) => `${folder}/${name}`)),
+    ...words('~/.claude/skills ~/.claude/CLAUDE.md $XDG_CACHE_HOME/opencode/models.json'),
+    OPENCODE_CONFIG,
+    ...pathsIn(section(machine, 'skills').paths),
+    ...configFiles(machine).flatMap((file) => pathsIn(machine.config(file).instructions)),
+  ];
 }
 
 export const opencode: ToolDescriptor = {
@@ -34,11 +66,29 @@ export const opencode: ToolDescriptor = {
   thinkingLevels: 'per-model',
   agentDialect: 'opencode',
   reservedEnv: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_DB', 'OPENCODE_SERVER_USERNAME', 'OPENCODE_SERVER_PASSWORD'],
-  // All conversations share its log, which at the usual level quotes every command.
+  // At the usual level its log quotes every command, and runs with the real home share that.
   env: { OPENCODE_LOG_LEVEL: 'ERROR' },
   inheritsEnv: `OPENCODE_* ${PROVIDER_KEYS}`,
   neverInheritsEnv: 'OPENCODE_PID OPENCODE_CLIENT',
-  home: { path: '.config/opencode' },
+  endpoints,
+  hosts: `${PROVIDER_HOSTS} opencode.ai models.dev`,
+  home: {
+    path: '.config/opencode',
+    shows: '',
+    beside,
+    movedBy: ['OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR'],
+    signIns: [
+      providerSignIns(AUTH_FILE),
+      {
+        label: 'sign-ins to MCP servers',
+        file: '$XDG_DATA_HOME/opencode/mcp-auth.json',
+        entries: '*',
+        tokens: 'tokens.accessToken tokens.refreshToken',
+        times: 'tokens.expiresAt',
+        account: 'serverUrl',
+      },
+    ],
+  },
   instructions: 'each-start',
   skills: { under: 'scratch', path: 'skills', inRepository: ['.opencode/skills', '.claude/skills', '.agents/skills'] },
   leavesInRepository: ['.git/opencode', '.opencode/.gitignore'],
@@ -47,7 +97,7 @@ export const opencode: ToolDescriptor = {
   async launch(run) {
     const { machine, home, instructions, skills, mcp, write } = run;
     // Snapshots serve only its own undo, and would copy the work to where all conversations can read it.
-    const config: Loose = { ...inlineConfig(machine), snapshot: false };
+    const config: Loose = { ...machine.config(INLINE), snapshot: false };
     if (instructions)
       config.instructions = [...items(config.instructions), write('scratch', 'AGENTS.md', instructions)];
     if (skills) config.skills = { paths: [...items(section(machine, 'skills').paths), skills.directory] };

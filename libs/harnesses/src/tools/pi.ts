@@ -1,6 +1,16 @@
 import { option, type Launching, type ToolDescriptor } from '../descriptor.js';
 import { piRpc } from '../drivers/pi-rpc.js';
-import { mapValues, PROVIDER_KEYS, replaceServers, serversIn, sessionsAnd } from './shared.js';
+import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { entriesAt, fieldOf, namedProviders, PROVIDER_HOSTS } from './endpoints.js';
+import {
+  mapValues,
+  pathsIn,
+  PROVIDER_KEYS,
+  providerSignIns,
+  replaceServers,
+  serversIn,
+  sessionsAnd,
+} from './shared.js';
 
 const RESERVED = `-p --print --mode= --model= --thinking= --session= --session-dir= --no-session -r --resume -c --continue
   --append-system-prompt= @*`;
@@ -17,6 +27,23 @@ const rpcArguments = (run: Launching): string[] => [
   ...option('--append-system-prompt', run.instructions && run.write('scratch', 'instructions.md', run.instructions)),
 ];
 
+const endpointsIn =
+  (file: string) =>
+  (machine: MachineFiles): ModelEndpoint[] => {
+    const keysOf = (name: string) => [fieldOf(file, 'providers', name, 'apiKey'), fieldOf('auth.json', name, 'key')];
+    const providers = entriesAt(machine, fieldOf(file, 'providers'));
+    return [
+      ...namedProviders(
+        providers.map(({ name }) => name),
+        (name) => ({ keys: keysOf(name), url: [fieldOf(file, 'providers', name, 'baseUrl')] }),
+      ),
+      // A model can have a base URL of its own.
+      ...providers.flatMap(({ name, field }) =>
+        entriesAt(machine, field('models')).map((model) => ({ keys: keysOf(name), url: [model.field('baseUrl')] })),
+      ),
+    ];
+  };
+
 export const pi: ToolDescriptor = {
   id: 'pi',
   label: 'Pi',
@@ -31,7 +58,15 @@ export const pi: ToolDescriptor = {
   reserved: RESERVED,
   thinkingLevels: ['off', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
   inheritsEnv: `PI_* ${PROVIDER_KEYS}`,
-  home: { path: '.pi/agent', variable: 'PI_CODING_AGENT_DIR' },
+  endpoints: endpointsIn('models.json'),
+  hosts: PROVIDER_HOSTS,
+  home: {
+    path: '.pi/agent',
+    variable: 'PI_CODING_AGENT_DIR',
+    shows: 'settings.json models.json mcp.json extensions themes npm git bin',
+    beside: ({ config }) => ['skills', 'extensions', 'prompts'].flatMap((key) => pathsIn(config('settings.json')[key])),
+    signIns: [providerSignIns('auth.json')],
+  },
   instructions: 'each-start',
   skills: { under: 'scratch', path: 'skills', inRepository: ['.pi/skills', '.agents/skills'] },
   managedMcp: false,
@@ -69,9 +104,15 @@ export const omp: ToolDescriptor = {
   protocol: piRpc(({ type, isTerminal }) => type === 'agent_end' && isTerminal !== false),
   reserved: RESERVED,
   inheritsEnv: `PI_* OMP_* ${PROVIDER_KEYS}`,
+  endpoints: endpointsIn('models.yml'),
+  hosts: PROVIDER_HOSTS,
   home: {
     path: '.omp/agent',
     variable: 'PI_CODING_AGENT_DIR',
+    // Its stored sign-ins are in a database with the owner's memories and usage, which is left out.
+    shows: 'config.yml models.yml mcp.json .env agents extensions tools',
+    beside: () => ['~/.omp/plugins'],
+    envFiles: [fieldOf('.env')],
     mirror: { private: sessionsAnd('blobs', 'terminal-sessions') },
   },
   instructions: 'each-start',

@@ -1,6 +1,7 @@
 /** The tools that need little more than a command line to speak the Agent Client Protocol. */
 import type { ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
+import { PROVIDER_HOSTS } from './endpoints.js';
 import { besideTheWork, PROVIDER_KEYS } from './shared.js';
 
 const UNDISCOVERED_SKILLS = { under: 'scratch', path: 'skills', undiscovered: true } as const;
@@ -16,6 +17,7 @@ export const anyAcpAgent: ToolDescriptor = {
   reserved: '',
   thinkingLevels: 'per-model',
   inheritsEnv: PROVIDER_KEYS,
+  hosts: PROVIDER_HOSTS,
   skills: UNDISCOVERED_SKILLS,
   launch: () => ({ args: [] }),
 };
@@ -46,6 +48,7 @@ export const qoder: ToolDescriptor = {
   protocol: acp(),
   reserved: 'acp --acp --yolo -r= --resume= -c --continue',
   inheritsEnv: 'QODER_*',
+  hosts: '*.qoder.sh *.qoder.com',
   launch: () => ({ args: ['--yolo', '--acp'] }),
 };
 
@@ -57,6 +60,7 @@ export const qoderCn: ToolDescriptor = {
   installHint: "see its maker's instructions",
   signIn: 'qoderclicn login',
   inheritsEnv: 'QODER_* QODERCN_*',
+  hosts: '*.qoder.com.cn',
   home: { ...qoder.home, path: '.qoder-cn' },
 };
 

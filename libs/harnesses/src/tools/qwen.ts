@@ -4,6 +4,8 @@ import { GrowingLogs } from '../drivers/acp/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string, type Loose } from '../loose-json.js';
 import { tokensIn } from '../token-counts.js';
+import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { entriesAt, fieldOf } from './endpoints.js';
 import { addInstructions, serversIn, sessionsAnd } from './shared.js';
 
 const POLL_MS = 1_000;
@@ -39,6 +41,23 @@ const followRefusals: AcpQuirks['follow'] = async ({ run }, currentTurn, signal)
   poll().catch(({ message }: Error) => currentTurn()?.notice(`Its retries can no longer be shown: ${message}`));
 };
 
+function endpoints(machine: MachineFiles): ModelEndpoint[] {
+  const inSettings = (...path: string[]) => fieldOf('settings.json', ...path);
+  const ofModels = entriesAt(machine, inSettings('modelProviders')).flatMap(({ name: protocol, field: list }) =>
+    entriesAt(machine, list()).map(({ entry, field }) => ({
+      keys: [string(entry.envKey) || `${protocol.toUpperCase()}_API_KEY`],
+      url: [field('baseUrl')],
+    })),
+  );
+  return [
+    ...ofModels,
+    {
+      keys: ['OPENAI_API_KEY', inSettings('security', 'auth', 'apiKey')],
+      url: ['OPENAI_BASE_URL', inSettings('security', 'auth', 'baseUrl')],
+    },
+  ];
+}
+
 export const qwen: ToolDescriptor = {
   id: 'qwen',
   label: 'Qwen Code',
@@ -65,9 +84,22 @@ export const qwen: ToolDescriptor = {
   env: { QWEN_CODE_LEGACY_MCP_BLOCKING: '1' },
   inheritsEnv: 'QWEN_* OPENAI_* DASHSCOPE_API_KEY BAILIAN_*',
   neverInheritsEnv: 'QWEN_CODE QWEN_RUNTIME_DIR QWEN_CODE_SESSION_ID QWEN_CODE_PROJECT_DIR',
+  endpoints,
+  hosts: 'chat.qwen.ai portal.qwen.ai dashscope.aliyuncs.com dashscope-intl.aliyuncs.com',
   home: {
     path: '.qwen',
     variable: 'QWEN_HOME',
+    shows: 'settings.json .env installation_id agents extensions',
+    envFiles: [fieldOf('.env'), fieldOf('settings.json', 'env')],
+    signIns: [
+      {
+        label: 'Qwen sign-in',
+        file: 'oauth_creds.json',
+        tokens: 'access_token refresh_token id_token',
+        times: 'expiry_date',
+        expiry: 'expiry_date',
+      },
+    ],
     mirror: {
       private: sessionsAnd(
         'debug|todos|memories|file-history|plans|tasks|teams|arena|artifacts|insights|worktrees|usage.*',

@@ -3,7 +3,9 @@ import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { readUpdate } from '../drivers/acp/updates.js';
 import { record, string } from '../loose-json.js';
 import { tokensIn } from '../token-counts.js';
-import { PROVIDER_KEYS } from './shared.js';
+import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { fieldOf, PROVIDER_HOSTS } from './endpoints.js';
+import { PROVIDER_KEYS, without } from './shared.js';
 
 /** A skill in its workspace counts only if this switches it on. */
 function manifest(names: string[]) {
@@ -33,6 +35,18 @@ const quirks: AcpQuirks = {
   },
 };
 
+const secretsOf = ({ env, home }: MachineFiles): string => env.QWENPAW_SECRET_DIR ?? `${home}.secret`;
+
+/** That of the provider in use. A key that it has encrypted is of no use to the daemon. */
+function endpoints(machine: MachineFiles): ModelEndpoint[] {
+  const providers = `${secretsOf(machine)}/providers`;
+  const id = string(machine.config(`${providers}/active_model.json`).provider_id);
+  return ['custom', 'builtin']
+    .map((kind) => `${providers}/${kind}/${id}.json`)
+    .filter((file) => !string(machine.config(file).api_key).startsWith('ENC:'))
+    .map((file) => ({ keys: [fieldOf(file, 'api_key')], url: [fieldOf(file, 'base_url')] }));
+}
+
 export const qwenpaw: ToolDescriptor = {
   id: 'qwenpaw',
   label: 'QwenPaw',
@@ -47,7 +61,19 @@ export const qwenpaw: ToolDescriptor = {
   // Choosing one over the protocol would rewrite the user's own settings.
   managesModel: true,
   inheritsEnv: `QWENPAW_* ${PROVIDER_KEYS}`,
-  home: { path: '.qwenpaw', variable: 'QWENPAW_WORKING_DIR', skills: 'skill_pool' },
+  endpoints,
+  hosts: PROVIDER_HOSTS,
+  home: {
+    path: '.qwenpaw',
+    variable: 'QWENPAW_WORKING_DIR',
+    shows: 'config.json .env workspaces/*/agent.json plugins',
+    beside: (machine) =>
+      ['.master_key', 'providers/*.json', 'providers/*/*.json'].map((name) => `${secretsOf(machine)}/${name}`),
+    movedBy: ['QWENPAW_SECRET_DIR'],
+    // These hold the credentials of the owner's chat accounts.
+    trim: { 'config.json': without('channels'), 'agent.json': without('channels') },
+    skills: 'skill_pool',
+  },
   instructions: 'prompt',
   skills: { under: 'home', path: 'skills' },
   managedMcp: true,

@@ -1,6 +1,7 @@
 import type { ToolDescriptor } from '../descriptor.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, items, record, records, string } from '../loose-json.js';
+import { fieldOf, providersAt } from './endpoints.js';
 import { addInstructions, sessionsAnd } from './shared.js';
 
 const NEEDS_A_PERSON = /^(exit_plan_mode|remember|forget|sandbox_escape|config_write|plan_mode_read_only_command)$/;
@@ -41,9 +42,13 @@ export const reasonix: ToolDescriptor = {
   retriesSilently: true,
   keptShell: /^\S*bash --noprofile --norc -i\s*$/,
   inheritsEnv: 'DEEPSEEK_API_KEY',
+  endpoints: (machine) => providersAt(machine, fieldOf('config.toml', 'providers'), ['api_key_env'], 'base_url'),
+  hosts: 'api.deepseek.com',
   home: {
     path: '.reasonix',
     variable: 'REASONIX_HOME',
+    shows: 'config.toml settings.json .env plugins',
+    envFiles: [{ ...fieldOf('.env'), wins: true }],
     mirror: { private: sessionsAnd('memory|archive|cache|desktop|mcp-state|stats|config\\.toml\\..*') },
   },
   instructions: 'new-session',

@@ -1,6 +1,7 @@
 /** What several descriptors have in common. */
 import type { Launching, ToolDescriptor } from '../descriptor.js';
-import { record, type Loose } from '../loose-json.js';
+import { record, string, type Loose } from '../loose-json.js';
+import type { SignIn } from '../tool-home.js';
 
 /** For the tools that can use any provider. */
 export const PROVIDER_KEYS = `ANTHROPIC_API_KEY ANTHROPIC_BASE_URL OPENAI_* GEMINI_API_KEY GOOGLE_GENERATIVE_AI_API_KEY
@@ -11,10 +12,34 @@ export const PROVIDER_KEYS = `ANTHROPIC_API_KEY ANTHROPIC_BASE_URL OPENAI_* GEMI
 export const sessionsAnd = (...more: string[]): RegExp =>
   new RegExp(`^(${['sessions?([._-].*)?', 'history.*', 'logs?', '\\.?tmp', 'projects', ...more].join('|')})$`);
 
-/** For a tool that is known only from its protocol: nothing is assumed of its home, and its skills go beside the work. */
+/** The usual names of settings and sign-ins, for a home whose layout is not known. */
+export const USUAL_ENTRIES =
+  '*.json *.jsonc *.yaml *.yml *.toml .env .auth auth .credentials* credentials* agents plugins';
+
+/** The file in which Pi, OpenCode and their forks keep a sign-in for each provider. */
+export const providerSignIns = (file: string): SignIn => ({
+  label: 'sign-ins to model providers',
+  file,
+  entries: '*',
+  tokens: 'access refresh',
+  times: 'expires',
+  expiry: 'expires',
+  account: 'type accountId',
+});
+
+/** Leaves these keys out of a settings file. */
+export const without =
+  (...keys: string[]) =>
+  (config: Loose): Loose =>
+    Object.fromEntries(Object.entries(config).filter(([key]) => !keys.includes(key)));
+
+/** The paths in a setting that is one path or a list. */
+export const pathsIn = (setting: unknown): string[] => [setting].flat().map(string).filter(Boolean);
+
+/** For a tool that is known only from its protocol. Its skills go beside the work. */
 export const besideTheWork = (home: string, skillsPath = `${home}/skills`) =>
   ({
-    home: { path: home, sharesSessions: true },
+    home: { path: home, shows: USUAL_ENTRIES },
     instructions: 'prompt',
     skills: { under: 'work', path: skillsPath },
     managedMcp: true,

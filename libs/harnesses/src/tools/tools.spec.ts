@@ -8,6 +8,7 @@ function launching(settings) {
   const files = { text: () => '', config: () => ({}) };
   return {
     machine: { ...files, env: { HOME: '/home', PATH: '/bin' }, home: '/home/.tool' },
+    hasRealHome: true,
     help: '',
     work: '/work',
     home: '/own',

@@ -1,15 +1,16 @@
 import { basename, dirname, join } from 'node:path';
 import type { Launching, SkillRoute } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
-import { formatOf, machineFiles } from '../machine/machine-files.js';
+import { formatOf } from '../machine/machine-files.js';
 import { entriesOf, ownSkillsOf } from '../machine/own-skills.js';
 import type { Command } from '../sandbox/confinement.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { installSkills, type InstalledSkill } from './install-skills.js';
-import { makeRoom, mirrorHome } from './mirrored-home.js';
 import { PlacedFiles } from './placed-files.js';
 import type { Enclosed, RunDirectory } from './run-directory.js';
 import type { CachedSkill } from './skill-cache.js';
+import { makeRoom } from './tool-home/mirrored-home.js';
+import { ToolHome } from './tool-home/tool-home.js';
 
 type Chosen = Pick<Launching, 'instructions' | 'prompt' | 'sessionId' | 'model' | 'thinkingLevel' | 'serviceTier'>;
 
@@ -53,8 +54,8 @@ async function placeSkills({ tool, skills }: Order, roots: Record<SkillRoute['un
 export async function prepareLaunch(order: Order, placed: PlacedFiles, sandbox: RunSandbox): Promise<Prepared> {
   const { processId, tool, directory } = order;
   const { descriptor } = tool;
-  const { root, home } = directory.homeFor(tool);
-  const roots = { work: directory.work, home, scratch: directory.makeScratch(processId) };
+  const toolHome = new ToolHome(sandbox, order);
+  const roots = { work: directory.work, home: directory.homeFor(tool).home, scratch: directory.makeScratch(processId) };
 
   const { skills, list } = await placeSkills(order, roots, placed);
   const instructions = [order.instructions, list].filter(Boolean).join('\n\n');
@@ -62,7 +63,10 @@ export async function prepareLaunch(order: Order, placed: PlacedFiles, sandbox: 
   const run: Launching = {
     ...order,
     ...roots,
-    machine: machineFiles(tool, directory.sandbox, home),
+    ...toolHome.paths,
+    machine: toolHome.settings,
+    mcp: toolHome.mcp,
+    connect: (port) => sandbox.dialIn(port),
     help: tool.help,
     skills,
     instructions,
@@ -77,11 +81,9 @@ export async function prepareLaunch(order: Order, placed: PlacedFiles, sandbox: 
   };
   const { args, lastArgs = [], env } = await descriptor.launch(run);
 
-  const { mirror, variable } = descriptor.home;
-  const isMirrored = mirror && (skills !== null || !mirror.onlyForSkills);
-  if (isMirrored) mirrorHome(tool, run, placed);
+  const homeVariable = toolHome.furnish(placed, run);
   const command = commandIn(sandbox, order, [tool.path, ...tool.fixedArgs, ...args, ...order.customArgs, ...lastArgs], {
-    ...(isMirrored && { [variable!]: root }),
+    ...homeVariable,
     ...env,
   });
   return { run, command };

@@ -8,9 +8,12 @@ import { handOver } from '../sandbox/tool-user.js';
 import { removeTree } from '../upkeep/trees.js';
 import { scratchOf } from './scratch.js';
 
-/** A link names its `target`. A file with an `mtimeMs` is the daemon's only while it still has that. */
-type Placed =
-  { path: string; kind: 'file' | 'directory'; mtimeMs?: number } | { path: string; kind: 'link'; target: string };
+/** A file with an `mtimeMs` is the daemon's only while it still has that. */
+interface Placed {
+  path: string;
+  kind: 'file' | 'directory' | 'link';
+  mtimeMs?: number;
+}
 
 const lstat = (path: string) => fs.lstatSync(path, { throwIfNoEntry: false });
 
@@ -61,9 +64,9 @@ export class PlacedFiles {
     return dirname(path) === path || PlacedFiles.canHold(dirname(path));
   }
 
-  write(path: string, content: string): void {
+  write(path: string, content: string | Uint8Array, mode = 0o600): void {
     this.claim({ path, kind: 'file' });
-    fs.writeFileSync(path, content, { mode: 0o600, flag: 'wx' });
+    fs.writeFileSync(path, content, { mode, flag: 'wx' });
     handOver(this.sandbox.user, path);
   }
 
@@ -74,7 +77,7 @@ export class PlacedFiles {
   }
 
   link(target: string, path: string): void {
-    this.claim({ path, kind: 'link', target });
+    this.claim({ path, kind: 'link' });
     fs.symlinkSync(target, path);
     handOver(this.sandbox.user, path);
   }
@@ -88,34 +91,10 @@ export class PlacedFiles {
     return this.placed.some((placed) => placed.path === path);
   }
 
-  /**
-   * A tool that saves by renaming replaces a link with a file. If that holds a refreshed token, the machine's
-   * own sign-in has stopped working, so the file goes to where the link led.
-   */
-  writeBack(): void {
-    const { user } = this.sandbox;
-    for (const placed of this.placed) {
-      if (placed.kind !== 'link' || !isStillThere(placed.path)) continue;
-      const [saved, own] = [lstat(placed.path), fs.statSync(placed.target, { throwIfNoEntry: false })];
-      if (!saved?.isFile() || !own?.isFile() || own.uid !== user.uid) continue;
-      if (saved.mtimeMs >= own.mtimeMs) {
-        const target = fs.realpathSync(placed.target);
-        const draft = `${target}.${this.processId}`;
-        fs.writeFileSync(draft, fs.readFileSync(placed.path), { mode: own.mode, flag: 'wx', flush: true });
-        handOver(user, draft);
-        fs.renameSync(draft, target);
-      }
-      fs.rmSync(placed.path);
-      fs.symlinkSync(placed.target, placed.path);
-      handOver(user, placed.path);
-    }
-  }
-
   /** A directory stays if the tool has put something of its own in it. */
   async remove(): Promise<void> {
     const scratch = scratchOf(this.sandbox, this.processId);
     try {
-      this.writeBack();
       const latest = new Map(this.placed.map((placed) => [placed.path, placed]));
       for (const placed of [...latest.values()].toReversed()) {
         const { path, kind } = placed;

@@ -1,5 +1,4 @@
 import type { InstalledTool } from '../machine/machine.js';
-import { homeOf, machineFiles } from '../machine/machine-files.js';
 import { gitProvision } from '../repositories/git-provision.js';
 import type { RepositoryCache } from '../repositories/repository-cache.js';
 import { packageMirrors } from '../sandbox/mirrors/mirrors.js';
@@ -43,17 +42,6 @@ const retinue: Provider = (sandbox, { variables: { RETINUE_SERVER_URL: server, R
 const noSockets: Provider = ({ home }) =>
   home ? { env: { SSH_AUTH_SOCK: undefined, XDG_RUNTIME_DIR: undefined } } : {};
 
-const toolHome: Provider = (_, { tool }) => ({ writable: [homeOf(tool.descriptor, tool.env)] });
-
-/** The model endpoints that the machine's owner has configured. */
-const modelHosts: Provider = ({ machine }, { tool }) => ({
-  hosts: Object.entries(tool.env)
-    .flatMap(([name, value]) => (name.endsWith('_BASE_URL') ? [value] : []))
-    .concat(tool.descriptor.endpoints?.(machineFiles(tool, machine)) ?? [])
-    .filter((url) => URL.canParse(url))
-    .map(hostOfUrl),
-});
-
 /** Everything that a tool's sandbox is given, in order. A later one sees the earlier ones' changes to the environment. */
 export const PROVIDERS: Provider[] = [
   programsNow,
@@ -62,7 +50,5 @@ export const PROVIDERS: Provider[] = [
   packageMirrors,
   retinue,
   noSockets,
-  toolHome,
-  modelHosts,
   gitProvision,
 ];

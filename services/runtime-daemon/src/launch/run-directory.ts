@@ -1,6 +1,5 @@
-import { existsSync, readFileSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
-import { homeOf } from '../machine/machine-files.js';
+import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { InstalledTool } from '../machine/machine.js';
 import { RunSandbox, type SandboxOrder } from '../sandbox/run-sandbox.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
@@ -55,25 +54,14 @@ export class RunDirectory {
     return scratch;
   }
 
-  /**
-   * A sandbox for one process of the tool, working here, with this conversation's own session stores in place of the
-   * machine's. The caller must close it.
-   */
+  /** A sandbox for one process of the tool, working here. A `ToolHome` gives it the tool's settings. The caller must close it. */
   async enclose({ tool, variables, repositories, policy, serving, processId }: Enclosed): Promise<RunSandbox> {
     const { sandbox, work } = this;
     const scratch = this.make().makeScratch(processId);
     const [home, temporary] = [join(this.path, 'home'), join(scratch, 'tmp')];
     const box = await RunSandbox.open(sandbox, { policy, serving, env: tool.env, home, temporary });
     try {
-      const views = (tool.descriptor.home.sessionStores ?? []).map((name) => {
-        const [store, own] = [
-          resolve(homeOf(tool.descriptor, tool.env), name),
-          join(this.path, `tool-${basename(name)}`),
-        ];
-        for (const path of [store, own]) makeOwnedDirectory(sandbox.user, path);
-        return { source: own, place: realpathSync(store), isWritable: true };
-      });
-      box.provide({ readable: [scratch], writable: [work, this.homeFor(tool).root], views });
+      box.provide({ readable: [scratch], writable: [work, this.homeFor(tool).root] });
       if (box.isIsolated)
         for (const provider of PROVIDERS)
           box.provide(await provider(box, { tool, variables, repositories, scratch, directory: this }));

@@ -1,8 +1,10 @@
 import type { RunSetup, McpServers } from '@retinue/contracts';
 import { withVariablesFilled } from '@retinue/formats/mcp-variables';
+import { machineFiles } from '../machine/machine-files.js';
 import type { InstalledTool } from '../machine/machine.js';
 import { ownServersOf } from '../machine/own-servers.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { withStandIns } from './tool-home/credentials.js';
 
 export interface RunServers {
   mcp: { given: McpServers; own: McpServers } | null;
@@ -11,11 +13,12 @@ export interface RunServers {
 
 /** The agent's servers, and those of the machine's own that it inherits and does not override. */
 export function serversFor(
-  { mcp_servers, inherit_mcp, unusable_mcp_servers = [], mcp_notices = [] }: RunSetup,
+  setup: RunSetup,
   tool: InstalledTool,
   sandbox: Sandbox,
-  env: Record<string, string>,
+  variables: Record<string, string>,
 ): RunServers {
+  const { mcp_servers, inherit_mcp, unusable_mcp_servers = [], mcp_notices = [] } = setup;
   const { managedMcp, mcpTransports, label } = tool.descriptor;
   const notices = unusable_mcp_servers.map(
     (name) => `The MCP server "${name}" is left out: ${label} takes none from Retinue.`,
@@ -23,6 +26,9 @@ export function serversFor(
   notices.push(...mcp_notices);
   if (!managedMcp || (inherit_mcp && !mcp_servers)) return { mcp: null, notices };
 
+  // A placeholder for one of the machine's model keys gets only its stand-in.
+  const holdsKeys = sandbox.isolation !== 'none' && !sandbox.policyFor(setup).trusted;
+  const env = { ...(holdsKeys ? withStandIns(tool, sandbox) : tool.env), ...variables };
   const given = Object.entries(mcp_servers ?? {}).flatMap(([name, stored]) => {
     if (stored.type && mcpTransports?.includes(stored.type) === false) {
       notices.push(`The MCP server "${name}" is left out: ${label} takes none over ${stored.type.toUpperCase()}.`);
@@ -35,7 +41,7 @@ export function serversFor(
   });
   let own: ReturnType<typeof ownServersOf> = [];
   try {
-    if (inherit_mcp) own = ownServersOf(tool, sandbox);
+    if (inherit_mcp) own = ownServersOf(tool, machineFiles(tool, sandbox));
   } catch (error) {
     notices.push(`The machine's own MCP servers are left out: ${(error as Error).message}`);
   }

@@ -34,7 +34,7 @@ export function baseEnvironment(
     neverInheritsEnv = '',
     home,
     env,
-  }: Pick<ToolDescriptor, 'inheritsEnv' | 'neverInheritsEnv' | 'home' | 'env'>,
+  }: Pick<ToolDescriptor, 'inheritsEnv' | 'neverInheritsEnv' | 'env'> & { home: { path: string; variable?: string } },
   { from, user, extra, binDirectory }: Inheritance,
 ): Record<string, string> {
   const allowed = [

@@ -6,6 +6,7 @@ import { toolById, TOOLS, type ToolDescriptor } from '@retinue/harnesses';
 import type { MachineCheck, Profile } from '@retinue/home';
 import pMap from 'p-map';
 import which from 'which';
+import { visibleCredentials, type Credential } from '../launch/tool-home/credentials.js';
 import { describeSandbox } from '../sandbox/description.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { closedAncestor } from '../sandbox/tool-user.js';
@@ -41,6 +42,8 @@ const isOlder = (version: string, than: string): boolean => version.localeCompar
 export class Machine {
   readonly sandbox: Sandbox;
   private tools = new Map<string, InstalledTool>();
+  /** What each tool's runs can read, as of the last refresh. */
+  private credentials = new Map<string, Credential[]>();
 
   private constructor(
     settings: DaemonSettings,
@@ -72,7 +75,7 @@ export class Machine {
         path,
         version,
         problem: problem?.message,
-        sandbox: describeSandbox(this.sandbox),
+        sandbox: describeSandbox(this.sandbox, this.credentials.get(keyOf({ descriptor, profile })) ?? []),
         ...profile,
       })),
       advice:
@@ -90,6 +93,7 @@ export class Machine {
       concurrency: availableParallelism(),
     });
     this.tools = new Map(found.flatMap((tool) => (tool ? [[keyOf(tool), tool]] : [])));
+    this.credentials = new Map([...this.tools].map(([key, tool]) => [key, visibleCredentials(tool, this.sandbox)]));
     return JSON.stringify(this.check()) !== before;
   }
 
@@ -190,4 +194,5 @@ export class Machine {
   }
 }
 
-const keyOf = ({ profile, descriptor }: Wanted): string => profile?.profile_id ?? descriptor.id;
+const keyOf = ({ profile, descriptor }: Pick<Wanted, 'profile' | 'descriptor'>): string =>
+  profile?.profile_id ?? descriptor.id;

@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Question, Questions, RuntimeSkill } from '@retinue/contracts';
 import type { Link } from '../link/link.js';
+import { machineFiles } from '../machine/machine-files.js';
 import type { InstalledTool } from '../machine/machine.js';
 import { ownServersOf } from '../machine/own-servers.js';
 import { ownSkillsOf, skillFoldersIn } from '../machine/own-skills.js';
@@ -41,7 +42,7 @@ const ANSWERS: {
   async mcp_servers(tool, _, { machine: { sandbox } }) {
     const { transportOf } = await formats();
     return {
-      servers: ownServersOf(tool, sandbox).map(({ name, config, enabled }) => ({
+      servers: ownServersOf(tool, machineFiles(tool, sandbox)).map(({ name, config, enabled }) => ({
         name,
         enabled,
         transport: transportOf(config),

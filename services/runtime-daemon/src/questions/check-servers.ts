@@ -5,6 +5,7 @@ import { programPath } from '@retinue/home';
 import { commandIn, type Order } from '../launch/launch.js';
 import { PlacedFiles } from '../launch/placed-files.js';
 import { RunDirectory } from '../launch/run-directory.js';
+import { ToolHome } from '../launch/tool-home/tool-home.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { JsonLines } from '../sessions/json-lines.js';
 import { cleanUp } from '../sessions/live-tool.js';
@@ -49,6 +50,7 @@ export async function checkServers(order: Order, deadline: number): Promise<Find
   try {
     const own = { ...order, directory, processId };
     sandbox = await directory.enclose(own);
+    new ToolHome(sandbox, { ...own, mcp: { given: servers, own: {} } }).furnish(placed);
     for (const { url } of Object.values(servers)) if (url) sandbox.expectToReach(url);
     const spawnable = await sandbox.confine(commandIn(sandbox, own, [process.execPath, programPath('mcp-probe')]));
     const probe = new ToolProcess(spawnable, processId, {

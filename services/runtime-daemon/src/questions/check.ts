@@ -5,6 +5,7 @@ import { obstacleTo, orderOf, variablesOf } from '../launch/order.js';
 import { RunDirectory } from '../launch/run-directory.js';
 import { serversFor } from '../launch/servers.js';
 import type { CachedSkill } from '../launch/skill-cache.js';
+import { secretsOfTool } from '../launch/tool-home/credentials.js';
 import type { InstalledTool } from '../machine/machine.js';
 import type { RunContext } from '../runs/run-context.js';
 import { secretsOfRun } from '../runs/run-secrets.js';
@@ -31,8 +32,8 @@ export async function check(setup: CheckOrder, tool: InstalledTool, context: Run
   const deadline = performance.now() + setup.timeout_ms;
   const { sandbox } = context.machine;
   const variables = variablesOf(setup, context);
-  const { mcp, notices } = serversFor(setup, tool, sandbox, { ...tool.env, ...variables });
-  const masker = new Masker(secretsOfRun(setup, mcp, tool.env));
+  const { mcp, notices } = serversFor(setup, tool, sandbox, variables);
+  const masker = new Masker([...secretsOfRun(setup, mcp, tool.env), ...secretsOfTool(tool, sandbox)]);
   const directory = new RunDirectory(sandbox, setup.task_id).make();
   const refusals = new Set<string>();
   const notice = (text: string): void => void refusals.add(text);

@@ -5,6 +5,7 @@ import { withUsableLevels } from '@retinue/harnesses';
 import { commandIn } from '../launch/launch.js';
 import { PlacedFiles } from '../launch/placed-files.js';
 import { RunDirectory, type Enclosed } from '../launch/run-directory.js';
+import { ToolHome } from '../launch/tool-home/tool-home.js';
 import type { InstalledTool } from '../machine/machine.js';
 import { NO_AGENT } from '../sandbox/policy.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
@@ -63,6 +64,7 @@ export async function askByCommand(asker: Asker, machine: Sandbox, timeoutMs = P
   let sandbox: RunSandbox | undefined;
   try {
     sandbox = await own.directory.enclose(own);
+    new ToolHome(sandbox, { ...own, mcp: withoutServers(tool) }).furnish(placed);
     const spawnable = await sandbox.confine(commandIn(sandbox, own, [tool.path, ...tool.fixedArgs, ...args]));
     const printed: Buffer[] = [];
     let bytes = 0;

@@ -81,7 +81,7 @@ export class Attempts {
     const { sandbox } = context.machine;
     this.directory = new RunDirectory(sandbox, dispatch.conversation_id);
     this.variables = variablesOf(dispatch, context);
-    this.servers = serversFor(dispatch, tool, sandbox, { ...tool.env, ...this.variables });
+    this.servers = serversFor(dispatch, tool, sandbox, this.variables);
   }
 
   async make(): Promise<Ended> {
@@ -122,6 +122,7 @@ export class Attempts {
     if (warm) {
       this.directory.make();
       warm.sandbox.resume({ setup: dispatch, notice: this.notice });
+      await warm.sandbox.awaitTurn();
       const { ending, reached } = await this.supervise(warm, prompt, true);
       // It may have died, or lost its session, while it waited.
       const hasDied = diedUnheard({ ending, reached: reached === 'session' ? 'nothing' : reached });
@@ -194,6 +195,7 @@ export class Attempts {
     });
     live.guarded(() => this.announce(live, wasWarm, notice));
     const supervised = await supervisor.run();
+    transcript.hide(live.sandbox.secrets);
     this.spent.push(...supervised.usage);
     if (supervised.isWarm) {
       this.warmTokenHash = hashToken(live.run.variables.RETINUE_TOKEN!).toString('hex');

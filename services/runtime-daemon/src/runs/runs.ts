@@ -4,6 +4,7 @@ import { continueTrace } from '@retinue/observability';
 import { hashToken } from '@retinue/secrets';
 import { Counter, Gauge } from 'prom-client';
 import { PlacedFiles } from '../launch/placed-files.js';
+import { LentSignIn } from '../launch/sign-ins/lent-sign-in.js';
 import { killProcessesOf } from '../sessions/tool-process.js';
 import type { RunContext } from './run-context.js';
 import { Run } from './run.js';
@@ -50,10 +51,11 @@ export class Runs {
   /** Stops what an earlier daemon left running, and only then reports those runs, so no retry overlaps them. */
   async recover(): Promise<void> {
     const { outbox, machine, log } = this.context;
-    for (const placed of PlacedFiles.leftBehind(machine.sandbox)) {
-      await killProcessesOf(placed.processId);
+    const leftBehind = PlacedFiles.leftBehind(machine.sandbox);
+    for (const { processId } of leftBehind) await killProcessesOf(processId);
+    LentSignIn.recover(machine.sandbox);
+    for (const placed of leftBehind)
       await placed.remove().catch((err: unknown) => log.warn({ err }, "a process's files were left behind"));
-    }
     for (const task_id of await outbox.reopen()) {
       outbox.end(task_id, failure('runtime_recovery', 'The daemon restarted before this run could end.'));
       log.warn({ task_id }, 'recovered an interrupted run');

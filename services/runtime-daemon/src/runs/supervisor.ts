@@ -101,11 +101,10 @@ export class Supervisor {
 
   /** Readies the process to wait, and says whether it can. */
   private async tidy(): Promise<boolean> {
-    const { process, leftovers, placed, sandbox, sessionId } = this.job.live;
+    const { process, leftovers, sandbox, sessionId } = this.job.live;
     if (!sessionId || this.hasScheduledWork || process.isCrowded) return false;
     try {
       if (this.reached === 'call') await leftovers.kill();
-      placed.writeBack();
       await sandbox.rest();
       return !process.hasExited;
     } catch {
@@ -115,6 +114,8 @@ export class Supervisor {
 
   private onEvent(event: RunEvent): void {
     const { live, transcript } = this.job;
+    // The tool may have refreshed its sign-in since the last event.
+    transcript.hide(live.sandbox.secrets);
     if (event.type === 'session') {
       if (this.job.keepsWarm) live.leftovers.noteOwn();
       if (this.reached === 'nothing') this.reached = 'session';

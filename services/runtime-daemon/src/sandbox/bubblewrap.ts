@@ -1,5 +1,5 @@
 /** The sandbox on Linux. */
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
 import { isRoot } from '@retinue/processes';
@@ -7,7 +7,7 @@ import { processCeiling } from '../limits/process-ceiling.js';
 import { NICELY, OFFER_TO_KERNEL } from '../limits/priority.js';
 import type { Confinement, Spawnable } from './confinement.js';
 import { mountHolding, showsTheMachine, type Mount } from './layout.js';
-import { directoriesBetween } from './paths.js';
+import { directoriesBetween, isWithin } from './paths.js';
 import { sandboxProgram } from './programs.js';
 import { scriptFor, SHELL_ENV, shellQuoted } from './shell.js';
 
@@ -19,10 +19,13 @@ function mountArguments({ kind, source, place, isDirectory }: Mount, emptyFile: 
   return [kind === 'writable' ? '--bind' : '--ro-bind', source, place];
 }
 
-function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }: Confinement): string[] {
+function fileArguments({ layout: { mounts, links }, home, emptyFile }: Confinement): string[] {
   const made = new Set<string>();
   /** Bubblewrap follows links while it makes a mount point, so in a home that runs can write the daemon makes it first. */
-  const isInHome = (holder: Mount | undefined): boolean => home !== undefined && holder?.place === homePlace;
+  const isInHome = (holder: Mount | undefined): boolean =>
+    home !== undefined && holder?.source !== undefined && isWithin(holder.source, home.path);
+  const nameIn = ({ source, place }: Mount, path: string): string =>
+    relative(home!.path, join(source!, relative(place, path)));
   /** A parent that bubblewrap makes on its own has mode 700. */
   const parentsOf = (place: string, holder: Mount | undefined): string[] => {
     if (showsTheMachine(holder) || isInHome(holder)) return [];
@@ -39,13 +42,15 @@ function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }
   ];
   for (const mount of others) {
     const holder = mountHolding(mounts.slice(0, mounts.indexOf(mount)), mount.place);
-    const name = relative(homePlace, mount.place);
-    if (isInHome(holder)) void (mount.isDirectory ? home!.directory(name) : home!.write(name, ''));
+    if (isInHome(holder)) {
+      const name = nameIn(holder!, mount.place);
+      void (mount.isDirectory ? home!.directory(name) : home!.write(name, ''));
+    }
     args.push(...parentsOf(mount.place, holder), ...mountArguments(mount, emptyFile));
   }
   for (const { place, target } of links) {
     const holder = mountHolding(mounts, place);
-    if (isInHome(holder)) home!.link(relative(homePlace, place), target);
+    if (isInHome(holder)) home!.link(nameIn(holder!, place), target);
     else args.push(...parentsOf(place, holder), '--symlink', target, place);
   }
   // What is only in memory would otherwise be a place to write that no limit covers.

@@ -41,12 +41,14 @@ export interface Provision extends Files {
   routes?: Record<string, Route>;
   /** The same for whole hosts, each by its `HOST:PORT`. */
   origins?: Record<string, Origin>;
-  /** Values to mask in the run's output. */
+  /** Values to mask in the run's output. They are read again before each piece of it. */
   secrets?: string[];
   /** What is still being found out. The sandbox's network is made meanwhile, and the command waits for both. */
   pending?: Promise<Files>;
   /** Called when a process that waited begins another turn, which does not wait for it. */
   beforeTurn?: () => void;
+  /** Each turn, the first one too, waits for this before it begins. */
+  admitTurn?: () => unknown;
   /** Called when a turn has ended and the process goes on waiting. */
   afterTurn?: () => unknown;
   /** Called once the sandbox's processes have ended. */

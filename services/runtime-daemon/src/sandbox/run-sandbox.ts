@@ -1,8 +1,10 @@
+import type { Socket } from 'node:net';
 import type { RunSetup, SandboxPolicy } from '@retinue/contracts';
 import type { Command, OwnNetwork, Spawnable } from './confinement.js';
 import type { Layout } from './layout.js';
 import { isLoopback } from './network/addresses.js';
 import { describeRule, endpointOf } from './network/host-rules.js';
+import { dialIn } from './network/dial-in.js';
 import { Door } from './network/door.js';
 import { RunNetwork } from './network/run-network.js';
 import { privateHostNotice, Reach } from './network/reach.js';
@@ -44,6 +46,7 @@ export class RunSandbox {
   private readonly provisions: Provision[] = [];
   private readonly network?: RunNetwork;
   private readonly temporary: string;
+  private enter: string[] = [];
   private layout?: Layout;
   private current?: Serving;
   private readonly noticed = new Set<string>();
@@ -107,6 +110,7 @@ export class RunSandbox {
     }
     home?.directory('');
     const network: OwnNetwork | 'machine' = (await this.network?.open()) ?? 'machine';
+    if (network !== 'machine') this.enter = network.enter;
     const late = await Promise.all(provisions.flatMap(({ pending }) => pending ?? []));
     const tmp = home && machine.isolation === 'bubblewrap' ? '/tmp' : temporary;
     const spawnable = machine.confine({
@@ -153,6 +157,15 @@ export class RunSandbox {
     this.noticed.clear();
     this.current = serving;
     for (const { beforeTurn } of this.provisions) beforeTurn?.();
+  }
+
+  async awaitTurn(): Promise<void> {
+    await Promise.all(this.provisions.map(async ({ admitTurn }) => admitTurn?.()));
+  }
+
+  /** Connects to a port on the run's own loopback. */
+  dialIn(port: number): Promise<Socket> {
+    return dialIn(this.enter, port);
   }
 
   /** The turn is over, and the process goes on waiting. */

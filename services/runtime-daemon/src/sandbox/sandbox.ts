@@ -157,6 +157,16 @@ export class Sandbox {
     return isPermitted && !closedAncestor(user, real) && !this.hidden.some((hidden) => isWithin(real, hidden));
   }
 
+  /** Whether a path that the owner's settings name may be shown: it is no whole home, and the user could reach it anyway. */
+  mayShow(path: string): boolean {
+    const real = follow(path)?.real;
+    if (!real || isWithin(this.homePlace, real) || /^\/((private\/)?(home|Users|var)\/)?[^/]+$/.test(real))
+      return false;
+    const isOwn = (hidden: string): boolean =>
+      isWithin(real, hidden) && !(isWithin(real, this.homePlace) && isWithin(this.homePlace, hidden));
+    return !this.hidden.some(isOwn) && (isWithin(real, this.homePlace) || !closedAncestor(this.user, real));
+  }
+
   /** Runs a short command in a sandbox, and returns what it printed. */
   async probe(
     what: Omit<Confined, 'cwd'>,

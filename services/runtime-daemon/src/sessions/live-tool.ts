@@ -71,6 +71,8 @@ export class LiveTool {
       sandbox = await order.directory.enclose(order);
       const { run, command } = await prepareLaunch(order, placed, sandbox);
       for (const { url } of Object.values(order.mcp?.given ?? {})) if (url) sandbox.expectToReach(url);
+      // A check or a list of models is not held up by another run's refresh.
+      if (order.prompt) await sandbox.awaitTurn();
       const driver = await order.tool.descriptor.protocol.connect(
         {
           send: (message) => live.process.send(`${JSON.stringify(message)}\n`),
