@@ -63,7 +63,7 @@ describe('a repository that the task names', () => {
       { repository_url: origin.path },
       'cat README.md; git status --porcelain',
       'git branch --show-current',
-      'git config remote.origin.url',
+      'git remote get-url origin',
       'echo two > README.md && git commit -qam Two && git log -1 --format=%an',
     );
 

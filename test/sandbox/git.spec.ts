@@ -115,7 +115,7 @@ describe.each(ACCOUNTS)("on %s's daemon", (account) => {
       const { printed, branch_name, notices, work_dir } = await runIn(
         agent,
         { repository_url: shop.url },
-        'cat logo.bin; git config remote.origin.url',
+        'cat logo.bin; git -C . remote -v | head -1 | sed "s/^origin.//; s/ (fetch)//"',
         'git submodule -q update --init --recursive && cat library/v library/icons/v',
         `printf photo > photo.bin && echo > notes.local && git add -A && ${COMMIT} && git push -q; git status --porcelain; git show --name-only --format=%an`,
         `git clone -q ${shop.url} /tmp/copy && cd /tmp/copy && git pull -q origin "$(git -C "$OLDPWD" branch --show-current)" && cat photo.bin`,

@@ -43,7 +43,7 @@ export function carriedFor(
   return carried;
 }
 
-/** Where the run finds a repository. The address stays legible, since `git remote -v` prints this. */
+/** Where the run finds a repository. The address stays legible, since git's messages name it. */
 export const doorUrlOf = (route: string, address: string): string =>
   `${route}/${encodeURI(address.toWellFormed()).replaceAll(/[?#]/g, (mark) => encodeURIComponent(mark))}`;
 

@@ -9,6 +9,7 @@ import { Carrier } from './carrier.js';
 import { settingsText, writeSettings, type Setting } from './config-file.js';
 import { Git } from './git.js';
 import { CREDENTIAL_VARIABLES, ownerSettings } from './owner-settings.js';
+import { withPlainAddresses } from './plain-addresses.js';
 
 const isDispatch = (setup?: RunSetup): setup is Dispatch => setup !== undefined && 'branch' in setup;
 
@@ -67,6 +68,7 @@ export async function gitProvision(sandbox: RunSandbox, { scratch, repositories 
   pending.catch(() => undefined);
   return {
     ...settings,
+    env: { ...settings.env, PATH: withPlainAddresses(sandbox.env.PATH!, scratch) },
     pending,
     routes: { git: (request, response, path) => carrier.serve(request, response, path) },
     beforeTurn: () => void carrier.review().catch(({ message }: Error) => sandbox.notice(message)),
