@@ -37,6 +37,11 @@ it('keeps only the links that the mounts do not already show', () => {
   ]);
 });
 
+it('follows no link that lies where runs can write', () => {
+  const { mounts } = layoutOf(sumOfFiles([{ writable: [at('e')], readable: [at('e/far')] }]));
+  expect(mounts.map(({ place }) => place)).toEqual([at('e')]);
+});
+
 it('shows a path only by a grant that lies below all that hides it, and writes it only by a grant to write', () => {
   const some = fc.subarray(TREE);
   fc.assert(
@@ -75,6 +80,7 @@ it('gives Seatbelt the same layout, with all else denied and only the given port
     `(allow file-read* (subpath "${at('a')}"))`,
     `(deny file-read-data file-write* (subpath "${at('a/b')}"))`,
     `(allow file-read* file-write* (subpath "${at('a/b/c')}"))`,
+    `(deny file-write-unlink (literal "${at('a/b/c')}"))`,
     `(allow network* (subpath "${at('a/b/c')}"))`,
     '(allow network-outbound (remote ip "localhost:4321"))',
   ]);

@@ -32,12 +32,16 @@ function isNeeded({ kind, source, place }: Mount, holder: Mount | undefined): bo
  */
 export function layoutOf({ readable, writable, hidden, views }: Required<Files>, temporary: string[] = []): Layout {
   const passed = new Map<string, Link>();
+  // A link that a run could have made would let it choose what the next run is shown.
+  const changeable = writable.flatMap((path) => follow(path)?.real ?? []).filter((path) => path !== '/');
+  const isChangeable = ({ place }: Link): boolean => changeable.some((path) => isWithin(place, path));
   const inPlace = (kind: 'readable' | 'writable' | 'hidden', paths: string[]): Mount[] =>
     [...new Set(paths)].flatMap((path) => {
       const found = follow(path);
       if (!found) return [];
       const { real: place, isDirectory, links } = found;
       if (kind === 'hidden') return [{ kind, place, isDirectory }];
+      if (links.some(isChangeable)) return [];
       for (const link of links) passed.set(link.place, link);
       return [{ kind, place, isDirectory, source: place }] as Mount[];
     });

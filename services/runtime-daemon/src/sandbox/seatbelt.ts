@@ -16,7 +16,9 @@ const quoted = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&')}"
 function ruleFor({ kind, source, place }: Mount): string[] {
   if (kind === 'hidden') return [`(deny file-read-data file-write* (subpath ${quoted(place)}))`];
   if (!source) return [];
-  return [`(allow file-read* ${kind === 'writable' ? 'file-write* ' : ''}(subpath ${quoted(source)}))`];
+  if (kind === 'readable') return [`(allow file-read* (subpath ${quoted(source)}))`];
+  // Or a run could put a link in the directory's own place.
+  return [`(allow file-read* file-write* (subpath ${quoted(source)}))`, `(deny file-write-unlink (literal ${quoted(source)}))`];
 }
 
 function networkRules({ network, layout }: Confinement): string[] {
