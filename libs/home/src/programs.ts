@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ParkedEvent } from '@retinue/bus';
-import type { ErrorCode, Isolation, MachineSandbox } from '@retinue/contracts';
+import type { ErrorCode, Guarantee, Isolation, MachineSandbox, RunSetup } from '@retinue/contracts';
 import type { Profile } from './profile.js';
 
 /** The built programs lie side by side. */
@@ -58,6 +58,18 @@ export interface MachineCheck {
   }[];
   /** How to install a tool, when none was found. */
   advice?: string;
+}
+
+/** `runtime-daemon.js --test-sandbox` prints a list of these. */
+export interface GuaranteeTest {
+  guarantee: Guarantee;
+  holds: boolean;
+  detail: string;
+}
+
+/** What `runtime-daemon.js --shell` takes. With no command, it starts a shell. */
+export interface ShellOrder extends Pick<RunSetup, 'sandbox' | 'agent_id' | 'agent_name' | 'machine_owners'> {
+  command: string[];
 }
 
 export interface CheckedOut {

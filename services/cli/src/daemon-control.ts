@@ -162,7 +162,7 @@ export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): 
 
 /** Has the daemon's own program check its settings or this machine, or save its environment, without starting it. Returns what it prints. */
 export async function askDaemonProgram(
-  flag: '--check' | '--check-settings' | '--save-environment',
+  flag: '--check' | '--check-settings' | '--save-environment' | '--test-sandbox',
   env: NodeJS.ProcessEnv,
 ): Promise<string> {
   const { execa } = await import('execa');

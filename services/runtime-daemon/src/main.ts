@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { privateDirectory, Profile, writePrivateFile } from '@retinue/home';
+import { privateDirectory, Profile, writePrivateFile, type ShellOrder } from '@retinue/home';
 import {
   createLogger,
   limitShutdown,
@@ -10,6 +10,7 @@ import {
   type Logger,
 } from '@retinue/observability';
 import { Daemon } from './daemon.js';
+import { adoptRunningSettings, leaveSettings } from './inspection/running-settings.js';
 import { Machine } from './machine/machine.js';
 import { readAllowances } from './sandbox/policy.js';
 import { Sandbox } from './sandbox/sandbox.js';
@@ -37,6 +38,7 @@ async function serve(settings: DaemonSettings, profile: Profile, log: Logger): P
   if (!profile.daemonProcess.claim(process.pid, probes.port))
     throw new Error('A daemon is already running for this profile.');
   writePrivateFile(profile.statusKey, key);
+  leaveSettings(profile);
 
   await startTracing('retinue-daemon', log);
   const machine = await Machine.open(settings, profile);
@@ -52,10 +54,22 @@ async function serve(settings: DaemonSettings, profile: Profile, log: Logger): P
 await runProgram(async () => {
   const profile = new Profile();
   if (hasFlag('--service')) loadEnvironment(profile);
+  if (hasFlag('--shell') || hasFlag('--test-sandbox')) adoptRunningSettings(profile);
   const settings = readSettings(DaemonSettings, process.env);
   if (hasFlag('--check-settings')) return void readAllowances(settings, [profile.home]);
   privateDirectory(profile.path('daemon'));
   if (hasFlag('--check')) return console.log(JSON.stringify((await Machine.open(settings, profile)).check()));
+  if (hasFlag('--test-sandbox')) {
+    const { testGuarantees } = await import('./inspection/self-test.js');
+    return console.log(JSON.stringify(await testGuarantees(settings, profile)));
+  }
+  if (hasFlag('--shell')) {
+    const { agentShell } = await import('./inspection/agent-shell.js');
+    const order = JSON.parse(process.argv.at(-1)!) as ShellOrder;
+    const code = await agentShell(await Machine.withoutTools(settings, profile), order);
+    await new Promise((resolve) => process.stdout.write('', resolve));
+    process.exit(code);
+  }
   if (hasFlag('--save-environment')) return saveEnvironment(profile, new Sandbox(settings, profile));
 
   const file = hasFlag('--background') || hasFlag('--service') ? profile.daemonLog : undefined;

@@ -13,6 +13,7 @@ import { agentEnvCommands, readVariables, withVariables } from './agent-env.js';
 import { readAgentFlags, withAgentFlags, type AgentFlags } from './agent-flags.js';
 import { agentHistoryCommands } from './agent-history.js';
 import { agentImportCommand } from './agent-import.js';
+import { agentShellCommand } from './agent-shell.js';
 import { agentSkillCommands } from './agent-skills.js';
 import { agentIntegrationCommands } from './integrations.js';
 import { agentBudgetCommand } from './budget.js';
@@ -190,6 +191,7 @@ export function agentCommands(program: Command, session: Session): void {
     agentMcpCommands,
     agentIntegrationCommands,
     agentCheckCommands,
+    agentShellCommand,
     agentHistoryCommands,
     agentBudgetCommand,
     agentImportCommand,

@@ -1,5 +1,5 @@
 import { hasCode, NetworkError } from '@retinue/client';
-import type { MachineCheck } from '@retinue/home';
+import type { GuaranteeTest, MachineCheck } from '@retinue/home';
 import type { Command } from 'commander';
 import { askDaemonProgram, daemonEnvironment, daemonStatus } from '../daemon-control.js';
 import { printable } from '../output.js';
@@ -59,14 +59,19 @@ async function checkMachine(session: Session): Promise<Finding[]> {
 const lookAround = async (session: Session): Promise<MachineCheck> =>
   JSON.parse(await askDaemonProgram('--check', daemonEnvironment(session))) as MachineCheck;
 
+async function checkSandbox(session: Session): Promise<Finding[]> {
+  const tests = JSON.parse(await askDaemonProgram('--test-sandbox', daemonEnvironment(session))) as GuaranteeTest[];
+  return tests.map(({ guarantee, holds, detail }) => [guarantee, holds, detail]);
+}
+
 export function doctorCommand(program: Command, session: Session): void {
   program
     .command('doctor')
-    .description('check the server, your sign-in, the daemon, tools and isolation, and say how to mend each')
+    .description('check the server, your sign-in, the daemon, tools and each guarantee of the sandbox, and say how to mend each')
     .action(async () => {
-      const findings = (await Promise.all([checkServer(session), checkMachine(session)])).flat();
+      const findings = (await Promise.all([checkServer(session), checkMachine(session), checkSandbox(session)])).flat();
       for (const [subject, ok, detail] of findings)
-        console.log(`${ok ? 'ok  ' : 'FAIL'}  ${subject.padEnd(9)}  ${printable(detail)}`);
+        console.log(`${ok ? 'ok  ' : 'FAIL'}  ${subject.padEnd(10)}  ${printable(detail)}`);
       if (findings.some(([, ok]) => !ok)) process.exitCode = 1;
     });
 }

@@ -58,6 +58,26 @@ export class Machine {
     return machine;
   }
 
+  /** For those who need only its sandbox. Looking for tools starts each of them. */
+  static async withoutTools(settings: DaemonSettings, profile: Profile): Promise<Machine> {
+    const machine = new Machine(settings, profile);
+    await machine.sandbox.verify();
+    return machine;
+  }
+
+  get installed(): InstalledTool[] {
+    return [...this.tools.values()];
+  }
+
+  /** Takes a tool's place in a sandbox that has none, and so inherits no key and nothing of `--pass-env`. */
+  async noTool(): Promise<InstalledTool> {
+    const { user, binDirectory, toolchains } = this.sandbox;
+    const [path, PATH] = ['/bin/sh', await searchPath()];
+    const descriptor = { ...toolById('acp')!, inheritsEnv: '' };
+    const env = baseEnvironment(descriptor, { from: { ...process.env, PATH }, user, binDirectory, extra: [] });
+    return { descriptor, executable: path, path, fixedArgs: [], programs: toolchains.with(path, PATH), env, help: '' };
+  }
+
   tool({ provider, profile_id }: Pick<Dispatch, 'provider' | 'profile_id'>): InstalledTool | undefined {
     return this.tools.get(profile_id ?? provider);
   }

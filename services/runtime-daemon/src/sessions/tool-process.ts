@@ -37,7 +37,7 @@ export async function killProcessesOf(taskId: string): Promise<void> {
   });
 }
 
-type Output = Record<'stdout' | 'stderr', (chunk: Buffer) => void>;
+export type Output = Record<'stdout' | 'stderr', (chunk: Buffer) => void>;
 
 /** A tool's process and all that it starts. */
 export class ToolProcess {

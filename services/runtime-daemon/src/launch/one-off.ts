@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import { cleanUp } from '../sessions/live-tool.js';
+import { ToolProcess, type Output } from '../sessions/tool-process.js';
+import { removeTree } from '../upkeep/trees.js';
+import { commandIn } from './launch.js';
+import { PlacedFiles } from './placed-files.js';
+import { RunDirectory, type Enclosed } from './run-directory.js';
+
+export type OneOffOrder = Omit<Enclosed, 'processId'>;
+
+export interface OneOff {
+  sandbox: RunSandbox;
+  directory: RunDirectory;
+  placed: PlacedFiles;
+  /** Can be called once. */
+  start: (command: string[], output: Output, env?: Record<string, string>) => Promise<ToolProcess>;
+}
+
+/**
+ * A run's sandbox for one command that is no run. It has a directory to itself, since a home is safe to prepare only
+ * while nothing runs in it. When this resolves, the command's processes and that directory are gone.
+ */
+export async function withOneOff<T>(machine: Sandbox, order: OneOffOrder, use: (oneOff: OneOff) => Promise<T>): Promise<T> {
+  const processId = randomUUID();
+  const directory = new RunDirectory(machine, processId);
+  const own = { ...order, processId, directory };
+  // Its note is how the next daemon finds these processes, if this one is killed.
+  const placed = PlacedFiles.begin(machine, processId);
+  let sandbox: RunSandbox | undefined;
+  let started: ToolProcess | undefined;
+  try {
+    const opened = (sandbox = await directory.enclose(own));
+    const start: OneOff['start'] = async (command, output, env) =>
+      (started = new ToolProcess(await opened.confine(commandIn(opened, own, command, env)), processId, output));
+    return await use({ sandbox, directory, placed, start });
+  } finally {
+    await started?.stop(0);
+    await cleanUp(sandbox, placed);
+    await removeTree(directory.path);
+  }
+}
