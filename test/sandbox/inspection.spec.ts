@@ -8,7 +8,10 @@ const GUARANTEES = ['files', 'toolchains', 'model_keys', 'network', 'git', 'reso
 const verdictsIn = (printed) => GUARANTEES.map((name) => new RegExp(`^(ok|FAIL) +${name} `, 'm').exec(printed)?.[1]);
 
 let stack, site, service;
-beforeAll(async () => ([stack, site, service] = await Promise.all([Stack.start(), webServer('public.test'), webServer('localhost')])));
+beforeAll(
+  async () =>
+    ([stack, site, service] = await Promise.all([Stack.start(), webServer('public.test'), webServer('localhost')])),
+);
 afterAll(async () => {
   for (const server of [site, service]) server.stop();
   await stack.stop();
@@ -22,14 +25,26 @@ describe.each(ACCOUNTS)("on %s's daemon", (account) => {
     machine = await startMachine(stack, {
       account,
       env: { ANTHROPIC_API_KEY: 'marker-of-a-model-key' },
-      prepare: (made) => ['.ssh/id_ed25519', '.claude/.credentials.json'].forEach((name) => made.writeToolFile(name, '{"marker":1}')),
+      prepare: (made) =>
+        ['.ssh/id_ed25519', '.claude/.credentials.json'].forEach((name) => made.writeToolFile(name, '{"marker":1}')),
     });
     await machine.daemon.stop();
     // By a flag, which the shell can only learn from the daemon.
-    machine.daemon = machine.launch(['daemon', 'start', '--foreground', '--allow-host', 'unused.test', '--allow-host', `localhost:${service.port}`]);
+    machine.daemon = machine.launch([
+      'daemon',
+      'start',
+      '--foreground',
+      '--allow-host',
+      'unused.test',
+      '--allow-host',
+      `localhost:${service.port}`,
+    ]);
     await machine.daemon.prints(/"msg":"ready"/);
     await machine.untilRuntimeIs('online', stack.owner.api);
-    agent = await stack.addAgent(machine, { network: 'restricted', custom_env: { SERVICE_KEY: 'marker-of-a-variable' } });
+    agent = await stack.addAgent(machine, {
+      network: 'restricted',
+      custom_env: { SERVICE_KEY: 'marker-of-a-variable' },
+    });
   });
   afterAll(() => machine.daemon.stop());
 
@@ -55,7 +70,11 @@ it('gives an interactive shell a terminal of its own', async () => {
   const machine = await startMachine(stack);
   const { name } = await stack.addAgent(machine);
   const command = `'${process.execPath}' '${built('cli')}' agent shell '${name}'`;
-  const terminal = execa('/usr/bin/script', ['-qec', command, '/dev/null'], { env: machine.env, extendEnv: false, reject: false });
+  const terminal = execa('/usr/bin/script', ['-qec', command, '/dev/null'], {
+    env: machine.env,
+    extendEnv: false,
+    reject: false,
+  });
   terminal.stdout.once('data', () => terminal.stdin.write('[ -t 0 ] && echo "jobs: $((6 * 7)) $-"; exit 3\n'));
   const { stdout, exitCode } = await terminal;
   await machine.daemon.stop();
@@ -66,5 +85,8 @@ it('fails all but the toolchains in doctor with --isolation none', async () => {
   const machine = await startMachine(stack, { account: 'ordinary', env: { RETINUE_DAEMON_ISOLATION: 'none' } });
   const { stdout, exitCode } = await machine.cli(['doctor']);
   await machine.daemon.stop();
-  expect([exitCode, verdictsIn(stdout)]).toEqual([1, GUARANTEES.map((name) => (name === 'toolchains' ? 'ok' : 'FAIL'))]);
+  expect([exitCode, verdictsIn(stdout)]).toEqual([
+    1,
+    GUARANTEES.map((name) => (name === 'toolchains' ? 'ok' : 'FAIL')),
+  ]);
 });

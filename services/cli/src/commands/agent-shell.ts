@@ -14,7 +14,9 @@ async function orderFor(session: Session, ref: string, command: string[]): Promi
     allPages(api.listRuntimes),
   ]);
   const machineId = session.profile.enrolment()?.machine_id;
-  const owner = runtimes.find(({ machine_id, runtime_mode }) => machine_id === machineId && runtime_mode === 'local')?.owner_id;
+  const owner = runtimes.find(
+    ({ machine_id, runtime_mode }) => machine_id === machineId && runtime_mode === 'local',
+  )?.owner_id;
   const isRestricted = [agent.network, workspace.network].includes('restricted');
   return {
     agent_id,
@@ -28,7 +30,9 @@ async function orderFor(session: Session, ref: string, command: string[]): Promi
 export function agentShellCommand(agent: Command, session: Session): void {
   agent
     .command('shell <agent> [command...]')
-    .description("open an agent's sandbox on this machine, with no variables, credentials or run token; put a command after --")
+    .description(
+      "open an agent's sandbox on this machine, with no variables, credentials or run token; put a command after --",
+    )
     .action(async (ref: string, command: string[]) => {
       const order = await orderFor(session, ref, command);
       const env = daemonEnvironment(session);
@@ -36,12 +40,16 @@ export function agentShellCommand(agent: Command, session: Session): void {
       const { execa } = await import('execa');
       // Ctrl-C reaches the sandbox's own process too, which cleans up before it ends.
       process.on('SIGINT', () => undefined);
-      const { exitCode = 1 } = await execa(process.execPath, [programPath('runtime-daemon'), '--shell', JSON.stringify(order)], {
-        env,
-        extendEnv: false,
-        stdio: 'inherit',
-        reject: false,
-      });
+      const { exitCode = 1 } = await execa(
+        process.execPath,
+        [programPath('runtime-daemon'), '--shell', JSON.stringify(order)],
+        {
+          env,
+          extendEnv: false,
+          stdio: 'inherit',
+          reject: false,
+        },
+      );
       process.exitCode = exitCode;
     });
 }

@@ -67,7 +67,9 @@ async function checkSandbox(session: Session): Promise<Finding[]> {
 export function doctorCommand(program: Command, session: Session): void {
   program
     .command('doctor')
-    .description('check the server, your sign-in, the daemon, tools and each guarantee of the sandbox, and say how to mend each')
+    .description(
+      'check the server, your sign-in, the daemon, tools and each guarantee of the sandbox, and say how to mend each',
+    )
     .action(async () => {
       const findings = (await Promise.all([checkServer(session), checkMachine(session), checkSandbox(session)])).flat();
       for (const [subject, ok, detail] of findings)

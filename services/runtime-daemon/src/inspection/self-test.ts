@@ -12,7 +12,6 @@ import type { GuaranteeTest, Profile } from '@retinue/home';
 import which from 'which';
 import { withOneOff, type OneOff } from '../launch/one-off.js';
 import { settingsOf } from '../launch/tool-home/credentials.js';
-import { ToolHome } from '../launch/tool-home/tool-home.js';
 import { Machine, type InstalledTool } from '../machine/machine.js';
 import { NO_AGENT } from '../sandbox/policy.js';
 import { shellQuoted } from '../sandbox/shell.js';
@@ -22,7 +21,16 @@ const PATIENCE_MS = 20_000;
 const TEST_LIMIT_MB = 100;
 
 /** Each program, and the argument that makes it start and end. */
-const TOOLCHAINS = { git: '--version', node: '--version', npm: '--version', python3: '--version', cargo: '--version', go: 'version', java: '-version', ruby: '--version' };
+const TOOLCHAINS = {
+  git: '--version',
+  node: '--version',
+  npm: '--version',
+  python3: '--version',
+  cargo: '--version',
+  go: 'version',
+  java: '-version',
+  ruby: '--version',
+};
 
 /** Resolves with what was seen to hold, and rejects with what did not. */
 type Test = (machine: Machine, profile: Profile) => Promise<string>;
@@ -34,7 +42,10 @@ async function inside(machine: Machine, script: string, tool?: InstalledTool, pr
   return withOneOff(sandbox, order, async (oneOff) => {
     prepare?.(oneOff);
     let printed = '';
-    const child = await oneOff.start(['/bin/sh', '-c', `echo started; ${script}`], { stdout: (chunk) => void (printed += chunk.toString()), stderr: () => undefined });
+    const child = await oneOff.start(['/bin/sh', '-c', `echo started; ${script}`], {
+      stdout: (chunk) => void (printed += chunk.toString()),
+      stderr: () => undefined,
+    });
     child.closeInput();
     const inTime = await settlesWithin(child.exited, PATIENCE_MS);
     await child.stop(0);
@@ -85,18 +96,20 @@ const TESTS: Record<Guarantee, Test> = {
     const held: string[] = [];
     for (const tool of machine.installed) {
       const endpoints = tool.descriptor.endpoints?.(settingsOf(tool, machine.sandbox).lenient) ?? [];
-      const names = endpoints.flatMap(({ keys, defaultUrl }) => (defaultUrl ? keys : [])).filter((place) => typeof place === 'string');
+      const names = endpoints
+        .flatMap(({ keys, defaultUrl }) => (defaultUrl ? keys : []))
+        .filter((place) => typeof place === 'string');
       if (names.length === 0) continue;
       const keyed = { ...tool, env: { ...tool.env, ...Object.fromEntries(names.map((name) => [name, key])) } };
-      const { lines } = await inside(machine, 'export -p', keyed, ({ sandbox, directory, placed }) => {
-        new ToolHome(sandbox, { tool: keyed, directory, variables: {}, mcp: null }).furnish(placed);
-      });
+      const { lines } = await inside(machine, 'export -p', keyed, ({ furnish }) => furnish(null));
       if (lines.some((line) => line.includes(key))) throw new Error(`A run of ${tool.descriptor.label} has the key.`);
       held.push(tool.descriptor.label);
     }
     const visible = machine.check().tools.flatMap(({ sandbox }) => sandbox.visible_credentials);
     return [
-      held.length > 0 ? `A key stays in the daemon for ${held.join(', ')}.` : 'No installed tool takes a key that the daemon could hold.',
+      held.length > 0
+        ? `A key stays in the daemon for ${held.join(', ')}.`
+        : 'No installed tool takes a key that the daemon could hold.',
       ...(visible.length > 0 ? [`Their own tool's runs can read: ${visible.join('; ')}.`] : []),
     ].join(' ');
   },
@@ -127,10 +140,13 @@ const TESTS: Record<Guarantee, Test> = {
 
   async git(machine) {
     const script = `[ -S "$SSH_AUTH_SOCK" ] && echo 'has the SSH agent'
-      for file in ${words('.ssh/id_* .git-credentials .netrc').map((name) => `"$HOME"/${name}`).join(' ')}; do [ -s "$file" ] && echo "reads $file"; done
+      for file in ${words('.ssh/id_* .git-credentials .netrc')
+        .map((name) => `"$HOME"/${name}`)
+        .join(' ')}; do [ -s "$file" ] && echo "reads $file"; done
       git config --get-regexp '^credential[.]|extraheader$' > /dev/null && echo "has git's credential settings"`;
     await expectSilence(machine, 'A run', script);
-    if (machine.sandbox.isolation === 'none') throw new Error('The daemon does not carry git, so a run can push any branch.');
+    if (machine.sandbox.isolation === 'none')
+      throw new Error('The daemon does not carry git, so a run can push any branch.');
     return 'A run has no SSH key, SSH agent or credential helper.';
   },
 
@@ -138,7 +154,8 @@ const TESTS: Record<Guarantee, Test> = {
     const settings = { ...machine.sandbox.settings, daemon_run_memory_mb: TEST_LIMIT_MB };
     const eater = `kept = Buffer.alloc(${2 * TEST_LIMIT_MB * 2 ** 20}, 1); setTimeout(() => kept, 5000)`;
     const { breach } = await inside(await Machine.withoutTools(settings, profile), inNode(eater));
-    if (breach?.reason !== 'memory_limit') throw new Error(`A run was not ended at a trial limit of ${TEST_LIMIT_MB} MiB.`);
+    if (breach?.reason !== 'memory_limit')
+      throw new Error(`A run was not ended at a trial limit of ${TEST_LIMIT_MB} MiB.`);
     const { daemon_run_memory_mb, daemon_run_max_processes } = machine.sandbox.settings;
     return `A run is ended at its limit, which is ${daemon_run_memory_mb} MiB or ${daemon_run_max_processes} processes.`;
   },

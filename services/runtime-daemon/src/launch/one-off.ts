@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Launching } from '@retinue/harnesses';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { cleanUp } from '../sessions/live-tool.js';
@@ -7,13 +8,14 @@ import { removeTree } from '../upkeep/trees.js';
 import { commandIn } from './launch.js';
 import { PlacedFiles } from './placed-files.js';
 import { RunDirectory, type Enclosed } from './run-directory.js';
+import { ToolHome } from './tool-home/tool-home.js';
 
 export type OneOffOrder = Omit<Enclosed, 'processId'>;
 
 export interface OneOff {
   sandbox: RunSandbox;
-  directory: RunDirectory;
-  placed: PlacedFiles;
+  /** Gives the sandbox the tool's settings, sign-in and stand-in keys. */
+  furnish: (mcp: Launching['mcp']) => void;
   /** Can be called once. */
   start: (command: string[], output: Output, env?: Record<string, string>) => Promise<ToolProcess>;
 }
@@ -22,7 +24,11 @@ export interface OneOff {
  * A run's sandbox for one command that is no run. It has a directory to itself, since a home is safe to prepare only
  * while nothing runs in it. When this resolves, the command's processes and that directory are gone.
  */
-export async function withOneOff<T>(machine: Sandbox, order: OneOffOrder, use: (oneOff: OneOff) => Promise<T>): Promise<T> {
+export async function withOneOff<T>(
+  machine: Sandbox,
+  order: OneOffOrder,
+  use: (oneOff: OneOff) => Promise<T>,
+): Promise<T> {
   const processId = randomUUID();
   const directory = new RunDirectory(machine, processId);
   const own = { ...order, processId, directory };
@@ -34,7 +40,8 @@ export async function withOneOff<T>(machine: Sandbox, order: OneOffOrder, use: (
     const opened = (sandbox = await directory.enclose(own));
     const start: OneOff['start'] = async (command, output, env) =>
       (started = new ToolProcess(await opened.confine(commandIn(opened, own, command, env)), processId, output));
-    return await use({ sandbox, directory, placed, start });
+    const furnish: OneOff['furnish'] = (mcp) => void new ToolHome(opened, { ...own, mcp }).furnish(placed);
+    return await use({ sandbox, furnish, start });
   } finally {
     await started?.stop(0);
     await cleanUp(sandbox, placed);

@@ -1,16 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { serverFinding, type Finding, type McpServers, type ToolListing } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { programPath } from '@retinue/home';
-import { commandIn, type Order } from '../launch/launch.js';
-import { PlacedFiles } from '../launch/placed-files.js';
-import { RunDirectory } from '../launch/run-directory.js';
-import { ToolHome } from '../launch/tool-home/tool-home.js';
-import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import type { Order } from '../launch/launch.js';
+import { withOneOff } from '../launch/one-off.js';
 import { JsonLines } from '../sessions/json-lines.js';
-import { cleanUp } from '../sessions/live-tool.js';
-import { ToolProcess } from '../sessions/tool-process.js';
-import { removeTree } from '../upkeep/trees.js';
 
 /** What `mcp-probe.js` reads from its input. It prints a `ProbeLine` for each server. */
 export interface ProbeOrder {
@@ -41,19 +34,10 @@ export async function checkServers(order: Order, deadline: number): Promise<Find
     dropped: () => undefined,
   });
 
-  const processId = randomUUID();
-  // The tool starts at the same time, and a home is safe to prepare only while nothing runs in it.
-  const directory = new RunDirectory(order.directory.sandbox, processId);
-  let sandbox: RunSandbox | undefined;
-  // Its note is how the next daemon finds these processes, if this one is killed.
-  const placed = PlacedFiles.begin(directory.sandbox, processId);
-  try {
-    const own = { ...order, directory, processId };
-    sandbox = await directory.enclose(own);
-    new ToolHome(sandbox, { ...own, mcp: { given: servers, own: {} } }).furnish(placed);
+  return withOneOff(order.directory.sandbox, order, async ({ sandbox, furnish, start }) => {
+    furnish({ given: servers, own: {} });
     for (const { url } of Object.values(servers)) if (url) sandbox.expectToReach(url);
-    const spawnable = await sandbox.confine(commandIn(sandbox, own, [process.execPath, programPath('mcp-probe')]));
-    const probe = new ToolProcess(spawnable, processId, {
+    const probe = await start([process.execPath, programPath('mcp-probe')], {
       stdout: (chunk) => lines.push(chunk),
       stderr: () => undefined,
     });
@@ -62,8 +46,5 @@ export async function checkServers(order: Order, deadline: number): Promise<Find
     await probe.stop(300);
     const problem = inTime ? `The check of it broke off. ${probe.stderr}`.trim() : SILENT;
     return names.map((name) => serverFinding(name, listings.get(name) ?? { problem }));
-  } finally {
-    await cleanUp(sandbox, placed);
-    await removeTree(directory.path);
-  }
+  });
 }

@@ -2,16 +2,13 @@ import { randomUUID } from 'node:crypto';
 import type { Model } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { withUsableLevels } from '@retinue/harnesses';
-import { commandIn } from '../launch/launch.js';
-import { PlacedFiles } from '../launch/placed-files.js';
-import { RunDirectory, type Enclosed } from '../launch/run-directory.js';
-import { ToolHome } from '../launch/tool-home/tool-home.js';
+import { withOneOff, type OneOffOrder } from '../launch/one-off.js';
+import { RunDirectory } from '../launch/run-directory.js';
 import type { InstalledTool } from '../machine/machine.js';
 import { NO_AGENT } from '../sandbox/policy.js';
-import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { cleanUp, LiveTool } from '../sessions/live-tool.js';
-import { ToolProcess } from '../sessions/tool-process.js';
+import { LiveTool } from '../sessions/live-tool.js';
+import type { ToolProcess } from '../sessions/tool-process.js';
 import { removeTree } from '../upkeep/trees.js';
 
 /** The server waits a little longer than this. */
@@ -53,22 +50,14 @@ const noList = ({ descriptor: { signIn } }: InstalledTool, { breach }: ToolProce
 export const withoutServers = ({ descriptor }: InstalledTool) =>
   descriptor.managedMcp ? { given: {}, own: {} } : null;
 
-type Asker = Omit<Enclosed, 'processId'>;
-
-export async function askByCommand(asker: Asker, machine: Sandbox, timeoutMs = PATIENCE_MS): Promise<Model[]> {
+export async function askByCommand(asker: OneOffOrder, machine: Sandbox, timeoutMs = PATIENCE_MS): Promise<Model[]> {
   const { tool } = asker;
   const { args, read } = tool.descriptor.modelList!;
-  const processId = randomUUID();
-  const own = { ...asker, processId, directory: new RunDirectory(machine, processId) };
-  const placed = PlacedFiles.begin(machine, processId);
-  let sandbox: RunSandbox | undefined;
-  try {
-    sandbox = await own.directory.enclose(own);
-    new ToolHome(sandbox, { ...own, mcp: withoutServers(tool) }).furnish(placed);
-    const spawnable = await sandbox.confine(commandIn(sandbox, own, [tool.path, ...tool.fixedArgs, ...args]));
+  return withOneOff(machine, asker, async ({ furnish, start }) => {
+    furnish(withoutServers(tool));
     const printed: Buffer[] = [];
     let bytes = 0;
-    const lister = new ToolProcess(spawnable, processId, {
+    const lister = await start([tool.path, ...tool.fixedArgs, ...args], {
       stdout(chunk) {
         bytes += chunk.length;
         if (bytes <= MAX_LIST_BYTES) printed.push(chunk);
@@ -80,13 +69,10 @@ export async function askByCommand(asker: Asker, machine: Sandbox, timeoutMs = P
     await lister.stop(0);
     if (!inTime || (await lister.exited).code !== 0 || bytes > MAX_LIST_BYTES) throw noList(tool, lister);
     return read(Buffer.concat(printed).toString().trimEnd());
-  } finally {
-    await cleanUp(sandbox, placed);
-    await removeTree(own.directory.path);
-  }
+  });
 }
 
-async function askByProtocol(asker: Asker, sandbox: Sandbox): Promise<Model[]> {
+async function askByProtocol(asker: OneOffOrder, sandbox: Sandbox): Promise<Model[]> {
   const { tool } = asker;
   const processId = randomUUID();
   const directory = new RunDirectory(sandbox, processId);

@@ -18,7 +18,10 @@ function ruleFor({ kind, source, place }: Mount): string[] {
   if (!source) return [];
   if (kind === 'readable') return [`(allow file-read* (subpath ${quoted(source)}))`];
   // Or a run could put a link in the directory's own place.
-  return [`(allow file-read* file-write* (subpath ${quoted(source)}))`, `(deny file-write-unlink (literal ${quoted(source)}))`];
+  return [
+    `(allow file-read* file-write* (subpath ${quoted(source)}))`,
+    `(deny file-write-unlink (literal ${quoted(source)}))`,
+  ];
 }
 
 function networkRules({ network, layout }: Confinement): string[] {
