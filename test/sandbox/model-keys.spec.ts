@@ -31,7 +31,7 @@ async function quotingEndpoint() {
     site.asked.push({ url, key: headers['x-api-key'], other: headers['x-other'] });
     if (url.endsWith('/moved')) return response.writeHead(307, { location: elsewhere.url }).end();
     if (url.endsWith('/stream')) return site.waiting.push(response) && response.write('data: first\n\n');
-    response.setHeader('x-quoted', String(headers['x-api-key'])).end(`Your key is ${headers['x-api-key']}.`);
+    response.setHeader('x-quoted', String(headers['x-api-key'])).end(`Your key is ${String(headers['x-api-key'])}.`);
   });
   site.url = `${await listenOnLoopback(server)}/gateway`;
   return site;

@@ -4,7 +4,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { listenAs, listenOnLoopback } from '@retinue/testing';
 
 /** An MCP server on loopback or a stand-in host, with one tool, which says the word to whoever sends this authorization. */
-export async function remoteWordServer(word, authorization, host = undefined) {
+export async function remoteWordServer(word, authorization, host = '') {
   const answer = async (request, response) => {
     if (request.headers.authorization !== authorization) return response.writeHead(403).end();
     if (request.method !== 'POST') return response.writeHead(405).end();

@@ -75,11 +75,16 @@ export function enterTestNetwork(): { command: string[]; env: Record<string, str
   const libraries = [bwrap, ip].flatMap(({ env }) => env.LD_LIBRARY_PATH ?? []).join(delimiter);
   return {
     command: [
-      ...[bwrap.path, '--dev-bind', '/', '/', '--ro-bind', hosts, '/etc/hosts', '--unshare-net'],
+      bwrap.path,
+      ...'--dev-bind / / --unshare-net --ro-bind'.split(' '),
+      hosts,
+      '/etc/hosts',
       ...sshSettings(),
       ...SYSTEM_SETTINGS.paths.flatMap((path) => ['--ro-bind', settings, realpathSync(path)]),
       ...(isRoot() ? [] : ['--cap-add', 'CAP_NET_ADMIN']),
-      ...['--', '/bin/sh', '-c', steps.join(' && '), ip.path],
+      ...'-- /bin/sh -c'.split(' '),
+      steps.join(' && '),
+      ip.path,
     ],
     env: libraries ? { LD_LIBRARY_PATH: libraries } : {},
   };

@@ -35,7 +35,10 @@ export class Transcript {
   add(message: MessageBody): MessageBody | undefined {
     const { type, content, output, input, tool, call_id, is_error, truncated } = message;
     if (type !== this.held?.type) this.flush();
-    if (type === 'text' || type === 'thinking') return void this.stream(type, content ?? '');
+    if (type === 'text' || type === 'thinking') {
+      this.stream(type, content ?? '');
+      return undefined;
+    }
 
     const body: MessageBody = {
       type,

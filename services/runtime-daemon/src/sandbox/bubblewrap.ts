@@ -44,7 +44,8 @@ function fileArguments({ layout: { mounts, links }, home, emptyFile }: Confineme
     const holder = mountHolding(mounts.slice(0, mounts.indexOf(mount)), mount.place);
     if (isInHome(holder)) {
       const name = nameIn(holder!, mount.place);
-      void (mount.isDirectory ? home!.directory(name) : home!.write(name, ''));
+      if (mount.isDirectory) home!.directory(name);
+      else home!.write(name, '');
     }
     args.push(...parentsOf(mount.place, holder), ...mountArguments(mount, emptyFile));
   }

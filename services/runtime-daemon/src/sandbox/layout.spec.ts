@@ -74,7 +74,8 @@ it('gives Seatbelt the same layout, with all else denied and only the given port
     network,
     emptyFile: '',
   });
-  const rules = command[2].split('\n');
+  const profile = command[command.indexOf('-p') + 1];
+  const rules = profile.split('\n');
   expect(rules[0]).toBe('(version 1) (deny default)');
   expect(rules.filter((rule) => rule.includes(root) || rule.includes('localhost'))).toEqual([
     `(allow file-read* (subpath "${at('a')}"))`,
@@ -84,5 +85,5 @@ it('gives Seatbelt the same layout, with all else denied and only the given port
     `(allow network* (subpath "${at('a/b/c')}"))`,
     '(allow network-outbound (remote ip "localhost:4321"))',
   ]);
-  expect(command[2]).toContain(String.raw`(literal "/x/say \"hi\"")`);
+  expect(profile).toContain(String.raw`(literal "/x/say \"hi\"")`);
 });

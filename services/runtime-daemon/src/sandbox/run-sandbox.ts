@@ -179,7 +179,7 @@ export class RunSandbox {
     this.current = undefined;
     this.door.close();
     this.reach.close();
-    const closing = [this.network?.close(), ...this.provisions.map(async ({ close }) => close?.())];
+    const closing = [this.network, ...this.provisions].map(async (part) => part?.close?.());
     await Promise.allSettled(closing);
     await Promise.all(closing);
   }

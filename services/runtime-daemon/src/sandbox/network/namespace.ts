@@ -82,7 +82,10 @@ export class NetworkNamespace implements OwnNetwork {
       [
         ...words('--dev-bind / / --unshare-net --die-with-parent'),
         ...(isRoot() ? [] : words('--unshare-user --uid 0 --gid 0 --cap-add ALL')),
-        ...['--', '/bin/sh', '-c', '"$0" -batch - && echo $$ && exec "$@"', ip.path, ...listener],
+        ...words('-- /bin/sh -c'),
+        '"$0" -batch - && echo $$ && exec "$@"',
+        ip.path,
+        ...listener,
         ...plan.listeners.map(({ host, port }) => `${host} ${port}`),
       ],
       {

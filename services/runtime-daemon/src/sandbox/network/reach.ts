@@ -66,17 +66,17 @@ export class Reach {
           secureContext,
           rejectUnauthorized = true,
         }: Endpoint & Trust & { servername?: string },
-        done: (error: Error | null, socket?: Duplex) => void,
+        connected: (error: Error | null, socket?: Duplex) => void,
       ): void =>
         void this.connect({ host, port }).then(
           (socket) =>
-            done(
+            connected(
               null,
               protocol === 'https:'
                 ? connectTls({ socket, host, servername, secureContext, rejectUnauthorized })
                 : socket,
             ),
-          done,
+          connected,
         );
       // Node documents this method as the one to override, and its types leave it out.
       Object.assign(agent, { createConnection });
