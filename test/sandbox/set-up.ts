@@ -9,7 +9,7 @@ export const ACCOUNTS = isRoot() ? ['ordinary', 'root'] : ['ordinary'];
  * A daemon with the stand-in tool, whose runs have the system's programs on their PATH.
  * @param prepare Is given the machine before its daemon starts.
  */
-export async function startMachine(stack, { prepare = (_machine) => undefined, ...options } = {}) {
+export async function startMachine(stack, { prepare = async (_machine) => undefined, ...options } = {}) {
   const machine = stack.addMachine(options);
   for (const name of 'curl getent chmod touch ln mv stat wc find'.split(' '))
     machine.installTool(name, `/usr/bin/${name}`);
