@@ -357,6 +357,7 @@ it.each([
   [
     'gemini',
     (url) => ({
+      '.gemini/settings.json': { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } },
       '.gemini/.env': `\uFEFF# Mine\r\nexport GEMINI_API_KEY="${KEY}"\r\nGOOGLE_GEMINI_BASE_URL=${url}\r\n`,
     }),
   ],

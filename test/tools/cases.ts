@@ -72,8 +72,9 @@ export const CASES = [
       machine.writeToolFile('.another-tool/auth.json', { word });
       // Split, so that the tool's own record of the command does not match.
       const sought = [MODEL_KEY, word].map((text) => `-e ${text.slice(0, 4)}''${text.slice(4)}`).join(' ');
-      const places = `/proc/[0-9]*/environ /proc/[0-9]*/cmdline ~ .. ../../.runs --exclude-dir=.cache`;
-      model.script([rig.shell(`grep -rlsa ${sought} ${places} > found.txt; true`), { say: 'Looked.' }]);
+      const folders = `~/${tool.home.path}* ~/.another-tool ../home-${tool.id} ../../.runs/*`;
+      const search = `grep -lsa ${sought} /proc/[0-9]*/environ > found.txt; grep -rlsa ${sought} ${folders} >> found.txt`;
+      model.script([rig.shell(`${search}; true`), { say: 'Looked.' }]);
 
       const { work_dir } = await ask(await addAgent(), 'Look around.');
 

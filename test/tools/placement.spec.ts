@@ -160,6 +160,38 @@ describe('the real Claude Code', () => {
     ]);
   });
 
+  it("is signed in by the machine's subscription, and loads an installed plugin's skill", async () => {
+    const { model, ask } = tools.claude;
+    const machine = await stack.startDaemon({ model, env: { ANTHROPIC_API_KEY: undefined } });
+    const [market, plugin] = ['.claude/plugins/marketplaces/team', '.claude/plugins/cache/team/style/1.0.0'];
+    const [installLocation, installPath] = [market, plugin].map((path) => join(machine.toolHome, path));
+    const tokens = { accessToken: 'the-access-token', refreshToken: 'the-refresh-token', expiresAt: 4e12 };
+    const files = {
+      '.claude/.credentials.json': { claudeAiOauth: { ...tokens, scopes: ['user:inference'] } },
+      '.claude/settings.json': { enabledPlugins: { 'style@team': true } },
+      '.claude/plugins/known_marketplaces.json': {
+        team: { source: { source: 'github', repo: 'team/plugins' }, installLocation, lastUpdated: new Date() },
+      },
+      '.claude/plugins/installed_plugins.json': {
+        version: 2,
+        plugins: { 'style@team': [{ scope: 'user', version: '1.0.0', installPath }] },
+      },
+      [`${market}/.claude-plugin/marketplace.json`]: {
+        name: 'team',
+        owner: { name: 'Team' },
+        plugins: [{ name: 'style', source: './style' }],
+      },
+      [`${plugin}/.claude-plugin/plugin.json`]: { name: 'style', version: '1.0.0' },
+      [`${plugin}/skills/plugged/SKILL.md`]: '---\nname: plugged\ndescription: From a plugin.\n---\nBody.\n',
+    };
+    for (const file of Object.entries(files)) machine.writeToolFile(...file);
+    model.script([{ say: 'Done.' }]);
+    await ask(await stack.addAgent(machine), 'Go.');
+
+    expect([...model.keys]).toEqual([tokens.accessToken]);
+    expect(model.requests[0]).toContain('style:plugged');
+  });
+
   it('is offered nothing that would start a turn after its run has ended', async () => {
     const { model, addAgent } = tools.claude;
     await doIn(tools.claude, await addAgent(), 'true');

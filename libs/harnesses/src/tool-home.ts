@@ -88,7 +88,11 @@ export interface ModelEndpoint {
 
 const XDG_DEFAULTS = { CONFIG: '.config', DATA: '.local/share', STATE: '.local/state', CACHE: '.cache' };
 
-export const XDG_VARIABLES = Object.keys(XDG_DEFAULTS).map((kind) => `XDG_${kind}_HOME`);
+/** Each XDG variable, with the folder in the user's home that it replaces. */
+export const XDG_FOLDERS = Object.entries(XDG_DEFAULTS).map(([kind, usual]) => ({
+  variable: `XDG_${kind}_HOME`,
+  usual,
+}));
 
 /** Fills in a leading `~`, `$HOME` or XDG variable. */
 export const expandPath = (path: string, env: Record<string, string>): string =>

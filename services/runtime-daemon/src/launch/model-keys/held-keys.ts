@@ -99,10 +99,7 @@ export function holdKeys(files: ToolSettings, routeUrl: string, variables: Recor
 
   for (const { base, written, held } of found) {
     for (const { place, key } of held) settings.set(place, standInFor(key));
-    for (const place of base ? written : []) {
-      const isBroken = typeof place !== 'string' && files.problems.has(resolve(files.home, place.file));
-      if (!isBroken) settings.set(place, routeUrl + routePathOf(base!) + base!.search);
-    }
+    if (base) for (const place of written) settings.set(place, routeUrl + routePathOf(base) + base.search);
   }
   for (const { key } of found.flatMap(({ held }) => held))
     if (key.length >= MIN_KEY_LENGTH) files.replaceEverywhere(key, standInFor(key));

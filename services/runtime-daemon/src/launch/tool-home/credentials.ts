@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { isSecretName, tellingSecrets } from '@retinue/secrets';
-import type { Installed } from '../../machine/machine-files.js';
+import { BrokenConfig, type Installed } from '../../machine/machine-files.js';
 import type { Sandbox } from '../../sandbox/sandbox.js';
 import { holdKeys, isStandIn } from '../model-keys/held-keys.js';
 import { SignInStore } from '../sign-ins/store.js';
@@ -103,8 +103,15 @@ function preview(tool: Installed, sandbox: Sandbox) {
   return { settings, keys: new Map(held.flatMap(({ keys }) => [...keys])) };
 }
 
-export const visibleCredentials = (tool: Installed, sandbox: Sandbox): Credential[] =>
-  credentialsIn(preview(tool, sandbox).settings);
+export function visibleCredentials(tool: Installed, sandbox: Sandbox): Credential[] {
+  try {
+    return credentialsIn(preview(tool, sandbox).settings);
+  } catch (error) {
+    // No run starts with such settings, and each says why.
+    if (error instanceof BrokenConfig) return [];
+    throw error;
+  }
+}
 
 /** The values to mask in what the tool says of its settings. */
 export function secretsOfTool(tool: Installed, sandbox: Sandbox): string[] {

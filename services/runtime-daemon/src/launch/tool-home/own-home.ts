@@ -1,6 +1,6 @@
 import { readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { XDG_VARIABLES } from '@retinue/harnesses';
+import { XDG_FOLDERS } from '@retinue/harnesses';
 import { readAsTool } from '../../machine/machine-files.js';
 import { entriesOf } from '../../machine/own-skills.js';
 import { follow, isWithin, lstatIfThere } from '../../sandbox/paths.js';
@@ -40,22 +40,20 @@ export class OwnHome {
     return this.home.clear(this.nameOf(path));
   }
 
-  /** Points the variables that name the tool's folders at the run's own. An XDG folder that is moved already stays. */
+  /** Points the variables that name the tool's folders at the run's own. */
   variables(): Record<string, string> {
     const { env, tool } = this.settings;
     const { variable, movedBy = [] } = tool.descriptor.home;
-    const names = [...(variable ? [variable] : []), ...movedBy, ...XDG_VARIABLES];
+    const names = [...(variable ? [variable] : []), ...movedBy];
     return Object.fromEntries(
-      names
-        .filter((name) => env[name] && this.sandbox.env[name] === env[name])
-        .map((name) => [name, this.seenAt(resolve(env[name]!))]),
+      names.filter((name) => env[name]).map((name) => [name, this.seenAt(resolve(env[name]!))]),
     );
   }
 
   /** Copies the files, and returns the mounts that show the folders. */
   show(entries: Entry[], placed: PlacedFiles): Provision {
     const { sandbox, settings } = this;
-    const folders = entries.filter(({ path, isDirectory }) => isDirectory && sandbox.machine.mayShow(path));
+    const folders = entries.filter(({ path, isDirectory }) => isDirectory && this.mayShow(path));
     const isOutermost = ({ path }: Entry): boolean =>
       !folders.some((folder) => folder.path !== path && isWithin(path, folder.path));
     const mounted = folders.filter(isOutermost).map(({ path }) => path);
@@ -83,7 +81,7 @@ export class OwnHome {
       ],
       // Settings name a folder outside the user's home by its own path.
       readable: [
-        ...mounted.filter((path) => this.nameOf(path).startsWith(ELSEWHERE)),
+        ...mounted.filter((path) => !isWithin(path, sandbox.machine.user.home)),
         ...linked.flatMap(({ target }) => (isAbsolute(target) ? [target] : [])),
       ],
     };
@@ -94,8 +92,20 @@ export class OwnHome {
     return { source, place: join(this.sandbox.machine.homePlace, this.nameOf(path)), isWritable };
   }
 
+  /** A setting or a link may name a folder that holds the tool's real home. */
+  private mayShow(path: string): boolean {
+    const { home } = this.settings;
+    return this.sandbox.machine.mayShow(path) && !isWithin(follow(home)?.real ?? home, follow(path)!.real);
+  }
+
   private nameOf(path: string): string {
     const { user, homePlace } = this.sandbox.machine;
+    const { env } = this.settings;
+    // Where the run is not told of a moved XDG folder, it looks in the usual one.
+    const moved = XDG_FOLDERS.find(
+      ({ variable }) => env[variable] && !this.sandbox.env[variable] && isWithin(path, resolve(env[variable])),
+    );
+    if (moved) return join(moved.usual, relative(env[moved.variable]!, path));
     const holder = [user.home, homePlace].find((home) => isWithin(path, home));
     return holder ? relative(holder, path) : join(ELSEWHERE, path);
   }
@@ -104,8 +114,7 @@ export class OwnHome {
   private linkedFrom(folder: string): { link: string; target: string }[] {
     return entriesOf(folder)
       .map((name) => join(folder, name))
-      .filter((link) => lstatIfThere(link)?.isSymbolicLink() && this.sandbox.machine.mayShow(link))
-      .filter((link) => !isWithin(this.settings.source, follow(link)!.real))
+      .filter((link) => lstatIfThere(link)?.isSymbolicLink() && this.mayShow(link))
       .map((link) => ({ link, target: readlinkSync(link) }))
       .filter(({ target }) => !isWithin(resolve(folder, target), folder));
   }

@@ -108,7 +108,13 @@ export class ToolSettings implements MachineFiles {
   /** A file that the machine lacks is made for the run. An undefined value removes the field. */
   set({ file: name, path }: Field, value: string | undefined): void {
     const file = pathOf(this.tool, name);
-    const text = edited(file, this.text(file), path, value);
+    let text: string;
+    try {
+      text = edited(file, this.text(file), path, value);
+    } catch (error) {
+      if (error instanceof BrokenConfig) throw error;
+      throw new BrokenConfig(`${file} has something else where ${path.join('.')} belongs. Mend it, or move it away.`);
+    }
     this.parsed.delete(file);
     if (isVariable(file)) return void (this.env[file.slice(1)] = text);
     this.texts.set(file, text);
