@@ -34,6 +34,8 @@ export const isEnvFile = (path: string): boolean => basename(path) === '.env';
 export class BrokenConfig extends Error {}
 
 export function parseConfig(path: string, text: string): Loose {
+  // A `.env` file would pass for empty, with its keys still in it.
+  if (text.includes('\0')) throw new BrokenConfig(`${path} is not UTF-8. Save it as that.`);
   try {
     if (!text.trim()) return {};
     return isEnvFile(path) ? parseEnvFile(text) : record(formatOf(path).parse(text));
