@@ -59,7 +59,7 @@ class Timer {
   }
 }
 
-/** The two take turns, so that whatever else the machine does weighs on both alike. */
+/** The two alternate, so that whatever else the machine does weighs on both alike. */
 async function compare(
   name: string,
   measure: (trigger: Trigger) => Promise<number>,

@@ -76,8 +76,8 @@ it("deletes all of a workspace's tasks and transcripts, and none of another's", 
 
   await stack.owner.api.deleteWorkspace({ workspace_id: id, confirm: slug });
 
-  const lanes = () => stack.sql('SELECT FROM run_scheduler.lanes WHERE workspace_id = $1', [id]);
-  await until('the deletion', async () => (await lanes()).length === 0);
+  const scheduledAgents = () => stack.sql('SELECT FROM run_scheduler.lanes WHERE workspace_id = $1', [id]);
+  await until('the deletion', async () => (await scheduledAgents()).length === 0);
   expect(await counts()).toEqual(before);
 });
 

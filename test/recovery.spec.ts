@@ -361,7 +361,7 @@ describe('on the server', () => {
     const starting = stack.startService('audit');
 
     const waiters = () => stack.sql(`SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted`);
-    await until('the service to wait its turn', async () => (await waiters()).length === 1);
+    await until('the service to wait for the lock', async () => (await waiters()).length === 1);
     await other.end();
     expect((await starting).isRunning).toBe(true);
   });

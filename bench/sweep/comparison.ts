@@ -15,7 +15,7 @@ interface Effort {
   rounds: { least: number; most: number };
 }
 
-/** Takes turns between the sizes. The first round is thrown away. */
+/** Alternates between the sizes. The first round is thrown away. */
 export async function compare(name: string, sizes: (() => Promise<number>)[], effort: Effort): Promise<Comparison> {
   for (const measure of sizes) await measure();
   const samples = sizes.map((): number[] => []);

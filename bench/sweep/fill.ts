@@ -53,7 +53,7 @@ export async function fill(stack: Stack, scale: number): Promise<void> {
   await stack.sql('VACUUM ANALYZE');
 }
 
-/** The two systems run side by side and take turns, so that warmth and noise weigh on both alike. */
+/** The two systems run side by side and alternate, so that warmth and noise weigh on both alike. */
 export async function atBothSizes(
   usual: Stack,
   work: (sizes: { stack: Stack; scale: number }[]) => Promise<void>,

@@ -80,14 +80,14 @@ it('writes a reply back once when collab was dead as the run ended, and hears of
   await expectOneRunAndReply(issue, agent);
 });
 
-it("holds an issue's task while collab cannot brief it, and lets a one-off task pass", async () => {
+it("holds an issue's task while collab cannot prepare its prompt, and lets a one-off task pass", async () => {
   const { agent, blocker } = await team.busyAgent();
   const issue = await team.issue({ ...to(agent), priority: 'urgent' });
   const oneOff = await team.api.runAgent({ agent_id: agent.id, prompt: 'Look.' });
   await kill('collab');
   await blocker.finish();
   await (await team.take(oneOff)).finish();
-  await team.stack.processes['run-scheduler'].prints(/task waits for its brief/);
+  await team.stack.processes['run-scheduler'].prints(/task waits for its prompt/);
   expect((await team.api.getTask({ task_id: taskOf(issue).id })).status).toBe('queued');
   await revive('collab');
   expect((await team.take(issue)).prompt).toContain('Fix the login');

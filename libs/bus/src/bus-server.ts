@@ -25,7 +25,7 @@ import { decodeBody, encodeBody } from './bodies.js';
 import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
 import type { EventStream } from './event-stream.js';
 import { EVERY_EVENT } from './handlers.js';
-import { rollCallSubject } from './roll-call.js';
+import { inProgressSubject } from './lost-requests.js';
 
 const requestSeconds = new Histogram({
   name: 'retinue_request_seconds',
@@ -102,7 +102,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
     });
 
     // It outlasts the drain, during which the last requests are still held.
-    bus.subscribe(rollCallSubject(service), (message) => this.held.has(message.string()) && message.respond());
+    bus.subscribe(inProgressSubject(service), (message) => this.held.has(message.string()) && message.respond());
 
     if (service in EVENT_CONSUMERS) {
       this.stopConsuming = await events.consume({

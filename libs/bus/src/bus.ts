@@ -13,16 +13,16 @@ import { currentTraceparent, type Logger } from '@retinue/observability';
 import { connect, ErrorCode, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
 import { decodeBody, encodeBody } from './bodies.js';
-import { sendWatched } from './roll-call.js';
+import { sendWatched } from './lost-requests.js';
 
 export class BusSettings {
-  /** One or more, comma-separated. */
+  /** This holds one or more URLs, separated by commas. */
   @Field(text()) nats_url!: string;
   @Field(text()) nats_credentials!: string;
 }
 
 export interface RequestEnvelope {
-  /** Names the request in a roll call. */
+  /** The sender names the request by this id when it asks whether a replica still has it. */
   id?: string;
   input: unknown;
   actor?: Actor;

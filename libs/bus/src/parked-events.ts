@@ -8,13 +8,13 @@ const ERROR_LENGTH = 500;
 const REPLAY_MS = 30_000;
 
 export interface ParkedEvent {
-  /** Its place in the stream of parked events. */
+  /** The number is the event's place in the stream of parked events. */
   number: number;
   consumer: string;
   parked_at: string;
-  /** Of its last delivery. */
+  /** This is the error from the event's last delivery. */
   error: string;
-  /** As it was published, which need not be a valid event. */
+  /** The body is kept as it was published, and need not be a valid event. */
   body: string;
 }
 

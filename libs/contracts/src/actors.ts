@@ -23,8 +23,8 @@ export interface Member {
   token_id?: string;
 }
 
-/** An agent at work. It has no role: it never inherits its owner's or its originator's. */
-export interface Run {
+/** A run calls the API as this actor. It has no role: it never inherits its owner's or its originator's. */
+export interface RunActor {
   kind: 'run';
   workspace_id: string;
   agent_id: string;
@@ -33,7 +33,7 @@ export interface Run {
   originator_id: string;
   /** The skills that it was given, and may download. */
   skill_hashes: string[];
-  /** Null for a one-off run. */
+  /** A one-off run has no turn id. */
   turn_id: string | null;
   issue_id: string | null;
   chat_id: string | null;
@@ -41,11 +41,11 @@ export interface Run {
 }
 
 /** Whose Access counts: a member's own, or that of the person who began the chain that led to a run. */
-export const originatorOf = (actor: Member | Run): string =>
+export const originatorOf = (actor: Member | RunActor): string =>
   actor.kind === 'run' ? actor.originator_id : actor.user_id;
 
 /** Who is calling, as established by the gateway. */
-export type Actor = Anonymous | Person | Member | Run;
+export type Actor = Anonymous | Person | Member | RunActor;
 
 export const isAdmin = (actor: Actor): actor is Member => actor.kind === 'member' && actor.role !== 'member';
 

@@ -103,7 +103,7 @@ export interface Problem {
   code: ErrorCode;
   detail: string;
   errors?: FieldProblem[];
-  /** In seconds, for a request that was throttled. */
+  /** A throttled request may be sent again after this many seconds. */
   retry_after?: number;
 }
 

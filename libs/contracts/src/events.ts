@@ -1,4 +1,4 @@
-import type { Actor, Member, Role, Run } from './actors.js';
+import type { Actor, Member, Role, RunActor } from './actors.js';
 import type { ActorType } from './api/audit.js';
 import type { Network } from './api/sandbox-shapes.js';
 import type { ServiceName } from './operation.js';
@@ -129,7 +129,7 @@ export interface Cause {
   actor?: Actor;
 }
 
-export const causedBy = (actor: Member | Run): Cause => ({ workspace_id: actor.workspace_id, actor });
+export const causedBy = (actor: Member | RunActor): Cause => ({ workspace_id: actor.workspace_id, actor });
 
 export function newEvent<Type extends EventType>(
   type: Type,

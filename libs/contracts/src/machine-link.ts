@@ -36,7 +36,7 @@ export class DetectedTool {
 /** Sent on connecting, on any change, and as the heartbeat. */
 export class MachineStatus {
   @Field(int()) protocol!: number;
-  /** Of Retinue on the machine. From protocol 2. */
+  /** This is the version of Retinue on the machine, which is sent from protocol 2 on. */
   @Optional(text({ max: 100 })) version?: string;
   /** New at each start of the daemon. A dispatch is for one boot, which is what starts it at most once. */
   @Field(id()) boot_id!: string;
@@ -108,9 +108,9 @@ export interface Uplink {
 }
 
 export interface Checkout {
-  /** As the workspace has it. */
+  /** The URL is spelt as the workspace stores it. */
   url: string;
-  /** Null for the default branch. */
+  /** A null ref means the default branch. */
   ref: string | null;
 }
 
@@ -151,7 +151,7 @@ export interface Dispatch extends RunSetup {
   prompt: string;
   /** To be checked out before the tool starts. */
   repository: Checkout | null;
-  /** For every checkout of the conversation. */
+  /** Every checkout of the conversation uses this branch. */
   branch: string;
   session_id: string | null;
   /** A tool has worked on this conversation before, so a new session has to be told what happened. */
@@ -168,7 +168,7 @@ export interface Dispatch extends RunSetup {
   has_moved?: boolean;
   /** Set if the agent has fallbacks. With `patience_ms`, one is free, so a rate limit is waited out only that long. */
   fallback?: { patience_ms?: number };
-  /** Set if a budget applies. */
+  /** Metering is set if a budget applies. */
   metering?: Metering;
 }
 

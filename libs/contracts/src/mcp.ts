@@ -25,6 +25,6 @@ export interface RunServers {
   brokered: ServerName[];
   /** The library servers whose credentials go to the machine. Each such delivery is audited. */
   delivered: ServerName[];
-  /** Which were left out, and why. */
+  /** The notices say which servers were left out, and why. */
   notices: string[];
 }

@@ -1,4 +1,4 @@
-import { isAdmin, type Actor, type Member, type Person, type Run } from './actors.js';
+import { isAdmin, type Actor, type Member, type Person, type RunActor } from './actors.js';
 import type { ErrorCode } from './errors.js';
 import type { MessageClass } from './schema/index.js';
 
@@ -22,7 +22,7 @@ interface OperationSpec<In extends object, Out extends object, W extends Who, R 
   errors?: ErrorCode[];
   /** Answers 201, where others answer 200. */
   creates?: boolean;
-  /** For an upload, whose request may pass the usual limit. */
+  /** An upload sets this, since its request may pass the usual limit. */
   maxBodyBytes?: number;
   /** The output is a `Download`, which REST sends as the file itself unless the client accepts only JSON. */
   downloads?: boolean;
@@ -71,9 +71,9 @@ export type ReplyOf<Op extends Operation> = Op['kind'] extends 'stream'
   : OutputOf<Op>;
 export type ActorOf<Op extends Operation> =
   | { anyone: Actor; person: Person; member: Member; admin: Member }[Op['who']]
-  | (true extends Op['runToken'] ? Run : never);
+  | (true extends Op['runToken'] ? RunActor : never);
 
-/** In Postgres. */
+/** Each service has a Postgres schema of this name. */
 export const schemaOf = (service: ServiceName): string => service.replaceAll('-', '_');
 
 export function operationsOf(service: ServiceName, group: string) {

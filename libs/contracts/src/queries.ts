@@ -1,4 +1,4 @@
-import type { Member, Person, Run } from './actors.js';
+import type { Member, Person, RunActor } from './actors.js';
 import type { Agent } from './api/agent-shapes.js';
 import type { AgentBudget } from './api/budget-shapes.js';
 import type { FallbackRuntime } from './api/fallback-shapes.js';
@@ -10,7 +10,7 @@ import type { BrokerPart, BrokerRequest } from './broker.js';
 import type { McpServers, RunServers } from './mcp.js';
 import type { ServiceName } from './operation.js';
 import type { ToolSettings } from './tool-settings.js';
-import type { Brief, ChangeNote, TurnOutcome, TurnRequest } from './turns.js';
+import type { PreparedPrompt, ChangeNote, TurnOutcome, TurnRequest } from './turns.js';
 
 /** A request from one service to another. No transport exposes it, and its input is trusted. */
 export interface Query<In = never, Out = unknown> {
@@ -104,7 +104,7 @@ export const visibleGrants = access<
 
 export interface RunCheck {
   owner_id: string;
-  /** Those of the given people who may run the agent now. */
+  /** Of the people asked about, these may run the agent now. */
   allowed_ids: string[];
   /** Whether the given machine, if any, is still enrolled in the workspace. */
   machine_enrolled: boolean;
@@ -133,7 +133,7 @@ export const describeWorkspace = access<
 
 /** What the scheduler needs to queue an agent's work. */
 export interface AgentPlacement extends AgentKey {
-  /** Null if its runtime was deleted. */
+  /** The id is null if the agent's runtime was deleted. */
   runtime_id: string | null;
   fallback_runtimes?: FallbackRuntime[];
   budget?: AgentBudget;
@@ -198,7 +198,7 @@ export const listBrokeredTools = mcpRegistry<
 /** Answers with the reply's first part. `exchangeSubject` gives the rest. */
 export const openExchange = mcpRegistry<BrokerRequest, BrokerPart>('openExchange');
 
-export const authenticateRun = scheduler<{ token: string }, Run>('authenticateRun');
+export const authenticateRun = scheduler<{ token: string }, RunActor>('authenticateRun');
 /**
  * `models` is the last list that was read, which may be none. Whoever would refuse an offline runtime sets `awaits_return`,
  * which gives one that has only just gone a moment to come back.
@@ -206,7 +206,7 @@ export const authenticateRun = scheduler<{ token: string }, Run>('authenticateRu
 export const findRuntime = scheduler<RuntimeKey & { awaits_return?: boolean }, (Runtime & { models: Model[] }) | null>(
   'findRuntime',
 );
-/** One answer for each agent, in order. */
+/** The reply has one answer for each agent, in the order asked. */
 export const agentActivity = scheduler<
   { agents: { agent_id: string; runtime_id: string | null; fallback_ids: string[] }[] },
   Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>[]
@@ -233,7 +233,7 @@ export const endTurns = scheduler<
 >('endTurns');
 
 /** From then on, no comment is merged into the turn. Null if all that asked for it has been deleted. */
-export const briefTurn = collab<{ turn_id: string; bookmark: number | null }, Brief | null>('briefTurn');
+export const preparePrompt = collab<{ turn_id: string; bookmark: number | null }, PreparedPrompt | null>('briefTurn');
 /** Fails if the turn's issue or chat is deleted, its chat archived, or its message taken back. */
 export const checkTurn = collab<{ turn_id: string }>('checkTurn');
 /** Those of these issues, chats and drafts whose directories may go: they were closed, submitted or deleted over a day ago. */
@@ -272,7 +272,7 @@ export const REPEATABLE_QUERIES = new Set<Query>([
   agentActivity,
   queueTurns,
   readTurns,
-  briefTurn,
+  preparePrompt,
   checkTurn,
   longFinished,
   findRepository,

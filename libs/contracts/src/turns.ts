@@ -1,8 +1,8 @@
 /**
- * What collab and the scheduler say to each other. A turn is one go of an agent on an issue or in a chat.
+ * What collab and the scheduler say to each other. A turn is one prompt and its answer in a conversation.
  * Its first task has its id, and retries of that task belong to it too.
  */
-import type { Member, Run } from './actors.js';
+import type { Member, RunActor } from './actors.js';
 import type { ChangeType } from './api/live.js';
 import type { Task } from './api/tasks.js';
 import type { Checkout } from './machine-link.js';
@@ -12,7 +12,7 @@ import type { FailureReason, TaskStatus } from './task-states.js';
 export interface TurnRequest {
   id: string;
   /** Who asked. Access has been judged already, and is judged again at pick-up. */
-  actor: Member | Run;
+  actor: Member | RunActor;
   placement: AgentPlacement;
   owner_id: string;
   /** The Agent Builder's agent, which has no configuration or Access of its own and works for its owner alone. */
@@ -25,21 +25,21 @@ export interface TurnRequest {
   issue_id?: string;
   trigger_comment_id?: string;
   chat_id?: string;
-  /** For a chat. A turn on an issue gets its `Brief` at pick-up, so that it holds all that was said while it waited. */
+  /** Only a chat sends its prompt here. An issue's is prepared at pick-up, so that it holds all that was said while it waited. */
   prompt?: string;
   guide?: string;
 }
 
-export interface Brief {
+export interface PreparedPrompt {
   prompt: string;
   /** Follows the agent's own instructions. It stays the same from turn to turn, or a warm process would be retired. */
   guide: string;
   repository: Checkout | null;
-  /** How far the prompt goes. That of the last completed task comes back when the next brief is asked for. */
+  /** The bookmark marks how far the prompt goes. The last completed task's comes back with the next request for a prompt. */
   bookmark: number;
 }
 
-/** One task of a turn. */
+/** An outcome describes one task of a turn. */
 export interface TurnOutcome {
   task_id: string;
   turn_id: string;

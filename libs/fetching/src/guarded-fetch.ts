@@ -13,14 +13,14 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 export interface GuardOptions {
   /** Addresses or CIDR ranges that may be reached although they are not public. */
   allowedNetworks: string[];
-  /** For all requests together. */
+  /** The timeout covers all requests together. */
   timeoutMs?: number;
 }
 
 export interface Fetched {
   status: number;
   headers: Headers;
-  /** Where the redirects ended. */
+  /** This is the URL at which the redirects ended. */
   url: URL;
   /** Empty unless the status is 2xx. */
   body: Buffer;

@@ -1,4 +1,4 @@
 export * from './batcher.js';
-export * from './chores.js';
+export * from './periodic-work.js';
 export * from './coalescer.js';
 export * from './until.js';

@@ -20,7 +20,7 @@ export interface ForeignAgent {
   name: string;
   description: string;
   instructions: string;
-  /** In order of preference. */
+  /** The models are in order of preference. */
   models: string[];
   /** Further settings, by Retinue's names for them. They are not yet validated. */
   settings: JsonObject;
@@ -40,7 +40,7 @@ const RESTRICTING_LINE =
   /^[\s>*-]*["']?((?:(?:dis)?allowed[-_ ]?)?tools|permissions?(?:[-_]?mode)?|hooks|agents)["']?\s*[:：=]/im;
 /** What follows a stray rule, and was meant as the rest of the front matter. */
 const CUT_SHORT = /^(?:.*\r?\n){0,20}---/;
-/** For keys that no dialect documents, or that are misspelt. */
+/** This pattern catches keys that no dialect documents, or that are misspelt. */
 const SOUNDS_RESTRICTING = /tool|permission|allow|deny|denied|readonly|sandbox|restrict/;
 
 const plainKey = (key: string): string => key.toLowerCase().replaceAll(/[^a-z]/g, '');

@@ -15,7 +15,7 @@ export interface SkillBundle {
   content: string;
   /** The front matter's other keys. */
   config: JsonObject;
-  /** Without SKILL.md, sorted by path. */
+  /** The files are sorted by path, and leave out SKILL.md. */
   files: SkillFile[];
 }
 

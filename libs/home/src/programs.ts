@@ -10,7 +10,7 @@ export const programsDirectory = (): string => dirname(realpathSync(process.argv
 export const programPath = (name: 'cli' | 'mcp-probe' | 'runtime-daemon' | 'standalone'): string =>
   join(programsDirectory(), `${name}.js`);
 
-/** Set for every process of a run, and for nothing else. */
+/** This variable is set for every process of a run, and for nothing else. */
 export const RUN_MARKER = 'RETINUE_TASK_ID';
 
 /** How long runs may take to finish once their daemon is asked to stop. */
@@ -84,7 +84,7 @@ export interface KeptDirectory {
 export interface DaemonDetails {
   runs: { task_id: string; agent_name: string }[];
   kept_directories: KeptDirectory[];
-  /** If it was asked for, and measured in time. */
+  /** Disk use is present if it was asked for, and measured in time. */
   disk?: DiskInUse;
 }
 
@@ -106,6 +106,6 @@ export interface DaemonStatus extends MachineCheck, Partial<DaemonDetails> {
   /** Why it takes no new work for now. */
   paused?: string;
   drain_timeout_ms: number;
-  /** Set while it waits for its runs to finish. */
+  /** This is set while the daemon waits for its runs to finish. */
   stopping_by?: string;
 }

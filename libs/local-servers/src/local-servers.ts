@@ -31,7 +31,7 @@ function writeSecrets(directory: string, keys: Keys): Secrets {
 /** Postgres, Redis and NATS on free loopback ports, with generated credentials and all their state in one directory. */
 export class LocalServers {
   readonly servers: Record<ServerName, ServerProcess>;
-  /** Those that no URL in the environment replaces. */
+  /** A server is needed unless a URL in the environment replaces it. */
   private readonly needed: ServerName[];
   /** The settings that point services at these servers. */
   readonly env: Record<string, string>;

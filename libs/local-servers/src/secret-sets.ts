@@ -48,7 +48,7 @@ function serviceEnvironment(service: ServiceName, keys: Keys, passwords: Passwor
   };
 }
 
-/** For backups, which read every service's schema. */
+/** Backups use the superuser, since they read every service's schema. */
 export function superuserEnvironment({ postgres }: Passwords): string {
   const database = Object.assign(new URL(OWN_DATABASE_URL), { username: 'postgres', password: postgres });
   return envFile({ RETINUE_DATABASE_URL: database.href });

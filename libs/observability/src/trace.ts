@@ -10,12 +10,12 @@ export interface SpanOptions {
   /** A W3C `traceparent`. Without one, the span begins a trace. */
   parent?: string;
   kind?: 'server' | 'producer' | 'consumer';
-  /** In milliseconds since 1970. Now by default. */
+  /** The start is in milliseconds since 1970, and is now by default. */
   startedAt?: number;
   attributes?: SpanAttributes;
 }
 
-/** One that is never ended is never exported. */
+/** A span that is never ended is never exported. */
 export interface Span {
   readonly traceparent: string;
   /** An `error.type` among the attributes marks it as failed. */
@@ -41,10 +41,10 @@ export async function startTracing(service: string, log: Logger): Promise<void> 
 
 export const stopTracing = async (): Promise<void> => tracer?.stop();
 
-/** Undefined while tracing is off. */
+/** There is no span while tracing is off. */
 export const startSpan = (name: string, options: SpanOptions): Span | undefined => tracer?.start(name, options);
 
-/** Undefined as well for work that belongs to no trace. */
+/** There is no span while tracing is off, or for work that belongs to no trace. */
 export const continueTrace = (parent: string | null | undefined, name: string, options: SpanOptions) =>
   parent ? startSpan(name, { ...options, parent }) : undefined;
 

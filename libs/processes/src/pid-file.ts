@@ -5,7 +5,7 @@ import { inspect, signal } from './inspect.js';
 export interface RecordedProcess {
   pid: number;
   startedAt: string;
-  /** Where it serves its probes, if it does. */
+  /** The process serves its probes on this port, if it has any. */
   port?: number;
 }
 

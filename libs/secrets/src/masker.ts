@@ -59,7 +59,7 @@ export class Masker {
     };
   }
 
-  /** Where secrets lie, in order, with overlapping ones merged. */
+  /** Finds where secrets lie, in order, and merges those that overlap. */
   private spans(text: string): Span[] {
     const found: Span[] = [...text.matchAll(CREDENTIAL)].map(({ index, 0: match }) => [index, index + match.length]);
     for (const form of this.forms) {

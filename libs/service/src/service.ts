@@ -3,7 +3,7 @@ import type { INestApplicationContext, Provider, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Bus, BusServer, BusSettings, EventStream, KeepErrors, type BusServerOptions } from '@retinue/bus';
 import { causedBy, isRecord, Optional, schemaOf, text, type MessageClass, type ServiceName } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { readSettings, type Environment } from '@retinue/observability';
 import { Keyring } from '@retinue/secrets';
 import { forgetOldKeys, Store, StoreSettings, type Migration } from '@retinue/store';
@@ -14,7 +14,7 @@ import type { Service } from './process.js';
 
 export interface ServiceDefinition {
   name: ServiceName;
-  /** Imports what Nest needs; `Bus`, `Store` and `Chores` are provided to it. */
+  /** Imports what Nest needs; `Bus`, `Store` and `PeriodicWork` are provided to it. */
   module: Type;
   entities: (new () => object)[];
   migrations: Migration[];
@@ -72,14 +72,14 @@ export function defineService(definition: ServiceDefinition): Service {
       });
       await store.exclusively('streams', () => events.declare());
       measureDelivery(name, store, bus);
-      const chores = new Chores((err, chore) => log.warn({ err, chore }, 'chore failed'));
-      chores.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
-      chores.every(600_000, 'forget old idempotency keys', () => forgetOldKeys(store));
+      const periodic = new PeriodicWork((err, work) => log.warn({ err, work }, 'periodic work failed'));
+      periodic.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
+      periodic.every(600_000, 'forget old idempotency keys', () => forgetOldKeys(store));
 
       providers.push(
         { provide: Bus, useValue: bus },
         { provide: Store, useValue: store },
-        { provide: Chores, useValue: chores },
+        { provide: PeriodicWork, useValue: periodic },
       );
       const strategy = new BusServer({
         service: name,
@@ -102,7 +102,7 @@ export function defineService(definition: ServiceDefinition): Service {
           ...(definition.waitingFor?.(app) ?? []),
         ],
         async stop() {
-          await chores.stop();
+          await periodic.stop();
           await app.close();
           await store.close();
           await bus.close();

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { RetinueError, type Member, type Operation, type Person, type Run } from '@retinue/contracts';
+import { RetinueError, type Member, type Operation, type Person, type RunActor } from '@retinue/contracts';
 import type { Sql } from './store.js';
 
 const digest = (value: unknown): Buffer => createHash('sha256').update(JSON.stringify(value, sortKeys)).digest();
@@ -17,7 +17,7 @@ export async function claimId(
   sql: Sql,
   operation: Operation,
   input: { idempotency_key?: string },
-  actor: Pick<Person, 'kind' | 'user_id'> | Member | Run,
+  actor: Pick<Person, 'kind' | 'user_id'> | Member | RunActor,
 ): Promise<{ id: string; repeated: boolean }> {
   const id = randomUUID();
   if (input.idempotency_key === undefined) return { id, repeated: false };

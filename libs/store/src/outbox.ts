@@ -25,12 +25,12 @@ export class Outbox {
     );
   }
 
-  /** For events that have just been committed. */
+  /** Relays events that have just been committed. */
   relay(events: DomainEvent[]): Promise<void> {
     return this.batcher.add(events);
   }
 
-  /** For events that a crash or an outage left behind. */
+  /** Relays events that a crash or an outage left behind. */
   async relayLeftovers(): Promise<void> {
     let rows;
     do {

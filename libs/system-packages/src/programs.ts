@@ -16,7 +16,7 @@ const PACKAGES = {
   ip: { debian: 'iproute2', homebrew: undefined },
   nsenter: { debian: 'util-linux', homebrew: undefined },
   slirp4netns: { debian: 'slirp4netns', homebrew: undefined },
-  /** For the console's tests. */
+  /** Only the console's tests need Chromium. */
   chromium: { debian: 'chromium', homebrew: undefined },
 };
 

@@ -20,7 +20,7 @@ import { BindingsController } from './skills/bindings.controller.js';
 import { ImportSettings } from './settings.js';
 import { ImportsController } from './skills/imports.controller.js';
 import { SkillFilesController } from './skills/skill-files.controller.js';
-import { SkillShelf } from './skills/skill-shelf.js';
+import { SkillStore } from './skills/skill-store.js';
 import { SkillsController } from './skills/skills.controller.js';
 import { UpkeepController } from './upkeep.controller.js';
 import { VariablesController } from './variables/variables.controller.js';
@@ -42,7 +42,7 @@ import { VariablesController } from './variables/variables.controller.js';
     AwaitedSecretsController,
     UpkeepController,
   ],
-  providers: [AgentCreator, AgentEditor, AgentViews, SkillShelf, Snapshots, AgentPlanner, SkillPlanner],
+  providers: [AgentCreator, AgentEditor, AgentViews, SkillStore, Snapshots, AgentPlanner, SkillPlanner],
 })
 class AgentConfigModule {}
 

@@ -5,15 +5,15 @@ import { LogController } from './log/log.controller.js';
 import { VerificationController } from './log/verification.controller.js';
 import { migrations } from './migrations.js';
 import { AuditSettings } from './settings.js';
-import { Attempts } from './webhooks/attempts.js';
-import { Courier } from './webhooks/courier.js';
+import { DeliveryProgress } from './webhooks/delivery-progress.js';
+import { WebhookSender } from './webhooks/webhook-sender.js';
 import { DeliveriesController } from './webhooks/deliveries.controller.js';
 import { UpkeepController } from './webhooks/upkeep.controller.js';
 import { WebhooksController } from './webhooks/webhooks.controller.js';
 
 @Module({
   controllers: [LogController, VerificationController, WebhooksController, DeliveriesController, UpkeepController],
-  providers: [Chain, Attempts, Courier],
+  providers: [Chain, DeliveryProgress, WebhookSender],
 })
 class AuditModule {}
 

@@ -60,7 +60,7 @@ export function printList<Row>(rows: Row[], { output, fullId }: OutputOptions, c
   printTable([Object.keys(columns), ...cells]);
 }
 
-/** One resource, which a table shows as a list of one. */
+/** Prints one resource, which a table shows as a list of one. */
 export const printRow = <Row extends object>(row: Row, options: OutputOptions, columns: Columns<Row>): void =>
   options.output === 'json' ? printOne(row, options) : printList([row], options, columns);
 

@@ -53,7 +53,7 @@ export class Session {
     return this.inRun ? {} : this.profile.config();
   }
 
-  /** For a link, which names its own server. */
+  /** A link names its own server, which the session then uses. */
   useServer(url: string): void {
     this.linkedServer = url;
   }
@@ -68,7 +68,7 @@ export class Session {
     );
   }
 
-  /** Where a browser finds this server's console. */
+  /** A browser finds this server's console at this URL. */
   get appUrl(): string {
     const { app_url, server_url = DEFAULT_SERVER_URL } = this.config;
     return app_url && this.serverUrl === server_url ? normaliseUrl(app_url) : this.serverUrl;

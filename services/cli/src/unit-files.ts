@@ -6,7 +6,7 @@ export interface Unit {
   env: Record<string, string>;
   /** How long the manager waits after SIGTERM before it kills. */
   stopSeconds: number;
-  /** Set for a unit of the system's, which starts at boot. */
+  /** The user is set for a system unit, which starts at boot. */
   user?: string;
 }
 

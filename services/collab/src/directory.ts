@@ -10,11 +10,11 @@ import {
   originatorOf,
   type AgentPlacement,
   type Member,
-  type Run,
+  type RunActor,
   type WorkspaceFacts,
 } from '@retinue/contracts';
 
-export type Caller = Member | Run;
+export type Caller = Member | RunActor;
 
 export const authorOf = (caller: Caller) =>
   caller.kind === 'run'
@@ -48,8 +48,8 @@ export function assertRunnable(agent: KnownAgent | undefined): asserts agent {
   if (refusal) throw RUN_REFUSALS[refusal]();
 }
 
-/** What the other services said of a workspace, and of the people and agents asked about. */
-export class Roll {
+/** Holds what the other services said of a workspace, and of the people and agents asked about. */
+export class Participants {
   readonly people: Map<string, WorkspaceFacts['people'][number]>;
 
   constructor(
@@ -79,7 +79,10 @@ export class Directory {
   constructor(private readonly bus: Bus) {}
 
   /** @param ids Of people and agents alike. `may_run` is judged for the caller's originator. */
-  async lookUp(caller: Caller | { workspace_id: string }, ids: (string | null | undefined)[] = []): Promise<Roll> {
+  async lookUp(
+    caller: Caller | { workspace_id: string },
+    ids: (string | null | undefined)[] = [],
+  ): Promise<Participants> {
     const { workspace_id } = caller;
     const wanted = [...new Set(ids)].filter((id) => typeof id === 'string');
     const user_id = 'kind' in caller ? originatorOf(caller) : null;
@@ -87,11 +90,11 @@ export class Directory {
       this.bus.ask(describeWorkspace, { workspace_id, user_id, user_ids: wanted, agent_ids: wanted }),
       this.agentsOf(workspace_id, wanted),
     ]);
-    return rollOf(workspace, agents);
+    return participantsOf(workspace, agents);
   }
 
   /** Every member, and every agent that the caller may run. */
-  async everyone(caller: Caller): Promise<Roll> {
+  async everyone(caller: Caller): Promise<Participants> {
     const { workspace_id } = caller;
     const workspace = await this.bus.ask(describeWorkspace, {
       workspace_id,
@@ -99,7 +102,7 @@ export class Directory {
       user_ids: null,
       agent_ids: null,
     });
-    return rollOf(
+    return participantsOf(
       workspace,
       await this.agentsOf(
         workspace_id,
@@ -115,7 +118,7 @@ export class Directory {
 
 type AgentFacts = AgentPlacement & Pick<KnownAgent, 'name' | 'avatar_url'>;
 
-function rollOf(workspace: WorkspaceFacts, facts: AgentFacts[]): Roll {
+function participantsOf(workspace: WorkspaceFacts, facts: AgentFacts[]): Participants {
   const grants = new Map(workspace.grants.map((grant) => [grant.agent_id, grant]));
   const agents = new Map<string, KnownAgent>();
   for (const { name, avatar_url, ...placement } of facts) {
@@ -123,5 +126,5 @@ function rollOf(workspace: WorkspaceFacts, facts: AgentFacts[]): Roll {
     if (grant)
       agents.set(placement.agent_id, { name, avatar_url, placement, owner_id: grant.owner_id, may_run: grant.may_run });
   }
-  return new Roll(workspace, agents);
+  return new Participants(workspace, agents);
 }

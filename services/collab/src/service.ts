@@ -7,7 +7,7 @@ import { ChatAnswers } from './chats/chat-answers.js';
 import { ChatsController } from './chats/chats.controller.js';
 import { Chats } from './chats/chats.js';
 import { MessagesController } from './chats/messages.controller.js';
-import { BriefsController } from './comments/briefs.controller.js';
+import { PromptsController } from './comments/prompts.controller.js';
 import { CommentViews } from './comments/comment-views.js';
 import { CommentsController } from './comments/comments.controller.js';
 import { Poster } from './comments/poster.js';
@@ -34,7 +34,7 @@ import { Turns } from './turns/turns.js';
     IssuesController,
     IssueRunsController,
     CommentsController,
-    BriefsController,
+    PromptsController,
     ChatsController,
     MessagesController,
     DraftsController,

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { hasCode, noteChanges, taskChanged, type QueryInput } from '@retinue/contracts';
-import { Chores, Coalescer } from '@retinue/flow';
+import { PeriodicWork, Coalescer } from '@retinue/flow';
 import { Store } from '@retinue/store';
 
 /** Viewers can wait this long. A run then never shares its start with their reads, and a busy second makes few writes. */
@@ -36,12 +36,12 @@ export class LiveNotes implements OnApplicationBootstrap, BeforeApplicationShutd
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
   ) {}
 
   onApplicationBootstrap(): void {
     this.sending.poke();
-    this.chores.every(1_000, 'send leftover live notes', () => this.sending.poke());
+    this.periodic.every(1_000, 'send leftover live notes', () => this.sending.poke());
   }
 
   beforeApplicationShutdown(): Promise<void> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { uptime } from 'node:os';
 import { LINK_PROTOCOL, VERSION, type Downlink } from '@retinue/contracts';
-import { Chores, until } from '@retinue/flow';
+import { PeriodicWork, until } from '@retinue/flow';
 import type { DaemonDetails, DaemonStatus, Enrolment, Profile } from '@retinue/home';
 import type { Logger } from '@retinue/observability';
 import { SkillCache } from './launch/skill-cache.js';
@@ -49,7 +49,7 @@ export class Daemon {
   private readonly sweeper: Sweeper;
   private readonly diskUse: DiskUse;
   private readonly headroom: Headroom;
-  private readonly chores: Chores;
+  private readonly chores: PeriodicWork;
   /** While it drains or is paused the server sends it nothing, and a dispatch that was already on its way still runs. */
   private phase: 'serving' | 'draining' | 'stopping' = 'serving';
   private sweptAt = -Infinity;
@@ -62,7 +62,7 @@ export class Daemon {
   private constructor(private readonly parts: DaemonParts) {
     const { settings, profile, enrolment, machine, log } = parts;
     this.refused = new Promise((resolve) => (this.refuse = resolve));
-    this.chores = new Chores((err, chore) => log.warn({ err, chore }, 'chore failed'));
+    this.chores = new PeriodicWork((err, chore) => log.warn({ err, chore }, 'chore failed'));
     this.link = new Link(settings, enrolment, log, {
       connected: () => this.onConnected(),
       refused: (reason) => this.refuse(reason),

@@ -1,6 +1,6 @@
 import { createClient, hasCode, nodeTransport } from '@retinue/client';
 import { DEFAULT_PORT, signInLink } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import {
   privateDirectory,
   programPath,
@@ -67,12 +67,12 @@ async function startServices(env: Environment, profile: Profile, cleanUps: Clean
   const log = createLogger(settings, profile.path('server', 'retinue.log'));
   await startTracing('retinue', log);
   cleanUps.push(stopTracing);
-  const chores = new Chores((err) => log.warn({ err }, 'a log was not rotated'));
+  const periodic = new PeriodicWork((err) => log.warn({ err }, 'a log was not rotated'));
   for (const server of ['postgres', 'redis', 'nats'])
-    chores.every(5_000, server, () =>
+    periodic.every(5_000, server, () =>
       rotateInPlace(profile.path('server', `${server}.log`), settings.log_max_mb * 2 ** 20),
     );
-  cleanUps.push(() => chores.stop());
+  cleanUps.push(() => periodic.stop());
   const started = await Promise.allSettled(
     [access, agentConfig, mcpRegistry, runScheduler, collab, audit].map((service) =>
       service.start(env, log.child({ service: service.name })),

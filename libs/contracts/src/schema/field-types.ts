@@ -62,7 +62,7 @@ interface TextOptions {
   min?: number;
   max?: number;
   trim?: boolean;
-  /** For a name: one line, with something to see in it. */
+  /** The text must be one line with a visible character, as a name is. */
   visible?: boolean;
   pattern?: { regex: RegExp; means: string };
 }

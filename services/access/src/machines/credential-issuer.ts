@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Bus, NatsAuthority } from '@retinue/bus';
 import { RetinueError } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { AccessSettings } from '../settings.js';
 
@@ -15,7 +15,7 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
     private readonly settings: AccessSettings,
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
   ) {
     this.authority = new NatsAuthority({
       operator: settings.nats_operator_seed,
@@ -32,9 +32,9 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
       this.bus.log,
     );
     await this.announceRevocations();
-    this.chores.every(5_000, 'announce missed revocations', () => this.announceNewRevocations());
+    this.periodic.every(5_000, 'announce missed revocations', () => this.announceNewRevocations());
     // Also mends a NATS server that lost its resolver's files, or was configured afresh.
-    this.chores.every(60_000, 'repeat revocations', () => this.announceRevocations());
+    this.periodic.every(60_000, 'repeat revocations', () => this.announceRevocations());
   }
 
   async onModuleDestroy(): Promise<void> {

@@ -15,7 +15,7 @@ import {
 } from '@retinue/contracts';
 import { mintToken } from '@retinue/secrets';
 import { claimId, shownOnce, Store } from '@retinue/store';
-import { holdStanding } from '../workspaces/standing.js';
+import { lockRole } from '../workspaces/role-lock.js';
 
 @Controller()
 export class JoinTokensController {
@@ -26,7 +26,7 @@ export class JoinTokensController {
     const { workspace_id, name } = input;
     const { token, hash } = mintToken(TOKEN_PREFIXES.join);
     return this.store.transaction(async (transaction) => {
-      await holdStanding(transaction, actor, 'admin');
+      await lockRole(transaction, actor, 'admin');
       const { id, repeated } = await claimId(transaction, createJoinToken, input, actor);
       if (repeated) throw shownOnce('join token', id);
       const [row] = await transaction.query<JoinToken>(

@@ -27,7 +27,7 @@ import {
 } from '@retinue/contracts';
 import { hashToken } from '@retinue/secrets';
 import { claimId, shownOnce, Store, type Transaction } from '@retinue/store';
-import { holdStanding } from '../workspaces/standing.js';
+import { lockRole } from '../workspaces/role-lock.js';
 import { CredentialIssuer } from './credential-issuer.js';
 import { ENROLLED, replaceKey, unenrol, type MachineRow } from './enrolments.js';
 
@@ -121,7 +121,7 @@ export class MachinesController {
     // A join token can never name, and so take over, a person's own machine or another workspace's.
     const namespace = mode === 'cloud' ? cause.workspace_id : owner_id;
     const enrolled = await this.store.transaction(async (transaction) => {
-      if (cause.actor?.kind === 'member') await holdStanding(transaction, cause.actor, 'member');
+      if (cause.actor?.kind === 'member') await lockRole(transaction, cause.actor, 'member');
       if (join_token_id) await holdJoinToken(transaction, join_token_id);
       const [machine] = (await transaction.query(
         `INSERT INTO machines (id, namespace, daemon_id, name, mode, owner_id) VALUES ($1, $2, $3, $4, $5, $6)

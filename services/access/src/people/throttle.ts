@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { RetinueError } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 
 const WINDOW = `interval '15 minutes'`;
@@ -10,11 +10,11 @@ const WINDOW = `interval '15 minutes'`;
 export class Throttle implements OnModuleInit {
   constructor(
     private readonly store: Store,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(600_000, 'forget old attempts', () =>
+    this.periodic.every(600_000, 'forget old attempts', () =>
       this.store.query(`DELETE FROM attempts WHERE since < now() - ${WINDOW}`),
     );
   }

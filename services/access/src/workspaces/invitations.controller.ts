@@ -27,7 +27,7 @@ import { assertPasswordsAllowed, hashPassword } from '../people/passwords.js';
 import { UserRow } from '../people/people.entities.js';
 import { AccessSettings } from '../settings.js';
 import { addMember } from './memberships.js';
-import { holdStanding } from './standing.js';
+import { lockRole } from './role-lock.js';
 import { MemberRow } from './workspaces.entities.js';
 
 const invitationInvalid = () => new RetinueError('link_invalid', 'This invitation has been used, or has expired.');
@@ -44,7 +44,7 @@ export class InvitationsController {
   invite(input: InviteMember, actor: Member) {
     const { workspace_id, email, role = 'member' } = input;
     return this.store.transaction(async (transaction) => {
-      await holdStanding(transaction, actor, 'admin');
+      await lockRole(transaction, actor, 'admin');
       const { id, repeated } = await claimId(transaction, inviteMember, input, actor);
       if (repeated) throw shownOnce('invitation', id);
       const user = await transaction.manager.findOneBy(UserRow, { email });

@@ -19,7 +19,7 @@ import {
   type CreateAgent,
   type Member,
 } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { claimId, Store } from '@retinue/store';
 import { explainNameClash, underFreeName, withSuffix } from '../names.js';
@@ -64,12 +64,12 @@ export class AgentCreator implements OnModuleInit {
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly keyring: Keyring,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly views: AgentViews,
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(2_000, 'sweep abandoned creations', () => this.sweep());
+    this.periodic.every(2_000, 'sweep abandoned creations', () => this.sweep());
   }
 
   /** Returns the agent's id. */

@@ -6,7 +6,7 @@ import { assertMayPlaceOn, loadRuntime, type Placement } from './runtime-choice.
 import type { Settings } from './settings.js';
 import { assertSuits } from './tool-fit.js';
 
-/** By id. One that has been deleted is missing. */
+/** Runtimes are keyed by id, and one that has been deleted is missing. */
 export type Runtimes = Map<string, Placement>;
 
 export async function loadFallbacks(bus: Bus, actor: Member, fallbacks: FallbackRuntime[]): Promise<Runtimes> {

@@ -6,7 +6,7 @@ import type { Settings } from './settings.js';
 
 export interface Target {
   tool: ToolDescriptor;
-  /** As last read from the runtime, which may be never. */
+  /** These are the models last read from the runtime, which may never have been asked. */
   models: Model[];
 }
 

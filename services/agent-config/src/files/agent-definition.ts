@@ -34,7 +34,7 @@ import { together, type SecretNames, type Switched } from './secret-names.js';
 import type { Snapshot, StoredAgent } from './snapshot.js';
 
 export interface Definition {
-  /** Its skills and avatar are those below. */
+  /** The agent's skills and avatar are in the fields below. */
   settings: Settings;
   /** An emoji, or the path of an image. */
   avatar: string | undefined;
@@ -89,7 +89,7 @@ class RuntimeInFile {
 
 const switchedInFile = (items: Switched[]) => items.map(({ name, enabled }) => (enabled ? name : { name, enabled }));
 
-/** In the contract's order, with each runtime by name. */
+/** A file has its fields in the contract's order, and gives each runtime by name. */
 function inFile(fields: Iterable<FieldSpec>, values: object, { runtimes }: Pick<Snapshot, 'runtimes'>): object {
   const entries = [...fields].flatMap(({ name, type }): [string, unknown][] => {
     const value = (values as Record<string, unknown>)[name];

@@ -20,7 +20,7 @@ import { AgentCreator } from '../agents/agent-creator.js';
 import { AgentViews } from '../agents/agent-views.js';
 import { AgentRow, type SkillBinding } from '../agents/agents.entity.js';
 import { assertMayPlaceOn, loadRuntime, type Placement } from '../agents/runtime-choice.js';
-import { SkillShelf } from '../skills/skill-shelf.js';
+import { SkillStore } from '../skills/skill-store.js';
 import { agentNameTaken } from '../names.js';
 import { carryOver } from './foreign-settings.js';
 import { libraryOf } from './snapshot.js';
@@ -46,7 +46,7 @@ export class AgentImportController {
     private readonly bus: Bus,
     private readonly creator: AgentCreator,
     private readonly views: AgentViews,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
   ) {}
 
   @Handles(importAgent)
@@ -96,7 +96,7 @@ export class AgentImportController {
       throw RetinueError.invalid('skills', `must have at most ${MAX_AGENT_SKILLS} items`);
     const bindings = new Map<string, SkillBinding>();
     for (const { name, enabled } of skills) {
-      const skill = await this.shelf.find(workspace_id, { name });
+      const skill = await this.skillStore.find(workspace_id, { name });
       if (skill) bindings.set(skill.id, { id: skill.id, enabled });
       else
         leftOut.push(

@@ -27,14 +27,14 @@ export interface Surroundings {
 }
 
 export interface Target {
-  /** As an export would have it afterwards. */
+  /** This is the definition that an export would give afterwards. */
   definition: Definition;
-  /** Without an avatar if that is to stay, or is an image. */
+  /** The settings have no avatar if that is to stay, or is an image. */
   settings: Omit<Settings, 'avatar_url'> & { avatar_url?: string };
   access: AgentAccess;
   /** A new avatar, in base64. */
   image?: string;
-  /** The library's servers that it is to have. */
+  /** The agent is to have these servers from the library. */
   assigned: Switched[];
   awaited: SecretNames;
   /** What it has and the file does not name. */

@@ -14,7 +14,7 @@ export interface Switched {
 export interface SecretNames {
   variables: string[];
   own_mcp_servers: string[];
-  /** From the workspace's library. */
+  /** These servers come from the workspace's library. */
   mcp_servers: Switched[];
 }
 
@@ -39,7 +39,7 @@ export function together(first: SecretNames, second: SecretNames): SecretNames {
   };
 }
 
-/** For each agent, in order, the names of what it has. */
+/** Returns the names of each agent's secrets, in the agents' order. */
 export async function storedSecrets(bus: Bus, keyring: Keyring, agents: AgentRow[]): Promise<SecretNames[]> {
   const servers = await bus.ask(serverNamesOf, { agent_ids: agents.map(({ id }) => id) });
   return agents.map((agent) => ({

@@ -6,7 +6,7 @@ import { deleteSkill, manages, nameKey, RetinueError } from '@retinue/contracts'
 import { quoted, sortedKeys, writeSkill, type AgentFolder, type SkillBundle } from '@retinue/formats';
 import { Store } from '@retinue/store';
 import { hashOf, readBlob } from '../skills/blobs.js';
-import { SkillShelf } from '../skills/skill-shelf.js';
+import { SkillStore } from '../skills/skill-store.js';
 import { assertStorable } from '../skills/storable.js';
 import { patchOf, type Planning, type Step } from './plan.js';
 import type { Snapshot, StoredSkill } from './snapshot.js';
@@ -22,7 +22,7 @@ export class SkillPlanner {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
   ) {}
 
   async plan(planning: Planning, { skills }: AgentFolder, snapshot: Snapshot): Promise<SkillIndex> {
@@ -81,7 +81,7 @@ export class SkillPlanner {
         action: 'create',
         identity,
         patch,
-        run: () => this.shelf.create(id, skill, actor),
+        run: () => this.skillStore.create(id, skill, actor),
       };
 
     const isSame = isDeepStrictEqual(
@@ -94,9 +94,9 @@ export class SkillPlanner {
       ],
     );
     if (isSame && (await this.hasContent(stored, content))) return undefined;
-    await this.shelf.getEditable(id, actor);
+    await this.skillStore.getEditable(id, actor);
     const run = async (): Promise<void> => {
-      await this.shelf.update(id, actor, async (transaction) => {
+      await this.skillStore.update(id, actor, async (transaction) => {
         const [untouched] = await transaction.query('SELECT FROM skills WHERE id = $1 AND hash = $2', [
           id,
           stored.hash,

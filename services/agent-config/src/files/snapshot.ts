@@ -17,7 +17,7 @@ import {
 import { Keyring } from '@retinue/secrets';
 import { conditionsOf, Store } from '@retinue/store';
 import type { AgentRow } from '../agents/agents.entity.js';
-import type { FileRow, SkillRow } from '../skills/skill-shelf.js';
+import type { FileRow, SkillRow } from '../skills/skill-store.js';
 import { runtimesByName } from './runtime-names.js';
 import { awaitedSecrets, NO_SECRETS, storedSecrets, without, type SecretNames } from './secret-names.js';
 
@@ -33,7 +33,7 @@ export type StoredSkill = SkillRow & { files: Pick<FileRow, 'path' | 'hash' | 's
 
 export interface StoredImage {
   id: string;
-  /** Where a folder has it. */
+  /** This is its path in an exported folder. */
   path: string;
   size: number;
 }
@@ -54,9 +54,9 @@ export interface Snapshot {
   agents: Map<string, StoredAgent>;
   /** The others, whose names are taken and whose skills are in use all the same. */
   unseen: AgentRow[];
-  /** By id. */
+  /** Skills are keyed by id. */
   skills: Map<string, StoredSkill>;
-  /** By `avatar_url`. */
+  /** Images are keyed by `avatar_url`. */
   images: Map<string, StoredImage>;
   runtimes: Runtime[];
   namedRuntimes: Map<string, Runtime[]>;

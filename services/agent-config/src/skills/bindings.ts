@@ -27,7 +27,7 @@ export async function assertSkillsExist(sql: Sql, workspaceId: string, ids: stri
   if (unknown) throw RetinueError.invalid('skill_ids', `names ${unknown}, which is not a skill of this workspace`);
 }
 
-/** For each agent, its skills that still exist. */
+/** Returns each agent's skills that still exist. */
 export async function boundSkills(
   sql: Sql,
   agents: Pick<AgentRow, 'workspace_id' | 'skills'>[],

@@ -15,7 +15,7 @@ import { readSkillUpload, type SkillBundle } from '@retinue/formats';
 import { claimId, Store } from '@retinue/store';
 import { underFreeName, withSuffix } from '../names.js';
 import { ImportSettings } from '../settings.js';
-import { skillNameTaken, SkillShelf, summaryOf } from './skill-shelf.js';
+import { skillNameTaken, SkillStore, summaryOf } from './skill-store.js';
 import { assertStorable } from './storable.js';
 
 @Controller()
@@ -25,7 +25,7 @@ export class ImportsController {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
     settings: ImportSettings,
   ) {
     this.allowedNetworks = readAllowedNetworks(settings.fetch_allowed_networks);
@@ -35,12 +35,12 @@ export class ImportsController {
   async import(input: ImportSkill, actor: Member): Promise<SkillImport> {
     const { workspace_id, on_conflict = 'fail' } = input;
     const { id, repeated } = await claimId(this.store, importSkill, input, actor);
-    const earlier = repeated && (await this.shelf.find(workspace_id, { id }));
+    const earlier = repeated && (await this.skillStore.find(workspace_id, { id }));
     if (earlier) return { status: 'created', skill: summaryOf(earlier) };
 
     const skill = { ...assertStorable(await this.read(input, actor)), source_url: input.url ?? null };
-    const clash = await this.shelf.find(workspace_id, { name: skill.name });
-    if (!clash) return { status: 'created', skill: summaryOf(await this.shelf.create(id, skill, actor)) };
+    const clash = await this.skillStore.find(workspace_id, { name: skill.name });
+    if (!clash) return { status: 'created', skill: summaryOf(await this.skillStore.create(id, skill, actor)) };
 
     const existing_skill = summaryOf(clash);
     switch (on_conflict) {
@@ -51,12 +51,12 @@ export class ImportsController {
       case 'overwrite':
         if (clash.created_by !== actor.user_id)
           throw new RetinueError('forbidden', "Only a skill's creator can overwrite it by an import.");
-        return { status: 'updated', skill: summaryOf(await this.shelf.update(clash.id, actor, () => skill)) };
+        return { status: 'updated', skill: summaryOf(await this.skillStore.update(clash.id, actor, () => skill)) };
       case 'rename': {
         const renamed = await underFreeName(
           (attempt) => withSuffix(skill.name, `-${attempt + 1}`),
-          async (key) => (await this.shelf.find(workspace_id, { name: key })) !== undefined,
-          (name) => this.shelf.create(id, { ...skill, name }, actor),
+          async (key) => (await this.skillStore.find(workspace_id, { name: key })) !== undefined,
+          (name) => this.skillStore.create(id, { ...skill, name }, actor),
         );
         return {
           status: 'created',
@@ -69,10 +69,10 @@ export class ImportsController {
 
   @Handles(refreshSkill)
   async refresh({ skill_id }: SkillRef, actor: Member) {
-    const { name, source_url } = await this.shelf.getEditable(skill_id, actor);
+    const { name, source_url } = await this.skillStore.getEditable(skill_id, actor);
     if (!source_url) throw new RetinueError('skill_not_refreshable', 'This skill was not imported from a URL.');
     const skill = assertStorable({ ...(await this.fetch(source_url)), name });
-    return this.shelf.view(await this.shelf.update(skill_id, actor, () => skill));
+    return this.skillStore.view(await this.skillStore.update(skill_id, actor, () => skill));
   }
 
   private fetch(url: string): Promise<SkillBundle> {

@@ -12,7 +12,7 @@ import {
 import { skillPath } from '@retinue/formats';
 import { Store } from '@retinue/store';
 import { readBlob } from './blobs.js';
-import { filesOf, putFile, SkillShelf, type FileRow } from './skill-shelf.js';
+import { filesOf, putFile, SkillStore, type FileRow } from './skill-store.js';
 
 const fileNotFound = (): RetinueError => new RetinueError('file_not_found', 'The skill has no such file.');
 
@@ -20,18 +20,18 @@ const fileNotFound = (): RetinueError => new RetinueError('file_not_found', 'The
 export class SkillFilesController {
   constructor(
     private readonly store: Store,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
   ) {}
 
   @Handles(putSkillFile)
   async put({ skill_id, content: text, data, ...input }: PutSkillFile, actor: Member) {
-    await this.shelf.getEditable(skill_id, actor);
+    await this.skillStore.getEditable(skill_id, actor);
     if ((text === undefined) === (data === undefined))
       throw RetinueError.invalid('content', 'or data is required, and not both');
     const path = skillPath(input.path, 'path');
     const content = text === undefined ? Buffer.from(data!, 'base64') : Buffer.from(text);
     let file!: FileRow;
-    await this.shelf.update(skill_id, actor, async (transaction) => {
+    await this.skillStore.update(skill_id, actor, async (transaction) => {
       const existing = (await filesOf(transaction, skill_id)).find((candidate) => candidate.path === path);
       file = await putFile(transaction, skill_id, {
         path,
@@ -45,7 +45,7 @@ export class SkillFilesController {
 
   @Handles(getSkillFile)
   async download({ workspace_id, skill_id, file_id }: SkillFileRef) {
-    await this.shelf.get(workspace_id, skill_id);
+    await this.skillStore.get(workspace_id, skill_id);
     const file = (await filesOf(this.store, skill_id)).find(({ id }) => id === file_id);
     if (!file) throw fileNotFound();
     return {
@@ -56,9 +56,9 @@ export class SkillFilesController {
 
   @Handles(deleteSkillFile)
   async delete({ skill_id, file_id }: SkillFileRef, actor: Member) {
-    await this.shelf.getEditable(skill_id, actor);
+    await this.skillStore.getEditable(skill_id, actor);
     let file: FileRow | undefined;
-    await this.shelf.update(skill_id, actor, async (transaction) => {
+    await this.skillStore.update(skill_id, actor, async (transaction) => {
       [file] = await transaction.query<FileRow>('DELETE FROM skill_files WHERE id = $1 AND skill_id = $2 RETURNING *', [
         file_id,
         skill_id,

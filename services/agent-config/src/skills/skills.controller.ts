@@ -17,7 +17,7 @@ import {
   type CreateSkill,
   type Member,
   type PagedInWorkspace,
-  type Run,
+  type RunActor,
   type SkillRef,
   type SkillVersionRef,
   type UpdateSkill,
@@ -26,7 +26,7 @@ import { readSkillMarkdown } from '@retinue/formats';
 import { claimId, Store } from '@retinue/store';
 import { skillNotFound } from './bindings.js';
 import { readBlob, readBlobs, type Manifest } from './blobs.js';
-import { SkillShelf, summaryOf, type SkillRow } from './skill-shelf.js';
+import { SkillStore, summaryOf, type SkillRow } from './skill-store.js';
 import { assertStorable } from './storable.js';
 
 const withActions = <Skill extends { created_by: string }>(skill: Skill, actor: Member) => ({
@@ -38,7 +38,7 @@ const withActions = <Skill extends { created_by: string }>(skill: Skill, actor: 
 export class SkillsController {
   constructor(
     private readonly store: Store,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
   ) {}
 
   @Handles(createSkill)
@@ -55,7 +55,7 @@ export class SkillsController {
       files: [],
     });
     const { id } = await claimId(this.store, createSkill, input, actor);
-    return this.shelf.view(await this.shelf.create(id, skill, actor));
+    return this.skillStore.view(await this.skillStore.create(id, skill, actor));
   }
 
   @Handles(listSkills)
@@ -72,13 +72,13 @@ export class SkillsController {
 
   @Handles(getSkill)
   async get({ workspace_id, skill_id }: SkillRef, actor: Member) {
-    return withActions(await this.shelf.view(await this.shelf.get(workspace_id, skill_id)), actor);
+    return withActions(await this.skillStore.view(await this.skillStore.get(workspace_id, skill_id)), actor);
   }
 
   /** If none is given, the description follows the front matter's when that changes, and so does a config that came from there. */
   @Handles(updateSkill)
   async update({ skill_id, ...input }: UpdateSkill, actor: Member) {
-    const current = await this.shelf.getEditable(skill_id, actor);
+    const current = await this.skillStore.getEditable(skill_id, actor);
     const { name } = input;
     if (input.content?.trim() === '') throw RetinueError.invalid('content', 'must not be blank');
     const markdown = input.content === undefined ? undefined : readSkillMarkdown(input.content, current.name);
@@ -89,8 +89,8 @@ export class SkillsController {
     const config =
       input.config ?? (isDeepStrictEqual(current.config, earlier?.config ?? {}) ? markdown?.config : undefined);
     assertStorable({ name: name ?? current.name, description, config });
-    return this.shelf.view(
-      await this.shelf.update(skill_id, actor, () => ({
+    return this.skillStore.view(
+      await this.skillStore.update(skill_id, actor, () => ({
         name,
         description,
         config,
@@ -101,7 +101,7 @@ export class SkillsController {
 
   @Handles(deleteSkill)
   async delete({ skill_id }: SkillRef, actor: Member) {
-    const skill = await this.shelf.getEditable(skill_id, actor);
+    const skill = await this.skillStore.getEditable(skill_id, actor);
     await this.store.transaction(async (transaction) => {
       await transaction.query('DELETE FROM skills WHERE id = $1', [skill_id]);
       transaction.emit('skill.deleted', causedBy(actor), { skill_id, name: skill.name });
@@ -110,7 +110,7 @@ export class SkillsController {
   }
 
   @Handles(getSkillVersion)
-  async download({ workspace_id, hash }: SkillVersionRef, actor: Member | Run) {
+  async download({ workspace_id, hash }: SkillVersionRef, actor: Member | RunActor) {
     const isAllowed =
       actor.kind === 'run'
         ? actor.skill_hashes.includes(hash)

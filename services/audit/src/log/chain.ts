@@ -3,17 +3,17 @@ import type { AuditRecord, DomainEvent } from '@retinue/contracts';
 import { Batcher } from '@retinue/flow';
 import { Store, type Transaction } from '@retinue/store';
 import { AuditSettings } from '../settings.js';
-import { Courier } from '../webhooks/courier.js';
+import { WebhookSender } from '../webhooks/webhook-sender.js';
 import { fanOut, hasWebhooks } from '../webhooks/fan-out.js';
 import { hashOf, sealOf, type Head } from './signatures.js';
 
-/** One hash chain per workspace. */
+/** Each workspace's records form one hash chain. */
 @Injectable()
 export class Chain {
   private readonly batcher = new Batcher<DomainEvent>(
     async (events) => {
       const webhookIds = await this.store.transaction((transaction) => this.write(transaction, events));
-      for (const webhookId of webhookIds) this.courier.wake(webhookId);
+      for (const webhookId of webhookIds) this.sender.wake(webhookId);
     },
     { max: 500 },
   );
@@ -21,7 +21,7 @@ export class Chain {
   constructor(
     private readonly store: Store,
     private readonly settings: AuditSettings,
-    private readonly courier: Courier,
+    private readonly sender: WebhookSender,
   ) {}
 
   /** An event that is in the log already is passed over. */

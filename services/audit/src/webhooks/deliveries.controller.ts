@@ -17,7 +17,7 @@ import {
   type WebhookRef,
 } from '@retinue/contracts';
 import { conditionsOf, Store, type Transaction } from '@retinue/store';
-import { Courier } from './courier.js';
+import { WebhookSender } from './webhook-sender.js';
 import { envelope } from './payload.js';
 import { findWebhook } from './webhook-rows.js';
 
@@ -34,7 +34,7 @@ function view(row: DeliveryRow | undefined): DeliveryRow {
 export class DeliveriesController {
   constructor(
     private readonly store: Store,
-    private readonly courier: Courier,
+    private readonly sender: WebhookSender,
   ) {}
 
   @Handles(listWebhookDeliveries)
@@ -95,7 +95,7 @@ export class DeliveriesController {
       await transaction.query('UPDATE webhooks SET paused_until = NULL WHERE id = $1', [id]);
       return view((await makeDue(transaction, enabled))[0]);
     });
-    this.courier.wake(delivery.webhook_id);
+    this.sender.wake(delivery.webhook_id);
     return delivery;
   }
 }

@@ -20,7 +20,7 @@ function reasonOf(error: Error, timeoutMs: number): string {
   return `The connection failed${cause.code ? ` (${cause.code})` : ''}.`;
 }
 
-/** One signed attempt. The answer's body is never read. */
+/** Posts one signed request. The answer's body is never read. */
 export async function post(
   { url, id, body, secrets }: Message,
   dispatcher: Dispatcher,

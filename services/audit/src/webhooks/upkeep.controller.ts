@@ -1,7 +1,7 @@
 import { Controller, type OnModuleInit } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
 import { RESEAL, type DomainEvent } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
 import { Chain } from '../log/chain.js';
@@ -16,13 +16,13 @@ export class UpkeepController implements OnModuleInit {
     private readonly store: Store,
     private readonly keyring: Keyring,
     private readonly chain: Chain,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly settings: AuditSettings,
   ) {}
 
   onModuleInit(): void {
     const interval = Math.min(this.settings.webhook_retention, 60_000);
-    this.chores.every(interval, 'forget old webhook deliveries', () => this.forgetOldDeliveries());
+    this.periodic.every(interval, 'forget old webhook deliveries', () => this.forgetOldDeliveries());
   }
 
   @Answers(RESEAL.audit)

@@ -6,7 +6,7 @@ const OVERLOADED = new Set<number | null>([429, 502, 504]);
 
 export interface Answer {
   http_status: number | null;
-  /** Null for a success. */
+  /** The error is null for a success. */
   error: string | null;
   retry_after?: string | null;
 }

@@ -25,7 +25,7 @@ import {
 import { readHttpUrl } from '@retinue/fetching';
 import { Keyring } from '@retinue/secrets';
 import { claimId, shownOnce, Store } from '@retinue/store';
-import { Courier } from './courier.js';
+import { WebhookSender } from './webhook-sender.js';
 import { ENDPOINT, newSecret } from './endpoint.js';
 import { findWebhook, WEBHOOK_COLUMNS, type WebhookRow } from './webhook-rows.js';
 
@@ -39,7 +39,7 @@ export class WebhooksController {
   constructor(
     private readonly store: Store,
     private readonly keyring: Keyring,
-    private readonly courier: Courier,
+    private readonly sender: WebhookSender,
   ) {}
 
   @Handles(listWebhookEvents)
@@ -112,7 +112,7 @@ export class WebhooksController {
       });
       return after;
     });
-    this.courier.wake(webhook_id);
+    this.sender.wake(webhook_id);
     return webhook;
   }
 
@@ -152,7 +152,7 @@ export class WebhooksController {
   private readUrl(text: string): URL {
     const url = readHttpUrl(text, 'url');
     const host = url.hostname.replaceAll(/[[\]]/g, '');
-    if (isIP(host) && !this.courier.mayReach(host))
+    if (isIP(host) && !this.sender.mayReach(host))
       throw RetinueError.invalid('url', "is a private or local address, which this server's operator has not allowed");
     return url;
   }

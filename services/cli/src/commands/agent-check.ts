@@ -15,7 +15,7 @@ const SUBJECTS = {
 };
 const INDENT = ' '.repeat(11);
 
-/** Not a table, which would cut off the reasons. */
+/** Findings are not printed as a table, which would cut off the reasons. */
 function printFindings({ runtimes }: AgentCheck): void {
   for (const [index, { runtime_name, findings }] of runtimes.entries()) {
     console.log(index === 0 ? oneLine(runtime_name) : `\n${oneLine(runtime_name)} (fallback)`);

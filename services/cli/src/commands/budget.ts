@@ -30,7 +30,7 @@ const withMonthlyLimits = (command: Command): Command =>
     .option('--monthly-tokens <count>', 'such as 50m; "none" lifts it', orNone(tokens))
     .option('--monthly-usd <dollars>', '"none" lifts it', orNone(dollars));
 
-/** Undefined if no limit was given. */
+/** Returns undefined if no limit was given. */
 function changed(budget: AgentBudget, flags: LimitFlags): AgentBudget | undefined {
   const given = Object.entries({
     run_tokens: flags.runTokens,

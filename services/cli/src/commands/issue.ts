@@ -53,7 +53,7 @@ const COLUMNS: Columns<Issue> = {
 const withNoStart = (command: Command): Command =>
   command.option('--no-start', 'make the change without starting a run');
 
-const withStanding = (command: Command): Command =>
+const withIssueFields = (command: Command): Command =>
   command
     .addOption(new Option('--status <status>', 'its status').choices(ISSUE_STATUSES))
     .addOption(new Option('--priority <priority>', 'its priority').choices(PRIORITIES))
@@ -61,7 +61,7 @@ const withStanding = (command: Command): Command =>
     .option('--assignee-id <id>', 'the same, by id');
 
 const withIssueFlags = (command: Command): Command =>
-  withOutput(withNoStart(withStanding(localThreeWay(command, 'description', 'in Markdown'))), 'json')
+  withOutput(withNoStart(withIssueFields(localThreeWay(command, 'description', 'in Markdown'))), 'json')
     .option('--parent <issue>', 'the issue that it is part of; "" for none')
     .option('--repo <url>', 'a workspace repository, checked out before the tool starts; "" for none')
     .option('--ref <ref>', 'a branch, tag or commit of it; "" for the repository\'s default');
@@ -148,7 +148,7 @@ export function issueCommands(program: Command, session: Session): void {
       printOne(await session.api.getIssue({ issue_id }), options),
     );
 
-  withOutput(withStanding(issue.command('list')), 'table')
+  withOutput(withIssueFields(issue.command('list')), 'table')
     .description('list issues, newest first')
     .option('--search <words>', 'only those whose title or description holds these')
     .option('--limit <count>', 'at most this many', wholeNumber, 50)

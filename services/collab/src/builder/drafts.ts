@@ -40,7 +40,7 @@ export class Drafts {
     return draft;
   }
 
-  /** With a reply that has just ended merged in. */
+  /** Finds the draft, and first merges in a reply that has just ended. */
   async findCurrent(id: string, actor: Member): Promise<DraftRow> {
     const draft = await this.find(id, actor);
     if (!draft.pending_task_id) return draft;

@@ -70,7 +70,7 @@ const READERS = {
 
 const BUILDER_FIELDS = Object.keys(READERS) as (keyof typeof READERS)[];
 
-/** All that the Builder sees of a draft. */
+/** The Builder sees only these fields of a draft. */
 export const shownToBuilder = (draft: DraftFields): object =>
   Object.fromEntries(BUILDER_FIELDS.map((field) => [field, draft[field]]));
 

@@ -4,7 +4,7 @@ export interface ChatRow {
   id: string;
   workspace_id: string;
   user_id: string;
-  /** Null for the chat of a draft. */
+  /** The chat of a draft has no agent. */
   agent_id: string | null;
   title: string;
   pinned: boolean;

@@ -110,17 +110,17 @@ export class ChatsController {
   }
 
   private async describe(chats: ChatRow[], actor: Member): Promise<Chat[]> {
-    const roll = await this.directory.lookUp(
+    const participants = await this.directory.lookUp(
       actor,
       chats.map(({ agent_id }) => agent_id),
     );
     return chats.map((chat) => ({
       ...chat,
       agent_id: chat.agent_id!,
-      agent_name: roll.nameOf(chat.agent_id),
-      agent_avatar_url: roll.avatarOf(chat.agent_id),
+      agent_name: participants.nameOf(chat.agent_id),
+      agent_avatar_url: participants.avatarOf(chat.agent_id),
       pending: chat.pending_task_id !== null,
-      can_send: !chat.archived && !refusalToRun(roll.agents.get(chat.agent_id!)),
+      can_send: !chat.archived && !refusalToRun(participants.agents.get(chat.agent_id!)),
     }));
   }
 }

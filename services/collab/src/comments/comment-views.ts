@@ -1,20 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { DEFAULT_PAGE_SIZE, isAdmin, type IssueComment, type ListComments, type Page } from '@retinue/contracts';
 import { conditionsOf, Store } from '@retinue/store';
-import { authorOf, Directory, type Caller, type Roll } from '../directory.js';
+import { authorOf, Directory, type Caller, type Participants } from '../directory.js';
 import { fitting, toFittingPage, type Sized } from '../pages.js';
 import { commentNotFound, type CommentRow } from './comment-rows.js';
 
 const IS_SHOWN = `(NOT c.deleted OR EXISTS (
   SELECT FROM comments reply WHERE reply.thread_id = c.thread_id AND NOT reply.deleted AND c.id IN (reply.parent_id, reply.thread_id) OFFSET 0))`;
 
-export function commentView(comment: CommentRow, roll: Roll, caller: Caller): IssueComment {
+export function commentView(comment: CommentRow, participants: Participants, caller: Caller): IssueComment {
   const { author_id, deleted } = comment;
   const isOwn = author_id === authorOf(caller).id;
   return {
     ...comment,
-    author_name: roll.nameOf(author_id),
-    author_avatar_url: roll.avatarOf(author_id),
+    author_name: participants.nameOf(author_id),
+    author_avatar_url: participants.avatarOf(author_id),
     can_edit: !deleted && isOwn && caller.kind === 'member',
     can_delete: !deleted && (isOwn || isAdmin(caller)),
   };
@@ -64,10 +64,10 @@ export class CommentViews {
   }
 
   private async describe(comments: CommentRow[], caller: Caller): Promise<IssueComment[]> {
-    const roll = await this.directory.lookUp(
+    const participants = await this.directory.lookUp(
       caller,
       comments.map(({ author_id }) => author_id),
     );
-    return comments.map((comment) => commentView(comment, roll, caller));
+    return comments.map((comment) => commentView(comment, participants, caller));
   }
 }

@@ -78,7 +78,7 @@ export class CommentsController {
     return { ...(await this.rewrite(comment, caller, null)), can_edit: false, can_delete: false };
   }
 
-  /** With no content, it is deleted. */
+  /** With no content, the comment is deleted. */
   private rewrite(comment: IssueComment, caller: Caller, content: string | null): Promise<IssueComment> {
     const { id, issue_id } = comment;
     return this.feed.write(caller, async (writing) => {

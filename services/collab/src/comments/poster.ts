@@ -71,7 +71,7 @@ export class Poster {
       if (!earlier) throw issueNotFound();
       return [earlier, await this.triggers.recall(writing, plan, { id })];
     });
-    return { ...commentView(comment, plan.roll, caller), trigger_outcomes: await this.triggers.send(fired) };
+    return { ...commentView(comment, plan.participants, caller), trigger_outcomes: await this.triggers.send(fired) };
   }
 
   /** Unless it says otherwise, a run replies under the comment that started it. */

@@ -8,7 +8,7 @@ export interface Situation {
   /** For a reply: who wrote the comment that it answers, and the agent of its thread, if there is one. */
   parent?: { author_type: AuthorType; author_id: string | null; thread_agent_id: string | null };
   assignee?: Target;
-  /** Of the squad that the issue is assigned to. */
+  /** This is the leader of the squad that the issue is assigned to. */
   leader_id: string | null;
 }
 

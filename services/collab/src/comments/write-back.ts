@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { hasCode, MAX_PROSE, type Run, type TurnOutcome } from '@retinue/contracts';
+import { hasCode, MAX_PROSE, type RunActor, type TurnOutcome } from '@retinue/contracts';
 import { derivedId, Store } from '@retinue/store';
 import { Directory } from '../directory.js';
 import { IssueViews, type IssueRow } from '../issues/issue-views.js';
@@ -16,7 +16,7 @@ function asComment({ text, task_id }: TurnOutcome): string {
   return cut(text, MAX_PROSE - note.length) + note;
 }
 
-const runOf = ({ text: _text, error: _error, ...task }: TurnOutcome): Run => ({
+const runOf = ({ text: _text, error: _error, ...task }: TurnOutcome): RunActor => ({
   ...task,
   kind: 'run',
   skill_hashes: [],
@@ -56,7 +56,7 @@ export class WriteBack {
 
   private async reportFailure(task: TurnOutcome, issue: IssueRow): Promise<void> {
     const { task_id, agent_id, workspace_id, failure_reason, error } = task;
-    const [roll, parent] = await Promise.all([
+    const [participants, parent] = await Promise.all([
       this.directory.lookUp(task, [agent_id]),
       this.poster.parentOf(runOf(task), issue),
     ]);
@@ -66,7 +66,7 @@ export class WriteBack {
       const added = await insertComment(writing, issue, {
         id: derivedId(task_id, 'ending'),
         author: { type: 'system', id: null },
-        content: `The run of ${roll.nameOf(agent_id)} failed (\`${failure_reason}\`).${cause}`,
+        content: `The run of ${participants.nameOf(agent_id)} failed (\`${failure_reason}\`).${cause}`,
         parent,
         task_id,
       });

@@ -2,7 +2,7 @@ import { CLOSED_STATUSES, RetinueError, type Issue, type IssueSettings } from '@
 import type { Target } from './triggers.js';
 
 export type Assignment = Pick<Issue, 'assignee_type' | 'assignee_id'>;
-type Standing = Assignment & Pick<Issue, 'status'>;
+type AssignmentAndStatus = Assignment & Pick<Issue, 'status'>;
 
 /** Returns nothing when the request leaves the assignee alone. */
 export function requestedAssignment({ assignee_type, assignee_id }: IssueSettings): Assignment | undefined {
@@ -24,7 +24,7 @@ export const isReassigned = (before: Assignment | undefined, after: Assignment):
   before?.assignee_id !== after.assignee_id || before.assignee_type !== after.assignee_type;
 
 /** @param before Undefined for a new issue. */
-export function startsRun(before: Standing | undefined, after: Standing): boolean {
+export function startsRun(before: AssignmentAndStatus | undefined, after: AssignmentAndStatus): boolean {
   if (!targetOf(after) || after.status === 'backlog') return false;
   return isReassigned(before, after) || (before?.status === 'backlog' && !CLOSED_STATUSES.includes(after.status));
 }

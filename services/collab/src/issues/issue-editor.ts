@@ -49,8 +49,8 @@ function explainMissing(error: unknown): never {
 }
 
 /** A forbidden assignment is refused even when it would start no run. */
-function assertAssignable({ assignee_type, assignee_id }: Assignment, { roll, calls: [call] }: Plan): void {
-  if (assignee_type === 'member' && !roll.people.get(assignee_id!)?.is_member)
+function assertAssignable({ assignee_type, assignee_id }: Assignment, { participants, calls: [call] }: Plan): void {
+  if (assignee_type === 'member' && !participants.people.get(assignee_id!)?.is_member)
     throw new RetinueError('member_not_found', 'This workspace has no such member.');
   if (assignee_type === 'squad' && !call?.name) throw squadNotFound();
   if (call) assertRunnable(call.agent);
@@ -103,7 +103,7 @@ export class IssueEditor {
       const starts = !input.no_start && startsRun(undefined, fields);
       return [row!, starts ? await this.triggers.fire(writing, plan, row!, { id }) : NOTHING_FIRED];
     });
-    return { ...viewOf(issue, plan.roll, caller), trigger_outcomes: await this.triggers.send(fired) };
+    return { ...viewOf(issue, plan.participants, caller), trigger_outcomes: await this.triggers.send(fired) };
   }
 
   async update(input: UpdateIssue, caller: Caller): Promise<SavedIssue> {
@@ -115,7 +115,8 @@ export class IssueEditor {
     const after = { ...before, ...changes };
     if (changes.status) await this.assertMaySetStatus(caller, before);
     const plan = await this.planFor(caller, before, after, before.creator_id);
-    if (Object.keys(changes).length === 0) return { ...viewOf(before, plan.roll, caller), trigger_outcomes: [] };
+    if (Object.keys(changes).length === 0)
+      return { ...viewOf(before, plan.participants, caller), trigger_outcomes: [] };
 
     const saved = await this.feed.write(caller, async (writing) => {
       if (after.assignee_type === 'squad' && isReassigned(before, after)) await holdSquad(writing, after.assignee_id!);
@@ -138,7 +139,10 @@ export class IssueEditor {
     });
     if (!saved) return this.update(input, caller);
     if (changes.priority) await this.triggers.prioritise(saved.issue);
-    return { ...viewOf(saved.issue, plan.roll, caller), trigger_outcomes: await this.triggers.send(saved.fired) };
+    return {
+      ...viewOf(saved.issue, plan.participants, caller),
+      trigger_outcomes: await this.triggers.send(saved.fired),
+    };
   }
 
   /** Returns nothing if the status or the assignee has changed since `before`, on which the plan rests. */

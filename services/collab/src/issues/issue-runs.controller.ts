@@ -40,18 +40,18 @@ export class IssueRunsController {
   async list({ issue_id: ref, ...paging }: ListIssueRuns, caller: Caller) {
     const { id: issue_id } = await this.views.find(ref, caller);
     const { items, next_cursor } = await this.bus.call(listTasks, { ...paging, issue_id }, caller);
-    const roll = await this.directory.lookUp(
+    const participants = await this.directory.lookUp(
       caller,
       items.flatMap(({ agent_id, originator_id }) => [agent_id, originator_id]),
     );
     const runs = items.map((task) => {
       const { agent_id, originator_id, status } = task;
-      const agent = roll.agents.get(agent_id);
+      const agent = participants.agents.get(agent_id);
       return {
         ...task,
-        agent_name: roll.nameOf(agent_id),
-        agent_avatar_url: roll.avatarOf(agent_id),
-        originator_name: roll.nameOf(originator_id),
+        agent_name: participants.nameOf(agent_id),
+        agent_avatar_url: participants.avatarOf(agent_id),
+        originator_name: participants.nameOf(originator_id),
         can_cancel: task.can!.includes('cancel'),
         can_retry: isFinal(status) && caller.kind === 'member' && !refusalToRun(agent),
       };

@@ -13,7 +13,7 @@ import {
 } from '@retinue/contracts';
 import { conditionsOf, Store } from '@retinue/store';
 import { isUUID } from 'class-validator';
-import { authorOf, Directory, type Caller, type Roll } from '../directory.js';
+import { authorOf, Directory, type Caller, type Participants } from '../directory.js';
 import { fitting, toFittingPage, type Sized } from '../pages.js';
 
 export type IssueRow = Omit<
@@ -22,7 +22,7 @@ export type IssueRow = Omit<
 > & {
   repository_id: string | null;
   restarts: Record<string, string>;
-  /** Of the squad that it is assigned to. */
+  /** This is the name of the squad that the issue is assigned to. */
   squad_name: string | null;
   squad_avatar_url: string | null;
   squad_leader_id: string | null;
@@ -54,14 +54,14 @@ function splitKey(text: string): { prefix: string; number: number } | undefined 
 
 const containing = (word: string): string => `%${word.replaceAll(/[\\%_]/g, '\\$&')}%`;
 
-export function viewOf(issue: IssueRow, roll: Roll, caller: Caller): Issue {
+export function viewOf(issue: IssueRow, participants: Participants, caller: Caller): Issue {
   const { assignee_id, creator_id } = issue;
   return {
     ...issue,
-    identifier: roll.keyOf(issue),
-    assignee_name: assignee_id && (issue.squad_name ?? roll.nameOf(assignee_id)),
-    assignee_avatar_url: assignee_id && (issue.squad_avatar_url ?? roll.avatarOf(assignee_id)),
-    creator_name: roll.nameOf(creator_id),
+    identifier: participants.keyOf(issue),
+    assignee_name: assignee_id && (issue.squad_name ?? participants.nameOf(assignee_id)),
+    assignee_avatar_url: assignee_id && (issue.squad_avatar_url ?? participants.avatarOf(assignee_id)),
+    creator_name: participants.nameOf(creator_id),
     repository_ref: issue.repository_url && issue.repository_ref,
     can_delete: caller.kind === 'member' && (authorOf(caller).id === creator_id || isAdmin(caller)),
   };
@@ -74,27 +74,27 @@ export class IssueViews {
     private readonly directory: Directory,
   ) {}
 
-  /** By id or key. */
+  /** Finds an issue by its id or its key. */
   async find(ref: string, { workspace_id }: { workspace_id: string }): Promise<IssueRow> {
     const key = splitKey(ref);
     if (!key && !isUUID(ref, 'loose')) throw issueNotFound();
-    const [[issue], roll] = await Promise.all([
+    const [[issue], participants] = await Promise.all([
       this.store.query<IssueRow>(
         `${issueRows('issues')} WHERE i.workspace_id = $1 AND i.${key ? 'number' : 'id'} = $2`,
         [workspace_id, key?.number ?? ref],
       ),
       key && this.directory.lookUp({ workspace_id }),
     ]);
-    if (!issue || roll?.workspace.issue_prefix !== key?.prefix) throw issueNotFound();
+    if (!issue || participants?.workspace.issue_prefix !== key?.prefix) throw issueNotFound();
     return issue;
   }
 
   async describe(issues: IssueRow[], caller: Caller): Promise<Issue[]> {
-    const roll = await this.directory.lookUp(
+    const participants = await this.directory.lookUp(
       caller,
       issues.flatMap(({ assignee_id, creator_id }) => [assignee_id, creator_id]),
     );
-    return issues.map((issue) => viewOf(issue, roll, caller));
+    return issues.map((issue) => viewOf(issue, participants, caller));
   }
 
   async list(input: ListIssues, caller: Caller): Promise<IssuePage> {

@@ -13,7 +13,7 @@ import {
 } from '@retinue/contracts';
 import { derivedId, Store, type Sql } from '@retinue/store';
 import { insertComment } from '../comments/comment-rows.js';
-import { Directory, refusalToRun, type Caller, type KnownAgent, type Roll } from '../directory.js';
+import { Directory, refusalToRun, type Caller, type KnownAgent, type Participants } from '../directory.js';
 import type { Writing } from '../live/feed.js';
 import { Turns, type Chain } from '../turns/turns.js';
 import type { IssueRow } from './issue-views.js';
@@ -33,7 +33,7 @@ export interface Call {
 
 export interface Plan {
   caller: Caller;
-  roll: Roll;
+  participants: Participants;
   calls: Call[];
 }
 
@@ -79,7 +79,7 @@ export class Triggers {
     private readonly turns: Turns,
   ) {}
 
-  /** @param others More people and agents for the plan's roll. */
+  /** @param others The plan's participants include these people and agents too. */
   async plan(
     caller: Caller,
     issueId: string | undefined,
@@ -88,17 +88,17 @@ export class Triggers {
   ): Promise<Plan> {
     const squads = await this.squadsAmong(targets, caller);
     const agentIds = targets.map(({ type, id }) => (type === 'agent' ? id : squads.get(id)?.leader_id));
-    const [roll] = await Promise.all([
+    const [participants] = await Promise.all([
       this.directory.lookUp(caller, [...agentIds, ...others, originatorOf(caller)]),
       issueId && targets.length > 0 && this.closeEndedTurns(issueId),
     ]);
     const calls = targets.map((target, index): Call => {
-      const agent = roll.agents.get(agentIds[index] ?? '');
+      const agent = participants.agents.get(agentIds[index] ?? '');
       const isSelf = caller.kind === 'run' && caller.issue_id === issueId && caller.agent_id === agentIds[index];
       const name = target.type === 'squad' ? squads.get(target.id)?.name : agent?.name;
       return { target, name, agent, refusal: isSelf ? 'already_running' : refusalToRun(agent) };
     });
-    return { caller, roll, calls };
+    return { caller, participants, calls };
   }
 
   /** The transaction must hold the issue's lock. An agent that several calls name gets one turn. */
@@ -155,7 +155,7 @@ export class Triggers {
     source: Source,
     requests: TurnRequest[],
   ): Promise<TriggerOutcome> {
-    const { caller, roll, calls } = plan;
+    const { caller, participants, calls } = plan;
     const { placement, owner_id } = call.agent!;
     const conversation_id = conversationOf(issue, placement.agent_id);
     const squad_id = calls.find(({ agent, target }) => agent === call.agent && target.type === 'squad')?.target.id;
@@ -185,7 +185,7 @@ export class Triggers {
     if (!merged) {
       const chain = await this.nextLink(writing, plan, issue, source);
       if (!chain) return outcomeOf(call, 'chain_limit_reached');
-      const issue_key = roll.keyOf(issue);
+      const issue_key = participants.keyOf(issue);
       const request: TurnRequest = {
         id,
         actor: caller,
@@ -212,7 +212,7 @@ export class Triggers {
   /** Where a new turn stands in its chain. Past a limit there is none, and a comment tells the person who began it. */
   private async nextLink(
     writing: Writing,
-    { caller, roll }: Plan,
+    { caller, participants }: Plan,
     issue: IssueRow,
     source: Source,
   ): Promise<Chain | undefined> {
@@ -223,10 +223,10 @@ export class Triggers {
     const [runs] = await writing.query<{ count: number }>('SELECT count(*)::integer FROM turns WHERE chain_id = $1', [
       chain_id,
     ]);
-    const { max_chain_links, max_chain_runs } = roll.workspace;
+    const { max_chain_links, max_chain_runs } = participants.workspace;
     if (links < max_chain_links && runs!.count + (own ? 0 : 1) < max_chain_runs) return { chain_id, links: links + 1 };
 
-    const person = mentionOf('member', caller.originator_id, roll.nameOf(caller.originator_id));
+    const person = mentionOf('member', caller.originator_id, participants.nameOf(caller.originator_id));
     const limit = links < max_chain_links ? `${max_chain_runs} runs` : `${max_chain_links} times in a row`;
     await insertComment(writing, issue, {
       id: derivedId(chain_id, issue.id, 'stopped'),

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { workspaceChanged, type ChangeNote } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store, type Sql, type Transaction } from '@retinue/store';
 
 export interface Writing extends Transaction {
@@ -33,11 +33,11 @@ export class Feed implements OnModuleInit {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(60_000, 'forget old changes', () => this.forgetOld());
+    this.periodic.every(60_000, 'forget old changes', () => this.forgetOld());
   }
 
   /** A transaction that can note changes. The feed's lock is the last that it takes. */
@@ -55,7 +55,7 @@ export class Feed implements OnModuleInit {
     return result;
   }
 
-  /** For changes that another service has made. */
+  /** Adds changes that another service has made. */
   async add(workspaceId: string, changes: ChangeNote[]): Promise<void> {
     if (changes.length === 0) return;
     await append(this.store, workspaceId, changes);

@@ -1,6 +1,6 @@
-/** The standing text that follows an agent's own instructions. Nothing in it varies from turn to turn. */
+/** A guide is the fixed text that follows an agent's own instructions. Nothing in it varies from turn to turn. */
 import { mentionOf } from '@retinue/contracts';
-import type { Roll } from '../directory.js';
+import type { Participants } from '../directory.js';
 import type { SquadRow } from '../squads/squad-rows.js';
 import builder from './builder.md';
 import chat from './chat.md';
@@ -13,11 +13,11 @@ export const chatGuide = `${chat}\n${commands}`;
 export const builderGuide: string = builder;
 
 /** The roster holds names and role notes. An agent's description is for people only. */
-export function leaderGuide({ name, leader_id, members, instructions }: SquadRow, roll: Roll): string {
+export function leaderGuide({ name, leader_id, members, instructions }: SquadRow, participants: Participants): string {
   const roster = members
-    .filter(({ member_id }) => member_id !== leader_id && !roll.agents.get(member_id)?.placement.archived)
+    .filter(({ member_id }) => member_id !== leader_id && !participants.agents.get(member_id)?.placement.archived)
     .map(({ member_type, member_id, role }) => {
-      const mention = mentionOf(member_type, member_id, roll.nameOf(member_id));
+      const mention = mentionOf(member_type, member_id, participants.nameOf(member_id));
       return `- ${mention} (${member_type === 'agent' ? 'agent' : 'person'})${role && `: ${role.replaceAll(/\s+/g, ' ')}`}`;
     });
   return [

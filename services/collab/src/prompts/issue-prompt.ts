@@ -47,7 +47,7 @@ function quote({
   return element('comment', written.join('') + (is_trigger ? ' for_you' : ''), content);
 }
 
-/** What is new to the agent. Its standing guide is in `issue.md`. */
+/** The prompt holds what is new to the agent. Its fixed guide is in `issue.md`. */
 export function issuePrompt(turn: IssueTurn): string {
   const { key, comments, omitted } = turn;
   const facts = [

@@ -1,4 +1,4 @@
-import { RetinueError, type Run, type Squad, type SquadMember } from '@retinue/contracts';
+import { RetinueError, type RunActor, type Squad, type SquadMember } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
 
 export type SquadRow = Omit<Squad, 'leader_name' | 'members' | 'can_edit' | 'can_run'> & {
@@ -19,8 +19,8 @@ export async function holdSquad(transaction: Sql, id: string): Promise<void> {
   if (!squad) throw squadNotFound();
 }
 
-/** The squad that a run was briefed to lead, if any. */
-export async function squadLedIn(sql: Sql, { turn_id }: Run): Promise<string | undefined> {
+/** The squad that a run's prompt told it to lead, if any. */
+export async function squadLedIn(sql: Sql, { turn_id }: RunActor): Promise<string | undefined> {
   const [turn] = await sql.query<{ squad_id: string | null }>('SELECT squad_id FROM turns WHERE id = $1', [turn_id]);
   return turn?.squad_id ?? undefined;
 }

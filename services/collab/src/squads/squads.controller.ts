@@ -206,21 +206,21 @@ export class SquadsController {
   }
 
   private async describe(squads: SquadRow[], caller: Caller): Promise<Squad[]> {
-    const roll = await this.directory.lookUp(
+    const participants = await this.directory.lookUp(
       caller,
       squads.flatMap(({ members }) => members.map(({ member_id }) => member_id)),
     );
     return squads.map((squad) => ({
       ...squad,
-      leader_name: roll.nameOf(squad.leader_id),
+      leader_name: participants.nameOf(squad.leader_id),
       members: squad.members.map((member) => ({
         ...member,
-        name: roll.nameOf(member.member_id),
-        avatar_url: roll.avatarOf(member.member_id),
-        archived: roll.agents.get(member.member_id)?.placement.archived ?? false,
+        name: participants.nameOf(member.member_id),
+        avatar_url: participants.avatarOf(member.member_id),
+        archived: participants.agents.get(member.member_id)?.placement.archived ?? false,
       })),
       can_edit: !squad.archived_at && manages(caller, squad.creator_id),
-      can_run: !squad.archived_at && !refusalToRun(roll.agents.get(squad.leader_id)),
+      can_run: !squad.archived_at && !refusalToRun(participants.agents.get(squad.leader_id)),
     }));
   }
 }

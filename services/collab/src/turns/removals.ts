@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { endTurns, type Member } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Feed, type Writing } from '../live/feed.js';
 
@@ -19,18 +19,18 @@ export class Removals implements OnModuleInit {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly feed: Feed,
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(1_000, "end deleted things' tasks", async () => {
+    this.periodic.every(1_000, "end deleted things' tasks", async () => {
       for (const removal of await this.store.query<Removal>(
         'SELECT id, kind FROM removals WHERE NOT tasks_ended LIMIT 100',
       ))
         await this.endTasks(removal);
     });
-    this.chores.every(600_000, 'forget old removals', () =>
+    this.periodic.every(600_000, 'forget old removals', () =>
       this.store.query(`DELETE FROM removals WHERE tasks_ended AND created_at < now() - ${DIRECTORY_GRACE}`),
     );
   }

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { originatorOf, queueTurns, type TurnRequest } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store, type Sql } from '@retinue/store';
 import { Removals } from './removals.js';
 
@@ -25,12 +25,12 @@ export class Turns implements OnModuleInit {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly removals: Removals,
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(500, 'send unconfirmed turns', async () => {
+    this.periodic.every(500, 'send unconfirmed turns', async () => {
       let sent;
       do sent = await this.sendUnconfirmed(`created_at < now() - interval '1 second'`);
       while (sent === REPAIR_BATCH);

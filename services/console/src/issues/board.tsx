@@ -54,7 +54,7 @@ function IssueCard({ issue, mention }: { issue: Issue; mention?: string }) {
   );
 }
 
-function Lane({ status, filter, mention }: { status: IssueStatus; filter: IssueFilter; mention?: string }) {
+function StatusColumn({ status, filter, mention }: { status: IssueStatus; filter: IssueFilter; mention?: string }) {
   const pages = usePages('listIssues', { ...filter, status, sort: 'priority' });
   const [isOver, setOver] = useState(false);
   const label = issueStatusNames[status];
@@ -90,7 +90,7 @@ export function Board({ filter, mention }: { filter: IssueFilter; mention?: stri
   return (
     <div className="relative flex min-h-0 flex-1 gap-3 overflow-x-auto p-4">
       {choicesOf(issueStatusNames).map(({ value }) => (
-        <Lane key={value} status={value} filter={filter} mention={mention} />
+        <StatusColumn key={value} status={value} filter={filter} mention={mention} />
       ))}
     </div>
   );

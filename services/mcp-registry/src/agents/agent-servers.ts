@@ -9,7 +9,7 @@ import { APPROVAL, waitsForApproval, type Approval } from './approvals.js';
 export const notAssigned = (): RetinueError =>
   new RetinueError('mcp_server_not_found', 'That server is not assigned to this agent.');
 
-/** Null if the agent has no configuration of its own. */
+/** Returns null if the agent has no configuration of its own. */
 export async function ownServers(sql: Sql, keyring: Keyring, agentId: string): Promise<McpServers | null> {
   const [row] = await sql.query<{ sealed_servers: string }>(
     'SELECT sealed_servers FROM agent_servers WHERE agent_id = $1',

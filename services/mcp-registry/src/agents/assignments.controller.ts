@@ -30,7 +30,7 @@ const CHANGES = {
   removed: 'DELETE FROM assignments WHERE agent_id = $1 AND server_id = $2 RETURNING 1',
 };
 
-/** Which library servers an agent has. */
+/** Assignments say which library servers an agent has. */
 @Controller()
 export class AssignmentsController {
   constructor(

@@ -11,7 +11,7 @@ import {
   type BrokerPart,
   type BrokerRequest,
   type DomainEvent,
-  type Run,
+  type RunActor,
 } from '@retinue/contracts';
 import { Batcher, until } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
@@ -46,7 +46,7 @@ function refusal({ code, message }: RetinueError): BrokerPart {
 /** Takes a tool's request with its run token, and makes it to the real server with the real credentials. */
 @Controller()
 export class BrokerController implements OnModuleDestroy {
-  /** By run token. */
+  /** Open exchanges are keyed by run token. */
   private readonly open = new Map<string, Set<Exchange>>();
   private readonly audit = new Batcher<DomainEvent[]>((groups) => this.record(groups.flat()));
 
@@ -118,7 +118,7 @@ export class BrokerController implements OnModuleDestroy {
     });
   }
 
-  private async find(run: Run, serverId: string): Promise<Brokered> {
+  private async find(run: RunActor, serverId: string): Promise<Brokered> {
     try {
       if (run.read_only) throw new RetinueError('forbidden', 'A token that only reads cannot use MCP servers.');
       return await this.upstreams.find(run.agent_id, serverId);
@@ -134,7 +134,11 @@ export class BrokerController implements OnModuleDestroy {
   }
 
   /** Committed before the request leaves, so that no call is made without its record. */
-  private async recordCalls(run: Run, { id: server_id, name: server, source }: Brokered, body: string): Promise<void> {
+  private async recordCalls(
+    run: RunActor,
+    { id: server_id, name: server, source }: Brokered,
+    body: string,
+  ): Promise<void> {
     const events = toolsCalledIn(body).map((tool) =>
       newEvent('mcp.tool_called', causedBy(run), { agent_id: run.agent_id, server_id, server, source, tool }),
     );

@@ -4,7 +4,7 @@ import { MASK } from '@retinue/secrets';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { connectionFailed, upTo, type Incoming } from './outbound.js';
 
-/** For a whole reply, or one event of a stream. */
+/** The limit applies to a whole reply, or to one event of a stream. */
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 /** Even with every character escaped, a part fits in a NATS message. */
 const PART_LENGTH = 256 * 1024;

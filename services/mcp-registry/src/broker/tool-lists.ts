@@ -4,7 +4,7 @@ import { connectionFailed, Outbound, Unreachable } from './outbound.js';
 import { MAX_REPLY_BYTES } from './replies.js';
 import type { Upstream } from './upstreams.js';
 
-/** Within a query's deadline. */
+/** The timeout has to fall within a query's deadline. */
 const TIMEOUT_MS = 8_000;
 const MAX_TOOLS = 1_000;
 

@@ -29,7 +29,7 @@ export interface Brokered extends Upstream {
 
 interface Row extends Pick<Brokered, 'name' | 'source' | 'transport'> {
   sealed: string;
-  /** Of an integration's credentials. */
+  /** This is the version of an integration's credentials. */
   version: number;
   is_connected: boolean;
 }

@@ -12,7 +12,7 @@ function catalogued(id: string) {
   throw RetinueError.invalid('service', `must be one of ${CATALOGUE.map((service) => service.id).join(', ')}`);
 }
 
-/** Which server a request to connect means. */
+/** Works out which server a request to connect means. */
 export function wantedServer({ service, url: given, name, transport }: ConnectIntegration) {
   if (!service === !given) throw RetinueError.invalid('service', 'or url must be given, and not both');
   const entry = service ? catalogued(service) : undefined;

@@ -28,14 +28,14 @@ it('has a run reach a cap exactly when it, its agent or its workspace has spent 
     fc.property(fc.tuple(cents, cents, cents), fc.tuple(limit, limit, limit), ([own, sameAgent, others], limits) => {
       const totals = [own, own + sameAgent, own + sameAgent + others];
       const [run, agent, workspace] = totals.map((total) => ({ tokens: 0, usd: usd(total) }));
-      const standing = {
+      const budgetStatus = {
         agent_budget: { run_usd: usd(limits[0]), monthly_usd: usd(limits[1]) },
         workspace_budget: { monthly_usd: usd(limits[2]) },
         agent_spent: agent,
         workspace_spent: workspace,
       };
       const reached = ['run', 'agent', 'workspace'].find((_, index) => totals[index] >= limits[index]);
-      expect(capReached(capsOf(standing, run), run)?.scope).toBe(reached);
+      expect(capReached(capsOf(budgetStatus, run), run)?.scope).toBe(reached);
     }),
     { seed: 1, numRuns: 2_000 },
   );

@@ -3,7 +3,7 @@ import type { AgentBudget, Cap, ModelPrice, MonthlyBudget, Spent } from '@retinu
 const NOTHING_SPENT: Spent = { tokens: 0, usd: 0 };
 
 /** The budgets over one agent, and this month's totals. */
-export interface Standing {
+export interface BudgetStatus {
   agent_budget: AgentBudget | null;
   agent_spent: Spent;
   workspace_budget: MonthlyBudget | null;
@@ -12,12 +12,12 @@ export interface Standing {
 }
 
 /** @param own What the run has spent so far, which the month's totals include. */
-export function capsOf(standing: Standing, own = NOTHING_SPENT): Cap[] {
+export function capsOf(budgetStatus: BudgetStatus, own = NOTHING_SPENT): Cap[] {
   return (['tokens', 'usd'] as const).flatMap((unit) => {
     const limits: [Cap['scope'], limit: number | undefined, byOthers: number][] = [
-      ['run', standing.agent_budget?.[`run_${unit}`], 0],
-      ['agent', standing.agent_budget?.[`monthly_${unit}`], standing.agent_spent[unit] - own[unit]],
-      ['workspace', standing.workspace_budget?.[`monthly_${unit}`], standing.workspace_spent[unit] - own[unit]],
+      ['run', budgetStatus.agent_budget?.[`run_${unit}`], 0],
+      ['agent', budgetStatus.agent_budget?.[`monthly_${unit}`], budgetStatus.agent_spent[unit] - own[unit]],
+      ['workspace', budgetStatus.workspace_budget?.[`monthly_${unit}`], budgetStatus.workspace_spent[unit] - own[unit]],
     ];
     return limits.flatMap(([scope, limit, byOthers]) =>
       limit === undefined ? [] : [{ scope, unit, limit, allowance: Math.max(0, limit - byOthers) }],

@@ -1,7 +1,7 @@
-/** Each agent's and each workspace's total for a month is kept as runs report. In these fragments `l` is a lane. */
+/** Each agent's and each workspace's total for a month is kept as runs report. In these fragments `l` is a scheduled agent. */
 import type { Spent } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
-import type { Standing } from './caps.js';
+import type { BudgetStatus } from './caps.js';
 
 export const THIS_MONTH = `date_trunc('month', now() AT TIME ZONE 'UTC')::date`;
 
@@ -14,7 +14,7 @@ const isSpent = (spenderId: string, budget: string): string => `EXISTS (
   SELECT FROM spending s WHERE s.spender_id = ${spenderId} AND s.month = ${THIS_MONTH}
     AND (s.tokens >= (${budget} ->> 'monthly_tokens')::numeric OR round(s.usd, 9) >= (${budget} ->> 'monthly_usd')::numeric))`;
 
-/** SQL: the wait reason of a lane whose work a budget holds, or else null. */
+/** SQL: the wait reason of an agent whose work a budget holds, or else null. */
 export const BUDGET_HOLD = `(CASE
   WHEN l.budget IS NOT NULL AND ${isSpent('l.agent_id', 'l.budget')} THEN 'agent_budget_spent'
   WHEN (SELECT ${isSpent('w.workspace_id', 'w.budget')} FROM workspace_budgets w WHERE w.workspace_id = l.workspace_id)
@@ -52,9 +52,9 @@ export const SPENT_BEFORE_MONTH = `CASE WHEN t.dispatched_at < date_trunc('month
   THEN coalesce(t.spent_before_month, t.spent, '{"tokens": 0, "usd": 0}') END`;
 
 /** By agent. */
-export async function readStandings(sql: Sql, agentIds: string[]): Promise<Map<string, Standing>> {
+export async function readBudgetStatuses(sql: Sql, agentIds: string[]): Promise<Map<string, BudgetStatus>> {
   if (agentIds.length === 0) return new Map();
-  const rows = await sql.query<Standing & { agent_id: string }>(
+  const rows = await sql.query<BudgetStatus & { agent_id: string }>(
     `SELECT l.agent_id, l.budget AS agent_budget, w.budget AS workspace_budget, coalesce(w.prices, '[]') AS prices,
        ${spentThisMonth('l.agent_id')} AS agent_spent, ${spentThisMonth('l.workspace_id')} AS workspace_spent
      FROM lanes l LEFT JOIN workspace_budgets w USING (workspace_id) WHERE l.agent_id = ANY($1)`,

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { TOKEN_PREFIXES, type Member, type Run, type RunConfiguration } from '@retinue/contracts';
+import { TOKEN_PREFIXES, type Member, type RunActor, type RunConfiguration } from '@retinue/contracts';
 import { hashToken, mintToken } from '@retinue/secrets';
 import type { Sql } from '@retinue/store';
 
@@ -11,7 +11,7 @@ export async function withCheckToken<Result>(
   use: (check: { task_id: string; token: string }) => Promise<Result>,
 ): Promise<Result> {
   const [id, { token, hash }] = [randomUUID(), mintToken(TOKEN_PREFIXES.run)];
-  const run: Run = {
+  const run: RunActor = {
     kind: 'run',
     workspace_id,
     agent_id,
@@ -35,9 +35,10 @@ export async function withCheckToken<Result>(
   }
 }
 
-export async function checkHolding(sql: Sql, token: string): Promise<Run | undefined> {
-  const [row] = await sql.query<{ run: Run }>('SELECT run FROM check_tokens WHERE hash = $1 AND expires_at > now()', [
-    hashToken(token),
-  ]);
+export async function checkHolding(sql: Sql, token: string): Promise<RunActor | undefined> {
+  const [row] = await sql.query<{ run: RunActor }>(
+    'SELECT run FROM check_tokens WHERE hash = $1 AND expires_at > now()',
+    [hashToken(token)],
+  );
   return row?.run;
 }

@@ -15,7 +15,7 @@ export interface QueuedTask {
   queue_order: string;
 }
 
-/** `front` is for a task that has already waited its turn: it goes ahead of others of its priority. */
+/** `front` is for a task that has already reached the front once: it goes ahead of others of its priority. */
 export type Place = 'back' | 'front';
 
 export interface TakenJob {

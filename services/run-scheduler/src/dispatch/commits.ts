@@ -3,7 +3,7 @@ import { Batcher } from '@retinue/flow';
 import type { Store, Transaction } from '@retinue/store';
 import { Histogram } from 'prom-client';
 import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
-import { AGENT_LOAD, inLaneOrder, IS_ADMITTED, machineLoad, refreshWaiting } from './lanes.js';
+import { AGENT_LOAD, inAgentOrder, IS_ADMITTED, machineLoad, refreshWaiting } from './scheduled-agents.js';
 
 const dispatchDelay = new Histogram({
   name: 'retinue_dispatch_delay_seconds',
@@ -11,15 +11,15 @@ const dispatchDelay = new Histogram({
   buckets: [0.005, 0.025, 0.1, 1, 10, 60, 600],
 });
 
-/** An agent's turn on a machine. */
-export interface Turn {
+/** A target is an agent with waiting tasks, together with the runtime and machine that they would go to. */
+export interface DispatchTarget {
   agent_id: string;
   workspace_id: string;
   runtime_id: string;
   runtime_name: string;
   runtime_owner_id: string;
   metadata: RuntimeMetadata;
-  /** Of the agent, as its lane knows it. */
+  /** This is the agent's revision as the scheduler last stored it. */
   revision: number;
   has_fallbacks: boolean;
   has_budget: boolean;
@@ -43,14 +43,14 @@ export interface Offer {
   grace_ms?: number;
   /** The library servers whose credentials the dispatch holds. */
   delivered: ServerName[];
-  /** Only for a brief: any other prompt is stored already. */
+  /** The prompt is set only for an issue's task, since any other is stored already. */
   prompt?: string;
   bookmark?: number;
 }
 
 interface Proposal {
-  turn: Turn;
-  /** The agent's. */
+  target: DispatchTarget;
+  /** This is the agent's own cap, as read at pick-up. */
   max_concurrent_tasks: number;
   offers: Offer[];
 }
@@ -61,9 +61,9 @@ interface Placed {
   waiting: boolean;
 }
 
-/** The machine's and the lane's locks make replicas take turns, so the counts that follow them are exact. */
-async function place(transaction: Transaction, { turn, max_concurrent_tasks, offers }: Proposal): Promise<Placed> {
-  const { workspace_id, machine_id, agent_id, runtime_id, boot_id } = turn;
+/** The machine's and the agent's locks let in one replica at a time, so the counts that follow them are exact. */
+async function place(transaction: Transaction, { target, max_concurrent_tasks, offers }: Proposal): Promise<Placed> {
+  const { workspace_id, machine_id, agent_id, runtime_id, boot_id } = target;
   const rows = offers.map(({ dispatch: { task_id, repository, branch }, ...stored }) => ({
     ...stored,
     id: task_id,
@@ -84,7 +84,7 @@ async function place(transaction: Transaction, { turn, max_concurrent_tasks, off
              receipt jsonb, sealed text, prompt text, bookmark integer, repository jsonb, branch text, grace_ms integer)
            JOIN tasks t USING (id) WHERE t.id = ANY($7) AND t.status = 'queued' AND ${IS_NEXT_IN_CONVERSATION}
            ORDER BY t.priority DESC, t.queue_order LIMIT greatest(0, (SELECT slots FROM room))
-         ), turn AS (UPDATE lanes SET last_turn_at = clock_timestamp() WHERE agent_id = $2 AND EXISTS (SELECT FROM chosen))
+         ), served AS (UPDATE lanes SET last_turn_at = clock_timestamp() WHERE agent_id = $2 AND EXISTS (SELECT FROM chosen))
          UPDATE tasks t SET status = 'dispatched', holds_slot = true, machine_id = $1, runtime_id = $3, boot_id = $4,
            token_hash = decode(chosen.token_hash, 'hex'), receipt = chosen.receipt, sealed_dispatch = chosen.sealed,
            prompt = coalesce(chosen.prompt, t.prompt), bookmark = chosen.bookmark, repository = chosen.repository,
@@ -100,7 +100,7 @@ async function place(transaction: Transaction, { turn, max_concurrent_tasks, off
       max_concurrent_tasks,
       JSON.stringify(rows),
       rows.map(({ id }) => id),
-      turn.has_fallbacks,
+      target.has_fallbacks,
     ],
   );
   const [, placed, waiting] = await Promise.all([locking, placing, refreshWaiting(transaction, agent_id)]);
@@ -116,4 +116,4 @@ export type Commits = Batcher<Proposal, Placed>;
 
 /** Commits the dispatches to one machine. Its agents share a transaction, as they would only wait for each other's. */
 export const commitsOn = (store: Store): Commits =>
-  new Batcher((proposals) => inLaneOrder(store, proposals, ({ turn }) => turn.agent_id, place));
+  new Batcher((proposals) => inAgentOrder(store, proposals, ({ target }) => target.agent_id, place));

@@ -6,9 +6,16 @@ import { BUDGET_HOLD, HAS_BUDGET } from '../budgets/spending.js';
 import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
 import { Ledger, type LockedTask } from '../tasks/ledger.js';
 import { AgentQueues, type JobData, type Place, type QueuedTask, type TakenJob } from './agent-queues.js';
-import { commitsOn, type Commits, type Turn } from './commits.js';
+import { commitsOn, type Commits, type DispatchTarget } from './commits.js';
 import { shareSlots, type Demand } from './fair-share.js';
-import { AGENT_LOAD, IS_ADMITTED, LACKS_SANDBOX, LANE_MACHINE, machineLoad, refreshWaiting } from './lanes.js';
+import {
+  AGENT_LOAD,
+  IS_ADMITTED,
+  LACKS_SANDBOX,
+  AGENT_MACHINE,
+  machineLoad,
+  refreshWaiting,
+} from './scheduled-agents.js';
 import { PickUp } from './pick-up.js';
 import { Placements } from './placements.js';
 
@@ -19,13 +26,13 @@ const REFILL_SIZE = 500;
 /** How far into each agent's queue a plan looks. */
 const QUEUE_HEAD = 20;
 
-type WaitingLane = Turn & Demand & { queued: number; machine_room: number };
+type WaitingAgent = DispatchTarget & Demand & { queued: number; machine_room: number };
 
 /** Moves queued tasks onto machines. It is woken by whatever frees a slot or adds work, never by a timer alone. */
 @Injectable()
 export class Dispatcher implements BeforeApplicationShutdown {
-  private readonly pumps = new Coalescer<string>(
-    (machineId) => this.pump(machineId),
+  private readonly passes = new Coalescer<string>(
+    (machineId) => this.fillMachine(machineId),
     (err, machine_id) => this.bus.log.warn({ err, machine_id }, 'dispatch put off'),
   );
   private stopping = false;
@@ -38,24 +45,24 @@ export class Dispatcher implements BeforeApplicationShutdown {
     ledger: Ledger,
     placements: Placements,
   ) {
-    ledger.on('vacated', (tasks) => this.inBackground(this.afterVacated(tasks)));
+    ledger.on('released', (tasks) => this.inBackground(this.afterRelease(tasks)));
     placements.on('placed', (machineId) => this.wake(machineId));
   }
 
   async beforeApplicationShutdown(): Promise<void> {
     this.stopping = true;
-    await this.pumps.idle();
+    await this.passes.idle();
   }
 
   wake(machineId: string | null): void {
-    if (machineId && !this.stopping) this.pumps.poke(machineId);
+    if (machineId && !this.stopping) this.passes.poke(machineId);
   }
 
   /** For tasks that are committed as queued. */
   offer(tasks: OfferedTask[], place: Place): void {
     for (const task of tasks) {
       this.inBackground(this.queues.add(task.agent_id, [task], place));
-      // The job gets to Redis while the lanes are read. A pump that still finds none refills the queue.
+      // The job gets to Redis while the agents are read. A pass that still finds none refills the queue.
       this.wake(task.machine_id);
     }
   }
@@ -87,13 +94,13 @@ export class Dispatcher implements BeforeApplicationShutdown {
   }
 
   /** Lets each conversation go on, and fills the freed slots, also on a machine that the agent has since moved to. */
-  private async afterVacated(tasks: LockedTask[]): Promise<void> {
+  private async afterRelease(tasks: LockedTask[]): Promise<void> {
     for (const task of tasks) if (task.status === 'queued') this.inBackground(this.queues.remove(task));
-    const lanes = await this.store.query<OfferedTask | { id: null; machine_id: string | null }>(
-      `SELECT ${QUEUED_TASK_COLUMNS}, ${LANE_MACHINE} AS machine_id
-       FROM unnest($1::uuid[], $2::uuid[]) AS vacated (agent_id, conversation_id) JOIN lanes l USING (agent_id)
+    const agents = await this.store.query<OfferedTask | { id: null; machine_id: string | null }>(
+      `SELECT ${QUEUED_TASK_COLUMNS}, ${AGENT_MACHINE} AS machine_id
+       FROM unnest($1::uuid[], $2::uuid[]) AS released (agent_id, conversation_id) JOIN lanes l USING (agent_id)
        LEFT JOIN LATERAL (
-         SELECT * FROM tasks WHERE conversation_id = vacated.conversation_id AND status IN ('deferred', 'queued')
+         SELECT * FROM tasks WHERE conversation_id = released.conversation_id AND status IN ('deferred', 'queued')
          ORDER BY queue_order LIMIT 1
        ) t ON t.status = 'queued'
        WHERE l.waiting`,
@@ -101,39 +108,39 @@ export class Dispatcher implements BeforeApplicationShutdown {
     );
     try {
       await Promise.all(
-        lanes.flatMap((next) => (next.id === null ? [] : [this.queues.add(next.agent_id, [next], 'front')])),
+        agents.flatMap((next) => (next.id === null ? [] : [this.queues.add(next.agent_id, [next], 'front')])),
       );
     } finally {
-      for (const { machine_id } of [...tasks, ...lanes]) this.wake(machine_id);
+      for (const { machine_id } of [...tasks, ...agents]) this.wake(machine_id);
     }
   }
 
-  private async pump(machineId: string): Promise<void> {
+  private async fillMachine(machineId: string): Promise<void> {
     const passedOver = new Set<string>();
     const commits = commitsOn(this.store);
     while (!this.stopping) {
-      const lanes = (await this.waitingLanes(machineId)).filter(({ agent_id }) => !passedOver.has(agent_id));
-      await Promise.all(lanes.filter(({ queued }) => queued === 0).map(({ agent_id }) => this.settleLane(agent_id)));
-      const shares = shareSlots(lanes[0]?.machine_room ?? 0, lanes);
+      const agents = (await this.waitingAgents(machineId)).filter(({ agent_id }) => !passedOver.has(agent_id));
+      await Promise.all(agents.filter(({ queued }) => queued === 0).map(({ agent_id }) => this.clearWaiting(agent_id)));
+      const shares = shareSlots(agents[0]?.machine_room ?? 0, agents);
       if (shares.size === 0) return;
 
       const stillWaiting = await Promise.all(
-        [...shares].map(async ([lane, share]) => {
+        [...shares].map(async ([agent, share]) => {
           // One agent's trouble must not hold up the others on this machine.
-          const { progressed, waiting } = await this.serve(lane, share, commits).catch((err: unknown) => {
-            this.bus.log.warn({ err, agent_id: lane.agent_id }, 'pick-up put off');
+          const { progressed, waiting } = await this.serve(agent, share, commits).catch((err: unknown) => {
+            this.bus.log.warn({ err, agent_id: agent.agent_id }, 'pick-up put off');
             return { progressed: false, waiting: true };
           });
-          if (!progressed) passedOver.add(lane.agent_id);
+          if (!progressed) passedOver.add(agent.agent_id);
           return waiting;
         }),
       );
-      if (shares.size === lanes.length && !stillWaiting.includes(true)) return;
+      if (shares.size === agents.length && !stillWaiting.includes(true)) return;
     }
   }
 
-  private waitingLanes(machineId: string): Promise<WaitingLane[]> {
-    return this.store.lookUp<WaitingLane>(
+  private waitingAgents(machineId: string): Promise<WaitingAgent[]> {
+    return this.store.lookUp<WaitingAgent>(
       // A task that waits for its conversation lends its agent no priority. If the whole head of a long queue waits,
       // others may be ready beyond it.
       `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.profile_id, r.runtime_mode, r.machine_id, m.boot_id,
@@ -162,39 +169,45 @@ export class Dispatcher implements BeforeApplicationShutdown {
     );
   }
 
-  /** For a lane whose tasks were all cancelled or expired. */
-  private settleLane(agentId: string): Promise<boolean> {
+  /** For an agent whose tasks were all cancelled or expired. */
+  private clearWaiting(agentId: string): Promise<boolean> {
     return this.store.transaction(async (transaction) => {
       await transaction.query('SELECT FROM lanes WHERE agent_id = $1 FOR UPDATE', [agentId]);
       return refreshWaiting(transaction, agentId);
     });
   }
 
-  private async serve(turn: Turn, share: number, commits: Commits): Promise<{ progressed: boolean; waiting: boolean }> {
-    let jobs = await this.queues.take(turn.agent_id, share);
-    if (jobs.length === 0 && (await this.refill(turn.agent_id))) jobs = await this.queues.take(turn.agent_id, share);
+  private async serve(
+    target: DispatchTarget,
+    share: number,
+    commits: Commits,
+  ): Promise<{ progressed: boolean; waiting: boolean }> {
+    let jobs = await this.queues.take(target.agent_id, share);
+    if (jobs.length === 0 && (await this.refill(target.agent_id)))
+      jobs = await this.queues.take(target.agent_id, share);
     if (jobs.length === 0) return { progressed: false, waiting: true };
 
     let unplaced: TakenJob[] = jobs;
     try {
-      const outcome = await this.pickUp.attempt(turn, jobs, commits);
+      const outcome = await this.pickUp.dispatch(target, jobs, commits);
       unplaced = jobs.filter(({ task_id }) => outcome.unplaced.includes(task_id));
       const progressed =
-        unplaced.length < jobs.length || (outcome.lacksBrief === true && (await this.overtake(turn, share, commits)));
+        unplaced.length < jobs.length ||
+        (outcome.lacksPrompt === true && (await this.overtake(target, share, commits)));
       return { progressed, waiting: outcome.waiting };
     } finally {
       await Promise.allSettled(jobs.map((job) => (unplaced.includes(job) ? job.putBack() : job.finish())));
     }
   }
 
-  /** Picks up tasks that need nothing of collab, past those that do. Their jobs are dropped when their turn comes. */
-  private async overtake(turn: Turn, share: number, commits: Commits): Promise<boolean> {
+  /** Picks up tasks that need nothing of collab, past those that do. Their jobs are dropped when they reach the front. */
+  private async overtake(target: DispatchTarget, share: number, commits: Commits): Promise<boolean> {
     const tasks = await this.store.query<JobData>(
       `SELECT id AS task_id, originator_id FROM tasks t
        WHERE agent_id = $1 AND status = 'queued' AND issue_id IS NULL AND repository IS NULL AND ${IS_NEXT_IN_CONVERSATION}
        ORDER BY priority DESC, queue_order LIMIT $2`,
-      [turn.agent_id, share],
+      [target.agent_id, share],
     );
-    return tasks.length > 0 && (await this.pickUp.attempt(turn, tasks, commits)).unplaced.length < tasks.length;
+    return tasks.length > 0 && (await this.pickUp.dispatch(target, tasks, commits)).unplaced.length < tasks.length;
   }
 }

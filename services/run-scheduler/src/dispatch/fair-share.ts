@@ -6,8 +6,8 @@ export interface Demand {
 }
 
 /**
- * Deals a machine's free slots out to agents: higher priority first, then one each in turn.
- * @param demands Longest without a turn first.
+ * Deals a machine's free slots out to agents: higher priority first, then one each, round by round.
+ * @param demands The agent that was served longest ago comes first.
  */
 export function shareSlots<D extends Demand>(free: number, demands: D[]): Map<D, number> {
   const shares = new Map<D, number>();

@@ -12,7 +12,7 @@ import {
 import { Keyring, mintToken } from '@retinue/secrets';
 import { SealedColumn, Store } from '@retinue/store';
 import { capsOf } from '../budgets/caps.js';
-import { readStandings } from '../budgets/spending.js';
+import { readBudgetStatuses } from '../budgets/spending.js';
 import { readChoices } from '../fallbacks/choices.js';
 import { configurationOn, routeTo, type Route } from '../fallbacks/routes.js';
 import { LiveNotes } from '../live-notes.js';
@@ -24,13 +24,13 @@ import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import type { JobData } from './agent-queues.js';
 import { branchNameOf } from './branch-name.js';
-import { briefOf, type Unbriefed } from './briefs.js';
-import type { Commits, Offer, Turn } from './commits.js';
+import { promptFor, type UnpreparedTask } from './task-prompts.js';
+import type { Commits, Offer, DispatchTarget } from './commits.js';
 import { hiddenAgentOn } from './hidden-agent.js';
 import { Placements } from './placements.js';
 import { sandboxFor, setupOf, type SetupTerms } from './run-setup.js';
 
-interface Candidate extends Unbriefed {
+interface Candidate extends UnpreparedTask {
   id: string;
   conversation_id: string;
   originator_id: string;
@@ -41,7 +41,7 @@ interface Candidate extends Unbriefed {
   traceparent: string | null;
 }
 
-/** What all of a turn's tasks are given. */
+/** All the tasks of one pick-up are given these terms. */
 interface Terms extends SetupTerms {
   route?: Route;
   metering?: Metering;
@@ -52,7 +52,7 @@ interface Outcome {
   unplaced: string[];
   waiting: boolean;
   /** Some of them stay because collab did not answer. */
-  lacksBrief?: boolean;
+  lacksPrompt?: boolean;
 }
 
 export const SEALED_DISPATCH = new SealedColumn<Dispatch>('tasks', 'id', 'sealed_dispatch', 'holds_slot');
@@ -83,16 +83,16 @@ export class PickUp {
   ) {}
 
   /** A job whose task has ended, or must wait for its conversation, is dropped: the conversation queues it again. */
-  async attempt(turn: Turn, jobs: JobData[], commits: Commits): Promise<Outcome> {
-    const { workspace_id, agent_id, machine_id, hidden_owner_id } = turn;
+  async dispatch(target: DispatchTarget, jobs: JobData[], commits: Commits): Promise<Outcome> {
+    const { workspace_id, agent_id, machine_id, hidden_owner_id } = target;
     const pickedUpAt = Date.now();
-    const [candidates, check, configuration, mcp, choices, standings] = await Promise.all([
+    const [candidates, check, configuration, mcp, choices, budgetStatuses] = await Promise.all([
       this.store.lookUp<Candidate>(
         `SELECT id, conversation_id, originator_id, prompt, guide, repository, created_at, traceparent, inherited.*,
            CASE WHEN issue_id IS NOT NULL THEN turn_id END AS issue_turn_id
          FROM tasks t, ${inheritance('$2', '$3')} inherited
          WHERE id = ANY($1) AND status = 'queued' AND ${IS_NEXT_IN_CONVERSATION} ORDER BY priority DESC, queue_order`,
-        [jobs.map(({ task_id }) => task_id), turn.runtime_id, turn.boot_id],
+        [jobs.map(({ task_id }) => task_id), target.runtime_id, target.boot_id],
       ),
       this.bus.ask(checkRun, {
         workspace_id,
@@ -101,10 +101,10 @@ export class PickUp {
         hidden_owner_id,
         user_ids: jobs.map(({ originator_id }) => originator_id),
       }),
-      hidden_owner_id ? hiddenAgentOn(turn) : this.bus.ask(configureRun, { workspace_id, agent_id }),
-      this.bus.ask(serversForRun, { workspace_id, agent_id, runtime_id: turn.runtime_id }),
-      turn.has_fallbacks ? readChoices(this.store, agent_id) : undefined,
-      readStandings(this.store, turn.has_budget ? [agent_id] : []),
+      hidden_owner_id ? hiddenAgentOn(target) : this.bus.ask(configureRun, { workspace_id, agent_id }),
+      this.bus.ask(serversForRun, { workspace_id, agent_id, runtime_id: target.runtime_id }),
+      target.has_fallbacks ? readChoices(this.store, agent_id) : undefined,
+      readBudgetStatuses(this.store, target.has_budget ? [agent_id] : []),
     ]);
 
     const allowed = candidates.filter(
@@ -116,29 +116,29 @@ export class PickUp {
     );
     const held = { unplaced: allowed.map(({ id }) => id), waiting: true };
     if (!configuration || !check || allowed.length === 0) return held;
-    const agent = configurationOn(turn.runtime_id, configuration);
-    const route = choices && routeTo(turn.runtime_id, choices);
-    const isLaneBehind = !hidden_owner_id && configuration.revision > turn.revision;
-    if (configuration.archived || isLaneBehind || !agent || (choices && !route)) {
+    const agent = configurationOn(target.runtime_id, configuration);
+    const route = choices && routeTo(target.runtime_id, choices);
+    const isPlacementStale = !hidden_owner_id && configuration.revision > target.revision;
+    if (configuration.archived || isPlacementStale || !agent || (choices && !route)) {
       await this.placements.follow(configuration);
       return held;
     }
-    const sandbox = sandboxFor(agent, check, turn.metadata);
+    const sandbox = sandboxFor(agent, check, target.metadata);
     if (!sandbox) {
-      // The workspace has only just come to require it, or the lane would not have had a turn.
+      // The workspace has only just come to require it, or the agent would not have been chosen.
       await this.placements.followWorkspace(workspace_id);
       return held;
     }
-    const standing = standings.get(agent_id);
-    const metering = standing && { caps: capsOf(standing), prices: standing.prices };
+    const budgetStatus = budgetStatuses.get(agent_id);
+    const metering = budgetStatus && { caps: capsOf(budgetStatus), prices: budgetStatus.prices };
     if (!check.machine_enrolled || metering?.caps.some(({ allowance }) => allowance === 0)) return held;
 
-    const answers = await Promise.all(allowed.map((task) => this.withBrief(task, workspace_id)));
-    const briefed = answers.filter((answer) => typeof answer === 'object');
-    const spans = new Map(briefed.map((task) => [task.id, startDispatchSpan(task, turn, pickedUpAt)]));
-    for (const task of briefed) task.traceparent = spans.get(task.id)?.traceparent ?? task.traceparent;
-    const offers = briefed.map((task) =>
-      this.offer(turn, task, { agent, mcp, access: check, sandbox, route, metering }),
+    const answers = await Promise.all(allowed.map((task) => this.withPrompt(task, workspace_id)));
+    const ready = answers.filter((answer) => typeof answer === 'object');
+    const spans = new Map(ready.map((task) => [task.id, startDispatchSpan(task, target, pickedUpAt)]));
+    for (const task of ready) task.traceparent = spans.get(task.id)?.traceparent ?? task.traceparent;
+    const offers = ready.map((task) =>
+      this.offer(target, task, { agent, mcp, access: check, sandbox, route, metering }),
     );
     // Sealing adds a third, so this leaves what can surely be published.
     const isTooLarge = ({ sealed }: Offer): boolean => sealed.length > (MAX_PAYLOAD_BYTES * 4) / 3;
@@ -146,24 +146,24 @@ export class PickUp {
       offers.filter(isTooLarge).map(({ dispatch }) => dispatch.task_id),
       TOO_LARGE,
     );
-    const { placed, waiting } = await commits.add({ turn, max_concurrent_tasks: agent.max_concurrent_tasks, offers });
+    const { placed, waiting } = await commits.add({ target, max_concurrent_tasks: agent.max_concurrent_tasks, offers });
     for (const { dispatch } of offers.filter((offer) => placed.has(offer.dispatch.task_id))) {
       this.downlinks.send(machine_id, 'run', dispatch);
       this.live.statusChanged(dispatch.task_id);
       spans.get(dispatch.task_id)?.end();
     }
-    return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting, lacksBrief: answers.includes('waits') };
+    return { unplaced: held.unplaced.filter((id) => !placed.has(id)), waiting, lacksPrompt: answers.includes('waits') };
   }
 
   /** While collab is away, a task that needs it stays queued, and the others go ahead. */
-  private async withBrief(task: Candidate, workspaceId: string): Promise<Candidate | 'ended' | 'waits'> {
+  private async withPrompt(task: Candidate, workspaceId: string): Promise<Candidate | 'ended' | 'waits'> {
     try {
-      const answer = await briefOf(this.bus, workspaceId, task);
-      if ('brief' in answer) return { ...task, ...answer.brief };
+      const answer = await promptFor(this.bus, workspaceId, task);
+      if ('prepared' in answer) return { ...task, ...answer.prepared };
       await this.refuse([task.id], answer.ending);
       return 'ended';
     } catch (err) {
-      this.bus.log.warn({ err, task_id: task.id }, 'task waits for its brief');
+      this.bus.log.warn({ err, task_id: task.id }, 'task waits for its prompt');
       return 'waits';
     }
   }
@@ -175,21 +175,21 @@ export class PickUp {
       );
   }
 
-  private offer(turn: Turn, task: Candidate, terms: Terms): Offer {
+  private offer(target: DispatchTarget, task: Candidate, terms: Terms): Offer {
     const { agent, mcp, sandbox, route, metering } = terms;
     const { offline_grace, fallback_grace, fallback_patience } = this.settings;
     const grace = route?.has_spare_elsewhere ? Math.min(fallback_grace, offline_grace) : offline_grace;
     const grace_ms = route?.has_spare ? grace : undefined;
     const { token, hash } = mintToken(TOKEN_PREFIXES.run);
-    const { provider } = turn;
+    const { provider } = target;
     const { model, custom_env, skills } = agent;
     const dispatch: Dispatch = {
-      ...setupOf({ ...turn, owner_id: turn.runtime_owner_id }, terms, task.originator_id),
+      ...setupOf({ ...target, owner_id: target.runtime_owner_id }, terms, task.originator_id),
       task_id: task.id,
-      boot_id: turn.boot_id,
+      boot_id: target.boot_id,
       conversation_id: task.conversation_id,
       provider,
-      profile_id: turn.profile_id,
+      profile_id: target.profile_id,
       instructions: [agent.instructions, task.guide].filter(Boolean).join('\n\n'),
       prompt: task.prompt,
       repository: task.repository,
@@ -201,7 +201,7 @@ export class PickUp {
       token,
       traceparent: task.traceparent ?? undefined,
       grace_ms: grace_ms ?? offline_grace,
-      has_moved: task.has_history && task.last_machine_id !== turn.machine_id,
+      has_moved: task.has_history && task.last_machine_id !== target.machine_id,
       fallback: route && { patience_ms: route.has_spare ? fallback_patience : undefined },
       metering,
     };
@@ -221,7 +221,7 @@ export class PickUp {
         mcp_servers: Object.keys(dispatch.mcp_servers ?? {}),
         variables: Object.keys(custom_env),
         originator_id: task.originator_id,
-        runtime_name: turn.runtime_name,
+        runtime_name: target.runtime_name,
         passed_over: route?.passed_over,
         caps: metering?.caps,
         sandbox,

@@ -5,7 +5,7 @@ import { describeWorkspace, type Actor, type AgentPlacement } from '@retinue/con
 import { Store } from '@retinue/store';
 import { reroute } from '../fallbacks/choices.js';
 import { Cancellations } from '../tasks/cancellations.js';
-import { runtimeIdsOf, updatePlacement } from './lanes.js';
+import { runtimeIdsOf, updatePlacement } from './scheduled-agents.js';
 
 export const RUNTIME_DELETED = "The agent's runtime was deleted.";
 
@@ -25,7 +25,7 @@ export class Placements extends EventEmitter<{ placed: [machineId: string | null
     const current = await updatePlacement(this.store, placement);
     const machineId = (runtimeIdsOf(placement) && (await reroute(this.store, agent_id))) ?? current;
     if (!archived && runtime_id) return void this.emit('placed', machineId);
-    // If the lane has seen a later revision, the agent has been restored since, and its new tasks must stay.
+    // If the scheduler has seen a later revision, the agent has been restored since, and its new tasks must stay.
     await this.cancellations.cancel(
       ['t.agent_id = $1 AND (SELECT revision FROM lanes WHERE agent_id = $1) = $2', [agent_id, revision]],
       {
@@ -38,7 +38,7 @@ export class Placements extends EventEmitter<{ placed: [machineId: string | null
   /** Notes whether the workspace requires a restricted network. Work that this releases is found by the repair of queues. */
   async followWorkspace(workspace_id: string): Promise<void> {
     await this.store.transaction(async (transaction) => {
-      // Replicas take turns, so that an older answer is never stored over a newer one.
+      // Replicas go one at a time, so that an older answer is never stored over a newer one.
       await transaction.lock(`network.${workspace_id}`);
       const { network } = await this.bus.ask(describeWorkspace, {
         workspace_id,

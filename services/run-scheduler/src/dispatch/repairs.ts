@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import pMap from 'p-map';
 import { BUDGET_HOLD } from '../budgets/spending.js';
@@ -12,7 +12,7 @@ import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import { AgentQueues } from './agent-queues.js';
 import { Dispatcher, QUEUED_TASK_COLUMNS, type OfferedTask } from './dispatcher.js';
-import { AGENT_LOAD, LANE_MACHINE } from './lanes.js';
+import { AGENT_LOAD, AGENT_MACHINE } from './scheduled-agents.js';
 import { Leases } from './leases.js';
 
 /** After an outage on the server's side, machines get this long to call in before their silence is held against them. */
@@ -29,7 +29,7 @@ export class Repairs implements OnApplicationBootstrap {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly settings: SchedulerSettings,
     private readonly ledger: Ledger,
     private readonly queues: AgentQueues,
@@ -40,11 +40,11 @@ export class Repairs implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.chores.every(500, 'resend on expired leases', () => this.leases.resendExpired());
-    this.chores.every(500, 'queue deferred tasks', () => this.queueDeferred());
-    this.chores.every(500, 'move work to fallbacks', () => this.failOver());
-    this.chores.every(1_000, 'mend queues', () => this.mendQueues());
-    this.chores.every(1_000, 'expire tasks', () => this.expire());
+    this.periodic.every(500, 'resend on expired leases', () => this.leases.resendExpired());
+    this.periodic.every(500, 'queue deferred tasks', () => this.queueDeferred());
+    this.periodic.every(500, 'move work to fallbacks', () => this.failOver());
+    this.periodic.every(1_000, 'mend queues', () => this.mendQueues());
+    this.periodic.every(1_000, 'expire tasks', () => this.expire());
   }
 
   /** A claim that came while the scheduler could not hear it is sent again, and must be waited for. */
@@ -60,7 +60,7 @@ export class Repairs implements OnApplicationBootstrap {
            SELECT t.id FROM tasks t WHERE t.status = 'deferred' AND t.not_before <= now() AND (
              SELECT r.offline_since IS NULL FROM lanes l JOIN runtimes r ON r.id = l.runtime_id WHERE l.agent_id = t.agent_id
            ) FOR NO KEY UPDATE SKIP LOCKED))
-         RETURNING ${QUEUED_TASK_COLUMNS}, ${LANE_MACHINE} AS machine_id
+         RETURNING ${QUEUED_TASK_COLUMNS}, ${AGENT_MACHINE} AS machine_id
        ), marked AS (UPDATE lanes SET waiting = true WHERE agent_id = ANY(ARRAY(
          SELECT agent_id FROM lanes WHERE agent_id IN (SELECT agent_id FROM due) ORDER BY agent_id FOR NO KEY UPDATE)))
        SELECT * FROM due`,

@@ -1,13 +1,13 @@
 /**
- * The lane of an agent with fallbacks has all its runtimes in `runtime_ids`, and in `runtime_id` the one that now gets
- * its work, so that the dispatcher need know nothing of fallbacks. In these fragments `l` is a lane and `r` a runtime.
+ * The record of an agent with fallbacks has all its runtimes in `runtime_ids`, and in `runtime_id` the one that now gets
+ * its work, so that the dispatcher need know nothing of fallbacks. In these fragments `l` is a scheduled agent and `r` a runtime.
  */
 import type { Obstacle } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
-import { IS_ADMITTED, LACKS_SANDBOX } from '../dispatch/lanes.js';
+import { IS_ADMITTED, LACKS_SANDBOX } from '../dispatch/scheduled-agents.js';
 import type { Choice } from './routes.js';
 
-/** A setback is the agent's own, since it may have its own key and model. A machine that is heard from is offline no more. */
+/** A runtime's cooldown is the agent's own, since it may have its own key and model. A machine that is heard from is offline no more. */
 const OBSTACLE = `CASE WHEN r.offline_since IS NOT NULL THEN 'offline' WHEN NOT ${IS_ADMITTED} THEN 'private'
   WHEN ${LACKS_SANDBOX} THEN 'sandbox_missing' ELSE (
   SELECT s.obstacle FROM setbacks s WHERE s.agent_id = l.agent_id AND s.runtime_id = r.id AND s.until > now()
@@ -34,7 +34,7 @@ export const readChoices = (sql: Sql, agentId: string): Promise<Choice[]> =>
     [agentId],
   );
 
-/** Points the lanes at their best runtimes, and returns the machines that get work by that. */
+/** Points the agents at their best runtimes, and returns the machines that get work by that. */
 async function rerouteWhere(sql: Sql, condition: string, parameters: unknown[]): Promise<string[]> {
   const moved = await sql.query<{ machine_id: string | null }>(
     `UPDATE lanes l SET runtime_id = ${BEST} WHERE ${condition} AND l.runtime_ids IS NOT NULL AND l.runtime_id <> ${BEST}
@@ -48,8 +48,8 @@ async function rerouteWhere(sql: Sql, condition: string, parameters: unknown[]):
 export const reroute = async (sql: Sql, agentId: string): Promise<string | undefined> =>
   (await rerouteWhere(sql, 'l.agent_id = $1', [agentId]))[0];
 
-/** A lane with no work is left until it gets some. One that is locked is left for the next call. */
-export const rerouteBusyLanes = (sql: Sql): Promise<string[]> =>
+/** An agent with no work is left until it gets some. One that is locked is left for the next call. */
+export const rerouteBusyAgents = (sql: Sql): Promise<string[]> =>
   rerouteWhere(
     sql,
     `l.agent_id = ANY(ARRAY(
@@ -61,7 +61,7 @@ export const rerouteBusyLanes = (sql: Sql): Promise<string[]> =>
   );
 
 /** Keeps the task's agent off that task's runtime for a while. */
-export async function noteSetback(sql: Sql, taskId: string, obstacle: Obstacle, forMs: number): Promise<void> {
+export async function startRuntimeCooldown(sql: Sql, taskId: string, obstacle: Obstacle, forMs: number): Promise<void> {
   await sql.query(
     `INSERT INTO setbacks (agent_id, runtime_id, obstacle, since, until)
      SELECT t.agent_id, r.id, $2, now(), now() + $3 * interval '1 ms' FROM tasks t JOIN runtimes r ON r.id = t.runtime_id WHERE t.id = $1

@@ -4,7 +4,7 @@ import { Dispatcher } from '../dispatch/dispatcher.js';
 import { SchedulerSettings } from '../settings.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
-import { HAS_SPARE_ELSEWHERE, rerouteBusyLanes } from './choices.js';
+import { HAS_SPARE_ELSEWHERE, rerouteBusyAgents } from './choices.js';
 
 /** A daemon starts such a task only once its claim is stored, so one with no records can be given up with no overlap. */
 const IS_UNCLAIMED = `t.holds_slot AND t.has_fallbacks AND t.status = 'dispatched' AND t.records_stored = 0`;
@@ -23,7 +23,7 @@ export class Failover {
   ) {}
 
   async moveWaiting(): Promise<void> {
-    for (const machineId of await rerouteBusyLanes(this.store)) this.dispatcher.wake(machineId);
+    for (const machineId of await rerouteBusyAgents(this.store)) this.dispatcher.wake(machineId);
   }
 
   /** A machine that lost its power closes no connection. Its silence after a dispatch tells sooner than its heartbeat. */

@@ -40,12 +40,12 @@ export function configurationOn(runtimeId: string, agent: RunConfiguration): Run
   return fallback ? { ...agent, ...settingsOnFallback(agent, fallback) } : undefined;
 }
 
-const SETBACKS: Partial<Record<FailureReason, Obstacle>> = {
+const COOLDOWN_CAUSES: Partial<Record<FailureReason, Obstacle>> = {
   runtime_offline: 'offline',
   'agent_error.provider_quota_limit': 'out_of_quota',
   'agent_error.provider_capacity_or_rate_limit': 'rate_limited',
 };
 
 /** What a failure says of its runtime, if another might do better. */
-export const setbackFrom = (reason: FailureReason | null): Obstacle | undefined =>
-  reason ? SETBACKS[reason] : undefined;
+export const cooldownCauseOf = (reason: FailureReason | null): Obstacle | undefined =>
+  reason ? COOLDOWN_CAUSES[reason] : undefined;

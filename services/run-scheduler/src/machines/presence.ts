@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { describeMachine, isRecord, MachineStatus, parse } from '@retinue/contracts';
-import { Batcher, Chores } from '@retinue/flow';
+import { Batcher, PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import { Leases } from '../dispatch/leases.js';
@@ -35,7 +35,7 @@ export class Presence implements OnApplicationBootstrap {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly ledger: Ledger,
     private readonly dispatcher: Dispatcher,
     private readonly downlinks: Downlinks,
@@ -46,7 +46,7 @@ export class Presence implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.chores.every(1_000, 'notice silent machines', () =>
+    this.periodic.every(1_000, 'notice silent machines', () =>
       this.takeOffline('gone AS (UPDATE machines SET online = false WHERE online AND silent_at < now() RETURNING id)'),
     );
   }

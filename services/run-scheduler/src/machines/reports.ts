@@ -11,7 +11,7 @@ import {
 import { Batcher } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { capsOf } from '../budgets/caps.js';
-import { readStandings } from '../budgets/spending.js';
+import { readBudgetStatuses } from '../budgets/spending.js';
 import { Ledger, type LockedTask } from '../tasks/ledger.js';
 import { applyReport, type Step } from '../tasks/progress.js';
 import { Downlinks } from './downlinks.js';
@@ -77,7 +77,7 @@ export class Reports {
     const tasks = await this.ledger.advance(['t.id = ANY($1)', [ids]], (task) => applyAll(task, received));
     // A run under a budget learns with each acknowledgement what the others have left it.
     const metered = tasks.filter(({ holds_slot, receipt }) => holds_slot && receipt?.caps);
-    const standings = await readStandings(
+    const budgetStatuses = await readBudgetStatuses(
       this.database,
       metered.map(({ agent_id }) => agent_id),
     );
@@ -86,12 +86,12 @@ export class Reports {
       report: { task_id },
     } of received) {
       const task = tasks.find(({ id, machine_id }) => id === task_id && machine_id === machineId);
-      const standing = task && standings.get(task.agent_id);
+      const budgetStatus = task && budgetStatuses.get(task.agent_id);
       this.downlinks.send(machineId, 'ack', {
         task_id,
         stored: task?.records_stored ?? 0,
         closed: !task?.holds_slot,
-        caps: standing && capsOf(standing, task.spent ?? undefined),
+        caps: budgetStatus && capsOf(budgetStatus, task.spent ?? undefined),
       });
     }
   }

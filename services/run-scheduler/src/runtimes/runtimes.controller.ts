@@ -21,7 +21,7 @@ import {
   type Runtime,
   type SetRuntimeVisibility,
 } from '@retinue/contracts';
-import { Chores, until } from '@retinue/flow';
+import { PeriodicWork, until } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Dispatcher } from '../dispatch/dispatcher.js';
 import { RUNTIME_DELETED } from '../dispatch/placements.js';
@@ -36,7 +36,7 @@ export class RuntimesController implements OnModuleInit {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly views: RuntimeViews,
     private readonly presence: Presence,
     private readonly dispatcher: Dispatcher,
@@ -44,7 +44,7 @@ export class RuntimesController implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(10_000, 'remove abandoned runtimes', () => this.removeAbandoned());
+    this.periodic.every(10_000, 'remove abandoned runtimes', () => this.removeAbandoned());
   }
 
   @Handles(listRuntimes)

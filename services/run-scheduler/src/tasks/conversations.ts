@@ -23,7 +23,7 @@ export interface Inheritance {
   last_machine_id: string | null;
   last_branch: string | null;
   last_repository: Checkout | null;
-  /** Of the last brief that a tool worked through. */
+  /** This is the bookmark of the last prompt that a tool worked through. */
   last_bookmark: number | null;
 }
 

@@ -5,7 +5,7 @@ import {
   type AgentPlacement,
   type Checkout,
   type Member,
-  type Run,
+  type RunActor,
   type Task,
 } from '@retinue/contracts';
 import { Batcher } from '@retinue/flow';
@@ -13,7 +13,7 @@ import { currentTraceparent } from '@retinue/observability';
 import { Store, type Transaction } from '@retinue/store';
 import type { QueuedTask } from '../dispatch/agent-queues.js';
 import { Dispatcher, QUEUED_TASK_COLUMNS } from '../dispatch/dispatcher.js';
-import { inLaneOrder, markWaiting, runtimeIdsOf, type LaneOwner } from '../dispatch/lanes.js';
+import { inAgentOrder, markWaiting, runtimeIdsOf, type AgentOwner } from '../dispatch/scheduled-agents.js';
 import { reroute } from '../fallbacks/choices.js';
 import { LiveNotes } from '../live-notes.js';
 import { IS_NEXT_IN_CONVERSATION, WORK_COLUMNS } from './conversations.js';
@@ -41,9 +41,9 @@ export interface NewTask extends Work {
 
 interface Arrival {
   task: NewTask & { traceparent?: string };
-  actor: Member | Run;
+  actor: Member | RunActor;
   placement: AgentPlacement;
-  owner: LaneOwner;
+  owner: AgentOwner;
 }
 
 type Inserted = QueuedTask & { is_next: boolean };
@@ -51,7 +51,7 @@ type Inserted = QueuedTask & { is_next: boolean };
 async function insert(transaction: Transaction, { task, actor, placement, owner }: Arrival) {
   const { id: task_id, parent_task_id, issue_id = null, chat_id } = task;
   const { workspace_id, agent_id } = placement;
-  // The lane's lock comes first, so that an agent's tasks commit in their queue order.
+  // The agent's lock comes first, so that an agent's tasks commit in their queue order.
   const [current, rerouted, [row]] = await Promise.all([
     markWaiting(transaction, placement, owner),
     runtimeIdsOf(placement) && reroute(transaction, agent_id),
@@ -72,7 +72,7 @@ async function insert(transaction: Transaction, { task, actor, placement, owner 
 @Injectable()
 export class Intake {
   private readonly arrivals = new Batcher(
-    (arrivals: Arrival[]) => inLaneOrder(this.store, arrivals, ({ placement }) => placement.agent_id, insert),
+    (arrivals: Arrival[]) => inAgentOrder(this.store, arrivals, ({ placement }) => placement.agent_id, insert),
     { max: 50 },
   );
 
@@ -83,7 +83,7 @@ export class Intake {
   ) {}
 
   /** A task that is there already is passed over. Says whether it has to wait for another of its conversation. */
-  async queue(task: NewTask, actor: Member | Run, placement: AgentPlacement, owner: LaneOwner): Promise<boolean> {
+  async queue(task: NewTask, actor: Member | RunActor, placement: AgentPlacement, owner: AgentOwner): Promise<boolean> {
     const traced = { ...task, traceparent: currentTraceparent() };
     const queued = await this.arrivals.add({ task: traced, actor, placement, owner });
     if (!queued) return false;

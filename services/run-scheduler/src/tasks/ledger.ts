@@ -6,9 +6,9 @@ import { isFinal, spentOn, taskChanged, type Actor, type ModelPrice, type Spent 
 import { Store, type Transaction } from '@retinue/store';
 import { Counter } from 'prom-client';
 import { addedThisMonth, addToSpending, SPENT_BEFORE_MONTH } from '../budgets/spending.js';
-import { compareIds } from '../dispatch/lanes.js';
-import { HAS_SPARE, noteSetback, reroute } from '../fallbacks/choices.js';
-import { setbackFrom } from '../fallbacks/routes.js';
+import { compareIds } from '../dispatch/scheduled-agents.js';
+import { HAS_SPARE, startRuntimeCooldown, reroute } from '../fallbacks/choices.js';
+import { cooldownCauseOf } from '../fallbacks/routes.js';
 import { LiveNotes } from '../live-notes.js';
 import { traceEnding } from '../task-spans.js';
 import { SchedulerSettings } from '../settings.js';
@@ -56,7 +56,7 @@ export type Selection = [condition: string, parameters: unknown[]];
 
 /** The one writer of a task's progress, from a daemon's report to an expiry. */
 @Injectable()
-export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
+export class Ledger extends EventEmitter<{ released: [tasks: LockedTask[]] }> {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
@@ -68,7 +68,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
 
   /**
    * Locks the selected tasks, stores the step that `decide` gives each, and returns them as they then are.
-   * Afterwards `vacated` names, as they were, those that gave up a slot or a place in their queue.
+   * Afterwards `released` names, as they were, those that gave up a slot or a place in their queue.
    */
   async advance(
     [condition, parameters]: Selection,
@@ -108,9 +108,11 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
   private async planRetry(transaction: Transaction, change: Change): Promise<void> {
     const { id, attempt, moves, has_fallbacks, had_spare } = change.before;
     const { failure_reason } = change.progress;
-    const setback = has_fallbacks && setbackFrom(failure_reason);
-    if (setback) await noteSetback(transaction, id, setback, this.settings.fallback_cooldown);
-    const spares = setback ? await transaction.query(`SELECT FROM tasks t WHERE id = $1 AND ${HAS_SPARE}`, [id]) : [];
+    const cooldownCause = has_fallbacks && cooldownCauseOf(failure_reason);
+    if (cooldownCause) await startRuntimeCooldown(transaction, id, cooldownCause, this.settings.fallback_cooldown);
+    const spares = cooldownCause
+      ? await transaction.query(`SELECT FROM tasks t WHERE id = $1 AND ${HAS_SPARE}`, [id])
+      : [];
     const retry = decideRetry(failure_reason, attempt, spares.length > 0 ? 'free' : had_spare ? 'gone' : 'none', moves);
     change.retry = retry && { ...retry, id: randomUUID() };
   }
@@ -154,7 +156,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
       [JSON.stringify(rows), JSON.stringify(messages), rows.map(({ id }) => id), JSON.stringify(amounts)],
     );
 
-    // A retry locks its lane.
+    // A retry locks its agent.
     const inOrder = changes.toSorted((a, b) => compareIds(a.before.agent_id, b.before.agent_id));
     for (const { before, progress, retry } of inOrder) {
       if (!hasJustEnded(before, progress)) continue;
@@ -167,7 +169,7 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
       );
       if (!retry) continue;
       transaction.send(
-        `WITH lane AS (UPDATE lanes SET waiting = true WHERE agent_id = $6)
+        `WITH marked AS (UPDATE lanes SET waiting = true WHERE agent_id = $6)
          INSERT INTO tasks (id, status, not_before, max_attempts, parent_task_id, attempt, moves,
            queue_order, workspace_id, agent_id, originator_id, ${WORK_COLUMNS})
          SELECT $2, $3, now() + make_interval(secs => $4), $5, id, attempt + 1, $7,
@@ -194,9 +196,9 @@ export class Ledger extends EventEmitter<{ vacated: [tasks: LockedTask[]] }> {
       traceEnding(before, progress, startedAt);
     }
     const isOver = ({ status, holds_slot }: TaskProgress): boolean => isFinal(status) && !holds_slot;
-    const vacated = changes
+    const released = changes
       .filter(({ before, progress }) => !isOver(before) && isOver(progress))
       .map(({ before }) => before);
-    if (vacated.length > 0) this.emit('vacated', vacated);
+    if (released.length > 0) this.emit('released', released);
   }
 }

@@ -11,7 +11,7 @@ import {
   type TaskStatus,
   type Usage,
 } from '@retinue/contracts';
-import { setbackFrom } from '../fallbacks/routes.js';
+import { cooldownCauseOf } from '../fallbacks/routes.js';
 
 export interface TaskProgress {
   status: TaskStatus;
@@ -111,7 +111,7 @@ export function decideRetry(
   moves = 0,
 ): Retry | undefined {
   if (attempt >= MAX_ATTEMPTS_WITH_FALLBACKS) return undefined;
-  if (spare !== 'none' && setbackFrom(reason))
+  if (spare !== 'none' && cooldownCauseOf(reason))
     return {
       status: spare === 'free' ? 'queued' : 'deferred',
       delay_seconds: 0,

@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { SchedulerSettings } from '../settings.js';
 
@@ -12,14 +12,14 @@ const MESSAGES_PER_BATCH = 20_000;
 export class Retention implements OnApplicationBootstrap {
   constructor(
     private readonly store: Store,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly settings: SchedulerSettings,
   ) {}
 
   onApplicationBootstrap(): void {
     const { transcript_retention } = this.settings;
     if (transcript_retention)
-      this.chores.every(1_000, 'expire transcripts', () => this.expireBatch(transcript_retention));
+      this.periodic.every(1_000, 'expire transcripts', () => this.expireBatch(transcript_retention));
   }
 
   private async expireBatch(retentionMs: number): Promise<void> {

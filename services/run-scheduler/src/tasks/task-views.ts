@@ -10,16 +10,16 @@ import {
   type ListTasks,
   type Member,
   type Page,
-  type Run,
+  type RunActor,
   type Task,
   type TaskStatus,
 } from '@retinue/contracts';
 import { conditionsOf, Store } from '@retinue/store';
 import { BUDGET_HOLD } from '../budgets/spending.js';
-import { AGENT_LOAD, IS_ADMITTED, LACKS_SANDBOX, machineLoad } from '../dispatch/lanes.js';
+import { AGENT_LOAD, IS_ADMITTED, LACKS_SANDBOX, machineLoad } from '../dispatch/scheduled-agents.js';
 import { IS_NEXT_IN_CONVERSATION } from './conversations.js';
 
-export type Reader = Member | Run;
+export type Reader = Member | RunActor;
 export type TaskView = Task & { position: string; message_count: number; owner_id: string };
 
 const WAIT_REASON = `CASE

@@ -19,7 +19,7 @@ const LASTING_KEYS = ['RETINUE_AUDIT_KEY', 'RETINUE_NATS_ACCOUNT_SEED'] as const
 const secretKeysIn = ({ RETINUE_SECRET_KEYS, RETINUE_SECRET_KEYS_FILE }: Environment): string | undefined =>
   RETINUE_SECRET_KEYS || (RETINUE_SECRET_KEYS_FILE && readText(RETINUE_SECRET_KEYS_FILE));
 
-/** Undefined unless the environment has every one. */
+/** Returns undefined unless the environment has every key. */
 export function keysIn(env: Environment): KeySet | undefined {
   const secretKeys = secretKeysIn(env);
   if (!secretKeys || !KEY_NAMES.every((name) => env[name])) return undefined;

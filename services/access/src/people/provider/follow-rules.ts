@@ -3,7 +3,7 @@ import type { Transaction } from '@retinue/store';
 import { addMember, changeRole, dropMember, isLastOwner } from '../../workspaces/memberships.js';
 import { highest, type RoleRule } from './role-rules.js';
 
-interface Standing {
+interface MemberRoles {
   role: Role;
   /** What an invitation or an admin gave, which rules never take away. */
   own_role: Role | null;
@@ -32,23 +32,23 @@ export async function followRules(transaction: Transaction, user_id: string, met
   );
   for (const { id: workspace_id, slug } of workspaces) {
     const member = { workspace_id, user_id };
-    const [standing] = await transaction.query<Standing>(
+    const [current] = await transaction.query<MemberRoles>(
       `SELECT role, CASE WHEN by_rules THEN role_before_rules ELSE role END AS own_role
        FROM members WHERE workspace_id = $1 AND user_id = $2`,
       [workspace_id, user_id],
     );
     // Joining uses an invitation up.
-    const own_role = standing ? standing.own_role : await invitedRole(transaction, member);
+    const own_role = current ? current.own_role : await invitedRole(transaction, member);
     const role = highest([own_role, ...met.filter((rule) => rule.slug === slug).map((rule) => rule.role)]);
-    if (role === standing?.role) continue;
+    if (role === current?.role) continue;
 
-    if (!standing) {
+    if (!current) {
       // A deleted workspace keeps its row, with no members.
       const [anyone] = await transaction.query('SELECT FROM members WHERE workspace_id = $1 LIMIT 1', [workspace_id]);
       if (!anyone) continue;
       await addMember(transaction, { ...member, role: role! });
-    } else if (await isLastOwner(transaction, { ...member, role: standing.role })) continue;
-    else if (role) await changeRole(transaction, { ...member, role: standing.role }, role);
+    } else if (await isLastOwner(transaction, { ...member, role: current.role })) continue;
+    else if (role) await changeRole(transaction, { ...member, role: current.role }, role);
     else await dropMember(transaction, member);
     await transaction.query(
       'UPDATE members SET by_rules = true, role_before_rules = $3 WHERE workspace_id = $1 AND user_id = $2',

@@ -10,7 +10,7 @@ import {
   type SkillFile as SkillFileView,
   type SkillSummary,
 } from '@retinue/contracts';
-import { Chores } from '@retinue/flow';
+import { PeriodicWork } from '@retinue/flow';
 import { assertSkillFits, type SkillBundle, type SkillFile } from '@retinue/formats';
 import { Store, violates, type Sql, type Transaction } from '@retinue/store';
 import { skillNotFound } from './bindings.js';
@@ -59,14 +59,14 @@ export async function putFile(
 
 /** Stores skills. Every change ends in a new manifest, and so a new hash. */
 @Injectable()
-export class SkillShelf implements OnModuleInit {
+export class SkillStore implements OnModuleInit {
   constructor(
     private readonly store: Store,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
   ) {}
 
   onModuleInit(): void {
-    this.chores.every(3_600_000, 'collect unused skill files', () => collectUnusedBlobs(this.store));
+    this.periodic.every(3_600_000, 'collect unused skill files', () => collectUnusedBlobs(this.store));
   }
 
   async find(workspaceId: string, by: { id: string } | { name: string }): Promise<SkillRow | undefined> {

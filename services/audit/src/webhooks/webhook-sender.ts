@@ -1,12 +1,12 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { addressPolicy, guardedAgent, readAllowedNetworks } from '@retinue/fetching';
-import { Chores, Coalescer, settlesWithin } from '@retinue/flow';
+import { PeriodicWork, Coalescer, settlesWithin } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { Counter } from 'prom-client';
 import type { Agent } from 'undici';
 import { AuditSettings } from '../settings.js';
-import { Attempts, type Claim } from './attempts.js';
+import { DeliveryProgress, type Claim } from './delivery-progress.js';
 import { ENDPOINT } from './endpoint.js';
 import type { RetryQueue } from './retry-queue.js';
 import { judge, type Answer } from './verdict.js';
@@ -22,18 +22,18 @@ const attemptsMade = new Counter({
   labelNames: ['outcome'],
 });
 
-/** A busy webhook's own connections and attempts, so that a slow one holds up no other, even on the same host. */
-interface Lane {
+/** Each busy webhook has its own connections and requests, so that a slow one holds up no other, even on the same host. */
+interface BusyWebhook {
   agent: Agent;
-  attempts: Set<Promise<void>>;
+  inFlight: Set<Promise<void>>;
 }
 
 /** Sends the deliveries that are due. */
 @Injectable()
-export class Courier implements OnModuleInit, OnApplicationShutdown {
+export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
   readonly mayReach: (address: string) => boolean;
   private readonly allowedNetworks: string[];
-  private readonly lanes = new Map<string, Lane>();
+  private readonly busyWebhooks = new Map<string, BusyWebhook>();
   private readonly fillings = new Coalescer<string>(
     (webhookId) => this.fill(webhookId),
     (err, webhook_id) => this.bus.log.warn({ err, webhook_id }, 'deliveries wait for the next repair'),
@@ -44,9 +44,9 @@ export class Courier implements OnModuleInit, OnApplicationShutdown {
 
   constructor(
     private readonly settings: AuditSettings,
-    private readonly attempts: Attempts,
+    private readonly progress: DeliveryProgress,
     private readonly keyring: Keyring,
-    private readonly chores: Chores,
+    private readonly periodic: PeriodicWork,
     private readonly bus: Bus,
   ) {
     this.allowedNetworks = readAllowedNetworks(settings.fetch_allowed_networks);
@@ -55,9 +55,9 @@ export class Courier implements OnModuleInit, OnApplicationShutdown {
 
   onModuleInit(): Promise<void> {
     const repair = async (): Promise<void> => {
-      for (const webhookId of await this.attempts.webhooksWithWorkDue()) this.wake(webhookId);
+      for (const webhookId of await this.progress.webhooksWithWorkDue()) this.wake(webhookId);
     };
-    this.chores.every(REPAIR_INTERVAL_MS, 'send overdue webhook deliveries', repair);
+    this.periodic.every(REPAIR_INTERVAL_MS, 'send overdue webhook deliveries', repair);
     return repair();
   }
 
@@ -65,7 +65,7 @@ export class Courier implements OnModuleInit, OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     this.isStopping = true;
     await this.fillings.idle();
-    await Promise.all([...this.lanes.values()].flatMap(({ agent, attempts }) => [agent.destroy(), ...attempts]));
+    await Promise.all([...this.busyWebhooks.values()].flatMap(({ agent, inFlight }) => [agent.destroy(), ...inFlight]));
     if (this.retries) await settlesWithin((await this.retries).close(), 1_000);
   }
 
@@ -74,36 +74,39 @@ export class Courier implements OnModuleInit, OnApplicationShutdown {
   }
 
   private async fill(webhookId: string): Promise<void> {
-    const lane = this.lanes.get(webhookId) ?? { agent: guardedAgent(this.allowedNetworks, 'URL'), attempts: new Set() };
-    this.lanes.set(webhookId, lane);
-    const room = ATTEMPTS_AT_ONCE - lane.attempts.size;
+    const webhook = this.busyWebhooks.get(webhookId) ?? {
+      agent: guardedAgent(this.allowedNetworks, 'URL'),
+      inFlight: new Set(),
+    };
+    this.busyWebhooks.set(webhookId, webhook);
+    const room = ATTEMPTS_AT_ONCE - webhook.inFlight.size;
     if (room === 0) return;
-    for (const claim of await this.attempts.claim(webhookId, room, this.settings.webhook_timeout + LEASE_MARGIN_MS)) {
-      const attempt: Promise<void> = this.attempt(claim, lane.agent)
+    for (const claim of await this.progress.claim(webhookId, room, this.settings.webhook_timeout + LEASE_MARGIN_MS)) {
+      const attempt: Promise<void> = this.attempt(claim, webhook.agent)
         .catch((err: unknown) =>
           this.bus.log.warn({ err, delivery_id: claim.id }, 'delivery waits for its lease to end'),
         )
         .then(() => {
-          lane.attempts.delete(attempt);
+          webhook.inFlight.delete(attempt);
           this.wake(webhookId);
         });
-      lane.attempts.add(attempt);
+      webhook.inFlight.add(attempt);
     }
-    if (lane.attempts.size > 0) return;
-    this.lanes.delete(webhookId);
-    await lane.agent.destroy();
+    if (webhook.inFlight.size > 0) return;
+    this.busyWebhooks.delete(webhookId);
+    await webhook.agent.destroy();
   }
 
   private async attempt(claim: Claim, agent: Agent): Promise<void> {
-    if (claim.is_disabled && !claim.is_manual) return this.attempts.settle(claim, NOT_SENT, { kind: 'failed' });
+    if (claim.is_disabled && !claim.is_manual) return this.progress.settle(claim, NOT_SENT, { kind: 'failed' });
     const started = performance.now();
     const answer = await this.send(claim, agent);
     const { http_status, error } = answer;
-    if (this.isStopping && http_status === null) return this.attempts.release(claim);
+    if (this.isStopping && http_status === null) return this.progress.release(claim);
 
     const verdict = judge(answer, claim, this.settings.webhook_first_retry);
     attemptsMade.inc({ outcome: verdict.kind });
-    await this.attempts.settle(
+    await this.progress.settle(
       claim,
       { duration_ms: Math.round(performance.now() - started), http_status, error },
       verdict,

@@ -3,10 +3,11 @@ import type { Transaction } from '@retinue/store';
 import { refuseIfRevoked } from '../people/accounts.js';
 
 /**
- * For issuing a way into the workspace. A removal, a demotion or a first sign-in through the provider withdraws those, and
+ * Call this before issuing a way into the workspace.
+ * A removal, a demotion or a first sign-in through the provider withdraws those, and
  * would miss one that is being made: this has it wait for the commit, or refuses if it came first.
  */
-export async function holdStanding(
+export async function lockRole(
   transaction: Transaction,
   { workspace_id, user_id, token_id }: Member,
   least: 'member' | 'admin',

@@ -20,9 +20,9 @@ export interface Claim {
 const fromNow = (milliseconds: string): string => `now() + ${milliseconds}::float8 * interval '1 millisecond'`;
 const IS_UNPAUSED = '(w.paused_until IS NULL OR w.paused_until <= now())';
 
-/** A delivery's progress in Postgres, which is the truth. */
+/** Keeps each delivery's progress in Postgres, which is the truth. */
 @Injectable()
-export class Attempts {
+export class DeliveryProgress {
   constructor(private readonly store: Store) {}
 
   /** A claim only moves the next attempt on, so that of a process that dies comes due again by itself. */

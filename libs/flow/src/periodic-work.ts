@@ -1,23 +1,23 @@
-/** Repeating repair work. A chore never overlaps itself, and a failure waits for its next turn. */
-export class Chores {
+/** Repeats work at intervals. A piece of work never overlaps itself, and after a failure it waits for the next interval. */
+export class PeriodicWork {
   private readonly timers: NodeJS.Timeout[] = [];
   private readonly running = new Set<Promise<void>>();
 
-  constructor(private readonly onError: (error: unknown, chore: string) => void) {}
+  constructor(private readonly onError: (error: unknown, name: string) => void) {}
 
-  every(intervalMs: number, name: string, chore: () => unknown): void {
+  every(intervalMs: number, name: string, work: () => unknown): void {
     let busy = false;
     const tick = (): void => {
       if (busy) return;
       busy = true;
-      const run: Promise<void> = Promise.resolve()
-        .then(chore)
+      const pass: Promise<void> = Promise.resolve()
+        .then(work)
         .catch((error: unknown) => this.onError(error, name))
         .then(() => {
           busy = false;
-          this.running.delete(run);
+          this.running.delete(pass);
         });
-      this.running.add(run);
+      this.running.add(pass);
     };
     this.timers.push(setInterval(tick, intervalMs));
   }

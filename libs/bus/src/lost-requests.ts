@@ -5,14 +5,14 @@
 import { REPEATABLE_QUERIES, type Operation, type Query, type ServiceName } from '@retinue/contracts';
 import { ErrorCode, NatsError, type Msg, type NatsConnection } from 'nats';
 
-const ROLL_CALL_MS = 1_000;
+const CHECK_INTERVAL_MS = 1_000;
 /** A replica that is only stalled is silent too. A read may then be made twice, but a write must not be given up lightly. */
 const SILENCES_BEFORE_LOST = 5;
 /** No more, since the cause may be a service that has too much to do. */
 const SILENCES_BEFORE_REPEATS = [1, 3];
 
 /** Only the replica that is working on the request named in the message answers here. */
-export const rollCallSubject = (service: ServiceName): string => `query.${service}.roll-call`;
+export const inProgressSubject = (service: ServiceName): string => `query.${service}.roll-call`;
 
 const isRepeatable = (target: Operation | Query): boolean =>
   target.kind === 'query' ? REPEATABLE_QUERIES.has(target) : target.method === 'GET';
@@ -34,10 +34,12 @@ export function sendWatched(
         return reject(NatsError.errorForCode(ErrorCode.Timeout));
       if (SILENCES_BEFORE_REPEATS.includes(silences) && isRepeatable(target)) send().then(resolve, reject);
       isHeld = false;
-      connection.request(rollCallSubject(target.service), id, { timeout: SILENCES_BEFORE_LOST * ROLL_CALL_MS }).then(
-        () => (isHeld = true),
-        () => undefined,
-      );
-    }, ROLL_CALL_MS);
+      connection
+        .request(inProgressSubject(target.service), id, { timeout: SILENCES_BEFORE_LOST * CHECK_INTERVAL_MS })
+        .then(
+          () => (isHeld = true),
+          () => undefined,
+        );
+    }, CHECK_INTERVAL_MS);
   }).finally(() => clearInterval(watch));
 }

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Answers } from '@retinue/bus';
-import { briefTurn, type Brief, type QueryInput } from '@retinue/contracts';
+import { preparePrompt, type PreparedPrompt, type QueryInput } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { Directory } from '../directory.js';
 import { issueRows, type IssueRow } from '../issues/issue-views.js';
@@ -60,15 +60,15 @@ const MATERIAL = `
   FROM (${issueRows('issues')} WHERE i.id = $1) issue`;
 
 @Controller()
-export class BriefsController {
+export class PromptsController {
   constructor(
     private readonly store: Store,
     private readonly directory: Directory,
   ) {}
 
   /** Sealing waits for a comment that is being merged into the turn, so the read that follows has it. */
-  @Answers(briefTurn)
-  async brief({ turn_id, bookmark }: QueryInput<typeof briefTurn>): Promise<Brief | null> {
+  @Answers(preparePrompt)
+  async prepare({ turn_id, bookmark }: QueryInput<typeof preparePrompt>): Promise<PreparedPrompt | null> {
     const [turn] = await this.store.query<SealedTurn>(SEAL, [turn_id]);
     if (!turn) return null;
     const { issue_id, issue_key, agent_id, squad_id } = turn;
@@ -82,7 +82,7 @@ export class BriefsController {
       ...(squad?.members.map(({ member_id }) => member_id) ?? []),
       ...(isOwn ? [] : [assignee_id]),
     ];
-    const roll = ids.length > 0 ? await this.directory.lookUp(issue, ids) : undefined;
+    const participants = ids.length > 0 ? await this.directory.lookUp(issue, ids) : undefined;
     const prompt = issuePrompt({
       ...issue,
       key: issue_key,
@@ -90,15 +90,15 @@ export class BriefsController {
         ? squad?.id === assignee_id
           ? 'your squad'
           : 'you'
-        : assignee_id && (issue.squad_name ?? roll!.nameOf(assignee_id)),
+        : assignee_id && (issue.squad_name ?? participants!.nameOf(assignee_id)),
       is_first_turn: bookmark === null,
       has_new_description: bookmark === null || issue.description_clock > bookmark,
-      comments: comments.map((comment) => ({ ...comment, author_name: roll!.nameOf(comment.author_id) })),
+      comments: comments.map((comment) => ({ ...comment, author_name: participants!.nameOf(comment.author_id) })),
       omitted: issue.new_comments - comments.filter(({ is_trigger }) => !is_trigger).length,
     });
     return {
       prompt,
-      guide: squad ? leaderGuide(squad, roll!) : issueGuide,
+      guide: squad ? leaderGuide(squad, participants!) : issueGuide,
       repository: repository_url ? { url: repository_url, ref: issue.repository_ref } : null,
       bookmark: issue.clock,
     };

@@ -1,8 +1,15 @@
 import type { Bus } from '@retinue/bus';
-import { briefTurn, findRepository, hasCode, type Brief, type Checkout, type Ended } from '@retinue/contracts';
+import {
+  preparePrompt,
+  findRepository,
+  hasCode,
+  type PreparedPrompt,
+  type Checkout,
+  type Ended,
+} from '@retinue/contracts';
 import type { Inheritance } from '../tasks/conversations.js';
 
-export interface Unbriefed extends Inheritance {
+export interface UnpreparedTask extends Inheritance {
   repository: Checkout | null;
   /** Set if the task is an issue's. */
   issue_turn_id: string | null;
@@ -16,21 +23,21 @@ const REPOSITORY_REMOVED: Ended = {
 };
 
 /** What collab has to say about a task at pick-up. One with no issue and no repository asks it nothing. */
-export async function briefOf(
+export async function promptFor(
   bus: Bus,
   workspace_id: string,
-  task: Unbriefed,
-): Promise<{ brief: Partial<Brief> } | { ending: Ended }> {
+  task: UnpreparedTask,
+): Promise<{ prepared: Partial<PreparedPrompt> } | { ending: Ended }> {
   if (task.issue_turn_id) {
-    const brief = await bus.ask(briefTurn, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
-    return brief ? { brief } : { ending: WITHDRAWN };
+    const prepared = await bus.ask(preparePrompt, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
+    return prepared ? { prepared } : { ending: WITHDRAWN };
   }
   const repository = task.repository ?? task.last_repository;
   try {
     if (repository) await bus.ask(findRepository, { workspace_id, url: repository.url });
-    return { brief: { repository } };
+    return { prepared: { repository } };
   } catch (error) {
     if (!hasCode(error, 'repository_not_found')) throw error;
-    return task.repository ? { ending: REPOSITORY_REMOVED } : { brief: {} };
+    return task.repository ? { ending: REPOSITORY_REMOVED } : { prepared: {} };
   }
 }
