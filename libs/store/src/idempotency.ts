@@ -1,6 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { RetinueError, type Member, type Operation, type Person, type RunActor } from '@retinue/contracts';
-import type { Sql } from './store.js';
+import { OlderThan } from './columns.js';
+import { IdempotencyKeyRow } from './idempotency-key.entity.js';
+import { claimKey } from './idempotency.queries.js';
+import type { Sql, Store } from './store.js';
 
 const digest = (value: unknown): Buffer => createHash('sha256').update(JSON.stringify(value, sortKeys)).digest();
 
@@ -24,22 +27,20 @@ export async function claimId(
   const inputHash = digest(input);
   const scope = actor.kind === 'person' ? null : actor.workspace_id;
   const caller = actor.kind === 'run' ? actor.conversation_id : actor.user_id;
-  const [claim] = await sql.query<{ resource_id: string; input_hash: Buffer }>(
-    `INSERT INTO idempotency_keys (key_hash, input_hash, resource_id) VALUES ($1, $2, $3)
-     ON CONFLICT (key_hash) DO UPDATE SET key_hash = excluded.key_hash
-     RETURNING resource_id, input_hash`,
-    [digest([operation.name, caller, scope, input.idempotency_key]), inputHash, id],
-  );
-  if (!claim!.input_hash.equals(inputHash)) {
+  const key_hash = digest([operation.name, caller, scope, input.idempotency_key]);
+  const claim = await claimKey(sql, { key_hash, input_hash: inputHash, resource_id: id });
+  if (!claim.input_hash.equals(inputHash)) {
     throw new RetinueError('idempotency_key_reused', 'This idempotency key was already used for a different request.');
   }
-  return { id: claim!.resource_id, repeated: claim!.resource_id !== id };
+  return { id: claim.resource_id, repeated: claim.resource_id !== id };
 }
 
 /** The answer to a repeated call whose first reply held a secret, of which only a hash is kept. */
 export const shownOnce = (what: string, id: string): RetinueError =>
   new RetinueError('already_created', `This request already created the ${what} ${id}, which cannot be shown again.`);
 
-export async function forgetOldKeys(sql: Sql): Promise<void> {
-  await sql.query(`DELETE FROM idempotency_keys WHERE created_at < now() - interval '24 hours'`);
+export async function forgetOldKeys(store: Store): Promise<void> {
+  await store.longTransaction(({ manager }) =>
+    manager.delete(IdempotencyKeyRow, { created_at: OlderThan('24 hours') }),
+  );
 }

@@ -4,7 +4,7 @@ import { GrantsController } from './grants/grants.controller.js';
 import { CredentialIssuer } from './machines/credential-issuer.js';
 import { JoinTokensController } from './machines/join-tokens.controller.js';
 import { MachinesController } from './machines/machines.controller.js';
-import { migrations } from './migrations.js';
+import { migrations } from './migrations/index.js';
 import { PasswordsController } from './people/passwords.controller.js';
 import { TokenRow, UserRow } from './people/people.entities.js';
 import { ProviderController } from './people/provider/provider.controller.js';

@@ -15,7 +15,7 @@ import { AgentPlanner } from './files/agent-planner.js';
 import { AwaitedSecretsController } from './files/awaited-secrets.controller.js';
 import { SkillPlanner } from './files/skill-planner.js';
 import { Snapshots } from './files/snapshot.js';
-import { migrations } from './migrations.js';
+import { migrations } from './migrations/index.js';
 import { BindingsController } from './skills/bindings.controller.js';
 import { ImportSettings } from './settings.js';
 import { ImportsController } from './skills/imports.controller.js';

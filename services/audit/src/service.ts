@@ -3,7 +3,7 @@ import { defineService } from '@retinue/service';
 import { Chain } from './log/chain.js';
 import { LogController } from './log/log.controller.js';
 import { VerificationController } from './log/verification.controller.js';
-import { migrations } from './migrations.js';
+import { migrations } from './migrations/index.js';
 import { AuditSettings } from './settings.js';
 import { DeliveryProgress } from './webhooks/delivery-progress.js';
 import { WebhookSender } from './webhooks/webhook-sender.js';

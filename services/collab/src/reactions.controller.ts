@@ -59,7 +59,9 @@ export class ReactionsController {
   @OnEvent(['workspace.deleted'])
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     for (const table of ['issues', 'issue_numbers', 'chats', 'squads', 'repositories'])
-      await this.store.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
+      await this.store.longTransaction((sql) =>
+        sql.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]),
+      );
     await this.feed.close(workspace_id);
   }
 }

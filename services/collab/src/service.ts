@@ -20,7 +20,7 @@ import { IssuesController } from './issues/issues.controller.js';
 import { Triggers } from './issues/triggers.js';
 import { Feed } from './live/feed.js';
 import { LiveController } from './live/live.controller.js';
-import { migrations } from './migrations.js';
+import { migrations } from './migrations/index.js';
 import { ReactionsController } from './reactions.controller.js';
 import { RepositoriesController } from './repositories/repositories.controller.js';
 import { ActivityController } from './squads/activity.controller.js';

@@ -18,7 +18,7 @@ import { OAuth } from './integrations/oauth.js';
 import { Renewals } from './integrations/renewals.js';
 import { EarlierServers } from './library/earlier-servers.js';
 import { LibraryController } from './library/library.controller.js';
-import { migrations } from './migrations.js';
+import { migrations } from './migrations/index.js';
 import { RegistrySettings } from './settings.js';
 import { UpkeepController } from './upkeep.controller.js';
 

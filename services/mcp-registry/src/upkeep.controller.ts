@@ -20,6 +20,8 @@ export class UpkeepController {
   @OnEvent(['workspace.deleted'])
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     for (const { table } of [OWN_SERVERS, LIBRARY_CONFIG, CONNECTION])
-      await this.store.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
+      await this.store.longTransaction((sql) =>
+        sql.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]),
+      );
   }
 }

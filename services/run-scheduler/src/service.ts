@@ -17,7 +17,7 @@ import { Reports } from './machines/reports.js';
 
 import { Sweeps } from './machines/sweeps.js';
 import { Uplinks } from './machines/uplinks.js';
-import { migrations } from './migrations.js';
+import { migrations } from './migrations/index.js';
 import { QueueMetrics } from './queue-metrics.js';
 import { InventoryController } from './runtimes/inventory.controller.js';
 import { ProfilesController } from './runtimes/profiles.controller.js';

@@ -42,7 +42,9 @@ export class UpkeepController {
     });
     await this.forgetTasks(workspace_id);
     for (const table of ['lanes', 'runtimes', 'profiles', 'spending', 'workspace_budgets', 'restricted_workspaces'])
-      await this.store.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
+      await this.store.longTransaction((sql) =>
+        sql.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]),
+      );
   }
 
   /** In parts: while one long statement ran, Postgres could not clear ended tasks from the indexes that dispatch reads. */

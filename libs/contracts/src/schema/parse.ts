@@ -1,16 +1,9 @@
-import { getMetadataStorage, validateSync, type ValidationError } from 'class-validator';
+import { validateSync, type ValidationError } from 'class-validator';
 import { RetinueError, type FieldProblem } from '../errors.js';
 import type { FieldType, MessageClass } from './field-types.js';
 import { fieldsOf } from './fields.js';
 
 const MAX_PROBLEMS = 10;
-
-// class-validator would search every declared class for each object's inherited rules. They never change.
-const storage = getMetadataStorage();
-const findRules = storage.getTargetValidationMetadatas.bind(storage);
-const rulesByClass = new Map<unknown, ReturnType<typeof findRules>>();
-storage.getTargetValidationMetadatas = (target, ...options) =>
-  rulesByClass.get(target) ?? rulesByClass.set(target, findRules(target, ...options)).get(target)!;
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -99,7 +99,7 @@ export class GrantsController {
   visible({ actor, agent_ids, after = '0', limit }: QueryInput<typeof visibleGrants>) {
     const viewer = [actor.workspace_id, actor.user_id, isAdmin(actor)];
     return agent_ids
-      ? this.store.lookUp<AgentGrant>(`${VISIBLE} AND agent_id = ANY($4)`, [...viewer, agent_ids])
+      ? this.store.query<AgentGrant>(`${VISIBLE} AND agent_id = ANY($4)`, [...viewer, agent_ids])
       : this.store.query<AgentGrant>(`${VISIBLE} AND position > $4 ORDER BY position LIMIT $5`, [
           ...viewer,
           after,
@@ -109,7 +109,7 @@ export class GrantsController {
 
   @Answers(checkRun)
   async check({ workspace_id, agent_id, user_ids, machine_id, hidden_owner_id }: QueryInput<typeof checkRun>) {
-    const [check] = await this.store.lookUp<RunCheck>(
+    const [check] = await this.store.query<RunCheck>(
       `SELECT g.owner_id,
          array(SELECT m.user_id FROM members m
                WHERE m.workspace_id = $1 AND m.user_id = ANY($3) AND ${mayRun('m.user_id')}) AS allowed_ids,

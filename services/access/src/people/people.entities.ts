@@ -18,6 +18,6 @@ export class TokenRow {
   @Column('text') name!: string;
   @Column('boolean') is_session!: boolean;
   @Column('bytea') hash!: Buffer;
-  @TimeColumn() expires_at!: string | null;
+  @TimeColumn({ nullable: true }) expires_at!: string | null;
   @TimeColumn() created_at!: string;
 }

@@ -40,7 +40,7 @@ export class SignInController {
   @Answers(authenticatePerson)
   async authenticate({ token, workspace }: QueryInput<typeof authenticatePerson>): Promise<Person | Member> {
     const byId = isUUID(workspace, 'loose');
-    const [found] = await this.store.lookUp<{ id: string; user_id: string; workspace_id: string | null; role: Role }>(
+    const [found] = await this.store.query<{ id: string; user_id: string; workspace_id: string | null; role: Role }>(
       `SELECT t.id, t.user_id, m.workspace_id, m.role FROM tokens t
        LEFT JOIN members m ON m.user_id = t.user_id
          AND m.workspace_id = coalesce($2, (SELECT id FROM workspaces WHERE slug = $3),

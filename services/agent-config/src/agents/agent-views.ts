@@ -93,7 +93,7 @@ export class AgentViews {
   private async withIds(actor: Member, agent_ids: string[]): Promise<Found[]> {
     const [grants, agents] = await Promise.all([
       this.bus.ask(visibleGrants, { actor, agent_ids }),
-      this.store.lookUp<AgentRow>('SELECT * FROM agents WHERE id = ANY($1) AND workspace_id = $2', [
+      this.store.query<AgentRow>('SELECT * FROM agents WHERE id = ANY($1) AND workspace_id = $2', [
         agent_ids,
         actor.workspace_id,
       ]),

@@ -34,7 +34,7 @@ export class AgentRow {
   @Column('text') sealed_env!: string | null;
   @Column('integer') custom_env_key_count!: number;
   @Column('integer') revision!: number;
-  @TimeColumn() archived_at!: string | null;
+  @TimeColumn({ nullable: true }) archived_at!: string | null;
   @Column('uuid') archived_by!: string | null;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;

@@ -42,7 +42,7 @@ export class ServiceQueriesController {
 
   @Answers(placeAgent)
   async place({ workspace_id, agent_id }: QueryInput<typeof placeAgent>) {
-    const [placement] = await this.store.lookUp<AgentPlacement>(
+    const [placement] = await this.store.query<AgentPlacement>(
       `SELECT ${PLACEMENT} FROM agents WHERE id = $1 AND workspace_id = $2`,
       [agent_id, workspace_id],
     );
@@ -59,7 +59,7 @@ export class ServiceQueriesController {
 
   @Answers(configureRun)
   async configure({ workspace_id, agent_id }: QueryInput<typeof configureRun>) {
-    const [row] = await this.store.lookUp<Omit<RunConfiguration, 'custom_env'> & { sealed_env: string | null }>(
+    const [row] = await this.store.query<Omit<RunConfiguration, 'custom_env'> & { sealed_env: string | null }>(
       `SELECT ${PLACEMENT}, ${TOOL_SETTING_NAMES.join()}, name, inherit_runtime_mcp, allowed_hosts, sealed_env,
          ${ENABLED_SKILL_HASHES} AS skills
        FROM agents a WHERE id = $1 AND workspace_id = $2`,

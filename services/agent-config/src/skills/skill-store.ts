@@ -66,7 +66,7 @@ export class SkillStore implements OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.periodic.every(3_600_000, 'collect unused skill files', () => collectUnusedBlobs(this.store));
+    this.periodic.every(3_600_000, 'collect unused skill files', () => this.store.longTransaction(collectUnusedBlobs));
   }
 
   async find(workspaceId: string, by: { id: string } | { name: string }): Promise<SkillRow | undefined> {

@@ -34,7 +34,9 @@ export class UpkeepController implements OnModuleInit {
   @OnEvent(['workspace.deleted'])
   async forgetWorkspace(event: DomainEvent<'workspace.deleted'>) {
     await this.chain.append(event);
-    await this.store.query('DELETE FROM webhooks WHERE workspace_id = $1', [event.workspace_id]);
+    await this.store.longTransaction((sql) =>
+      sql.query('DELETE FROM webhooks WHERE workspace_id = $1', [event.workspace_id]),
+    );
   }
 
   private async forgetOldDeliveries(): Promise<void> {

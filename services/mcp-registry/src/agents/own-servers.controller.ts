@@ -77,7 +77,7 @@ export class OwnServersController {
 
   @Answers(agentsWithServers)
   async withServers({ agent_ids }: QueryInput<typeof agentsWithServers>) {
-    const rows = await this.store.lookUp<{ agent_id: string }>(
+    const rows = await this.store.query<{ agent_id: string }>(
       'SELECT agent_id FROM agent_servers WHERE agent_id = ANY($1)',
       [agent_ids],
     );

@@ -62,7 +62,7 @@ export class RunServersController {
   @Answers(serversForRun)
   async forRun(placement: QueryInput<typeof serversForRun>): Promise<RunServers> {
     const { agent_id } = placement;
-    const [has] = await this.store.lookUp<{ sealed_own: string | null; assignments: boolean; integrations: boolean }>(
+    const [has] = await this.store.query<{ sealed_own: string | null; assignments: boolean; integrations: boolean }>(
       `SELECT (SELECT sealed_servers FROM agent_servers WHERE agent_id = $1) AS sealed_own,
          EXISTS (SELECT FROM assignments WHERE agent_id = $1 AND enabled) AS assignments,
          EXISTS (SELECT FROM integrations WHERE agent_id = $1 AND enabled) AS integrations`,

@@ -54,7 +54,7 @@ export class Upstreams {
   ) {}
 
   async find(agentId: string, id: string): Promise<Brokered> {
-    const [row] = await this.store.lookUp<Row>(
+    const [row] = await this.store.query<Row>(
       `SELECT 'workspace' AS source, name, transport, sealed_config AS sealed, 0 AS version, true AS is_connected
        FROM assignments a JOIN library_servers s ON s.id = a.server_id
        WHERE a.agent_id = $1 AND a.server_id = $2 AND a.enabled AND s.machine_reason IS NULL

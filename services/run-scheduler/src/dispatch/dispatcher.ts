@@ -140,7 +140,7 @@ export class Dispatcher implements BeforeApplicationShutdown {
   }
 
   private waitingAgents(machineId: string): Promise<WaitingAgent[]> {
-    return this.store.lookUp<WaitingAgent>(
+    return this.store.query<WaitingAgent>(
       // A task that waits for its conversation lends its agent no priority. If the whole head of a long queue waits,
       // others may be ready beyond it.
       `SELECT l.agent_id, l.workspace_id, l.runtime_id, r.provider, r.profile_id, r.runtime_mode, r.machine_id, m.boot_id,

@@ -87,7 +87,7 @@ export class PickUp {
     const { workspace_id, agent_id, machine_id, hidden_owner_id } = target;
     const pickedUpAt = Date.now();
     const [candidates, check, configuration, mcp, choices, budgetStatuses] = await Promise.all([
-      this.store.lookUp<Candidate>(
+      this.store.query<Candidate>(
         `SELECT id, conversation_id, originator_id, prompt, guide, repository, created_at, traceparent, inherited.*,
            CASE WHEN issue_id IS NOT NULL THEN turn_id END AS issue_turn_id
          FROM tasks t, ${inheritance('$2', '$3')} inherited

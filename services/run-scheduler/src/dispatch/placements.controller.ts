@@ -40,7 +40,7 @@ export class PlacementsController {
 
   @Answers(agentActivity)
   activity({ agents }: QueryInput<typeof agentActivity>) {
-    return this.store.lookUp<Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>>(
+    return this.store.query<Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>>(
       `SELECT coalesce(r.runtime_mode, '') AS runtime_mode, running_tasks,
          (SELECT count(*)::integer FROM tasks t WHERE t.agent_id = agent.id AND t.status = 'queued') AS queued_tasks, CASE
          WHEN running_tasks > 0 THEN 'working'

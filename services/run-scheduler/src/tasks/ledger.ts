@@ -136,7 +136,7 @@ export class Ledger extends EventEmitter<{ released: [tasks: LockedTask[]] }> {
     const messages = changes.flatMap(({ before, messages: bodies = [] }) =>
       bodies.map((body, index) => ({ task_id: before.id, seq: before.message_count + index + 1, body })),
     );
-    transaction.send(
+    await transaction.query(
       `WITH transcript AS (
          INSERT INTO messages (task_id, seq, body)
          SELECT task_id, seq, body::text FROM json_to_recordset($2) AS m (task_id uuid, seq integer, body json)
@@ -168,7 +168,7 @@ export class Ledger extends EventEmitter<{ released: [tasks: LockedTask[]] }> {
         { task_id: id, agent_id, issue_id, in_chat, status, failure_reason, ...(turn_id && { turn_id }) },
       );
       if (!retry) continue;
-      transaction.send(
+      await transaction.query(
         `WITH marked AS (UPDATE lanes SET waiting = true WHERE agent_id = $6)
          INSERT INTO tasks (id, status, not_before, max_attempts, parent_task_id, attempt, moves,
            queue_order, workspace_id, agent_id, originator_id, ${WORK_COLUMNS})

@@ -97,7 +97,7 @@ export class TaskViews {
 
   /** A task that the reader may not see answers as if it did not exist. */
   async get(id: string, reader: Reader): Promise<TaskView> {
-    const [task] = await this.store.lookUp<TaskView>(`${READABLE} AND t.id = $5`, [...readerParameters(reader), id]);
+    const [task] = await this.store.query<TaskView>(`${READABLE} AND t.id = $5`, [...readerParameters(reader), id]);
     if (!task) throw new RetinueError('task_not_found', 'There is no such task, or it is not yours to see.');
     return withActions(task, reader);
   }

@@ -52,7 +52,7 @@ export class TasksController {
   /** A process that outlives its task keeps its first token, which then stands for each task that it serves. */
   @Answers(authenticateRun)
   async authenticate({ token }: QueryInput<typeof authenticateRun>) {
-    const [run] = await this.store.lookUp<RunActor>(
+    const [run] = await this.store.query<RunActor>(
       `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id,
          turn_id, issue_id, chat_id, (SELECT hidden FROM lanes WHERE agent_id = t.agent_id) AS read_only,
          jsonb_path_query_array(receipt, '$.skills[*].hash') AS skill_hashes

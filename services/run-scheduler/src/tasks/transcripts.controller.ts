@@ -74,7 +74,7 @@ export class TranscriptsController {
   /** What most reads of a live run come to: a few more messages, and no other change. Gives nothing in any other case. */
   private async readLatest(id: string, after: number, status: TaskStatus, reader: Reader): Promise<RunMessage[]> {
     if (isFinal(status)) return [];
-    const rows = await this.store.lookUp<StoredMessage & { issue_id: string | null }>(
+    const rows = await this.store.query<StoredMessage & { issue_id: string | null }>(
       `SELECT m.seq, m.body, m.created_at, t.issue_id FROM tasks t JOIN lanes l USING (agent_id),
        LATERAL (SELECT * FROM messages WHERE task_id = t.id AND seq > $7 ORDER BY seq LIMIT ${FEW_MESSAGES}) m
        WHERE ${IS_READABLE} AND t.id = $5 AND t.status = $6 AND t.message_count - $7 <= ${FEW_MESSAGES} ORDER BY m.seq`,

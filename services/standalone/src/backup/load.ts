@@ -7,7 +7,7 @@ import { createLogger, readSettings, type Environment } from '@retinue/observabi
 import { Outbox, Store, StoreSettings, type Transaction } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import type pg from 'pg';
-import { migrations } from '../../../run-scheduler/src/migrations.js';
+import { migrations } from '../../../run-scheduler/src/migrations/index.js';
 import { settleAfterRestore } from '../../../run-scheduler/src/tasks/after-restore.js';
 import { onBus } from '../admin.js';
 import { DUMP, EVENTS_FILE } from './files.js';
@@ -71,7 +71,7 @@ async function settle(env: Environment, { backup, takenAt, resumeQueued }: Loadi
     publish: () => Promise.reject(new Error('They are relayed when the services start.')),
   });
   return store
-    .transaction(async (transaction) => {
+    .longTransaction(async (transaction) => {
       await requeueEvents(transaction, join(backup, EVENTS_FILE));
       const workspaces = await transaction.query<{ workspace_id: string }>(
         'SELECT DISTINCT workspace_id FROM access.members',

@@ -1,10 +1,9 @@
 import { sqlMigration } from '@retinue/store';
 
-export const migrations = [
-  sqlMigration(
-    'Access',
-    '2027-01-02T00:00Z',
-    `CREATE TABLE users (
+export const access = sqlMigration(
+  'Access',
+  '2027-01-02T00:00Z',
+  `CREATE TABLE users (
        id uuid PRIMARY KEY,
        position bigserial,
        email text NOT NULL UNIQUE,
@@ -106,41 +105,4 @@ export const migrations = [
        member_ids uuid[] NOT NULL
      );
      CREATE INDEX ON grants (workspace_id, position);`,
-  ),
-  sqlMigration(
-    'BrowserSessions',
-    '2027-01-02T07:00Z',
-    `ALTER TABLE tokens ADD COLUMN is_session boolean NOT NULL DEFAULT false;
-     -- Otherwise the person approved it, for a program of theirs.
-     ALTER TABLE sign_in_codes ADD COLUMN from_operator boolean NOT NULL DEFAULT true,
-       DROP CONSTRAINT sign_in_codes_user_id_key, ADD UNIQUE (user_id, from_operator);`,
-  ),
-  sqlMigration(
-    'ChainLimits',
-    '2027-01-02T07:30Z',
-    `ALTER TABLE workspaces
-       ADD max_chain_links integer NOT NULL DEFAULT 10,
-       ADD max_chain_runs integer NOT NULL DEFAULT 50;`,
-  ),
-  sqlMigration(
-    'Identities',
-    '2027-01-02T10:25Z',
-    `CREATE TABLE identities (
-       issuer text,
-       subject text,
-       user_id uuid NOT NULL REFERENCES users,
-       PRIMARY KEY (issuer, subject),
-       UNIQUE (user_id, issuer)
-     );
-     -- While the operator's rules decide the role, the one that the member had without them is kept beside it.
-     ALTER TABLE members ADD by_rules boolean NOT NULL DEFAULT false, ADD role_before_rules text;`,
-  ),
-  sqlMigration(
-    'LongHistories',
-    '2027-01-02T11:20Z',
-    `CREATE INDEX ON machines (position);
-     CREATE INDEX ON join_tokens (workspace_id);
-     CREATE INDEX ON revoked_keys (public_key) WHERE NOT announced;`,
-  ),
-  sqlMigration('Network', '2027-01-04T18:10Z', "ALTER TABLE workspaces ADD network text NOT NULL DEFAULT 'internet'"),
-];
+);

@@ -1,10 +1,9 @@
 import { sqlMigration } from '@retinue/store';
 
-export const migrations = [
-  sqlMigration(
-    'Agents',
-    '2027-01-02T00:00Z',
-    `CREATE TABLE agents (
+export const agents = sqlMigration(
+  'Agents',
+  '2027-01-02T00:00Z',
+  `CREATE TABLE agents (
        id uuid PRIMARY KEY,
        workspace_id uuid NOT NULL,
        name text NOT NULL,
@@ -89,39 +88,4 @@ export const migrations = [
        updated_at timestamptz NOT NULL DEFAULT now(),
        UNIQUE (skill_id, path)
      );`,
-  ),
-  sqlMigration(
-    'InheritRuntimeMcp',
-    '2027-01-02T07:20Z',
-    'ALTER TABLE agents ADD inherit_runtime_mcp boolean NOT NULL DEFAULT true',
-  ),
-  sqlMigration(
-    'FallbacksAndBudgets',
-    '2027-01-02T10:20Z',
-    `ALTER TABLE agents ADD fallback_runtimes jsonb NOT NULL DEFAULT '[]', ADD budget jsonb NOT NULL DEFAULT '{}';
-     CREATE INDEX ON agents USING gin (fallback_runtimes jsonb_path_ops);`,
-  ),
-  sqlMigration(
-    'AwaitedSecrets',
-    '2027-01-02T10:25Z',
-    `-- The names of the variables and MCP servers that an agent's file gives it, and that nobody has set yet.
-     CREATE TABLE awaited_secrets (
-       agent_id uuid PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
-       names jsonb NOT NULL
-     );`,
-  ),
-  sqlMigration(
-    'LongHistories',
-    '2027-01-02T11:20Z',
-    `-- A GIN index needs a bitmap scan, which the store turns off.
-     DROP INDEX agents_fallback_runtimes_idx;
-     CREATE INDEX ON agents (id) WHERE fallback_runtimes <> '[]';
-     CREATE INDEX ON skills (hash);
-     CREATE INDEX ON avatars (workspace_id);`,
-  ),
-  sqlMigration(
-    'Network',
-    '2027-01-04T18:10Z',
-    "ALTER TABLE agents ADD network text NOT NULL DEFAULT 'internet', ADD allowed_hosts text[] NOT NULL DEFAULT '{}'",
-  ),
-];
+);

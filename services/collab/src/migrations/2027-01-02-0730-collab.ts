@@ -1,10 +1,9 @@
 import { sqlMigration } from '@retinue/store';
 
-export const migrations = [
-  sqlMigration(
-    'Collab',
-    '2027-01-02T07:30Z',
-    `CREATE TABLE repositories (
+export const collab = sqlMigration(
+  'Collab',
+  '2027-01-02T07:30Z',
+  `CREATE TABLE repositories (
        id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
        workspace_id uuid NOT NULL,
        url text NOT NULL,
@@ -214,14 +213,4 @@ export const migrations = [
        PRIMARY KEY (workspace_id, position)
      );
      CREATE UNIQUE INDEX ON changes (workspace_id, type, coalesce(id, workspace_id));`,
-  ),
-  sqlMigration('ClosedFeeds', '2027-01-02T11:39Z', 'ALTER TABLE feeds ADD is_closed boolean NOT NULL DEFAULT false'),
-  sqlMigration(
-    'LongHistories',
-    '2027-01-02T11:48Z',
-    `CREATE INDEX ON issues (workspace_id, status, number);
-     CREATE INDEX ON issues (workspace_id, number) WHERE status <> ALL('{done,cancelled}');
-     CREATE INDEX ON squad_activity (squad_id);
-     CREATE INDEX ON removals (id) WHERE NOT tasks_ended;`,
-  ),
-];
+);

@@ -1,0 +1,8 @@
+import { agents } from './2027-01-02-0000-agents.js';
+import { inheritRuntimeMcp } from './2027-01-02-0720-inherit-runtime-mcp.js';
+import { fallbacksAndBudgets } from './2027-01-02-1020-fallbacks-and-budgets.js';
+import { awaitedSecrets } from './2027-01-02-1025-awaited-secrets.js';
+import { longHistories } from './2027-01-02-1120-long-histories.js';
+import { network } from './2027-01-04-1810-network.js';
+
+export const migrations = [agents, inheritRuntimeMcp, fallbacksAndBudgets, awaitedSecrets, longHistories, network];

@@ -1,0 +1,5 @@
+import { auditLog } from './2027-01-02-0000-audit-log.js';
+import { webhooks } from './2027-01-02-1025-webhooks.js';
+import { longHistories } from './2027-01-02-1120-long-histories.js';
+
+export const migrations = [auditLog, webhooks, longHistories];

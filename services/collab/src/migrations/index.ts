@@ -1,0 +1,5 @@
+import { collab } from './2027-01-02-0730-collab.js';
+import { closedFeeds } from './2027-01-02-1139-closed-feeds.js';
+import { longHistories } from './2027-01-02-1148-long-histories.js';
+
+export const migrations = [collab, closedFeeds, longHistories];

@@ -1,0 +1,5 @@
+import { mcpServers } from './2027-01-02-0000-mcp-servers.js';
+import { brokerAndIntegrations } from './2027-01-02-1025-broker-and-integrations.js';
+import { longHistories } from './2027-01-02-1120-long-histories.js';
+
+export const migrations = [mcpServers, brokerAndIntegrations, longHistories];

@@ -1,0 +1,25 @@
+import { scheduler } from './2027-01-02-0000-scheduler.js';
+import { warmTokens } from './2027-01-02-0720-warm-tokens.js';
+import { turns } from './2027-01-02-0730-turns.js';
+import { statistics } from './2027-01-02-0755-statistics.js';
+import { operations } from './2027-01-02-1020-operations.js';
+import { fallbacksAndBudgets } from './2027-01-02-1025-fallbacks-and-budgets.js';
+import { checkTokens } from './2027-01-02-1052-check-tokens.js';
+import { longHistories } from './2027-01-02-1120-long-histories.js';
+import { moves } from './2027-01-02-1630-moves.js';
+import { spentBeforeMonth } from './2027-01-02-1730-spent-before-month.js';
+import { network } from './2027-01-04-1810-network.js';
+
+export const migrations = [
+  scheduler,
+  warmTokens,
+  turns,
+  statistics,
+  operations,
+  fallbacksAndBudgets,
+  checkTokens,
+  longHistories,
+  moves,
+  spentBeforeMonth,
+  network,
+];
