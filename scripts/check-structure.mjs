@@ -43,9 +43,12 @@ function isSql(node) {
 function sqlProblemsIn(file) {
   /** @type {string[]} */
   const problems = [];
-  /** @param {ts.Node} node */
+  /**
+   * @param {ts.Node} node
+   * @returns {void}
+   */
   function visit(node) {
-    if (!isSql(node)) return void ts.forEachChild(node, visit);
+    if (!isSql(node)) return ts.forEachChild(node, visit);
     const { line } = file.getLineAndCharacterOfPosition(node.getStart());
     problems.push(`${file.fileName}:${line + 1}: Use TypeORM, or move this SQL to a function in a *.queries.ts file.`);
   }
