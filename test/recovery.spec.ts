@@ -370,7 +370,7 @@ describe('on the server', () => {
     const nats = await stack.nats();
     await nats
       .jetstream()
-      .publish('events.settings.broken', JSON.stringify({ id: 'not an id', type: 'broken', details: {} }));
+      .publish('events.domain.broken.event', JSON.stringify({ id: 'not an id', type: 'broken', details: {} }));
     const { id } = await api.createToken({ name: 'after the broken event' });
 
     await until('the next record', async () =>

@@ -38,7 +38,8 @@ it('passes over the late news of a removal, for someone who is a member again', 
   const { seq } = await nats.jetstream().publish(eventSubject(event), JSON.stringify(event));
 
   const { consumers } = await nats.jetstreamManager();
-  const handled = async () => (await consumers.info('RETINUE_EVENTS', 'run-scheduler')).ack_floor.stream_seq;
+  const handled = async () =>
+    (await consumers.info('RETINUE_EVENTS', 'run-scheduler_deactivateRuntimes')).ack_floor.stream_seq;
   await until('the scheduler to handle it', async () => (await handled()) >= seq);
   expect(await allPages(api.listRuntimes)).toMatchObject([{ id: runtime_id, visibility: 'public' }]);
 });

@@ -1,4 +1,4 @@
-import { EVENT_CONSUMERS, eventSubject, newEvent } from '@retinue/contracts';
+import { eventSubject, newEvent } from '@retinue/contracts';
 import { until } from '@retinue/testing';
 import pg from 'pg';
 import { at, statuses, taskOf, to, unique, useTeam } from './set-up.js';
@@ -75,7 +75,6 @@ it('writes a reply back once when collab was dead as the run ended, and hears of
 
   const details = { task_id: run.id, turn_id: run.id, agent_id: agent.id, status: 'completed', failure_reason: null };
   const event = newEvent('task.ended', { workspace_id: run.workspace_id }, details);
-  expect(eventSubject(event).startsWith(EVENT_CONSUMERS.collab.slice(0, -1))).toBe(true);
   await team.nats.jetstream().publish(eventSubject(event), JSON.stringify(event));
   await expectOneRunAndReply(issue, agent);
 });

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { handlersOf, pendingEventCount } from '@retinue/bus';
 import { allPages } from '@retinue/client';
 import { mentionOf, uplinkSubject } from '@retinue/contracts';
 import { ended, simulateMachine, Stack, until } from '@retinue/testing';
@@ -141,8 +142,7 @@ export class Team {
           .map((schema) => `SELECT FROM ${schema}.outbox`)
           .join(' UNION ALL '),
       );
-      const { num_pending, num_ack_pending } = await manager.consumers.info('RETINUE_EVENTS', 'collab');
-      return unsent.length + num_pending + num_ack_pending === 0;
+      return unsent.length + (await pendingEventCount(manager, handlersOf('collab'))) === 0;
     });
   }
 

@@ -1,31 +1,30 @@
 import { Catch, type RpcExceptionFilter } from '@nestjs/common';
 import { Server, type CustomTransportStrategy, type MessageHandler } from '@nestjs/microservices';
 import {
-  EVENT_CONSUMERS,
   ERROR_CODES,
   hasCode,
+  INTERNAL_CALLS,
   OPERATIONS,
   parse,
   project,
-  QUERIES,
   refusalOf,
   RetinueError,
   type Actor,
-  type DomainEvent,
+  type InternalCall,
   type Operation,
-  type Query,
   type ServiceName,
   type StreamRead,
 } from '@retinue/contracts';
 import { continueTrace, inSpan, withTrace } from '@retinue/observability';
 import type { Msg, Subscription } from 'nats';
 import { Histogram } from 'prom-client';
-import { isObservable, lastValueFrom, throwError, type Observable } from 'rxjs';
+import { throwError, type Observable } from 'rxjs';
 import { decodeBody, encodeBody } from './bodies.js';
 import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
 import type { EventStream } from './event-stream.js';
-import { EVERY_EVENT } from './handlers.js';
+import { invoke } from './handlers.js';
 import { inProgressSubject } from './lost-requests.js';
+import { reactionsOf } from './reactions.js';
 
 const requestSeconds = new Histogram({
   name: 'retinue_request_seconds',
@@ -42,12 +41,6 @@ export class KeepErrors implements RpcExceptionFilter {
   }
 }
 
-/** A handler that fails returns an Observable that throws, so its result has to be unwrapped. */
-async function invoke(handler: MessageHandler, payload: unknown, actor?: Actor): Promise<unknown> {
-  const result: unknown = await handler(payload, actor);
-  return isObservable(result) ? lastValueFrom(result, { defaultValue: undefined }) : result;
-}
-
 export interface BusServerOptions {
   service: ServiceName;
   bus: Bus;
@@ -56,7 +49,7 @@ export interface BusServerOptions {
   onRefused: (operation: Operation, input: unknown, actor: Actor, error: RetinueError) => Promise<void>;
 }
 
-/** The Nest transport: serves one service's operations and queries, and feeds it its events. */
+/** The Nest transport: serves one service's operations, reads and commands, and feeds it its events. */
 export class BusServer extends Server implements CustomTransportStrategy {
   private subscriptions: Subscription[] = [];
   private readonly inFlight = new Set<Promise<void>>();
@@ -88,31 +81,24 @@ export class BusServer extends Server implements CustomTransportStrategy {
 
   private async start(): Promise<void> {
     const { service, bus, events, isStoreUp } = this.options;
-    const targets = [...OPERATIONS, ...QUERIES].filter((target) => target.service === service);
+    const reactions = reactionsOf(service, this.messageHandlers);
+    const targets = [...OPERATIONS, ...INTERNAL_CALLS].filter((target) => target.service === service);
     this.subscriptions = targets.map((target) => {
       const handler = this.getHandlerByPattern(target.subject);
-      const decorator = target.kind === 'query' ? 'Answers' : 'Handles';
+      const decorator = 'route' in target ? 'Handles' : 'Answers';
       if (!handler)
         throw new Error(
           `${service} has no handler for ${target.name}. Add a method with @${decorator}(${target.name}).`,
         );
-      if (target.kind !== 'query' && !target.who)
-        throw new Error(`${target.name} has no policy. Set "who" in its contract.`);
+      if ('route' in target && !target.who) throw new Error(`${target.name} has no policy. Set "who" in its contract.`);
       return bus.subscribe(target.subject, (message) => this.track(this.serve(target, handler, message)), service);
     });
 
     // It outlasts the drain, during which the last requests are still held.
     bus.subscribe(inProgressSubject(service), (message) => this.held.has(message.string()) && message.respond());
 
-    if (service in EVENT_CONSUMERS) {
-      this.stopConsuming = await events.consume({
-        name: service,
-        handle: (event) => this.react(event),
-        isOutage: async (error) => hasCode(error, 'unavailable') || !(await isStoreUp()),
-      });
-    } else if ([...this.messageHandlers.values()].some(({ isEventHandler }) => isEventHandler)) {
-      throw new Error(`${service} handles events but receives none. Add it to EVENT_CONSUMERS.`);
-    }
+    const isOutage = async (error: unknown) => hasCode(error, 'unavailable') || !(await isStoreUp());
+    this.stopConsuming = await events.consume(service, reactions, isOutage);
     await bus.connection.flush();
   }
 
@@ -121,12 +107,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
     return work.finally(() => this.inFlight.delete(work));
   }
 
-  private async react(event: DomainEvent): Promise<void> {
-    const handler = this.messageHandlers.get(event.type) ?? this.messageHandlers.get(EVERY_EVENT);
-    if (handler) await invoke(handler, event);
-  }
-
-  private async serve(target: Operation | Query, handler: MessageHandler, message: Msg): Promise<void> {
+  private async serve(target: Operation | InternalCall, handler: MessageHandler, message: Msg): Promise<void> {
     const { service, bus } = this.options;
     const stopTimer = requestSeconds.startTimer({ service, request: target.name });
     const {
@@ -141,7 +122,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
         const span = continueTrace(traceparent, `${service} ${target.name}`, { kind: 'server' });
         return {
           output: await inSpan(span, () =>
-            target.kind === 'query' ? invoke(handler, input) : this.operate(target, handler, input, actor),
+            'route' in target ? this.operate(target, handler, input, actor) : invoke(handler, input),
           ),
         };
       } catch (error) {
@@ -170,7 +151,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
     }
   }
 
-  private async explain(target: Operation | Query, err: unknown): Promise<RetinueError> {
+  private async explain(target: Operation | InternalCall, err: unknown): Promise<RetinueError> {
     if (err instanceof RetinueError) return err;
     this.options.bus.log.error({ err, request: target.name }, 'request failed');
     return (await this.options.isStoreUp())

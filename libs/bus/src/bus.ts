@@ -3,14 +3,16 @@ import {
   RetinueError,
   text,
   type Actor,
+  type Command,
   type InputOf,
+  type InternalCall,
   type Operation,
   type Problem,
-  type Query,
+  type Read,
   type ReplyOf,
 } from '@retinue/contracts';
 import { currentTraceparent, type Logger } from '@retinue/observability';
-import { connect, ErrorCode, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
+import { connect, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
 import { decodeBody, encodeBody } from './bodies.js';
 import { sendWatched } from './lost-requests.js';
@@ -31,13 +33,8 @@ export interface RequestEnvelope {
 
 export type ReplyEnvelope = { output: unknown } | { problem: Problem };
 
-// The client makes this error, with its stack, for every request that succeeds, and throws it away.
-const cancelled = NatsError.errorForCode(ErrorCode.Cancelled);
-const errorForCode = NatsError.errorForCode.bind(NatsError);
-NatsError.errorForCode = (code, cause) => (code === cancelled.code && !cause ? cancelled : errorForCode(code, cause));
-
-/** An operation may wait on queries, so it gets the longer deadline. */
-const DEADLINE_MS = { call: 25_000, stream: 10_000, query: 10_000 };
+/** An operation may wait on other services, so it gets the longer deadline. */
+const DEADLINE_MS = { call: 25_000, stream: 10_000, read: 10_000, command: 10_000 };
 
 /** One service's connection to NATS. */
 export class Bus {
@@ -77,8 +74,13 @@ export class Bus {
     return this.request(operation, { input, actor });
   }
 
-  ask<In, Out>(query: Query<In, Out>, input: In): Promise<Out> {
-    return this.request(query, { input });
+  ask<In, Out>(read: Read<In, Out>, input: In): Promise<Out> {
+    return this.request(read, { input });
+  }
+
+  /** Fails if the owner is away. A command that must not be lost goes through `transaction.command`. */
+  command<In, Out>(command: Command<In, Out>, input: In): Promise<Out> {
+    return this.request(command, { input });
   }
 
   /** At most once, to whoever listens now. */
@@ -104,7 +106,7 @@ export class Bus {
     await this.connection.close();
   }
 
-  private async request<Out>(target: Operation | Query, envelope: RequestEnvelope): Promise<Out> {
+  private async request<Out>(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Out> {
     let reply: ReplyEnvelope;
     try {
       // While reconnecting, the client would buffer the request and then drop it.

@@ -1,17 +1,11 @@
-import { EVENT_CONSUMERS, eventSubject, type DomainEvent } from '@retinue/contracts';
-import {
-  AckPolicy,
-  nanos,
-  RetentionPolicy,
-  type JetStreamClient,
-  type JsMsg,
-  type ServerInfo,
-  type StreamConfig,
-} from 'nats';
+import { EVENT_HANDLERS, eventSubject, takesEvent, type DomainEvent, type ServiceName } from '@retinue/contracts';
+import { nanos, RetentionPolicy, type JetStreamClient, type JsMsg, type ServerInfo, type StreamConfig } from 'nats';
 import { Counter } from 'prom-client';
 import type { Bus } from './bus.js';
+import { consumerNameOf, declareConsumers } from './consumers.js';
 import { throughElections } from './elections.js';
 import { ParkedEvents } from './parked-events.js';
+import type { Reaction } from './reactions.js';
 import { EVENTS, PARKED } from './stored-messages.js';
 
 const DELIVERIES_BEFORE_PARKING = 6;
@@ -20,7 +14,7 @@ const KEPT_BY_AGE_MS = 7 * 86_400_000;
 
 const parkedEvents = new Counter({
   name: 'retinue_events_parked_total',
-  help: 'Events set aside because their consumer kept failing.',
+  help: 'Events set aside because a handler kept failing.',
   labelNames: ['consumer'],
 });
 
@@ -35,12 +29,8 @@ function retentionOn({ cluster, version }: ServerInfo): Partial<StreamConfig> {
     : { retention: RetentionPolicy.Interest };
 }
 
-export interface EventConsumer {
-  name: string;
-  handle: (event: DomainEvent) => Promise<void>;
-  /** Whether the failure lay with a dependency and not the event, which is then retried however often. */
-  isOutage: (error: unknown) => Promise<boolean>;
-}
+/** Says whether a failure lay with a dependency and not with the event, which is then retried however often. */
+type OutageCheck = (error: unknown) => Promise<boolean>;
 
 /** Events on JetStream. */
 export class EventStream {
@@ -52,7 +42,7 @@ export class EventStream {
     this.parked = new ParkedEvents(bus);
   }
 
-  /** Call it under a lock: NATS 2.9 can refuse one of two clients that add the same stream at once. */
+  /** Sets up the streams, and every service's consumers. Call it under a lock: NATS 2.9 can refuse one of two clients that add the same stream at once. */
   declare(): Promise<void> {
     return throughElections(() => this.declareOnce());
   }
@@ -69,24 +59,26 @@ export class EventStream {
     const existing = await manager.streams.names().next();
     for (const stream of streams)
       if (!existing.includes(stream.name!)) await manager.streams.add({ ...stream, num_replicas });
-    for (const [durable_name, filter_subject] of Object.entries(EVENT_CONSUMERS)) {
-      await manager.consumers.add(EVENTS, {
-        durable_name,
-        filter_subject,
-        ack_policy: AckPolicy.Explicit,
-        ack_wait: nanos(10_000),
-      });
-    }
+    await declareConsumers(manager, EVENT_HANDLERS);
   }
 
   async publish(event: DomainEvent): Promise<void> {
     await this.client.publish(eventSubject(event), JSON.stringify(event), { msgID: event.id });
   }
 
-  /** Returns the function that stops consuming. */
-  async consume(consumer: EventConsumer): Promise<() => Promise<void>> {
+  /** Feeds each of a service's handlers from its own consumer. Returns the function that stops them all. */
+  async consume(service: ServiceName, reactions: Reaction[], isOutage: OutageCheck): Promise<() => Promise<void>> {
+    const stops = await Promise.all(reactions.map((reaction) => this.feed(reaction, isOutage)));
+    const replays = this.parked.serveReplays(service, reactions);
+    return async () => {
+      replays.unsubscribe();
+      await Promise.all(stops.map((stop) => stop()));
+    };
+  }
+
+  private async feed(reaction: Reaction, isOutage: OutageCheck): Promise<() => Promise<void>> {
     const inFlight = new Map<number, Promise<void>>();
-    const durable = await throughElections(() => this.client.consumers.get(EVENTS, consumer.name));
+    const durable = await throughElections(() => this.client.consumers.get(EVENTS, consumerNameOf(reaction.handler)));
     const messages = await durable.consume({
       max_messages: 500,
       // Two missed heartbeats renew a pull that a restarted server has forgotten.
@@ -97,33 +89,33 @@ export class EventStream {
       callback: (message) => {
         // Long work, such as deleting a large workspace, is redelivered meanwhile, and its copies would use up the pool.
         if (inFlight.has(message.seq)) return;
-        const work = this.deliver(consumer, message)
+        const work = this.deliver(reaction, message, isOutage)
           .catch((err: unknown) => this.bus.log.warn({ err }, 'event left for redelivery'))
           .finally(() => inFlight.delete(message.seq));
         inFlight.set(message.seq, work);
       },
     });
-    const replays = this.parked.serveReplays(consumer.name, consumer.handle);
     return async () => {
-      replays.unsubscribe();
       messages.stop();
       await Promise.all(inFlight.values());
     };
   }
 
-  private async deliver(consumer: EventConsumer, message: JsMsg): Promise<void> {
+  private async deliver({ handler, handle }: Reaction, message: JsMsg, isOutage: OutageCheck): Promise<void> {
     try {
-      await consumer.handle(message.json());
+      const event = message.json<DomainEvent>();
+      if (takesEvent(handler, event.type)) await handle(event);
       message.ack();
     } catch (err) {
       const deliveries = message.info.deliveryCount;
-      if (deliveries < DELIVERIES_BEFORE_PARKING || (await consumer.isOutage(err))) {
-        this.bus.log.warn({ err, subject: message.subject, deliveries }, 'event failed');
+      const facts = { err, subject: message.subject, handler: handler.name };
+      if (deliveries < DELIVERIES_BEFORE_PARKING || (await isOutage(err))) {
+        this.bus.log.warn({ ...facts, deliveries }, 'event failed');
         return message.nak(Math.min(50 * 2 ** deliveries, 5_000));
       }
-      await this.parked.park(consumer.name, message, err);
-      parkedEvents.inc({ consumer: consumer.name });
-      this.bus.log.error({ err, subject: message.subject, stream: PARKED }, 'event parked');
+      await this.parked.park(handler, message, err);
+      parkedEvents.inc({ consumer: handler.service });
+      this.bus.log.error({ ...facts, stream: PARKED }, 'event parked');
       message.ack();
     }
   }

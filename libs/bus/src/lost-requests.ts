@@ -2,7 +2,7 @@
  * NATS does not say when a request's replica dies, or when a node takes the request or its reply down with it. So the
  * sender of a slow request asks whether any replica still has it. A prompt request pays for none of this but a timer.
  */
-import { REPEATABLE_QUERIES, type Operation, type Query, type ServiceName } from '@retinue/contracts';
+import type { InternalCall, Operation, ServiceName } from '@retinue/contracts';
 import { ErrorCode, NatsError, type Msg, type NatsConnection } from 'nats';
 
 const CHECK_INTERVAL_MS = 1_000;
@@ -14,13 +14,13 @@ const SILENCES_BEFORE_REPEATS = [1, 3];
 /** Only the replica that is working on the request named in the message answers here. */
 export const inProgressSubject = (service: ServiceName): string => `query.${service}.roll-call`;
 
-const isRepeatable = (target: Operation | Query): boolean =>
-  target.kind === 'query' ? REPEATABLE_QUERIES.has(target) : target.method === 'GET';
+const isRepeatable = (target: Operation | InternalCall): boolean =>
+  'method' in target ? target.method === 'GET' : target.isRepeatable;
 
 /** Sends a lost request again if that is harmless, and otherwise fails it. The first sending's deadline holds for all. */
 export function sendWatched(
   connection: NatsConnection,
-  target: Operation | Query,
+  target: Operation | InternalCall,
   id: string,
   send: () => Promise<Msg>,
 ): Promise<Msg> {

@@ -4,8 +4,8 @@ import type { Bus } from './bus.js';
 export const EVENTS = 'RETINUE_EVENTS';
 export const PARKED = 'RETINUE_PARKED';
 
-/** JetStream's codes for a message, and a stream, that is not there. */
-const ABSENT = new Set([10_037, 10_059]);
+/** JetStream's codes for a consumer, a message and a stream that is not there. */
+const ABSENT = new Set([10_014, 10_037, 10_059]);
 
 export const managerOf = (bus: Bus): Promise<JetStreamManager> => bus.connection.jetstreamManager({ checkAPI: false });
 
@@ -32,9 +32,4 @@ export async function* storedMessages(
     yield message;
     seq = message.seq + 1;
   }
-}
-
-export async function pendingEventCount(bus: Bus, consumer: string): Promise<number> {
-  const { num_pending, num_ack_pending } = await (await managerOf(bus)).consumers.info(EVENTS, consumer);
-  return num_pending + num_ack_pending;
 }

@@ -6,7 +6,7 @@ import type { Member, RunActor } from './actors.js';
 import type { ChangeType } from './api/live.js';
 import type { Task } from './api/tasks.js';
 import type { Checkout } from './machine-link.js';
-import type { AgentPlacement } from './queries.js';
+import type { AgentPlacement } from './internal/agent-config.js';
 import type { FailureReason, TaskStatus } from './task-states.js';
 
 export interface TurnRequest {

@@ -1,4 +1,4 @@
-import type { EventDetails, EventType } from './events.js';
+import type { EventDetails, EventType } from './event-types.js';
 
 /**
  * The events that webhooks offer, and the details that each carries. Nothing else leaves, so a new event or detail

@@ -1,5 +1,5 @@
-import { ParkedEvents, pendingEventCount, type Bus } from '@retinue/bus';
-import { EVENT_CONSUMERS, type ServiceName } from '@retinue/contracts';
+import { handlersOf, managerOf, ParkedEvents, pendingEventCount, type Bus } from '@retinue/bus';
+import type { ServiceName } from '@retinue/contracts';
 import { measureAtScrape } from '@retinue/observability';
 import type { Store } from '@retinue/store';
 import { Gauge } from 'prom-client';
@@ -11,7 +11,7 @@ const outboxLag = new Gauge({
 });
 const pending = new Gauge({
   name: 'retinue_events_pending',
-  help: 'Events in JetStream that their consumer has yet to handle.',
+  help: 'Events in JetStream that a service has yet to handle, counted once for each of its handlers.',
   labelNames: ['consumer'],
 });
 const parked = new Gauge({
@@ -23,9 +23,10 @@ const parked = new Gauge({
 /** How far behind a service's events are, both those it emits and those it consumes. */
 export function measureDelivery(service: ServiceName, store: Store, bus: Bus): void {
   measureAtScrape([outboxLag], async () => outboxLag.set({ service }, await store.outbox.lagSeconds()));
-  if (!(service in EVENT_CONSUMERS)) return;
+  const handlers = handlersOf(service);
+  if (handlers.length === 0) return;
   measureAtScrape([pending, parked], async () => {
-    pending.set({ consumer: service }, await pendingEventCount(bus, service));
+    pending.set({ consumer: service }, await pendingEventCount(await managerOf(bus), handlers));
     parked.set({ consumer: service }, await new ParkedEvents(bus).count(service));
   });
 }

@@ -1,20 +1,41 @@
 import 'reflect-metadata';
 import type { INestApplicationContext, Provider, Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { Bus, BusServer, BusSettings, EventStream, KeepErrors, type BusServerOptions } from '@retinue/bus';
-import { causedBy, isRecord, Optional, schemaOf, text, type MessageClass, type ServiceName } from '@retinue/contracts';
+import {
+  Bus,
+  BusServer,
+  BusSettings,
+  EventStream,
+  KeepErrors,
+  managerOf,
+  removeUndeclaredConsumers,
+  type BusServerOptions,
+} from '@retinue/bus';
+import {
+  causedBy,
+  duration,
+  EVENT_HANDLERS,
+  isRecord,
+  Optional,
+  schemaOf,
+  text,
+  type MessageClass,
+  type ServiceName,
+} from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { readSettings, type Environment } from '@retinue/observability';
 import { Keyring } from '@retinue/secrets';
 import { forgetOldKeys, Store, StoreSettings, type Migration } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { measureDelivery } from './delivery-metrics.js';
+import { Jobs, JobsSettings } from './jobs.js';
 import { nestLogger } from './nest-logger.js';
 import type { Service } from './process.js';
+import { Sweep } from './sweep.js';
 
 export interface ServiceDefinition {
   name: ServiceName;
-  /** Imports what Nest needs; `Bus`, `Store` and `PeriodicWork` are provided to it. */
+  /** The root module. `Bus`, `Store`, `Sweep` and `PeriodicWork` are provided to it and to all that it imports. */
   module: Type;
   entities: (new () => object)[];
   migrations: Migration[];
@@ -22,8 +43,18 @@ export interface ServiceDefinition {
   settings?: MessageClass;
   /** Provides the `Keyring`. A service without this is never given the keys. */
   holdsSecrets?: boolean;
+  /** Provides `Jobs`. A service without this needs no Redis for them. */
+  hasJobs?: boolean;
+  /** The time between two passes of its `Sweep`, unless the operator sets another. */
+  sweepEveryMs?: number;
   /** What it needs to be ready, besides NATS and Postgres. */
   waitingFor?: (app: INestApplicationContext) => string[];
+}
+
+const SWEEP_EVERY_MS = 60_000;
+
+class SweepSettings {
+  @Optional(duration({ min: 100, max: 3_600_000 })) sweep_interval?: number;
 }
 
 class KeyringSettings {
@@ -60,6 +91,8 @@ export function defineService(definition: ServiceDefinition): Service {
     async start(env, log) {
       const providers = optionalProviders(definition, env);
       const storeSettings = readSettings(StoreSettings, env);
+      const { sweep_interval } = readSettings(SweepSettings, env);
+      const jobs = definition.hasJobs ? await Jobs.open(name, readSettings(JobsSettings, env), log) : undefined;
       const bus = await Bus.connect(name, readSettings(BusSettings, env), log);
       const events = new EventStream(bus);
       const schema = schemaOf(name);
@@ -74,13 +107,19 @@ export function defineService(definition: ServiceDefinition): Service {
       measureDelivery(name, store, bus);
       const periodic = new PeriodicWork((err, work) => log.warn({ err, work }, 'periodic work failed'));
       periodic.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
-      periodic.every(600_000, 'forget old idempotency keys', () => forgetOldKeys(store));
+      const sweep = new Sweep(sweep_interval ?? definition.sweepEveryMs ?? SWEEP_EVERY_MS, log);
+      sweep.add('forget old idempotency keys', () => forgetOldKeys(store));
+      sweep.add('remove undeclared consumers', async () =>
+        removeUndeclaredConsumers(await managerOf(bus), EVENT_HANDLERS),
+      );
 
       providers.push(
         { provide: Bus, useValue: bus },
         { provide: Store, useValue: store },
         { provide: PeriodicWork, useValue: periodic },
+        { provide: Sweep, useValue: sweep },
       );
+      if (jobs) providers.push({ provide: Jobs, useValue: jobs });
       const strategy = new BusServer({
         service: name,
         bus,
@@ -89,11 +128,13 @@ export function defineService(definition: ServiceDefinition): Service {
         onRefused: recordRefusal(store),
       });
       const app = await NestFactory.createMicroservice(
-        { module, providers },
+        { module, providers, exports: providers, global: true },
         { strategy, logger: nestLogger(log), abortOnError: false },
       );
       app.useGlobalFilters(new KeepErrors());
       await app.listen();
+      jobs?.start(sweep);
+      sweep.start();
 
       return {
         waitingFor: async () => [
@@ -102,8 +143,9 @@ export function defineService(definition: ServiceDefinition): Service {
           ...(definition.waitingFor?.(app) ?? []),
         ],
         async stop() {
-          await periodic.stop();
+          await Promise.all([periodic.stop(), sweep.stop(), jobs?.stopWorking()]);
           await app.close();
+          await jobs?.close();
           await store.close();
           await bus.close();
         },

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
-import { RESEAL, type DomainEvent } from '@retinue/contracts';
+import { agentConfigHandlers, RESEAL, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
 import { SEALED_ENV } from './variables/variables.js';
@@ -17,7 +17,7 @@ export class UpkeepController {
     return reseal(this.store, this.keyring, key_id, [SEALED_ENV]);
   }
 
-  @OnEvent(['workspace.deleted'])
+  @OnEvent(agentConfigHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     for (const table of ['agents', 'avatars', 'skills'])
       await this.store.longTransaction((sql) =>

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
-import { Bus, EVERY_EVENT, OnEvent } from '@retinue/bus';
-import { readTurns, type DomainEvent } from '@retinue/contracts';
+import { Bus, OnEvent } from '@retinue/bus';
+import { collabHandlers, readTurns, type DomainEvent } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { Drafts } from './builder/drafts.js';
 import { ChatAnswers } from './chats/chat-answers.js';
@@ -22,28 +22,30 @@ export class ReactionsController {
     private readonly drafts: Drafts,
   ) {}
 
-  @OnEvent(EVERY_EVENT)
-  announce(event: DomainEvent) {
-    return this.feed.add(event.workspace_id, changesOf(event));
+  @OnEvent(collabHandlers.announce)
+  async announce(event: DomainEvent) {
+    const changes = changesOf(event);
+    // The feed of a deleted workspace is closed, and must not be written to again.
+    if (changes.length > 0 && event.type !== 'workspace.deleted') await this.feed.add(event.workspace_id, changes);
   }
 
-  @OnEvent(['task.ended'])
+  @OnEvent(collabHandlers.writeOutcomeBack)
   async writeOutcomeBack({ details: { turn_id, task_id } }: DomainEvent<'task.ended'>) {
-    const tasks = await this.bus.ask(readTurns, { turn_ids: [turn_id!] });
+    if (!turn_id) return;
+    const tasks = await this.bus.ask(readTurns, { turn_ids: [turn_id] });
     const task = tasks.find((outcome) => outcome.task_id === task_id);
     if (task?.issue_id) await this.writeBack.record(task);
     else await this.answers.record(tasks);
   }
 
-  @OnEvent(['agent.created'])
+  @OnEvent(collabHandlers.closeDraft)
   async closeDraft(event: DomainEvent<'agent.created'>) {
     const { workspace_id, actor_id, details } = event;
     if (details.draft_id) await this.drafts.close({ workspace_id, user_id: actor_id!, draft_id: details.draft_id });
-    await this.announce(event);
   }
 
   /** They may have been invited again by now. */
-  @OnEvent(['member.removed'])
+  @OnEvent(collabHandlers.leaveSquads)
   async leaveSquads(event: DomainEvent<'member.removed'>) {
     const { user_id } = event.details;
     const { people } = await this.directory.lookUp(event, [user_id]);
@@ -53,10 +55,10 @@ export class ReactionsController {
         [event.workspace_id, user_id],
       );
     }
-    await this.feed.add(event.workspace_id, [...changesOf(event), { type: 'squad' }]);
+    await this.feed.add(event.workspace_id, [{ type: 'squad' }]);
   }
 
-  @OnEvent(['workspace.deleted'])
+  @OnEvent(collabHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     for (const table of ['issues', 'issue_numbers', 'chats', 'squads', 'repositories'])
       await this.store.longTransaction((sql) =>

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
-import { RESEAL, type DomainEvent } from '@retinue/contracts';
+import { mcpRegistryHandlers, RESEAL, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
 import { CONNECTION, LIBRARY_CONFIG, OWN_SERVERS, SIGN_IN } from './sealed.js';
@@ -17,7 +17,7 @@ export class UpkeepController {
     return reseal(this.store, this.keyring, key_id, [OWN_SERVERS, LIBRARY_CONFIG, CONNECTION, SIGN_IN]);
   }
 
-  @OnEvent(['workspace.deleted'])
+  @OnEvent(mcpRegistryHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     for (const { table } of [OWN_SERVERS, LIBRARY_CONFIG, CONNECTION])
       await this.store.longTransaction((sql) =>

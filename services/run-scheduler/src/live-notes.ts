@@ -77,7 +77,7 @@ export class LiveNotes implements OnApplicationBootstrap, BeforeApplicationShutd
         taskIds,
         machineIds,
       ]);
-      await this.bus.ask(noteChanges, { notes, missed });
+      await this.bus.command(noteChanges, { notes, missed });
     } catch (error) {
       for (const id of taskIds) this.keep('task', id);
       for (const id of machineIds) this.keep('machine', id);

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
-import { RESEAL, type DomainEvent } from '@retinue/contracts';
+import { RESEAL, schedulerHandlers, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
 import { SEALED_DISPATCH } from './dispatch/pick-up.js';
@@ -22,7 +22,7 @@ export class UpkeepController {
   }
 
   /** A run's token carries its originator's Access, and so is one more credential of theirs. */
-  @OnEvent(['member.identity_linked'])
+  @OnEvent(schedulerHandlers.stopEarlierWork)
   async stopEarlierWork({ workspace_id, created_at, details }: DomainEvent<'member.identity_linked'>) {
     if (!details.credentials_revoked) return;
     await this.cancellations.cancel(
@@ -34,7 +34,7 @@ export class UpkeepController {
     );
   }
 
-  @OnEvent(['workspace.deleted'])
+  @OnEvent(schedulerHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     await this.cancellations.cancel(['t.workspace_id = $1', [workspace_id]], {
       error: 'Its workspace was deleted.',

@@ -39,13 +39,13 @@ export async function onBus<Result>(env: Environment, work: (bus: Bus) => Promis
 }
 
 export const newSignInCode = async (env: Environment, email?: string): Promise<string> =>
-  (await onBus(env, (bus) => bus.ask(issueSignInCode, { email }))).code;
+  (await onBus(env, (bus) => bus.command(issueSignInCode, { email }))).code;
 
 export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, email }) =>
   console.log(signInLink(serverUrl, await newSignInCode(operatorEnvironment(profile), email)));
 
 export const unlink: Standalone['unlink'] = async ({ profile, email }) => {
-  await onBus(operatorEnvironment(profile), (bus) => bus.ask(unlinkIdentity, { email }));
+  await onBus(operatorEnvironment(profile), (bus) => bus.command(unlinkIdentity, { email }));
   console.error(`Whoever next signs in through the provider as ${email} gets that account.`);
 };
 
@@ -65,7 +65,7 @@ export const rotateKeys: Standalone['rotateKeys'] = ({ profile, addKey }) => {
     const key_id = keyring.currentId;
     let total = 0;
     for (const query of Object.values(RESEAL)) {
-      for (let moved; (moved = await bus.ask(query, { key_id })) > 0;) total += moved;
+      for (let moved; (moved = await bus.command(query, { key_id })) > 0;) total += moved;
     }
     console.error(
       `Sealed ${total} values again. All are now under the key "${key_id}". Keep the older keys for as long as you keep older backups.`,

@@ -1,5 +1,5 @@
 import { ParkedEvents, type ParkedEvent } from '@retinue/bus';
-import { EVENT_CONSUMERS, RetinueError } from '@retinue/contracts';
+import { RetinueError, SERVICES } from '@retinue/contracts';
 import type { ParkedSelection, Standalone } from '@retinue/home';
 import { onBus, operatorEnvironment } from './admin.js';
 
@@ -18,8 +18,8 @@ function forEachSelected(
   { profile, numbers, consumer }: ParkedSelection,
   act: (event: ParkedEvent, parked: ParkedEvents) => unknown,
 ): Promise<void> {
-  if (consumer !== undefined && !Object.hasOwn(EVENT_CONSUMERS, consumer))
-    throw RetinueError.invalid('--consumer', `must be one of ${Object.keys(EVENT_CONSUMERS).join(', ')}`);
+  if (consumer !== undefined && !SERVICES.some((service) => service === consumer))
+    throw RetinueError.invalid('--consumer', `must be one of ${SERVICES.join(', ')}`);
   return onBus(operatorEnvironment(profile), async (bus) => {
     const parked = new ParkedEvents(bus);
     for await (const event of numbers ? await findAll(parked, numbers) : parked.list(consumer))

@@ -81,7 +81,7 @@ export class AgentCreator implements OnModuleInit {
     if (draft_id) {
       // The agent is made, so this must not fail the call. The creation's event archives the draft too.
       await this.bus
-        .ask(closeDraft, { workspace_id: actor.workspace_id, user_id: actor.user_id, draft_id })
+        .command(closeDraft, { workspace_id: actor.workspace_id, user_id: actor.user_id, draft_id })
         .catch((err: unknown) => this.bus.log.warn({ err }, 'draft left for its event'));
     }
     return id;
@@ -159,9 +159,9 @@ export class AgentCreator implements OnModuleInit {
       revision: 1,
     };
     await this.allOrNothing(id, input.idempotency_key !== undefined, async () => {
-      await this.bus.ask(createGrant, { actor, agent_id: id, access });
+      await this.bus.command(createGrant, { actor, agent_id: id, access });
       // Asked even with nothing to store: a reply needs that service, and must not fail after the commit for want of it.
-      await this.bus.ask(replaceAgentServers, { workspace_id, agent_id: id, servers: servers ?? null });
+      await this.bus.command(replaceAgentServers, { workspace_id, agent_id: id, servers: servers ?? null });
       await this.store.transaction(async (transaction) => {
         const [open] = await transaction.query(
           'DELETE FROM creations WHERE agent_id = $1 AND NOT abandoned RETURNING 1',
@@ -213,7 +213,7 @@ export class AgentCreator implements OnModuleInit {
     );
     if (abandoned.length === 0) return;
     const agent_ids = abandoned.filter(({ committed }) => !committed).map(({ agent_id }) => agent_id);
-    await Promise.all([this.bus.ask(dropGrants, { agent_ids }), this.bus.ask(dropAgentServers, { agent_ids })]);
+    await Promise.all([this.bus.command(dropGrants, { agent_ids }), this.bus.command(dropAgentServers, { agent_ids })]);
     await this.store.query('DELETE FROM creations WHERE agent_id = ANY($1)', [
       abandoned.map(({ agent_id }) => agent_id),
     ]);

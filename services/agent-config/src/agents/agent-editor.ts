@@ -73,11 +73,11 @@ export class AgentEditor {
           .catch(explainNameClash(settings.name));
       }
       const changesAccess = async (only_narrow: boolean) =>
-        access && (await this.bus.ask(changeGrant, { actor, agent_id, access, only_narrow })).changed;
+        access && (await this.bus.command(changeGrant, { actor, agent_id, access, only_narrow })).changed;
       // Access narrows before the servers change and widens after, so a failure in between shows nobody a secret.
       const narrowed = servers !== undefined && (await changesAccess(true));
       if (servers !== undefined) {
-        await this.bus.ask(replaceAgentServers, { workspace_id, agent_id, servers, actor });
+        await this.bus.command(replaceAgentServers, { workspace_id, agent_id, servers, actor });
         changed.push('mcp_config');
       }
       if ((await changesAccess(false)) || narrowed) changed.push('access');
@@ -152,7 +152,7 @@ export class AgentEditor {
       archived_at,
     } = agent;
     await this.bus
-      .ask(followPlacement, {
+      .command(followPlacement, {
         agent_id,
         workspace_id,
         runtime_id,

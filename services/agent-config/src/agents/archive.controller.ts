@@ -1,6 +1,13 @@
 import { Controller } from '@nestjs/common';
 import { Bus, Handles, OnEvent } from '@retinue/bus';
-import { archiveAgent, restoreAgent, type AgentRef, type DomainEvent, type Member } from '@retinue/contracts';
+import {
+  agentConfigHandlers,
+  archiveAgent,
+  restoreAgent,
+  type AgentRef,
+  type DomainEvent,
+  type Member,
+} from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { AgentEditor, type Author } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
@@ -41,8 +48,8 @@ export class ArchiveController {
   }
 
   /** The runtime's owner has left the workspace. */
-  @OnEvent(['runtime.deactivated'])
-  async archiveAllOn({ workspace_id, details }: DomainEvent<'runtime.deactivated'>) {
+  @OnEvent(agentConfigHandlers.archiveAgentsOfRuntime)
+  async archiveAgentsOfRuntime({ workspace_id, details }: DomainEvent<'runtime.deactivated'>) {
     const agents = await this.store.query<{ id: string }>(
       'SELECT id FROM agents WHERE runtime_id = $1 AND archived_at IS NULL',
       [details.runtime_id],

@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
 import {
+  agentConfigHandlers,
   configureRun,
   countAgents,
   describeAgents,
@@ -86,8 +87,8 @@ export class ServiceQueriesController {
   }
 
   /** For an agent that was put on the runtime while it was being deleted. */
-  @OnEvent(['runtime.deleted'])
-  unbindLatecomers({ workspace_id, details }: DomainEvent<'runtime.deleted'>) {
+  @OnEvent(agentConfigHandlers.unbindAgentsOfRuntime)
+  unbindAgentsOfRuntime({ workspace_id, details }: DomainEvent<'runtime.deleted'>) {
     return this.unbindFrom(details.runtime_id, { workspace_id });
   }
 

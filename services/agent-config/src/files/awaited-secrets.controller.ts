@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Bus, OnEvent } from '@retinue/bus';
-import type { DomainEvent } from '@retinue/contracts';
+import { agentConfigHandlers, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { AgentRow } from '../agents/agents.entity.js';
@@ -17,8 +17,8 @@ export class AwaitedSecretsController {
   ) {}
 
   /** What has been set is awaited no more, so that taking it away later does not bring its name back. */
-  @OnEvent(['agent.updated'])
-  async strikeOff({ details: { agent_id, fields } }: DomainEvent<'agent.updated'>) {
+  @OnEvent(agentConfigHandlers.stopAwaitingSecrets)
+  async stopAwaitingSecrets({ details: { agent_id, fields } }: DomainEvent<'agent.updated'>) {
     if (!fields.some((field) => SECRET_FIELDS.has(field))) return;
     const awaited = (await awaitedSecrets(this.store, [agent_id])).get(agent_id);
     if (!awaited) return;

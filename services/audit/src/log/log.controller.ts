@@ -1,6 +1,7 @@
 import { Controller } from '@nestjs/common';
-import { EVERY_EVENT, Handles, OnEvent } from '@retinue/bus';
+import { Handles, OnEvent } from '@retinue/bus';
 import {
+  auditHandlers,
   DEFAULT_PAGE_SIZE,
   listAudit,
   toPage,
@@ -37,7 +38,7 @@ export class LogController {
     private readonly chain: Chain,
   ) {}
 
-  @OnEvent(EVERY_EVENT)
+  @OnEvent(auditHandlers.record)
   record(event: DomainEvent) {
     return this.chain.append(event);
   }

@@ -1,10 +1,9 @@
 import { Controller, type OnModuleInit } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
-import { RESEAL, type DomainEvent } from '@retinue/contracts';
+import { auditHandlers, RESEAL, type DomainEvent } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
-import { Chain } from '../log/chain.js';
 import { AuditSettings } from '../settings.js';
 import { ENDPOINT } from './endpoint.js';
 
@@ -15,7 +14,6 @@ export class UpkeepController implements OnModuleInit {
   constructor(
     private readonly store: Store,
     private readonly keyring: Keyring,
-    private readonly chain: Chain,
     private readonly periodic: PeriodicWork,
     private readonly settings: AuditSettings,
   ) {}
@@ -30,10 +28,8 @@ export class UpkeepController implements OnModuleInit {
     return reseal(this.store, this.keyring, key_id, [ENDPOINT]);
   }
 
-  /** An event has one handler, so this one records it too. */
-  @OnEvent(['workspace.deleted'])
+  @OnEvent(auditHandlers.forgetWorkspace)
   async forgetWorkspace(event: DomainEvent<'workspace.deleted'>) {
-    await this.chain.append(event);
     await this.store.longTransaction((sql) =>
       sql.query('DELETE FROM webhooks WHERE workspace_id = $1', [event.workspace_id]),
     );

@@ -18,6 +18,7 @@ interface SelectionFlags {
 const COLUMNS: Columns<ParkedView> = {
   NUMBER: ({ number }) => number,
   CONSUMER: ({ consumer }) => consumer,
+  HANDLER: ({ handler }) => handler,
   TYPE: ({ event }) => event?.type,
   PARKED: ({ parked_at }) => parked_at,
   ERROR: ({ error }) => error,
@@ -73,7 +74,7 @@ export function parkedCommands(admin: Command, session: Session): void {
     );
 
   withSelection(parked.command('replay [numbers...]'))
-    .description('give them again to the service that parked them; one that fails again stays parked')
+    .description('give them again to the handler that failed; one that fails again stays parked')
     .action(async (numbers: string[], flags: SelectionFlags) =>
       (await standalone()).parkedEvents.replay(selectionOf(numbers, flags), ({ number, consumer }, error) => {
         if (error === undefined) return notice(`Replayed ${number} to ${consumer}.`);

@@ -78,7 +78,7 @@ export class MessagesController {
     const chat = await this.chats.find(chat_id, actor);
     const turn_ids = await this.answers.pendingTurns(chat);
     await this.turns.flushChat(chat_id);
-    await this.bus.ask(endTurns, { of: 'chat', id: chat_id, actor });
+    await this.bus.command(endTurns, { of: 'chat', id: chat_id, actor });
     const tasks = await this.bus.ask(readTurns, { turn_ids });
     await this.answers.record(tasks);
 

@@ -143,7 +143,7 @@ export class Triggers {
   /** Never fails, since the issue is saved, and its tasks run in any case. */
   async prioritise({ id, priority }: IssueRow): Promise<void> {
     await this.bus
-      .ask(prioritiseTurns, { issue_id: id, priority: PRIORITIES.indexOf(priority) })
+      .command(prioritiseTurns, { issue_id: id, priority: PRIORITIES.indexOf(priority) })
       .catch((err: unknown) => this.bus.log.warn({ err }, 'waiting tasks keep their priority'));
   }
 

@@ -54,7 +54,13 @@ export class Removals implements OnModuleInit {
 
   private async endTasks({ id, kind }: Removal, actor?: Member): Promise<void> {
     if (
-      await this.bus.ask(endTurns, { of: kind, id, error: `Its ${kind} was deleted.`, erase: kind === 'chat', actor })
+      await this.bus.command(endTurns, {
+        of: kind,
+        id,
+        error: `Its ${kind} was deleted.`,
+        erase: kind === 'chat',
+        actor,
+      })
     )
       await this.store.query('UPDATE removals SET tasks_ended = true WHERE id = $1', [id]);
   }

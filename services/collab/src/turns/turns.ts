@@ -94,7 +94,7 @@ export class Turns implements OnModuleInit {
   }
 
   private async deliver(turns: TurnRequest[]): Promise<string[]> {
-    const behind = await this.bus.ask(queueTurns, { turns });
+    const behind = await this.bus.command(queueTurns, { turns });
     for (const { id, issue_id, chat_id } of turns) {
       const [confirmed] = await this.store.query('UPDATE turns SET request = NULL WHERE id = $1 RETURNING 1', [id]);
       // Its issue or chat was deleted while it was on its way.

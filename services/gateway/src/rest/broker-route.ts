@@ -108,7 +108,7 @@ export class BrokerRoute implements OnModuleInit, OnModuleDestroy {
     // After an event with an id, a tool asks for the rest by itself.
     let isResumable = false;
     try {
-      part = await this.bus.ask(openExchange, request);
+      part = await this.bus.command(openExchange, request);
       while (!hungUp.signal.aborted) {
         isEventStream ||= /^text\/event-stream/i.test(part.head?.headers['content-type'] ?? '');
         if (part.head) reply.hijack().raw.writeHead(part.head.status, { ...part.head.headers, ...OWN_HEADERS });

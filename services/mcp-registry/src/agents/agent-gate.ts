@@ -84,7 +84,7 @@ export class AgentGate {
       await lockAgent(transaction, agent_id);
       return write(transaction, agent);
     });
-    if (changed) await this.bus.ask(noteChange, { actor, agent_id, field });
+    if (changed) await this.bus.command(noteChange, { actor, agent_id, field });
   }
 }
 

@@ -95,7 +95,7 @@ export class ChecksController {
       );
 
     const { takes_mcp_servers } = runtime.tool_info;
-    const servers = await this.bus.ask(serversForCheck, { actor, agent_id, runtime_id, takes_mcp_servers });
+    const servers = await this.bus.command(serversForCheck, { actor, agent_id, runtime_id, takes_mcp_servers });
     const setup = setupOf(runtime, { agent, mcp: servers, access, sandbox }, actor.user_id);
     if (Buffer.byteLength(JSON.stringify(setup)) > MAX_PAYLOAD_BYTES - 1_024)
       return obstacle("The agent's configuration passes 8 MiB.");

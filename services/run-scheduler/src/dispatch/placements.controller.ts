@@ -4,6 +4,7 @@ import {
   agentActivity,
   followPlacement,
   placeAgent,
+  schedulerHandlers,
   type Agent,
   type DomainEvent,
   type QueryInput,
@@ -27,13 +28,13 @@ export class PlacementsController {
   }
 
   /** The agent is read as it is now, since it may have changed again. */
-  @OnEvent(['agent.updated', 'agent.archived'])
-  async followEvent({ workspace_id, details }: DomainEvent<'agent.updated' | 'agent.archived'>) {
+  @OnEvent(schedulerHandlers.followAgent)
+  async followAgent({ workspace_id, details }: DomainEvent<'agent.updated' | 'agent.archived'>) {
     const placement = await this.bus.ask(placeAgent, { workspace_id, agent_id: details.agent_id });
     if (placement) await this.placements.follow(placement);
   }
 
-  @OnEvent(['workspace.updated'])
+  @OnEvent(schedulerHandlers.followWorkspace)
   async followWorkspace({ workspace_id, details }: DomainEvent<'workspace.updated'>) {
     if (details.network) await this.placements.followWorkspace(workspace_id);
   }

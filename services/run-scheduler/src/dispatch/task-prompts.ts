@@ -29,7 +29,7 @@ export async function promptFor(
   task: UnpreparedTask,
 ): Promise<{ prepared: Partial<PreparedPrompt> } | { ending: Ended }> {
   if (task.issue_turn_id) {
-    const prepared = await bus.ask(preparePrompt, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
+    const prepared = await bus.command(preparePrompt, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
     return prepared ? { prepared } : { ending: WITHDRAWN };
   }
   const repository = task.repository ?? task.last_repository;

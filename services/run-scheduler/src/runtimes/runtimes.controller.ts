@@ -9,6 +9,7 @@ import {
   listRuntimes,
   renameRuntime,
   RetinueError,
+  schedulerHandlers,
   setRuntimeVisibility,
   unbindAgents,
   type Cause,
@@ -100,7 +101,7 @@ export class RuntimesController implements OnModuleInit {
         `Agents still use this runtime: ${agents.active}. Move them, or cascade to leave them without one.`,
       );
     }
-    await this.bus.ask(unbindAgents, { workspace_id, runtime_id, actor });
+    await this.bus.command(unbindAgents, { workspace_id, runtime_id, actor });
     await this.cancellations.cancel(
       [
         't.workspace_id = $2 AND coalesce(t.runtime_id, (SELECT coalesce(runtime_ids[1], runtime_id) FROM lanes WHERE agent_id = t.agent_id), $1) = $1',
@@ -112,14 +113,14 @@ export class RuntimesController implements OnModuleInit {
     return runtime;
   }
 
-  @OnEvent(['machine.revoked'])
+  @OnEvent(schedulerHandlers.withdrawMachine)
   withdrawMachine({ workspace_id, details }: DomainEvent<'machine.revoked'>) {
     return this.presence.withdraw(details.machine_id, workspace_id);
   }
 
   /** Their machines have been revoked already. This has the agents on them archived. */
-  @OnEvent(['member.removed'])
-  async deactivate({ workspace_id, details }: DomainEvent<'member.removed'>) {
+  @OnEvent(schedulerHandlers.deactivateRuntimes)
+  async deactivateRuntimes({ workspace_id, details }: DomainEvent<'member.removed'>) {
     // A replay or a restore can bring the event days later, when they are back and at work.
     const asked = { workspace_id, user_id: null, user_ids: [details.user_id], agent_ids: [] };
     if ((await this.bus.ask(describeWorkspace, asked)).people[0]?.is_member) return;

@@ -1,0 +1,8 @@
+import { declarationsOf } from './declarations.js';
+
+const { handlers } = declarationsOf('audit');
+
+export const auditHandlers = handlers({
+  record: 'audited',
+  forgetWorkspace: ['workspace.deleted'],
+});

@@ -1,0 +1,27 @@
+import type { PreparedPrompt, ChangeNote } from '../turns.js';
+import { declarationsOf } from './declarations.js';
+
+const { read, command, handlers } = declarationsOf('collab');
+
+/** From then on, no comment is merged into the turn. Null if all that asked for it has been deleted. */
+export const preparePrompt = command<{ turn_id: string; bookmark: number | null }, PreparedPrompt | null>('briefTurn');
+/** Fails if the turn's issue or chat is deleted, its chat archived, or its message taken back. */
+export const checkTurn = read<{ turn_id: string }>('checkTurn');
+/** Those of these issues, chats and drafts whose directories may go: they were closed, submitted or deleted over a day ago. */
+export const longFinished = read<{ ids: string[] }, string[]>('longFinished');
+/** The URL as the workspace has it. Fails if the workspace has no such repository. */
+export const findRepository = read<{ workspace_id: string; url: string }, string>('findRepository');
+export const closeDraft = command<{ workspace_id: string; user_id: string; draft_id: string }>('closeDraft');
+/** With `missed`, some changes went unnoted, and every live stream is reset. */
+export const noteChanges = command<{ notes: (ChangeNote & { workspace_id: string })[]; missed: boolean }>(
+  'noteChanges',
+  { once: true },
+);
+
+export const collabHandlers = handlers({
+  announce: 'audited',
+  writeOutcomeBack: ['task.ended'],
+  closeDraft: ['agent.created'],
+  leaveSquads: ['member.removed'],
+  forgetWorkspace: ['workspace.deleted'],
+});
