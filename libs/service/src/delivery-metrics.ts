@@ -6,7 +6,7 @@ import { Gauge } from 'prom-client';
 
 const outboxLag = new Gauge({
   name: 'retinue_outbox_lag_seconds',
-  help: 'Age of the oldest committed event that JetStream has yet to take.',
+  help: 'Age of the oldest committed event that JetStream has yet to take, or command that is yet to be answered.',
   labelNames: ['service'],
 });
 const pending = new Gauge({

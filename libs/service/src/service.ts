@@ -102,11 +102,13 @@ export function defineService(definition: ServiceDefinition): Service {
         migrations,
         log,
         publish: (event) => events.publish(event),
+        send: (command, input) => bus.command(command, input),
       });
       await store.exclusively('streams', () => events.declare());
       measureDelivery(name, store, bus);
       const periodic = new PeriodicWork((err, work) => log.warn({ err, work }, 'periodic work failed'));
       periodic.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
+      periodic.every(500, 'send leftover commands', () => store.commands.relayLeftovers());
       const sweep = new Sweep(sweep_interval ?? definition.sweepEveryMs ?? SWEEP_EVERY_MS, log);
       sweep.add('forget old idempotency keys', () => forgetOldKeys(store));
       sweep.add('remove undeclared consumers', async () =>

@@ -1,5 +1,8 @@
 import type { DomainEvent } from '@retinue/contracts';
 import { Batcher } from '@retinue/flow';
+import { OlderThan } from './columns.js';
+import { OutboxRow } from './outbox.entity.js';
+import { deleteEvents, insertEvents, secondsOfLag } from './outbox.queries.js';
 import type { Sql } from './store.js';
 
 const RELAY_BATCH = 500;
@@ -17,12 +20,9 @@ export class Outbox {
     private readonly publish: (event: DomainEvent) => Promise<void>,
   ) {}
 
-  /** Throws at once if it cannot be sent, so that no COMMIT is sent behind it. */
-  static write(transaction: Sql, events: DomainEvent[]): Promise<unknown> {
-    return transaction.query(
-      `INSERT INTO outbox (id, event) SELECT (event ->> 'id')::uuid, event FROM json_array_elements($1) AS event`,
-      [JSON.stringify(events)],
-    );
+  /** Stores events without relaying them. `relayLeftovers` publishes them a second or two later. */
+  static write(sql: Sql, events: DomainEvent[]): Promise<unknown> {
+    return insertEvents(sql, events);
   }
 
   /** Relays events that have just been committed. */
@@ -34,22 +34,24 @@ export class Outbox {
   async relayLeftovers(): Promise<void> {
     let rows;
     do {
-      rows = await this.sql.query<{ event: DomainEvent }>(
-        `SELECT event FROM outbox WHERE created_at < now() - interval '1 second' ORDER BY position LIMIT ${RELAY_BATCH}`,
-      );
+      rows = await this.sql.manager.find(OutboxRow, {
+        where: { created_at: OlderThan('1 second') },
+        order: { position: 'ASC' },
+        take: RELAY_BATCH,
+      });
       if (rows.length > 0) await this.deliver(rows.map(({ event }) => event));
     } while (rows.length === RELAY_BATCH);
   }
 
-  async lagSeconds(): Promise<number> {
-    const [oldest] = await this.sql.query<{ lag: number | null }>(
-      'SELECT extract(epoch FROM now() - min(created_at))::float8 AS lag FROM outbox',
-    );
-    return oldest?.lag ?? 0;
+  lagSeconds(): Promise<number> {
+    return secondsOfLag(this.sql);
   }
 
   private async deliver(events: DomainEvent[]): Promise<void> {
     await Promise.all(events.map(this.publish));
-    await this.sql.query('DELETE FROM outbox WHERE id = ANY($1)', [events.map(({ id }) => id)]);
+    await deleteEvents(
+      this.sql,
+      events.map(({ id }) => id),
+    );
   }
 }

@@ -5,6 +5,7 @@ import {
   newEvent,
   text,
   type Cause,
+  type Command,
   type DomainEvent,
   type EventDetails,
   type EventType,
@@ -14,10 +15,18 @@ import type { Logger } from '@retinue/observability';
 import pg from 'pg';
 import { DataSource, type EntityManager } from 'typeorm';
 import { CommitCheck, WatchedClient } from './connections.js';
+import {
+  DurableCommands,
+  type CommandOptions,
+  type DurableCommand,
+  type PreparedCommand,
+  type SendCommand,
+} from './durable-commands.js';
 import { IdempotencyKeyRow } from './idempotency-key.entity.js';
 import { commonMigrations } from './migrations/index.js';
-import { OutboxRow } from './outbox.entity.js';
+import { OutboxCommandRow, OutboxRow } from './outbox.entity.js';
 import { Outbox } from './outbox.js';
+import { insertCommand } from './outbox.queries.js';
 import { LIFT_TIME_LIMIT, type Migration } from './sql-migration.js';
 import { isOutdated, runPrepared } from './statements.js';
 
@@ -40,6 +49,8 @@ export interface Sql {
 export interface Transaction extends Sql {
   /** The event is stored with this transaction, and published once it has committed. */
   emit<Type extends EventType>(type: Type, cause: Cause, details: EventDetails[Type]): void;
+  /** The command is stored with this transaction, sent once it has committed, and sent again until its owner answers. */
+  command<In, Out>(command: Command<In, Out>, input: In, options?: CommandOptions): DurableCommand<Out>;
   /** Locks what has no row to lock, across all services, until this transaction ends. */
   lock(name: string): Promise<unknown>;
 }
@@ -49,6 +60,7 @@ export interface StoreOptions {
   entities: (new () => object)[];
   migrations: Migration[];
   publish: (event: DomainEvent) => Promise<void>;
+  send: SendCommand;
   log: Logger;
 }
 
@@ -56,6 +68,7 @@ export interface StoreOptions {
 export class Store implements Sql {
   readonly manager: EntityManager;
   readonly outbox: Outbox;
+  readonly commands: DurableCommands;
 
   private constructor(
     private readonly source: DataSource,
@@ -64,6 +77,7 @@ export class Store implements Sql {
   ) {
     this.manager = source.manager;
     this.outbox = new Outbox(this, options.publish);
+    this.commands = new DurableCommands(this, options.send, options.log);
   }
 
   static async open(settings: StoreSettings, options: StoreOptions): Promise<Store> {
@@ -73,7 +87,7 @@ export class Store implements Sql {
       driver: pg,
       url: settings.database_url,
       schema,
-      entities: [OutboxRow, IdempotencyKeyRow, ...entities],
+      entities: [OutboxRow, OutboxCommandRow, IdempotencyKeyRow, ...entities],
       subscribers: [CommitCheck],
       migrations: [...commonMigrations, ...migrations],
       installExtensions: false,
@@ -116,7 +130,8 @@ export class Store implements Sql {
 
   async transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result> {
     const events: DomainEvent[] = [];
-    const result = await this.source.transaction(async (manager) => {
+    const commands: PreparedCommand[] = [];
+    const committing = this.source.transaction(async (manager) => {
       const client = (await manager.queryRunner!.connect()) as pg.ClientBase;
       let isOver = false;
       // A late statement would run outside any transaction, or inside that of the connection's next borrower.
@@ -126,16 +141,27 @@ export class Store implements Sql {
         manager,
         query,
         emit: (type, cause, details) => void events.push(newEvent(type, cause, details)),
+        command: (command, input, options) => {
+          const prepared = this.commands.prepare(command, input, options);
+          commands.push(prepared);
+          return prepared;
+        },
         lock: (name) => query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`retinue.${name}`]),
       };
       try {
         const outcome = await work(transaction);
         if (events.length > 0) await Outbox.write(transaction, events);
+        for (const { row } of commands) await insertCommand(transaction, row);
         return outcome;
       } finally {
         isOver = true;
       }
     });
+    const result = await committing.catch((error: unknown) => {
+      this.commands.release(commands);
+      throw error;
+    });
+    this.commands.relay(commands);
     if (events.length > 0) {
       this.outbox.relay(events).catch((err: unknown) => this.options.log.warn({ err }, 'events wait in the outbox'));
     }
@@ -169,7 +195,7 @@ export class Store implements Sql {
   }
 
   async close(): Promise<void> {
-    await settlesWithin(this.outbox.relay([]), 2_000);
+    await settlesWithin(Promise.all([this.outbox.relay([]), this.commands.idle()]), 2_000);
     await this.source.destroy();
   }
 

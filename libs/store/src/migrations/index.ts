@@ -1,4 +1,5 @@
 import { outbox } from './2027-01-01-0000-outbox.js';
+import { outboxCommands } from './2027-01-04-1900-outbox-commands.js';
 
 /** These make the tables that every service's schema has. */
-export const commonMigrations = [outbox];
+export const commonMigrations = [outbox, outboxCommands];

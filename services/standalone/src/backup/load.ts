@@ -69,6 +69,7 @@ async function settle(env: Environment, { backup, takenAt, resumeQueued }: Loadi
     migrations,
     log: createLogger({ log_level: 'silent' }),
     publish: () => Promise.reject(new Error('They are relayed when the services start.')),
+    send: () => Promise.reject(new Error('They are sent when the services start.')),
   });
   return store
     .longTransaction(async (transaction) => {
