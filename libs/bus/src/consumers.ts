@@ -36,8 +36,14 @@ const backlogOf = ({ num_pending, num_ack_pending }: ConsumerInfo): number => nu
  * A new consumer starts at the oldest event that any other has yet to handle, and so takes over from one that it
  * replaces. Starting at the stream's beginning would repeat a week of events where they are kept by age.
  */
-const firstUnhandled = (consumers: ConsumerInfo[], lastSequence: number): number =>
-  Math.min(lastSequence, ...consumers.filter(backlogOf).map(({ ack_floor }) => ack_floor.stream_seq)) + 1;
+async function firstUnhandled(manager: JetStreamManager, consumers: ConsumerInfo[], last: number): Promise<number> {
+  let first = consumers.length > 0 ? last + 1 : 1;
+  for (const { ack_floor, config } of consumers.filter(backlogOf)) {
+    const next = { seq: ack_floor.stream_seq + 1, next_by_subj: config.filter_subject ?? '>' };
+    first = Math.min(first, (await unlessAbsent(manager.streams.getMessage(EVENTS, next)))?.seq ?? first);
+  }
+  return first;
+}
 
 async function listConsumers(manager: JetStreamManager): Promise<ConsumerInfo[]> {
   const consumers = [];
@@ -48,13 +54,14 @@ async function listConsumers(manager: JetStreamManager): Promise<ConsumerInfo[]>
 export async function declareConsumers(manager: JetStreamManager, handlers: EventHandler[]): Promise<void> {
   const { state } = await manager.streams.info(EVENTS);
   const existing = await listConsumers(manager);
-  const start = existing.length > 0 ? firstUnhandled(existing, state.last_seq) : 1;
+  let start: number | undefined;
 
   for (const handler of handlers) {
     const name = consumerNameOf(handler);
     const wanted = { filter_subject: filterOf(handler), description: `${DECLARED_BY}${VERSION}` };
     const found = existing.find((consumer) => consumer.name === name);
     if (!found) {
+      start ??= await firstUnhandled(manager, existing, state.last_seq);
       await manager.consumers.add(EVENTS, {
         ...wanted,
         durable_name: name,
