@@ -2,8 +2,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { OPERATIONS } from '@retinue/contracts';
 import { extendFieldNumbers, FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
-
 import { comparisonTable } from '@retinue/harnesses/comparison';
+import { eventTable } from './event-table.js';
 
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
@@ -13,11 +13,14 @@ const routes = OPERATIONS.map(
     `  ${name}: ['${method}', '${path}'${follow ? `, '${follow.cursorField}'` : ''}],\n`,
 );
 
-const TOOLS_PAGE = 'docs/tools.md';
 const GENERATED_TABLE = /(?<=<!-- prettier-ignore-start -->\n)[^]*(?=<!-- prettier-ignore-end -->)/;
+const withTable = (page: string, table: string) => ({
+  [page]: readFileSync(page, 'utf8').replace(GENERATED_TABLE, () => `${table}\n`),
+});
 
 const files = {
-  [TOOLS_PAGE]: readFileSync(TOOLS_PAGE, 'utf8').replace(GENERATED_TABLE, () => `${comparisonTable()}\n`),
+  ...withTable('docs/tools.md', comparisonTable()),
+  ...withTable('docs/architecture.md', eventTable()),
   'libs/contracts/src/field-numbers.json': asJson(numbers),
   'api/openapi.json': asJson(openApiDocument()),
   'api/retinue.proto': protoFile(numbers),
