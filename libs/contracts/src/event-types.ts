@@ -1,6 +1,6 @@
 import type { Role } from './actors.js';
 import type { Network } from './api/sandbox-shapes.js';
-import { audited } from './event-declaration.js';
+import { audited, unaudited } from './event-declaration.js';
 import type { FailureReason, TaskStatus } from './task-states.js';
 
 /** `in_chat` covers the Agent Builder's turns too. */
@@ -116,12 +116,18 @@ export const EVENT_TYPES = {
   ),
   'issue.deleted': audited<{ issue_id: string; number: number }>('collab'),
   'comment.created': audited<{ comment_id: string; issue_id: string }>('collab'),
+  /** Retinue itself has commented, such as to say that a run failed. */
+  'comment.notice_posted': unaudited<{ comment_id: string; issue_id: string }>('collab'),
   'comment.updated': audited<{ comment_id: string; issue_id: string }>('collab'),
   'comment.deleted': audited<{ comment_id: string; issue_id: string }>('collab'),
+  /** A chat or a Builder draft, or one of its messages, was made, changed or deleted. Only `user_id` may hear of it. */
+  'chat.changed': unaudited<{ chat_id: string; user_id: string; is_draft: boolean }>('collab'),
   'squad.created': audited<{ squad_id: string; name: string; leader_id: string }>('collab'),
   'squad.updated': audited<{ squad_id: string; fields: string[] }>('collab'),
   'squad.archived': audited<{ squad_id: string; name: string }>('collab'),
   'squad.member_changed': audited<{ squad_id: string; member_id: string; change: string }>('collab'),
+  /** Someone who has left the workspace was taken out of its squads. */
+  'squad.leaver_removed': unaudited<{ user_id: string }>('collab'),
   'squad.activity_recorded': audited<{ squad_id: string; issue_id: string; outcome: string }>('collab'),
   'repository.added': audited<{ repository_id: string; url: string }>('collab'),
   'repository.removed': audited<{ repository_id: string; url: string }>('collab'),
