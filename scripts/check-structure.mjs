@@ -8,7 +8,6 @@ import ts from 'typescript';
  * @type {Record<string, ('sql' | 'imports')[]>}
  */
 const EXEMPT = {
-  access: ['sql', 'imports'],
   'agent-config': ['sql', 'imports'],
   'mcp-registry': ['sql', 'imports'],
 

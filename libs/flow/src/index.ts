@@ -1,3 +1,4 @@
+export * from './batched-reads.js';
 export * from './batcher.js';
 export * from './periodic-work.js';
 export * from './coalescer.js';

@@ -16,6 +16,9 @@ export const PositionColumn = (options: ColumnOptions = {}): PropertyDecorator =
 export const OlderThan = (interval: string): FindOperator<string> =>
   Raw((column) => `${column} < now() - CAST(:interval AS interval)`, { interval }) as FindOperator<string>;
 
+/** Matches a time that has not come yet by Postgres's clock. */
+export const InTheFuture = (): FindOperator<string> => Raw((column) => `${column} > now()`) as FindOperator<string>;
+
 export function violates(error: unknown, constraint: string): boolean {
   const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
   return (cause as { constraint?: string } | undefined)?.constraint === constraint;

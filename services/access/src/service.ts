@@ -1,35 +1,52 @@
 import { Module } from '@nestjs/common';
 import { defineService } from '@retinue/service';
+import { AccessChecksController } from './grants/access-checks.controller.js';
+import { GrantRow } from './grants/grant.entity.js';
 import { GrantsController } from './grants/grants.controller.js';
 import { CredentialIssuer } from './machines/credential-issuer.js';
+import { EnrolmentRow } from './machines/enrolment.entity.js';
+import { JoinTokenRow } from './machines/join-token.entity.js';
 import { JoinTokensController } from './machines/join-tokens.controller.js';
+import { MachineRow } from './machines/machine.entity.js';
 import { MachinesController } from './machines/machines.controller.js';
+import { RevokedKeyRow } from './machines/revoked-key.entity.js';
+import { InvitationRow } from './membership/invitation.entity.js';
+import { InvitationsController } from './membership/invitations.controller.js';
+import { MembersController } from './membership/members.controller.js';
+import { WorkspaceDeletionController } from './membership/workspace-deletion.controller.js';
 import { migrations } from './migrations/index.js';
-import { PasswordsController } from './people/passwords.controller.js';
-import { TokenRow, UserRow } from './people/people.entities.js';
-import { ProviderController } from './people/provider/provider.controller.js';
-import { Provider } from './people/provider/provider.js';
-import { SignInController } from './people/sign-in.controller.js';
-import { Throttle } from './people/throttle.js';
-import { TokensController } from './people/tokens.controller.js';
+import { TokenRow } from './people/token.entity.js';
+import { UserRow } from './people/user.entity.js';
+import { IdentityRow } from './provider/identity.entity.js';
+import { ProviderController } from './provider/provider.controller.js';
+import { Provider } from './provider/provider.js';
 import { AccessSettings } from './settings.js';
-import { InvitationsController } from './workspaces/invitations.controller.js';
-import { MembersController } from './workspaces/members.controller.js';
+import { AuthenticationController } from './sign-in/authentication.controller.js';
+import { PasswordGuessesRow } from './sign-in/password-guesses.entity.js';
+import { PasswordsController } from './sign-in/passwords.controller.js';
+import { SignInCodeRow } from './sign-in/sign-in-code.entity.js';
+import { SignInController } from './sign-in/sign-in.controller.js';
+import { Throttle } from './sign-in/throttle.js';
+import { TokensController } from './sign-in/tokens.controller.js';
+import { MemberRow } from './workspaces/member.entity.js';
+import { WorkspaceRow } from './workspaces/workspace.entity.js';
 import { WorkspacesController } from './workspaces/workspaces.controller.js';
-import { MemberRow, WorkspaceRow } from './workspaces/workspaces.entities.js';
 
 @Module({
   controllers: [
+    AuthenticationController,
     SignInController,
     PasswordsController,
     ProviderController,
     TokensController,
     WorkspacesController,
+    WorkspaceDeletionController,
     MembersController,
     InvitationsController,
     MachinesController,
     JoinTokensController,
     GrantsController,
+    AccessChecksController,
   ],
   providers: [CredentialIssuer, Provider, Throttle],
 })
@@ -38,7 +55,21 @@ class AccessModule {}
 export const access = defineService({
   name: 'access',
   module: AccessModule,
-  entities: [UserRow, TokenRow, WorkspaceRow, MemberRow],
+  entities: [
+    UserRow,
+    TokenRow,
+    SignInCodeRow,
+    PasswordGuessesRow,
+    IdentityRow,
+    WorkspaceRow,
+    MemberRow,
+    InvitationRow,
+    MachineRow,
+    EnrolmentRow,
+    JoinTokenRow,
+    RevokedKeyRow,
+    GrantRow,
+  ],
   migrations,
   settings: AccessSettings,
 });

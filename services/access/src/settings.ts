@@ -6,7 +6,7 @@ const ISSUER = {
 };
 
 export class AccessSettings {
-  /** Where people reach the gateway, for the links that they are sent. */
+  /** People reach the gateway at this address, so the links that they are sent start with it. */
   @Field(baseUrl())
   public_url: string = DEFAULT_SERVER_URL;
   @Field(text()) nats_url!: string;
@@ -18,7 +18,7 @@ export class AccessSettings {
   @Optional(text({ pattern: ISSUER })) oidc_issuer?: string;
   @Optional(text()) oidc_client_id?: string;
   @Optional(text()) oidc_client_secret?: string;
-  /** What the sign-in page calls the provider. */
+  /** The sign-in page calls the provider by this name. */
   @Optional(text({ max: 100, visible: true })) oidc_name?: string;
   @Optional(text()) oidc_extra_scopes?: string;
   @Optional(text()) oidc_allowed_domains?: string;

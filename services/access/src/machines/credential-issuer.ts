@@ -3,7 +3,9 @@ import { Bus, NatsAuthority } from '@retinue/bus';
 import { RetinueError } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
+import { Any } from 'typeorm';
 import { AccessSettings } from '../settings.js';
+import { RevokedKeyRow } from './revoked-key.entity.js';
 
 /** Mints machines' NATS users, and tells NATS which of them are revoked. */
 @Injectable()
@@ -33,7 +35,7 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
     );
     await this.announceRevocations();
     this.periodic.every(5_000, 'announce missed revocations', () => this.announceNewRevocations());
-    // Also mends a NATS server that lost its resolver's files, or was configured afresh.
+    // This also mends a NATS server that lost its resolver's files, or was configured afresh.
     this.periodic.every(60_000, 'repeat revocations', () => this.announceRevocations());
   }
 
@@ -42,18 +44,15 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
   }
 
   async announceNewRevocations(): Promise<void> {
-    const [unannounced] = await this.store.query('SELECT FROM revoked_keys WHERE NOT announced LIMIT 1');
-    if (unannounced) await this.announceRevocations();
+    if (await this.store.manager.existsBy(RevokedKeyRow, { announced: false })) await this.announceRevocations();
   }
 
   /** NATS closes the revoked users' connections as it takes the re-signed account. */
   private announceRevocations(): Promise<void> {
     return this.store.transaction(async (transaction) => {
-      // One at a time, or a replica could replace a newer list with its older one.
+      // Replicas take turns, or one could replace a newer list with its older one.
       await transaction.lock('revocations');
-      const keys = (await transaction.query<{ public_key: string }>('SELECT public_key FROM revoked_keys')).map(
-        ({ public_key }) => public_key,
-      );
+      const keys = (await transaction.manager.find(RevokedKeyRow)).map(({ public_key }) => public_key);
       if (keys.length === 0) return;
       // A key is never issued twice, so it is revoked for all time, whatever the clocks say.
       const jwt = await this.authority.accountJwt(Object.fromEntries(keys.map((key) => [key, 2 ** 32])));
@@ -62,9 +61,7 @@ export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
       const { error } = reply.json<{ error?: { description: string } }>();
       if (error)
         throw new RetinueError('unavailable', `NATS refused the list of revoked machines: ${error.description}`);
-      await transaction.query('UPDATE revoked_keys SET announced = true WHERE NOT announced AND public_key = ANY($1)', [
-        keys,
-      ]);
+      await transaction.manager.update(RevokedKeyRow, { announced: false, public_key: Any(keys) }, { announced: true });
     });
   }
 }

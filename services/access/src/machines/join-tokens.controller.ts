@@ -9,13 +9,13 @@ import {
   TOKEN_PREFIXES,
   type CreateJoinToken,
   type InWorkspace,
-  type JoinToken,
   type JoinTokenRef,
   type Member,
 } from '@retinue/contracts';
 import { mintToken } from '@retinue/secrets';
 import { claimId, shownOnce, Store } from '@retinue/store';
 import { lockRole } from '../workspaces/role-lock.js';
+import { JoinTokenRow } from './join-token.entity.js';
 
 @Controller()
 export class JoinTokensController {
@@ -29,33 +29,28 @@ export class JoinTokensController {
       await lockRole(transaction, actor, 'admin');
       const { id, repeated } = await claimId(transaction, createJoinToken, input, actor);
       if (repeated) throw shownOnce('join token', id);
-      const [row] = await transaction.query<JoinToken>(
-        'INSERT INTO join_tokens (id, workspace_id, name, hash, created_by) VALUES ($1, $2, $3, $4, $5) RETURNING *',
-        [id, workspace_id, name, hash, actor.user_id],
-      );
-      transaction.emit('join_token.created', causedBy(actor), { token_id: row!.id, name });
-      return { ...row!, token };
+      await transaction.manager.insert(JoinTokenRow, { id, workspace_id, name, hash, created_by: actor.user_id });
+      transaction.emit('join_token.created', causedBy(actor), { token_id: id, name });
+      return { ...(await transaction.manager.findOneByOrFail(JoinTokenRow, { id })), token };
     });
   }
 
   @Handles(listJoinTokens)
   async list({ workspace_id }: InWorkspace) {
     return {
-      items: await this.store.query<JoinToken>(
-        'SELECT * FROM join_tokens WHERE workspace_id = $1 ORDER BY created_at',
-        [workspace_id],
-      ),
+      items: await this.store.manager.find(JoinTokenRow, { where: { workspace_id }, order: { created_at: 'ASC' } }),
     };
   }
 
   @Handles(revokeJoinToken)
   revoke({ workspace_id, token_id }: JoinTokenRef, actor: Member) {
     return this.store.transaction(async (transaction) => {
-      const [row] = await transaction.query<JoinToken>(
-        'DELETE FROM join_tokens WHERE id = $1 AND workspace_id = $2 RETURNING *',
-        [token_id, workspace_id],
-      );
+      const row = await transaction.manager.findOne(JoinTokenRow, {
+        where: { id: token_id, workspace_id },
+        lock: { mode: 'pessimistic_write' },
+      });
       if (!row) throw new RetinueError('token_not_found', 'This workspace has no such join token.');
+      await transaction.manager.delete(JoinTokenRow, { id: token_id });
       transaction.emit('join_token.revoked', causedBy(actor), { token_id, name: row.name });
       return row;
     });

@@ -17,7 +17,6 @@ import {
   type Cause,
   type EnrolCloudMachine,
   type EnrolledMachine,
-  type EnrolledWorkspaces,
   type EnrolMachine,
   type Machine,
   type MachineRef,
@@ -26,10 +25,15 @@ import {
   type QueryInput,
 } from '@retinue/contracts';
 import { hashToken } from '@retinue/secrets';
-import { claimId, shownOnce, Store, type Transaction } from '@retinue/store';
+import { claimId, insertIfNew, shownOnce, Store, type Transaction } from '@retinue/store';
+import { MoreThan } from 'typeorm';
 import { lockRole } from '../workspaces/role-lock.js';
 import { CredentialIssuer } from './credential-issuer.js';
-import { ENROLLED, replaceKey, unenrol, type MachineRow } from './enrolments.js';
+import { EnrolmentRow } from './enrolment.entity.js';
+import { lockMachinesIn, machinesIn, replaceKey, unenrol } from './enrolments.js';
+import { JoinTokenRow } from './join-token.entity.js';
+import type { MachineRow } from './machine.entity.js';
+import { addOrRenameMachine, machineWithWorkspaces } from './machines.queries.js';
 
 /** A cloud machine is the workspace's, and whoever made its join token may be an admin no longer. */
 const mayRevoke = (actor: Member, { mode, owner_id }: MachineRow): boolean =>
@@ -39,7 +43,7 @@ const unknownJoinToken = () => new RetinueError('unauthenticated', 'This join to
 
 /** A revocation waits for the commit, so no machine is enrolled after it has returned. */
 async function holdJoinToken(transaction: Transaction, id: string): Promise<void> {
-  const [held] = await transaction.query('SELECT FROM join_tokens WHERE id = $1 FOR SHARE', [id]);
+  const held = await transaction.manager.findOne(JoinTokenRow, { where: { id }, lock: { mode: 'pessimistic_read' } });
   if (!held) throw unknownJoinToken();
 }
 
@@ -59,10 +63,7 @@ export class MachinesController {
 
   @Handles(enrolCloudMachine)
   async enrolCloud(input: EnrolCloudMachine) {
-    const [token] = await this.store.query<{ id: string; workspace_id: string; created_by: string }>(
-      'SELECT id, workspace_id, created_by FROM join_tokens WHERE hash = $1',
-      [hashToken(input.join_token)],
-    );
+    const token = await this.store.manager.findOneBy(JoinTokenRow, { hash: hashToken(input.join_token) });
     if (!token) throw unknownJoinToken();
     return this.enrol(
       { ...input, mode: 'cloud', owner_id: token.created_by },
@@ -74,11 +75,10 @@ export class MachinesController {
 
   @Handles(listMachines)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace, actor: Member) {
-    const rows = await this.store.query<MachineRow>(`${ENROLLED} AND m.position > $2 ORDER BY m.position LIMIT $3`, [
-      workspace_id,
-      cursor,
-      limit + 1,
-    ]);
+    const rows = await machinesIn(this.store, workspace_id, { position: MoreThan(cursor) })
+      .orderBy('m.position')
+      .limit(limit + 1)
+      .getMany();
     return toPage(
       rows.map((row) => ({ ...row, can: allowed({ revoke: mayRevoke(actor, row) }) })),
       limit,
@@ -88,10 +88,7 @@ export class MachinesController {
   @Handles(revokeMachine)
   async revoke({ workspace_id, machine_id }: MachineRef, actor: Member) {
     const revoked = await this.store.transaction(async (transaction) => {
-      const [machine] = await transaction.query<MachineRow>(`${ENROLLED} AND m.id = $2 FOR UPDATE`, [
-        workspace_id,
-        machine_id,
-      ]);
+      const [machine] = await lockMachinesIn(transaction, workspace_id, { id: machine_id });
       if (!machine) throw new RetinueError('machine_not_found', 'No such machine is enrolled in this workspace.');
       if (!mayRevoke(actor, machine))
         throw new RetinueError('forbidden', "Only admins, and a local machine's owner, can revoke it.");
@@ -103,13 +100,8 @@ export class MachinesController {
   }
 
   @Answers(describeMachine)
-  async describe({ machine_id }: QueryInput<typeof describeMachine>) {
-    const [machine] = await this.store.query<EnrolledWorkspaces>(
-      `SELECT owner_id, daemon_id, mode, array(SELECT workspace_id FROM enrolments WHERE machine_id = $1) AS workspace_ids
-       FROM machines WHERE id = $1`,
-      [machine_id],
-    );
-    return machine ?? null;
+  describe({ machine_id }: QueryInput<typeof describeMachine>) {
+    return machineWithWorkspaces(this.store, machine_id);
   }
 
   private async enrol(
@@ -123,19 +115,19 @@ export class MachinesController {
     const enrolled = await this.store.transaction(async (transaction) => {
       if (cause.actor?.kind === 'member') await lockRole(transaction, cause.actor, 'member');
       if (join_token_id) await holdJoinToken(transaction, join_token_id);
-      const [machine] = (await transaction.query(
-        `INSERT INTO machines (id, namespace, daemon_id, name, mode, owner_id) VALUES ($1, $2, $3, $4, $5, $6)
-         ON CONFLICT (namespace, daemon_id) DO UPDATE SET name = excluded.name RETURNING *`,
-        [randomUUID(), namespace, daemon_id, name, mode, owner_id],
-      )) as [MachineRow];
+      const machine = await addOrRenameMachine(transaction, {
+        id: randomUUID(),
+        namespace,
+        daemon_id,
+        name,
+        mode,
+        owner_id,
+      });
       // Otherwise a repeat would revoke the credential that the first call gave.
       if ((await claimKey(transaction)).repeated) throw shownOnce('credential of machine', machine.id);
       const { publicKey, credentials } = await this.issuer.authority.machineUser(machine.id);
       await replaceKey(transaction, machine, publicKey);
-      await transaction.query('INSERT INTO enrolments VALUES ($1, $2) ON CONFLICT DO NOTHING', [
-        machine.id,
-        cause.workspace_id,
-      ]);
+      await insertIfNew(transaction, EnrolmentRow, { machine_id: machine.id, workspace_id: cause.workspace_id });
       transaction.emit('machine.enrolled', cause, { machine_id: machine.id, name, join_token_id });
       return { ...machine, credentials };
     });

@@ -1,8 +1,9 @@
 import { RetinueError, type CreateWorkspace, type Person } from '@retinue/contracts';
-import type { Transaction } from '@retinue/store';
-import { MemberRow, WorkspaceRow } from './workspaces.entities.js';
+import { insertIfNew, type Transaction } from '@retinue/store';
+import { MemberRow } from './member.entity.js';
+import { WorkspaceRow } from './workspace.entity.js';
 
-/** Empty for a name with no Latin letter or digit. */
+/** The slug is empty for a name with no Latin letter or digit. */
 const slugOf = (name: string): string =>
   (
     name
@@ -24,13 +25,8 @@ export async function addWorkspace(
 ): Promise<void> {
   const { name, description = '', context = '' } = input;
   const slug = input.slug ?? (slugOf(name) || `workspace-${id.slice(0, 8)}`);
-  const prefix = input.issue_prefix ?? slug.replaceAll('-', '').slice(0, 3).toUpperCase();
-  const [created] = await transaction.query(
-    `INSERT INTO workspaces (id, name, slug, issue_prefix, description, context) VALUES ($1, $2, $3, $4, $5, $6)
-     ON CONFLICT DO NOTHING RETURNING id`,
-    [id, name, slug, prefix, description, context],
-  );
-  if (!created) {
+  const issue_prefix = input.issue_prefix ?? slug.replaceAll('-', '').slice(0, 3).toUpperCase();
+  if (!(await insertIfNew(transaction, WorkspaceRow, { id, name, slug, issue_prefix, description, context }))) {
     if (await transaction.manager.existsBy(WorkspaceRow, { id })) return;
     throw new RetinueError('workspace_slug_taken', `The slug "${slug}" is taken. Choose another.`);
   }

@@ -1,6 +1,7 @@
-import { RetinueError, workspaceNotFound, type Member, type Role } from '@retinue/contracts';
+import { RetinueError, workspaceNotFound, type Member } from '@retinue/contracts';
 import type { Transaction } from '@retinue/store';
-import { refuseIfRevoked } from '../people/accounts.js';
+import { refuseIfRevoked } from '../people/credential-lock.js';
+import { MemberRow } from './member.entity.js';
 
 /**
  * Call this before issuing a way into the workspace.
@@ -12,10 +13,10 @@ export async function lockRole(
   { workspace_id, user_id, token_id }: Member,
   least: 'member' | 'admin',
 ): Promise<void> {
-  const [member] = await transaction.query<{ role: Role }>(
-    'SELECT role FROM members WHERE workspace_id = $1 AND user_id = $2 FOR SHARE',
-    [workspace_id, user_id],
-  );
+  const member = await transaction.manager.findOne(MemberRow, {
+    where: { workspace_id, user_id },
+    lock: { mode: 'pessimistic_read' },
+  });
   if (!member) throw workspaceNotFound();
   if (least === 'admin' && member.role === 'member') throw new RetinueError('forbidden', 'You are no longer an admin.');
   await refuseIfRevoked(transaction, { token_id });

@@ -1,8 +1,13 @@
-/** Changes of membership, by a person or, with no actor, by the operator's rules. The caller locks the workspace. */
+/** A person makes these changes or, with no actor, the operator's rules do. The caller locks the workspace. */
 import type { Actor, Role } from '@retinue/contracts';
 import type { Transaction } from '@retinue/store';
-import { ENROLLED, unenrol, type MachineRow } from '../machines/enrolments.js';
-import { MemberRow } from './workspaces.entities.js';
+import { Any, type FindOptionsWhere } from 'typeorm';
+import { eraseFromGrants } from '../grants/grants.queries.js';
+import { lockMachinesIn, unenrol } from '../machines/enrolments.js';
+import { JoinTokenRow } from '../machines/join-token.entity.js';
+import { UserRow } from '../people/user.entity.js';
+import { MemberRow } from '../workspaces/member.entity.js';
+import { InvitationRow } from './invitation.entity.js';
 
 type MemberKey = Pick<MemberRow, 'workspace_id' | 'user_id'>;
 type Membership = MemberKey & { role: Role };
@@ -12,14 +17,8 @@ export const isLastOwner = async ({ manager }: Transaction, { workspace_id, role
 
 /** Someone who is no longer an admin must not keep a way in through what they issued as one. */
 export async function withdrawCodesOf(transaction: Transaction, { workspace_id, user_id }: MemberKey): Promise<void> {
-  await transaction.query('DELETE FROM invitations WHERE workspace_id = $1 AND invited_by = $2', [
-    workspace_id,
-    user_id,
-  ]);
-  await transaction.query('DELETE FROM join_tokens WHERE workspace_id = $1 AND created_by = $2', [
-    workspace_id,
-    user_id,
-  ]);
+  await transaction.manager.delete(InvitationRow, { workspace_id, invited_by: user_id });
+  await transaction.manager.delete(JoinTokenRow, { workspace_id, created_by: user_id });
 }
 
 export async function withdrawMachinesOf(
@@ -27,11 +26,18 @@ export async function withdrawMachinesOf(
   { workspace_id, user_id }: MemberKey,
   actor?: Actor,
 ): Promise<void> {
-  const machines = await transaction.query<MachineRow>(`${ENROLLED} AND m.namespace = $2 FOR UPDATE`, [
-    workspace_id,
-    user_id,
-  ]);
+  const machines = await lockMachinesIn(transaction, workspace_id, { namespace: user_id });
   await unenrol(transaction, machines, { workspace_id, actor });
+}
+
+/** Deletes the matching invitations and returns them. Of two calls that race, only one gets each. */
+export async function takeInvitations(
+  { manager }: Transaction,
+  where: FindOptionsWhere<InvitationRow>,
+): Promise<InvitationRow[]> {
+  const invitations = await manager.find(InvitationRow, { where, lock: { mode: 'pessimistic_write' } });
+  await manager.delete(InvitationRow, { id: Any(invitations.map(({ id }) => id)) });
+  return invitations;
 }
 
 export async function addMember(
@@ -41,21 +47,15 @@ export async function addMember(
 ): Promise<void> {
   await transaction.manager.insert(MemberRow, { workspace_id, user_id, role });
   // An invitation that was still open could otherwise be accepted by a member.
-  await transaction.query(
-    'DELETE FROM invitations WHERE workspace_id = $1 AND email = (SELECT email FROM users WHERE id = $2)',
-    [workspace_id, user_id],
-  );
+  const { email } = await transaction.manager.findOneByOrFail(UserRow, { id: user_id });
+  await transaction.manager.delete(InvitationRow, { workspace_id, email });
   transaction.emit('member.joined', { workspace_id, actor }, { user_id, role });
 }
 
 export async function changeRole(transaction: Transaction, member: Membership, to: Role, actor?: Actor): Promise<void> {
   const { workspace_id, user_id, role: from } = member;
   if (from === to) return;
-  await transaction.query('UPDATE members SET role = $3, by_rules = false WHERE workspace_id = $1 AND user_id = $2', [
-    workspace_id,
-    user_id,
-    to,
-  ]);
+  await transaction.manager.update(MemberRow, { workspace_id, user_id }, { role: to, by_rules: false });
   transaction.emit('member.role_changed', { workspace_id, actor }, { user_id, from, to });
   if (to === 'member') await withdrawCodesOf(transaction, member);
 }
@@ -64,11 +64,7 @@ export async function dropMember(transaction: Transaction, member: MemberKey, ac
   const { workspace_id, user_id } = member;
   await transaction.manager.delete(MemberRow, { workspace_id, user_id });
   await withdrawCodesOf(transaction, member);
-  // Erased, so that joining again brings none of them back.
-  await transaction.query(
-    'UPDATE grants SET member_ids = array_remove(member_ids, $2) WHERE workspace_id = $1 AND $2 = ANY(member_ids)',
-    [workspace_id, user_id],
-  );
+  await eraseFromGrants(transaction, workspace_id, user_id);
   await withdrawMachinesOf(transaction, member, actor);
   transaction.emit('member.removed', { workspace_id, actor }, { user_id });
 }

@@ -1,7 +1,8 @@
-import type { Network, Role } from '@retinue/contracts';
-import { PositionColumn, TimeColumn } from '@retinue/store';
+import type { Network } from '@retinue/contracts';
+import { TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
+/** A deleted workspace keeps its row, with no members, so that its slug never means another. */
 @Entity('workspaces')
 export class WorkspaceRow {
   @PrimaryColumn('uuid') id!: string;
@@ -15,13 +16,4 @@ export class WorkspaceRow {
   @Column('text') network!: Network;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
-}
-
-@Entity('members')
-export class MemberRow {
-  @PrimaryColumn('uuid') workspace_id!: string;
-  @PrimaryColumn('uuid') user_id!: string;
-  @PositionColumn() position!: string;
-  @Column('text') role!: Role;
-  @TimeColumn() created_at!: string;
 }

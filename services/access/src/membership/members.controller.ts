@@ -15,13 +15,26 @@ import {
   type SetMemberRole,
   type WorkspaceMember,
 } from '@retinue/contracts';
-import { Store, type Transaction } from '@retinue/store';
+import { Store, type Sql, type Transaction } from '@retinue/store';
+import { MoreThan, type FindOptionsWhere } from 'typeorm';
 import { CredentialIssuer } from '../machines/credential-issuer.js';
+import { MemberRow } from '../workspaces/member.entity.js';
+import { WorkspaceRow } from '../workspaces/workspace.entity.js';
 import { changeRole, dropMember, isLastOwner } from './memberships.js';
 
 type MemberView = WorkspaceMember & { position: string };
 
-const MEMBERS = 'SELECT m.*, u.email, u.name FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = $1';
+async function findMembers({ manager }: Sql, where: FindOptionsWhere<MemberRow>, limit = 1): Promise<MemberView[]> {
+  const members = await manager
+    .createQueryBuilder(MemberRow, 'm')
+    .innerJoin('m.user', 'u')
+    .addSelect(['u.email', 'u.name'])
+    .where(where)
+    .orderBy('m.position')
+    .limit(limit)
+    .getMany();
+  return members.map(({ user, ...member }) => ({ ...member, email: user!.email, name: user!.name }));
+}
 
 @Controller()
 export class MembersController {
@@ -32,12 +45,7 @@ export class MembersController {
 
   @Handles(listMembers)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
-    const rows = await this.store.query<MemberView>(`${MEMBERS} AND m.position > $2 ORDER BY m.position LIMIT $3`, [
-      workspace_id,
-      cursor,
-      limit + 1,
-    ]);
-    return toPage(rows, limit);
+    return toPage(await findMembers(this.store, { workspace_id, position: MoreThan(cursor) }, limit + 1), limit);
   }
 
   @Handles(setMemberRole)
@@ -70,8 +78,11 @@ export class MembersController {
     newRole?: Role,
   ): Promise<MemberView> {
     const { workspace_id } = actor;
-    await transaction.query('SELECT FROM workspaces WHERE id = $1 FOR NO KEY UPDATE', [workspace_id]);
-    const [member] = await transaction.query<MemberView>(`${MEMBERS} AND m.user_id = $2`, [workspace_id, userId]);
+    await transaction.manager.findOne(WorkspaceRow, {
+      where: { id: workspace_id },
+      lock: { mode: 'for_no_key_update' },
+    });
+    const [member] = await findMembers(transaction, { workspace_id, user_id: userId });
     if (!member) throw new RetinueError('member_not_found', 'This workspace has no such member.');
     if ((member.role === 'owner' || newRole === 'owner') && actor.role !== 'owner') {
       throw new RetinueError('forbidden', 'Only owners can give or take the owner role.');

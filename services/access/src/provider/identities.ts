@@ -1,21 +1,27 @@
-import type { Invitation } from '@retinue/contracts';
-import type { Transaction } from '@retinue/store';
-import { addMember, withdrawCodesOf, withdrawMachinesOf } from '../../workspaces/memberships.js';
-import { MemberRow } from '../../workspaces/workspaces.entities.js';
-import { addUser, announce, lockCredentials, revokeTokens } from '../accounts.js';
-import { UserRow } from '../people.entities.js';
+import { insertIfNew, InTheFuture, type Transaction } from '@retinue/store';
+import { addMember, takeInvitations, withdrawCodesOf, withdrawMachinesOf } from '../membership/memberships.js';
+import { lockCredentials } from '../people/credential-lock.js';
+import { UserRow } from '../people/user.entity.js';
+import { addUser } from '../people/users.js';
+import { SignInCodeRow } from '../sign-in/sign-in-code.entity.js';
+import { announce, revokeTokens } from '../sign-in/tokens.js';
+import { MemberRow } from '../workspaces/member.entity.js';
 import { refused, type Identity } from './claims.js';
 import { followRules } from './follow-rules.js';
+import { IdentityRow } from './identity.entity.js';
 import type { RoleRule } from './role-rules.js';
 
 /** Whoever invites sees the code, and so may have made this account and may hold any way into it. */
 async function revokeCredentials(transaction: Transaction, user_id: string): Promise<void> {
   await lockCredentials(transaction, user_id);
   await transaction.manager.update(UserRow, { id: user_id }, { password_hash: null });
-  await transaction.query('DELETE FROM sign_in_codes WHERE user_id = $1', [user_id]);
+  await transaction.manager.delete(SignInCodeRow, { user_id });
   await revokeTokens(transaction, user_id);
-  // Waits for any invitation, join token or machine that is being made.
-  const members = await transaction.query<MemberRow>('SELECT * FROM members WHERE user_id = $1 FOR UPDATE', [user_id]);
+  // The lock waits for any invitation, join token or machine that is being made.
+  const members = await transaction.manager.find(MemberRow, {
+    where: { user_id },
+    lock: { mode: 'pessimistic_write' },
+  });
   for (const member of members) {
     await withdrawCodesOf(transaction, member);
     await withdrawMachinesOf(transaction, member);
@@ -23,10 +29,7 @@ async function revokeCredentials(transaction: Transaction, user_id: string): Pro
 }
 
 async function acceptInvitations(transaction: Transaction, { id: user_id, email }: UserRow): Promise<void> {
-  const invitations = await transaction.query<Invitation>(
-    'DELETE FROM invitations WHERE email = $1 AND expires_at > now() RETURNING *',
-    [email],
-  );
+  const invitations = await takeInvitations(transaction, { email, expires_at: InTheFuture() });
   for (const { workspace_id, role } of invitations)
     await addMember(transaction, { workspace_id, user_id, role }, { kind: 'person', user_id });
 }
@@ -35,10 +38,7 @@ async function link(transaction: Transaction, identity: Identity, met: RoleRule[
   const { issuer, subject, email, name } = identity;
   const existing = await transaction.manager.findOneBy(UserRow, { email });
   const user = existing ?? (await addUser(transaction, email, name));
-  const [linked] = await transaction.query(
-    'INSERT INTO identities (issuer, subject, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING 1',
-    [issuer, subject, user.id],
-  );
+  const linked = await insertIfNew(transaction, IdentityRow, { issuer, subject, user_id: user.id });
   // An address can pass to a new colleague, who must not get the last one's account.
   if (!linked)
     throw refused(`The account of ${email} is linked to another of the provider's users. Tell the operator.`);
@@ -64,15 +64,10 @@ async function link(transaction: Transaction, identity: Identity, met: RoleRule[
 export async function admit(transaction: Transaction, identity: Identity, met: RoleRule[]): Promise<UserRow> {
   const { issuer, subject, email } = identity;
   await transaction.lock(`address ${email}`);
-  const [known] = await transaction.query<{ user_id: string }>(
-    'SELECT user_id FROM identities WHERE issuer = $1 AND subject = $2',
-    [issuer, subject],
-  );
+  const known = await transaction.manager.findOneBy(IdentityRow, { issuer, subject });
   if (known) {
-    await transaction.query(
-      'UPDATE users SET email = $2 WHERE id = $1 AND NOT EXISTS (SELECT FROM users WHERE email = $2)',
-      [known.user_id, email],
-    );
+    if (!(await transaction.manager.existsBy(UserRow, { email })))
+      await transaction.manager.update(UserRow, { id: known.user_id }, { email });
     await followRules(transaction, known.user_id, met);
   }
   const id = known?.user_id ?? (await link(transaction, identity, met));

@@ -3,11 +3,11 @@ import { isEmail } from 'class-validator';
 
 export type Claims = Record<string, unknown>;
 
-/** What the provider vouches for. */
+/** The provider vouches for all of this. */
 export interface Identity {
   issuer: string;
   subject: string;
-  /** Verified. */
+  /** The provider has verified this address. */
   email: string;
   name: string | undefined;
   groups: string[];

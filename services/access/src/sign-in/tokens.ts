@@ -1,27 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import {
-  RetinueError,
-  TOKEN_PREFIXES,
-  type EventDetails,
-  type NewToken,
-  type Person,
-  type SignedIn,
-} from '@retinue/contracts';
+import { TOKEN_PREFIXES, type EventDetails, type NewToken, type SignedIn } from '@retinue/contracts';
 import { mintToken } from '@retinue/secrets';
-import type { Transaction } from '@retinue/store';
-import { MemberRow } from '../workspaces/workspaces.entities.js';
-import { TokenRow, UserRow } from './people.entities.js';
+import { insertIfNew, OlderThan, type Transaction } from '@retinue/store';
+import { Any } from 'typeorm';
+import { TokenRow } from '../people/token.entity.js';
+import { UserRow } from '../people/user.entity.js';
+import { MemberRow } from '../workspaces/member.entity.js';
 
 export const DEFAULT_TOKEN_DAYS = 90;
 
 const SIGN_IN_TOKEN = { name: 'Sign-in', days: DEFAULT_TOKEN_DAYS };
 const BROWSER_SESSION = { name: 'Browser session', days: 30, is_session: true };
-
-export async function addUser({ manager }: Transaction, email: string, name = email.split('@')[0]!): Promise<UserRow> {
-  const id = randomUUID();
-  await manager.insert(UserRow, { id, email, name });
-  return manager.findOneByOrFail(UserRow, { id });
-}
 
 /** A token or a password opens all of its person's workspaces, so each one's audit log hears of it. */
 export async function announce<Type extends keyof EventDetails>(
@@ -37,31 +26,18 @@ export async function announce<Type extends keyof EventDetails>(
   }
 }
 
-/** Taken to revoke all of a person's credentials, and to make one from another, so that none slips past a revocation. */
-export const lockCredentials = (transaction: Transaction, userId: string) => transaction.lock(`credentials ${userId}`);
-
-export async function refuseIfRevoked({ manager }: Transaction, { token_id }: Pick<Person, 'token_id'>): Promise<void> {
-  if (!(await manager.existsBy(TokenRow, { id: token_id })))
-    throw new RetinueError('unauthenticated', 'This token has just been revoked.');
-}
-
-/** Keeps the caller's token from being revoked with the rest before the commit, or refuses if it has been. */
-export async function holdToken(transaction: Transaction, person: Person): Promise<void> {
-  await lockCredentials(transaction, person.user_id);
-  await refuseIfRevoked(transaction, person);
-}
-
 export async function storePassword(transaction: Transaction, user_id: string, password_hash: string): Promise<void> {
   await transaction.manager.update(UserRow, { id: user_id }, { password_hash });
   await announce(transaction, 'member.password_changed', user_id, { user_id });
 }
 
-/** One of the person's tokens, or all. Returns those that it revoked. */
+/** Revokes one of the person's tokens, or all of them. Returns those that it revoked. */
 export async function revokeTokens(transaction: Transaction, userId: string, tokenId?: string): Promise<TokenRow[]> {
-  const tokens = await transaction.query<TokenRow>(
-    'DELETE FROM tokens WHERE user_id = $1 AND id = coalesce($2, id) RETURNING *',
-    [userId, tokenId],
-  );
+  const tokens = await transaction.manager.find(TokenRow, {
+    where: { user_id: userId, ...(tokenId && { id: tokenId }) },
+    lock: { mode: 'pessimistic_write' },
+  });
+  await transaction.manager.delete(TokenRow, { id: Any(tokens.map(({ id }) => id)) });
   for (const { id, name } of tokens) await announce(transaction, 'token.revoked', userId, { token_id: id, name });
   return tokens;
 }
@@ -78,21 +54,16 @@ export async function addToken(
   }: { id: string; user_id: string; name: string; days: number; is_session?: boolean },
 ): Promise<NewToken | undefined> {
   // Each new session clears its person's dead ones, which would otherwise pile up with every sign-in.
-  if (is_session)
-    await transaction.query('DELETE FROM tokens WHERE user_id = $1 AND is_session AND expires_at < now()', [user_id]);
+  if (is_session) await transaction.manager.delete(TokenRow, { user_id, is_session, expires_at: OlderThan('0 days') });
   const { token, hash } = mintToken(is_session ? TOKEN_PREFIXES.session : TOKEN_PREFIXES.personal);
-  const [row] = await transaction.query<TokenRow>(
-    `INSERT INTO tokens (id, user_id, name, hash, expires_at, is_session)
-     VALUES ($1, $2, $3, $4, now() + make_interval(days => nullif($5, 0)), $6)
-     ON CONFLICT (id) DO NOTHING RETURNING *`,
-    [id, user_id, name, hash, days, is_session],
-  );
-  if (!row) return undefined;
+  const expires_at = days === 0 ? null : () => `now() + interval '${days} days'`;
+  if (!(await insertIfNew(transaction, TokenRow, { id, user_id, name, hash, is_session, expires_at })))
+    return undefined;
   await announce(transaction, 'token.created', user_id, { token_id: id, name });
-  return { ...row, token };
+  return { ...(await transaction.manager.findOneByOrFail(TokenRow, { id })), token };
 }
 
-/** Starts in the given workspace, or else the first that the person joined. */
+/** The person starts in the given workspace, or else the first that the person joined. */
 export async function signIn(
   transaction: Transaction,
   user: UserRow,

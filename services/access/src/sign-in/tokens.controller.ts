@@ -11,8 +11,9 @@ import {
   type TokenRef,
 } from '@retinue/contracts';
 import { claimId, shownOnce, Store } from '@retinue/store';
-import { addToken, DEFAULT_TOKEN_DAYS, holdToken, revokeTokens } from './accounts.js';
-import { TokenRow } from './people.entities.js';
+import { holdToken } from '../people/credential-lock.js';
+import { TokenRow } from '../people/token.entity.js';
+import { addToken, DEFAULT_TOKEN_DAYS, revokeTokens } from './tokens.js';
 
 const LIFETIMES_IN_DAYS = [30, 90, 365, 0];
 

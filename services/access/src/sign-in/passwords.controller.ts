@@ -10,11 +10,13 @@ import {
   type SignInWithPassword,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { holdToken, lockCredentials } from '../people/credential-lock.js';
+import { TokenRow } from '../people/token.entity.js';
+import { UserRow } from '../people/user.entity.js';
 import { AccessSettings } from '../settings.js';
-import { holdToken, lockCredentials, revokeTokens, signIn, storePassword } from './accounts.js';
 import { assertPasswordsAllowed, hashPassword, passwordMatches } from './passwords.js';
-import { TokenRow, UserRow } from './people.entities.js';
 import { Throttle } from './throttle.js';
+import { revokeTokens, signIn, storePassword } from './tokens.js';
 
 const wrongPassword = () => new RetinueError('unauthenticated', 'The email address or the password is wrong.');
 

@@ -11,10 +11,12 @@ import {
   type QueryInput,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { CredentialIssuer } from '../../machines/credential-issuer.js';
-import { AccessSettings } from '../../settings.js';
-import { announce, signIn } from '../accounts.js';
+import { CredentialIssuer } from '../machines/credential-issuer.js';
+import { UserRow } from '../people/user.entity.js';
+import { AccessSettings } from '../settings.js';
+import { announce, signIn } from '../sign-in/tokens.js';
 import { admit } from './identities.js';
+import { IdentityRow } from './identity.entity.js';
 import { Provider } from './provider.js';
 import { rulesMetBy } from './role-rules.js';
 
@@ -58,14 +60,17 @@ export class ProviderController {
   @Answers(unlinkIdentity)
   unlink({ email }: QueryInput<typeof unlinkIdentity>) {
     return this.store.transaction(async (transaction) => {
-      const identities = await transaction.query<{ user_id: string; issuer: string; subject: string }>(
-        'DELETE FROM identities USING users WHERE id = user_id AND email = $1 RETURNING user_id, issuer, subject',
-        [email.trim().toLowerCase()],
-      );
+      const { manager } = transaction;
+      const user = await manager.findOneBy(UserRow, { email: email.trim().toLowerCase() });
+      const identities = user
+        ? await manager.find(IdentityRow, { where: { user_id: user.id }, lock: { mode: 'pessimistic_write' } })
+        : [];
       if (identities.length === 0)
         throw new RetinueError('member_not_found', `Nobody has signed in through a provider as ${email}.`);
-      for (const identity of identities)
+      for (const identity of identities) {
+        await manager.delete(IdentityRow, { ...identity });
         await announce(transaction, 'member.identity_unlinked', identity.user_id, identity, 'operator');
+      }
       return {};
     });
   }

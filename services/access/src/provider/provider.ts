@@ -8,7 +8,7 @@ import {
   type ProviderSignIn,
 } from '@retinue/contracts';
 import type { Configuration } from 'openid-client';
-import { AccessSettings } from '../../settings.js';
+import { AccessSettings } from '../settings.js';
 import { domainOf, identityFrom, refused, speaksOfEmail, type Claims, type Identity } from './claims.js';
 import { readDomain, readRoleRules, type RoleRule } from './role-rules.js';
 
@@ -16,14 +16,14 @@ import { readDomain, readRoleRules, type RoleRule } from './role-rules.js';
 const TIMEOUT_SECONDS = 7;
 const REDISCOVER_AFTER_MS = 3_600_000;
 
-/** Loaded when first needed, as many systems have no provider. */
+/** The library is loaded when it is first needed, as many systems have no provider. */
 const library = () => import('openid-client');
 
 /** The state and the nonce follow from the verifier that the browser keeps, so no replica has anything to remember. */
 const derived = (purpose: 'state' | 'nonce', verifier: string): string =>
   createHash('sha256').update(`${purpose} ${verifier}`).digest('base64url');
 
-/** The operator's OpenID Connect provider. It is first contacted when someone signs in, so the service boots without it. */
+/** The operator's OpenID Connect provider is first contacted when someone signs in, so the service boots without it. */
 @Injectable()
 export class Provider {
   readonly name: string | null;

@@ -12,23 +12,25 @@ import {
   TOKEN_PREFIXES,
   type AcceptInvitation,
   type Actor,
-  type Invitation,
   type InvitationCode,
-  type InvitationPreview,
   type InvitationRef,
   type InviteMember,
   type InWorkspace,
   type Member,
 } from '@retinue/contracts';
 import { hashToken, mintToken } from '@retinue/secrets';
-import { claimId, shownOnce, Store } from '@retinue/store';
-import { addUser, holdToken, signIn, storePassword } from '../people/accounts.js';
-import { assertPasswordsAllowed, hashPassword } from '../people/passwords.js';
-import { UserRow } from '../people/people.entities.js';
+import { claimId, InTheFuture, shownOnce, Store } from '@retinue/store';
+import { holdToken } from '../people/credential-lock.js';
+import { UserRow } from '../people/user.entity.js';
+import { addUser } from '../people/users.js';
 import { AccessSettings } from '../settings.js';
-import { addMember } from './memberships.js';
-import { lockRole } from './role-lock.js';
-import { MemberRow } from './workspaces.entities.js';
+import { assertPasswordsAllowed, hashPassword } from '../sign-in/passwords.js';
+import { signIn, storePassword } from '../sign-in/tokens.js';
+import { MemberRow } from '../workspaces/member.entity.js';
+import { lockRole } from '../workspaces/role-lock.js';
+import { WorkspaceRow } from '../workspaces/workspace.entity.js';
+import { InvitationRow } from './invitation.entity.js';
+import { addMember, takeInvitations } from './memberships.js';
 
 const invitationInvalid = () => new RetinueError('link_invalid', 'This invitation has been used, or has expired.');
 
@@ -52,37 +54,35 @@ export class InvitationsController {
         throw new RetinueError('already_member', `${email} is a member already.`);
       }
       const { token: invite_code, hash } = mintToken(TOKEN_PREFIXES.link);
-      const [invitation] = await transaction.query<Invitation>(
-        `INSERT INTO invitations (id, workspace_id, email, role, hash, invited_by, expires_at)
-         VALUES ($1, $2, $3, $4, $5, $6, now() + interval '7 days')
-         ON CONFLICT (workspace_id, email) DO UPDATE
-           SET id = excluded.id, role = excluded.role, hash = excluded.hash,
-               invited_by = excluded.invited_by, expires_at = excluded.expires_at
-         RETURNING *`,
-        [id, workspace_id, email, role, hash, actor.user_id],
+      await transaction.manager.upsert(
+        InvitationRow,
+        {
+          id,
+          workspace_id,
+          email,
+          role,
+          hash,
+          invited_by: actor.user_id,
+          expires_at: () => "now() + interval '7 days'",
+        },
+        ['workspace_id', 'email'],
       );
+      const invitation = await transaction.manager.findOneByOrFail(InvitationRow, { id });
       transaction.emit('member.invited', causedBy(actor), { email, role });
-      return { ...invitation!, invite_code, invite_url: inviteLink(this.settings.public_url, invite_code) };
+      return { ...invitation, invite_code, invite_url: inviteLink(this.settings.public_url, invite_code) };
     });
   }
 
   @Handles(listInvitations)
   async list({ workspace_id }: InWorkspace) {
-    return {
-      items: await this.store.query<Invitation>(
-        'SELECT * FROM invitations WHERE workspace_id = $1 AND expires_at > now() ORDER BY expires_at',
-        [workspace_id],
-      ),
-    };
+    const where = { workspace_id, expires_at: InTheFuture() };
+    return { items: await this.store.manager.find(InvitationRow, { where, order: { expires_at: 'ASC' } }) };
   }
 
   @Handles(revokeInvitation)
   revoke({ workspace_id, invitation_id }: InvitationRef, actor: Member) {
     return this.store.transaction(async (transaction) => {
-      const [invitation] = await transaction.query<Invitation>(
-        'DELETE FROM invitations WHERE id = $1 AND workspace_id = $2 RETURNING *',
-        [invitation_id, workspace_id],
-      );
+      const [invitation] = await takeInvitations(transaction, { id: invitation_id, workspace_id });
       if (!invitation) throw new RetinueError('invitation_not_found', 'This workspace has no such invitation.');
       transaction.emit('member.invitation_revoked', causedBy(actor), { email: invitation.email });
       return invitation;
@@ -91,23 +91,22 @@ export class InvitationsController {
 
   @Handles(previewInvitation)
   async preview({ code }: InvitationCode) {
-    const [preview] = await this.store.query<InvitationPreview>(
-      `SELECT w.name AS workspace_name, i.email, i.role, EXISTS (SELECT FROM users WHERE email = i.email) AS has_account
-       FROM invitations i JOIN workspaces w ON w.id = i.workspace_id WHERE hash = $1 AND expires_at > now()`,
-      [hashToken(code)],
-    );
-    if (!preview) throw invitationInvalid();
-    return preview;
+    const { manager } = this.store;
+    const invitation = await manager.findOneBy(InvitationRow, { hash: hashToken(code), expires_at: InTheFuture() });
+    if (!invitation) throw invitationInvalid();
+    const { workspace_id, email, role } = invitation;
+    const [workspace, has_account] = await Promise.all([
+      manager.findOneByOrFail(WorkspaceRow, { id: workspace_id }),
+      manager.existsBy(UserRow, { email }),
+    ]);
+    return { workspace_name: workspace.name, email, role, has_account };
   }
 
   @Handles(acceptInvitation)
   accept({ code, name, password, session }: AcceptInvitation, actor: Actor) {
     return this.store.transaction(async (transaction) => {
       if (actor.kind === 'person') await holdToken(transaction, actor);
-      const [invitation] = await transaction.query<Invitation>(
-        'DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING *',
-        [hashToken(code)],
-      );
+      const [invitation] = await takeInvitations(transaction, { hash: hashToken(code), expires_at: InTheFuture() });
       if (!invitation) throw invitationInvalid();
       const { workspace_id, email, role } = invitation;
 

@@ -3,7 +3,7 @@ import { domainOf, type Identity } from './claims.js';
 
 export interface RoleRule {
   kind: 'group' | 'domain';
-  /** In lower case for a domain. A group's name is taken as it is, since a provider may tell two apart by case. */
+  /** A domain is in lower case. A group's name is taken as it is, since a provider may tell two apart by case. */
   value: string;
   slug: string;
   role: Role;
@@ -22,7 +22,7 @@ export function readDomain(setting: string, text: string): string {
   return domain;
 }
 
-/** Not separated by commas, which a directory's group names hold. */
+/** Rules are not separated by commas, which a directory's group names hold. */
 export function readRoleRules(text: string): RoleRule[] {
   const lines = text.split(/[;\n]/).map((line) => line.trim());
   return lines.filter(Boolean).map((line) => {

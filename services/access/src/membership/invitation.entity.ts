@@ -1,0 +1,14 @@
+import type { Role } from '@retinue/contracts';
+import { TimeColumn } from '@retinue/store';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+@Entity('invitations')
+export class InvitationRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('uuid') workspace_id!: string;
+  @Column('text') email!: string;
+  @Column('text') role!: Role;
+  @Column('bytea') hash!: Buffer;
+  @Column('uuid') invited_by!: string;
+  @TimeColumn() expires_at!: string;
+}

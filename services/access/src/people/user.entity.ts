@@ -1,0 +1,12 @@
+import { PositionColumn, TimeColumn } from '@retinue/store';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+@Entity('users')
+export class UserRow {
+  @PrimaryColumn('uuid') id!: string;
+  @PositionColumn() position!: string;
+  @Column('text') email!: string;
+  @Column('text', { nullable: true }) password_hash!: string | null;
+  @Column('text') name!: string;
+  @TimeColumn() created_at!: string;
+}
