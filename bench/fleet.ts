@@ -19,10 +19,10 @@ const IDLE_MS = 20_000;
 /** Copies of a real task, a year of them, are written straight into the database, as running them would take an hour. */
 async function addHistory(stack: Stack, agentIds: string[]): Promise<void> {
   await stack.sql(
-    `INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority,
+    `INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority,
        status, max_attempts, runtime_id, machine_id, receipt, session_id, result, usage, created_at, dispatched_at, completed_at)
      SELECT lpad(to_hex(n), 32, '0')::uuid, -n, workspace_id, ($1::uuid[])[n % ${agentIds.length} + 1], lpad(to_hex(n), 32, '0')::uuid,
-       originator_id, kind, 'An earlier task', priority, status, 1, runtime_id, machine_id, receipt, session_id, result, usage, at, at, at
+       originator_id, origin_kind, audience, 'An earlier task', priority, status, 1, runtime_id, machine_id, receipt, session_id, result, usage, at, at, at
      FROM (SELECT * FROM run_scheduler.tasks WHERE status = 'completed' LIMIT 1) model,
        generate_series(${PAST_TASKS}, 1, -1) n, LATERAL (SELECT now() - n * interval '30 seconds' AS at) past`,
     [agentIds],

@@ -36,16 +36,16 @@ async function benchTraceContext(stack: Stack): Promise<void> {
 async function addHistory(stack: Stack): Promise<void> {
   await stack.sql(
     `SET search_path = run_scheduler;
-     INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority, status, max_attempts, completed_at)
-     SELECT lpad(to_hex(n), 32, '0')::uuid, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority, status, 1,
+     INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, max_attempts, completed_at)
+     SELECT lpad(to_hex(n), 32, '0')::uuid, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, 1,
        now() - interval '2 days' - n * interval '1 second'
      FROM tasks, generate_series(1, ${PAST_TASKS}) n;
      WITH waiting AS (
        INSERT INTO lanes (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
        SELECT gen_random_uuid(), workspace_id, owner_id, runtime_id, 1, 1, true FROM lanes, generate_series(1, ${WAITING_AGENTS}) RETURNING *
      )
-     INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority, status, max_attempts)
-     SELECT gen_random_uuid(), workspace_id, agent_id, gen_random_uuid(), owner_id, 'direct', 'Waiting', 2, 'queued', 1
+     INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, max_attempts)
+     SELECT gen_random_uuid(), workspace_id, agent_id, gen_random_uuid(), owner_id, 'direct', 'managers', 'Waiting', 2, 'queued', 1
      FROM generate_series(1, ${QUEUED_TASKS / WAITING_AGENTS}) n, waiting ORDER BY n;
      ANALYZE`,
   );

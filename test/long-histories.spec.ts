@@ -21,11 +21,13 @@ async function addTasks(workspaceId, peopleIds, count) {
      SELECT id, '${workspaceId}', ('{${peopleIds.join()}}'::uuid[])[n % ${peopleIds.length} + 1], 1, 1, false
      FROM unnest('{${agentIds.join()}}'::uuid[]) WITH ORDINALITY AS agent (id, n);
      WITH added AS (
-       INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority, status, max_attempts,
-         issue_id, chat_id, completed_at)
-       SELECT gen_random_uuid(), '${workspaceId}', ${anyOf(agentIds)}, gen_random_uuid(), ${anyOf(peopleIds)}, 'direct', 'Old', 2,
+       INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, max_attempts,
+         origin_id, completed_at)
+       SELECT gen_random_uuid(), '${workspaceId}', ${anyOf(agentIds)}, gen_random_uuid(), ${anyOf(peopleIds)}, 
+         CASE WHEN n % 10 = 0 THEN 'issue' WHEN n % 10 > 6 THEN 'chat' ELSE 'direct' END,
+         CASE WHEN n % 10 = 0 THEN 'workspace' WHEN n % 10 > 6 THEN 'originator' ELSE 'managers' END, 'Old', 2,
          CASE WHEN random() < 0.2 THEN 'failed' ELSE 'completed' END, 1,
-         CASE WHEN n % 10 = 0 THEN gen_random_uuid() END, CASE WHEN n % 10 > 6 THEN gen_random_uuid() END, now()
+         CASE WHEN n % 10 = 0 OR n % 10 > 6 THEN gen_random_uuid() END, now()
        FROM generate_series(1, ${count}) n RETURNING id
      ) INSERT INTO messages (task_id, seq, body) SELECT id, 1, '{}' FROM added`,
   );
@@ -39,8 +41,8 @@ it("pages through a member's own tasks, their agents' and the issues', newest fi
     'SELECT t.*, owner_id FROM run_scheduler.tasks t JOIN run_scheduler.lanes USING (agent_id) ORDER BY position DESC',
   );
   const readable = tasks.filter(
-    ({ originator_id, owner_id, issue_id, chat_id }) =>
-      originator_id === member.id || issue_id || (owner_id === member.id && !chat_id),
+    ({ originator_id, owner_id, origin_kind }) =>
+      originator_id === member.id || origin_kind === 'issue' || (owner_id === member.id && origin_kind !== 'chat'),
   );
   const ofEachOwner = agentIds.slice(0, 3).map((agent_id) => ({ agent_id }));
   for (const filter of [{}, { status: 'completed' }, { status: 'failed' }, ...ofEachOwner]) {

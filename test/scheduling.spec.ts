@@ -255,9 +255,9 @@ describe('cancel and retry', () => {
     await failure.query('BEGIN');
     const { rows } = await failure.query(
       `INSERT INTO run_scheduler.tasks
-         (id, status, not_before, max_attempts, workspace_id, agent_id, originator_id, conversation_id, kind, prompt, priority)
+         (id, status, not_before, max_attempts, workspace_id, agent_id, originator_id, conversation_id, origin_kind, audience, prompt, priority)
        SELECT gen_random_uuid(), 'deferred', now() + interval '1 hour', 2, workspace_id, agent_id, originator_id,
-         conversation_id, kind, prompt, priority FROM run_scheduler.tasks WHERE id = $1 FOR UPDATE RETURNING id`,
+         conversation_id, origin_kind, audience, prompt, priority FROM run_scheduler.tasks WHERE id = $1 FOR UPDATE RETURNING id`,
       [task.id],
     );
     const archiving = api.archiveAgent({ agent_id: agent.id });

@@ -54,8 +54,8 @@ async function fill(stack: Stack) {
   );
   await stack.sql(`UPDATE run_scheduler.tasks SET message_count = ${MESSAGES} WHERE id = $1`, [long.id]);
   await stack.sql(
-    `INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority, status, max_attempts, usage, created_at, completed_at)
-     SELECT gen_random_uuid(), -n, workspace_id, agent_id, gen_random_uuid(), originator_id, kind, 'An earlier task', priority, status, 1, usage, now() - n * interval '5 minutes', now()
+    `INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, max_attempts, usage, created_at, completed_at)
+     SELECT gen_random_uuid(), -n, workspace_id, agent_id, gen_random_uuid(), originator_id, origin_kind, audience, 'An earlier task', priority, status, 1, usage, now() - n * interval '5 minutes', now()
      FROM run_scheduler.tasks, generate_series(1, ${TASKS}) n WHERE id = $1`,
     [short.id],
   );

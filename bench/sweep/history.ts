@@ -17,9 +17,9 @@ const tasks = (count: number): string => `
     SELECT n, lpad(to_hex(n), 32, '0')::uuid AS id, ${anyOf('agents')} AS agent_id, ${anyOf('people')} AS originator_id,
       random() < 0.02 AS has_failed, now() - n * ${YEAR} / ${count} AS at FROM given, generate_series(${count}, 1, -1) n
   )
-  INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority,
+  INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority,
     status, max_attempts, runtime_id, result, usage, created_at, dispatched_at, started_at, completed_at)
-  SELECT id, -n, workspace_id, agent_id, id, originator_id, 'direct', 'An earlier task', 2,
+  SELECT id, -n, workspace_id, agent_id, id, originator_id, 'direct', 'managers', 'An earlier task', 2,
     CASE WHEN has_failed THEN 'failed' ELSE 'completed' END, 1, runtime_id, 'Done.',
     '[{"model": "sonnet", "input_tokens": 900, "output_tokens": 80, "cache_read_tokens": 0, "cache_write_tokens": 0}]', at, at, at, at
   FROM drawn JOIN run_scheduler.lanes USING (agent_id) ORDER BY n DESC`;

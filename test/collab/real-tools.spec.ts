@@ -77,7 +77,7 @@ describe.each(PROVIDERS)('the real %s', (provider) => {
     const second = await completed(taskOf(reply));
     expect(model.requests[0]).toMatch(/first-answer-marker[^]*What was wrong\?/);
     expect(second).toMatchObject({ work_dir: first.work_dir, receipt: { warm: true } });
-    const sessions = await stack.sql('SELECT DISTINCT session_id FROM run_scheduler.tasks WHERE issue_id = $1', [
+    const sessions = await stack.sql('SELECT DISTINCT session_id FROM run_scheduler.tasks WHERE origin_id = $1', [
       issue.id,
     ]);
     expect(sessions).toEqual([{ session_id: expect.any(String) }]);

@@ -1,3 +1,5 @@
+import type { Origin } from './origins.js';
+
 export const ROLES = ['owner', 'admin', 'member'] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -33,7 +35,8 @@ export interface RunActor {
   originator_id: string;
   /** The skills that it was given, and may download. */
   skill_hashes: string[];
-  /** A one-off run has no turn id. */
+  origin: Origin;
+  /** This field and the next two follow from the origin. A one-off run has none of them. */
   turn_id: string | null;
   issue_id: string | null;
   chat_id: string | null;

@@ -1,7 +1,7 @@
 import type { Role } from './actors.js';
 import type { Network } from './api/sandbox-shapes.js';
 import { audited, unaudited } from './event-declaration.js';
-import type { FailureReason, TaskStatus } from './task-states.js';
+import type { FailureReason, TaskStatus, WaitReason } from './task-states.js';
 
 /** `in_chat` covers the Agent Builder's turns too. */
 type TaskSetting = { issue_id: string | null; in_chat: boolean };
@@ -36,6 +36,8 @@ export const EVENT_TYPES = {
   'join_token.created': audited<{ token_id: string; name: string }>('access'),
   'join_token.revoked': audited<{ token_id: string; name: string }>('access'),
   'runtime.renamed': audited<{ runtime_ids: string[]; name: string }>('run-scheduler'),
+  /** These runtimes have appeared, gone online or offline, or reported something new about their tools. */
+  'runtime.presence_changed': unaudited<{ runtime_ids: string[] }>('run-scheduler'),
   'runtime.deactivated': audited<{ runtime_id: string }>('run-scheduler'),
   'runtime.deleted': audited<{ runtime_id: string; name: string }>('run-scheduler'),
   'profile.created': audited<{ profile_id: string; name: string }>('run-scheduler'),
@@ -101,6 +103,10 @@ export const EVENT_TYPES = {
   'task.created': audited<TaskSetting & { task_id: string; agent_id: string; parent_task_id: string | null }>(
     'run-scheduler',
   ),
+  /** A task cannot start yet, or a deferred one has joined its queue. Later changes of the reason are no events. */
+  'task.waiting': unaudited<{ task_id: string; agent_id: string; reason: WaitReason }>('run-scheduler'),
+  'task.dispatched': unaudited<{ task_id: string; agent_id: string }>('run-scheduler'),
+  'task.started': unaudited<{ task_id: string; agent_id: string }>('run-scheduler'),
   'task.ended': audited<
     TaskSetting & {
       task_id: string;

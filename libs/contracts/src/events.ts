@@ -1,6 +1,7 @@
 import type { Actor, Member, RunActor } from './actors.js';
 import type { ActorType } from './api/audit.js';
 import { EVENT_TYPES, type EventDetails, type EventType } from './event-types.js';
+import type { TaskContext } from './runs.js';
 import type { JsonObject } from './schema/index.js';
 
 export interface DomainEvent<Type extends EventType = EventType> {
@@ -13,19 +14,22 @@ export interface DomainEvent<Type extends EventType = EventType> {
   originator_id: string | null;
   details: EventDetails[Type] & JsonObject;
   created_at: string;
+  /** Only the events of a task have this, and those that an earlier release published do not. */
+  task?: TaskContext;
 }
 
 /** Who caused an event, and where. With no actor, the system did. */
 export interface Cause {
   workspace_id: string;
   actor?: Actor;
+  task?: TaskContext;
 }
 
 export const causedBy = (actor: Member | RunActor): Cause => ({ workspace_id: actor.workspace_id, actor });
 
 export function newEvent<Type extends EventType>(
   type: Type,
-  { workspace_id, actor }: Cause,
+  { workspace_id, actor, task }: Cause,
   details: EventDetails[Type],
 ): DomainEvent<Type> {
   const event = {
@@ -37,6 +41,7 @@ export function newEvent<Type extends EventType>(
     originator_id: null,
     details: details as DomainEvent<Type>['details'],
     created_at: new Date().toISOString(),
+    ...(task && { task }),
   };
   if (!actor || actor.kind === 'anonymous') return { ...event, actor_type: 'system' };
   if (actor.kind !== 'run') return { ...event, actor_type: 'user', actor_id: actor.user_id };

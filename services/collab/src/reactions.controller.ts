@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Bus, OnEvent } from '@retinue/bus';
-import { collabHandlers, readTurns, type DomainEvent } from '@retinue/contracts';
+import { collabHandlers, type DomainEvent } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { Drafts } from './builder/drafts.js';
 import { ChatAnswers } from './chats/chat-answers.js';
@@ -8,6 +8,7 @@ import { WriteBack } from './comments/write-back.js';
 import { Directory } from './directory.js';
 import { changesOf } from './live/changes-of-events.js';
 import { Feed } from './live/feed.js';
+import { readTurns } from './turns/turn-requests.js';
 
 /** What follows here from the other services' events. */
 @Controller()
@@ -32,7 +33,7 @@ export class ReactionsController {
   @OnEvent(collabHandlers.writeOutcomeBack)
   async writeOutcomeBack({ details: { turn_id, task_id } }: DomainEvent<'task.ended'>) {
     if (!turn_id) return;
-    const tasks = await this.bus.ask(readTurns, { turn_ids: [turn_id] });
+    const tasks = await readTurns(this.bus, [turn_id]);
     const task = tasks.find((outcome) => outcome.task_id === task_id);
     if (task?.issue_id) await this.writeBack.record(task);
     else await this.answers.record(tasks);

@@ -11,7 +11,8 @@ const MAX_WAITING = 20_000;
 
 /** An agent's status follows its tasks and its runtime. */
 const NOTES = `
-  WITH changed AS (SELECT t.*, l.owner_id, l.hidden FROM tasks t JOIN lanes l USING (agent_id) WHERE t.id = ANY($1))
+  WITH changed AS (SELECT t.*, CASE WHEN origin_kind = 'issue' THEN origin_id END AS issue_id,
+    CASE WHEN origin_kind = 'chat' THEN origin_id END AS chat_id, l.owner_id, l.hidden FROM tasks t JOIN lanes l USING (agent_id) WHERE t.id = ANY($1))
   SELECT workspace_id, 'task' AS type, id, issue_id, chat_id, agent_id, chat_id IS NULL AS admins_too,
     CASE WHEN chat_id IS NOT NULL THEN ARRAY[originator_id] WHEN issue_id IS NULL THEN ARRAY[originator_id, owner_id] END AS readers
   FROM changed

@@ -1,12 +1,13 @@
-import type { PreparedPrompt, ChangeNote } from '../turns.js';
+import type { ChangeNote } from '../change-notes.js';
+import type { PromptAnswer, PromptRequest } from '../runs.js';
 import { declarationsOf } from './declarations.js';
 
 const { read, command, handlers } = declarationsOf('collab');
 
-/** From then on, no comment is merged into the turn. Null if all that asked for it has been deleted. */
-export const preparePrompt = command<{ turn_id: string; bookmark: number | null }, PreparedPrompt | null>('briefTurn');
+/** Writes the prompt of an issue's turn. From then on, no comment is merged into that turn. */
+export const preparePrompt = command<PromptRequest, PromptAnswer>('preparePrompt');
 /** Fails if the turn's issue or chat is deleted, its chat archived, or its message taken back. */
-export const checkTurn = read<{ turn_id: string }>('checkTurn');
+export const checkRetry = read<{ first_task_id: string }, null>('checkRetry');
 /** Those of these issues, chats and drafts whose directories may go: they were closed, submitted or deleted over a day ago. */
 export const longFinished = read<{ ids: string[] }, string[]>('longFinished');
 /** The URL as the workspace has it. Fails if the workspace has no such repository. */

@@ -2,7 +2,8 @@ import type { Member, RunActor } from '../actors.js';
 import type { Agent } from '../api/agent-shapes.js';
 import type { McpServerSummary } from '../api/mcp.js';
 import type { Model, Runtime } from '../api/runtimes.js';
-import type { TurnOutcome, TurnRequest } from '../turns.js';
+import type { OriginRef } from '../origins.js';
+import type { ReadOutcomes, StartRun, TaskOutcome } from '../runs.js';
 import type { AgentPlacement } from './agent-config.js';
 import { declarationsOf } from './declarations.js';
 import type { RuntimeKey } from './keys.js';
@@ -29,17 +30,16 @@ export const inheritedServers = read<RuntimeKey, (McpServerSummary & { enabled: 
 /** A zip, in base64, from the live daemon of a runtime that the member owns. */
 export const packRuntimeSkill = read<{ actor: Member; runtime_id: string; name: string }, string>('packRuntimeSkill');
 
-/** Queues them in order, and passes over those it has. Answers with those that wait behind another of their conversation. */
-export const queueTurns = command<{ turns: TurnRequest[] }, string[]>('queueTurns');
-/** The tasks of these turns, oldest first. */
-export const readTurns = read<{ turn_ids: string[] }, TurnOutcome[]>('readTurns');
-/** Gives an issue's waiting tasks its new priority. */
-export const prioritiseTurns = command<{ issue_id: string; priority: number }, null>('prioritiseTurns');
-/** Cancels the tasks of an issue or a chat. With `erase`, the answer is false until all their words are gone. */
-export const endTurns = command<
-  { of: 'issue' | 'chat'; id: string; error?: string; erase?: boolean; actor?: Member },
-  boolean
->('endTurns');
+/** Queues a task, unless one with its id exists. The answer says whether an earlier task of its conversation comes first. */
+export const startRun = command<StartRun, { waits_for_conversation: boolean }>('startRun');
+/** Reads, oldest first, the given tasks with their retries, or the latest `MAX_OUTCOMES_OF_ORIGIN` tasks of an origin. */
+export const readOutcomes = read<ReadOutcomes, TaskOutcome[]>('readOutcomes');
+/** Gives the waiting tasks of an origin a new priority. */
+export const prioritiseByOrigin = command<{ origin: OriginRef; priority: number }>('prioritiseByOrigin');
+/** Cancels the unfinished tasks of an origin. `error` says why, unless a person simply asked for it. */
+export const cancelByOrigin = command<{ origin: OriginRef; error?: string; actor?: Member }>('cancelByOrigin');
+/** Cancels the tasks of an origin, and deletes their prompts, results and transcripts. What they say later is not stored. */
+export const eraseByOrigin = command<{ origin: OriginRef; error: string; actor?: Member }>('eraseByOrigin');
 
 export const schedulerHandlers = handlers({
   withdrawMachine: ['machine.revoked'],

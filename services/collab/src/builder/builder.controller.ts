@@ -7,7 +7,6 @@ import {
   isFinal,
   listRuntimeModels,
   listSkills,
-  readTurns,
   RetinueError,
   watchBuilder,
   type AnswerStatus,
@@ -30,6 +29,7 @@ import { proseOf } from './draft-block.js';
 import { readDraft } from './draft-rows.js';
 import { Drafts, replyPending } from './drafts.js';
 import { shownToBuilder, type Choices } from './merge.js';
+import { readTurns } from '../turns/turn-requests.js';
 
 const MODELS_PATIENCE_MS = 5_000;
 /** Enough to choose a skill by. */
@@ -111,7 +111,7 @@ export class BuilderController {
       [draft_id, task_id],
     );
     if (!answer) throw new RetinueError('task_not_found', 'This draft has no such reply.');
-    const tasks = await this.bus.ask(readTurns, { turn_ids: [answer.turn_id] });
+    const tasks = await readTurns(this.bus, [answer.turn_id]);
     const task = tasks.at(-1);
     const text = proseOf(task?.text ?? '', { isWhole: task?.status === 'completed' });
     if (!task || !isFinal(task.status)) {

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { hasCode, isFinal, readTurns, type TurnOutcome } from '@retinue/contracts';
+import { hasCode, isFinal } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { proseOf } from '../builder/draft-block.js';
 import { mergeReply } from '../builder/draft-rows.js';
 import { Feed } from '../live/feed.js';
 import { CHAT_COLUMNS, chatChanged, type ChatRow } from './chat-rows.js';
+import { readTurns, type TurnOutcome } from '../turns/turn-requests.js';
 
 /** Fills in a chat's answers from their tasks. */
 @Injectable()
@@ -42,7 +43,7 @@ export class ChatAnswers {
   }
 
   private async pendingTasks(chat: ChatRow): Promise<TurnOutcome[]> {
-    return this.bus.ask(readTurns, { turn_ids: await this.pendingTurns(chat) });
+    return readTurns(this.bus, await this.pendingTurns(chat));
   }
 
   private fillIn(task: TurnOutcome): Promise<void> {

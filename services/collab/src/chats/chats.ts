@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { PRIORITIES, RetinueError, type ChatMessage, type Member, type TurnRequest } from '@retinue/contracts';
+import { PRIORITIES, RetinueError, type ChatMessage, type Member } from '@retinue/contracts';
 import { derivedId, Store } from '@retinue/store';
 import type { Caller } from '../directory.js';
 import { Feed, type Writing } from '../live/feed.js';
 import { cut } from '../text.js';
 import { Turns } from '../turns/turns.js';
 import { CHAT_COLUMNS, chatArchived, chatChanged, chatNotFound, type ChatRow } from './chat-rows.js';
+import type { TurnRequest } from '../turns/turn-requests.js';
 
 /** Who answers a message, and what it is told. */
 export type Answerer = Pick<TurnRequest, 'placement' | 'owner_id' | 'hidden' | 'prompt' | 'guide'>;
@@ -73,7 +74,6 @@ export class Chats {
         actor,
         conversation_id: chat.id,
         chat_id: chat.id,
-        kind: 'chat',
         priority: PRIORITIES.indexOf('medium'),
         summary: cut(content, 200),
       };

@@ -1,10 +1,9 @@
 import { Controller } from '@nestjs/common';
 import { Bus, Handles } from '@retinue/bus';
 import {
+  cancelByOrigin,
   DEFAULT_PAGE_SIZE,
-  endTurns,
   listChatMessages,
-  readTurns,
   sendChatMessage,
   stopChat,
   type ChatMessage,
@@ -23,6 +22,7 @@ import { Turns } from '../turns/turns.js';
 import { ChatAnswers } from './chat-answers.js';
 import { chatChanged, chatNotFound } from './chat-rows.js';
 import { Chats } from './chats.js';
+import { readTurns } from '../turns/turn-requests.js';
 
 @Controller()
 export class MessagesController {
@@ -78,8 +78,8 @@ export class MessagesController {
     const chat = await this.chats.find(chat_id, actor);
     const turn_ids = await this.answers.pendingTurns(chat);
     await this.turns.flushChat(chat_id);
-    await this.bus.command(endTurns, { of: 'chat', id: chat_id, actor });
-    const tasks = await this.bus.ask(readTurns, { turn_ids });
+    await this.bus.command(cancelByOrigin, { origin: { kind: 'chat', id: chat_id }, actor });
+    const tasks = await readTurns(this.bus, turn_ids);
     await this.answers.record(tasks);
 
     const begun = new Set(tasks.filter(({ has_begun }) => has_begun).map(({ turn_id }) => turn_id));

@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Answers } from '@retinue/bus';
-import { preparePrompt, type PreparedPrompt, type QueryInput } from '@retinue/contracts';
+import { preparePrompt, type PromptAnswer, type PromptRequest } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { Directory } from '../directory.js';
 import { issueRows, type IssueRow } from '../issues/issue-views.js';
@@ -11,6 +11,8 @@ import { SQUAD_MEMBERS, type SquadRow } from '../squads/squad-rows.js';
 /** Of the comments that are new to the agent and not addressed to it, only the latest are quoted. */
 const MAX_CONTEXT_COMMENTS = 30;
 const MAX_CONTEXT_BYTES = 60_000;
+
+const WITHDRAWN = { withdrawn: 'The issue or comment that asked for this task was deleted.' };
 
 interface SealedTurn {
   issue_id: string;
@@ -68,12 +70,12 @@ export class PromptsController {
 
   /** Sealing waits for a comment that is being merged into the turn, so the read that follows has it. */
   @Answers(preparePrompt)
-  async prepare({ turn_id, bookmark }: QueryInput<typeof preparePrompt>): Promise<PreparedPrompt | null> {
+  async prepare({ first_task_id: turn_id, bookmark }: PromptRequest): Promise<PromptAnswer> {
     const [turn] = await this.store.query<SealedTurn>(SEAL, [turn_id]);
-    if (!turn) return null;
+    if (!turn) return WITHDRAWN;
     const { issue_id, issue_key, agent_id, squad_id } = turn;
     const [issue] = await this.store.query<Material>(MATERIAL, [issue_id, turn_id, bookmark, agent_id, squad_id]);
-    if (!issue || !(issue.is_assignment || issue.comments.some(({ is_trigger }) => is_trigger))) return null;
+    if (!issue || !(issue.is_assignment || issue.comments.some(({ is_trigger }) => is_trigger))) return WITHDRAWN;
 
     const { comments, squad, assignee_id, repository_url } = issue;
     const isOwn = assignee_id === agent_id || (squad !== null && assignee_id === squad.id);
@@ -97,7 +99,7 @@ export class PromptsController {
       omitted: issue.new_comments - comments.filter(({ is_trigger }) => !is_trigger).length,
     });
     return {
-      prompt,
+      text: prompt,
       guide: squad ? leaderGuide(squad, participants!) : issueGuide,
       repository: repository_url ? { url: repository_url, ref: issue.repository_ref } : null,
       bookmark: issue.clock,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { hasCode, MAX_PROSE, type RunActor, type TurnOutcome } from '@retinue/contracts';
+import { hasCode, MAX_PROSE, type RunActor } from '@retinue/contracts';
 import { derivedId, Store } from '@retinue/store';
 import { Directory } from '../directory.js';
 import { IssueViews, type IssueRow } from '../issues/issue-views.js';
@@ -7,6 +7,7 @@ import { Feed } from '../live/feed.js';
 import { cut } from '../text.js';
 import { insertComment } from './comment-rows.js';
 import { Poster } from './poster.js';
+import type { TurnOutcome } from '../turns/turn-requests.js';
 
 const MAX_ERROR = 2_000;
 
@@ -70,7 +71,7 @@ export class WriteBack {
         parent,
         task_id,
       });
-      if (!added || task.issue_is_busy) return;
+      if (!added || task.origin_is_busy) return;
       const [moved] = await writing.query(
         `UPDATE issues SET status = 'todo' WHERE id = $1 AND status = 'in_progress'
            AND NOT EXISTS (SELECT FROM turns WHERE issue_id = $1 AND open AND request IS NOT NULL) RETURNING 1`,

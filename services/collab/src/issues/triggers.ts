@@ -5,11 +5,9 @@ import {
   mentionOf,
   originatorOf,
   PRIORITIES,
-  prioritiseTurns,
-  readTurns,
+  prioritiseByOrigin,
   type TriggerOutcome,
   type TriggerStatus,
-  type TurnRequest,
 } from '@retinue/contracts';
 import { derivedId, Store, type Sql } from '@retinue/store';
 import { insertComment } from '../comments/comment-rows.js';
@@ -17,6 +15,7 @@ import { Directory, refusalToRun, type Caller, type KnownAgent, type Participant
 import type { Writing } from '../live/feed.js';
 import { Turns, type Chain } from '../turns/turns.js';
 import type { IssueRow } from './issue-views.js';
+import { readTurns, type TurnRequest } from '../turns/turn-requests.js';
 
 export interface Target {
   type: 'agent' | 'squad';
@@ -143,7 +142,7 @@ export class Triggers {
   /** Never fails, since the issue is saved, and its tasks run in any case. */
   async prioritise({ id, priority }: IssueRow): Promise<void> {
     await this.bus
-      .command(prioritiseTurns, { issue_id: id, priority: PRIORITIES.indexOf(priority) })
+      .command(prioritiseByOrigin, { origin: { kind: 'issue', id }, priority: PRIORITIES.indexOf(priority) })
       .catch((err: unknown) => this.bus.log.warn({ err }, 'waiting tasks keep their priority'));
   }
 
@@ -192,7 +191,6 @@ export class Triggers {
         placement,
         owner_id,
         conversation_id,
-        kind: source.comment ? 'comment' : 'direct',
         priority: PRIORITIES.indexOf(issue.priority),
         summary: `${issue_key}: ${issue.title}`,
         issue_id: issue.id,
@@ -257,7 +255,7 @@ export class Triggers {
     );
     if (open.length === 0) return;
     const turn_ids = open.map(({ id }) => id);
-    const tasks = await this.bus.ask(readTurns, { turn_ids }).catch((err: unknown) => {
+    const tasks = await readTurns(this.bus, turn_ids).catch((err: unknown) => {
       this.bus.log.warn({ err }, 'waiting turns take no more comments');
       return [];
     });

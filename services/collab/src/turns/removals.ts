@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { endTurns, type Member } from '@retinue/contracts';
+import { cancelByOrigin, eraseByOrigin, type Member } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Feed, type Writing } from '../live/feed.js';
@@ -53,15 +53,8 @@ export class Removals implements OnModuleInit {
   }
 
   private async endTasks({ id, kind }: Removal, actor?: Member): Promise<void> {
-    if (
-      await this.bus.command(endTurns, {
-        of: kind,
-        id,
-        error: `Its ${kind} was deleted.`,
-        erase: kind === 'chat',
-        actor,
-      })
-    )
-      await this.store.query('UPDATE removals SET tasks_ended = true WHERE id = $1', [id]);
+    const end = kind === 'chat' ? eraseByOrigin : cancelByOrigin;
+    await this.bus.command(end, { origin: { kind, id }, error: `Its ${kind} was deleted.`, actor });
+    await this.store.query('UPDATE removals SET tasks_ended = true WHERE id = $1', [id]);
   }
 }

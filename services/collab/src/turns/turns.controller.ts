@@ -1,6 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { Answers } from '@retinue/bus';
-import { checkTurn, longFinished, RetinueError, type QueryInput } from '@retinue/contracts';
+import { checkRetry, longFinished, RetinueError, type QueryInput } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { chatArchived } from '../chats/chat-rows.js';
 import { DIRECTORY_GRACE } from './removals.js';
@@ -10,8 +10,8 @@ import { DIRECTORY_GRACE } from './removals.js';
 export class TurnsController {
   constructor(private readonly store: Store) {}
 
-  @Answers(checkTurn)
-  async check({ turn_id }: QueryInput<typeof checkTurn>) {
+  @Answers(checkRetry)
+  async check({ first_task_id: turn_id }: QueryInput<typeof checkRetry>) {
     const [turn] = await this.store.query<{ archived: boolean | null; is_withdrawn: boolean }>(
       `SELECT c.archived, c.id IS NOT NULL AND NOT EXISTS (SELECT FROM chat_messages WHERE turn_id = t.id) AS is_withdrawn
        FROM turns t LEFT JOIN chats c ON c.id = t.chat_id WHERE t.id = $1`,

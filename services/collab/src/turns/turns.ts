@@ -1,9 +1,10 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { originatorOf, queueTurns, type TurnRequest } from '@retinue/contracts';
+import { originatorOf, startRun } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { Store, type Sql } from '@retinue/store';
 import { Removals } from './removals.js';
+import { runOfTurn, type TurnRequest } from './turn-requests.js';
 
 export interface Chain {
   chain_id: string;
@@ -94,8 +95,10 @@ export class Turns implements OnModuleInit {
   }
 
   private async deliver(turns: TurnRequest[]): Promise<string[]> {
-    const behind = await this.bus.command(queueTurns, { turns });
-    for (const { id, issue_id, chat_id } of turns) {
+    const behind: string[] = [];
+    for (const turn of turns) {
+      const { id, issue_id, chat_id } = turn;
+      if ((await this.bus.command(startRun, runOfTurn(turn))).waits_for_conversation) behind.push(id);
       const [confirmed] = await this.store.query('UPDATE turns SET request = NULL WHERE id = $1 RETURNING 1', [id]);
       // Its issue or chat was deleted while it was on its way.
       if (!confirmed) await this.removals.endTasksAgain(issue_id ?? chat_id!);

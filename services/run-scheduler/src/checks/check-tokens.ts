@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { TOKEN_PREFIXES, type Member, type RunActor, type RunConfiguration } from '@retinue/contracts';
+import { placeOfRun, TOKEN_PREFIXES, type Member, type RunActor, type RunConfiguration } from '@retinue/contracts';
 import { hashToken, mintToken } from '@retinue/secrets';
 import type { Sql } from '@retinue/store';
 
@@ -19,9 +19,7 @@ export async function withCheckToken<Result>(
     conversation_id: id,
     originator_id: user_id,
     skill_hashes: skills.map((skill) => skill.hash),
-    turn_id: null,
-    issue_id: null,
-    chat_id: null,
+    ...placeOfRun({ kind: 'direct', id: null }, id),
     read_only: true,
   };
   await sql.query(`INSERT INTO check_tokens VALUES ($1, $2, now() + interval '30 seconds')`, [

@@ -204,7 +204,7 @@ export class Dispatcher implements BeforeApplicationShutdown {
   private async overtake(target: DispatchTarget, share: number, commits: Commits): Promise<boolean> {
     const tasks = await this.store.query<JobData>(
       `SELECT id AS task_id, originator_id FROM tasks t
-       WHERE agent_id = $1 AND status = 'queued' AND issue_id IS NULL AND repository IS NULL AND ${IS_NEXT_IN_CONVERSATION}
+       WHERE agent_id = $1 AND status = 'queued' AND prompt_provider IS NULL AND repository IS NULL AND ${IS_NEXT_IN_CONVERSATION}
        ORDER BY priority DESC, queue_order LIMIT $2`,
       [target.agent_id, share],
     );

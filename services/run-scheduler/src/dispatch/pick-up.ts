@@ -19,7 +19,7 @@ import { LiveNotes } from '../live-notes.js';
 import { Downlinks } from '../machines/downlinks.js';
 import { SchedulerSettings } from '../settings.js';
 import { startDispatchSpan } from '../task-spans.js';
-import { inheritance, IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
+import { inheritance, IS_NEXT_IN_CONVERSATION, ORIGIN } from '../tasks/conversations.js';
 import { Ledger } from '../tasks/ledger.js';
 import { fenceOff } from '../tasks/progress.js';
 import type { JobData } from './agent-queues.js';
@@ -89,7 +89,7 @@ export class PickUp {
     const [candidates, check, configuration, mcp, choices, budgetStatuses] = await Promise.all([
       this.store.query<Candidate>(
         `SELECT id, conversation_id, originator_id, prompt, guide, repository, created_at, traceparent, inherited.*,
-           CASE WHEN issue_id IS NOT NULL THEN turn_id END AS issue_turn_id
+           prompt_provider, ${ORIGIN} AS origin, coalesce(first_task_id, id) AS first_task_id
          FROM tasks t, ${inheritance('$2', '$3')} inherited
          WHERE id = ANY($1) AND status = 'queued' AND ${IS_NEXT_IN_CONVERSATION} ORDER BY priority DESC, queue_order`,
         [jobs.map(({ task_id }) => task_id), target.runtime_id, target.boot_id],
@@ -212,7 +212,7 @@ export class PickUp {
       delivered: dispatch.mcp_servers ? mcp.delivered : [],
       warm_token_hash: task.warm_token_hash,
       grace_ms,
-      ...(task.issue_turn_id && { prompt: task.prompt, bookmark: task.bookmark }),
+      ...(task.prompt_provider && { prompt: task.prompt, bookmark: task.bookmark }),
       receipt: {
         agent_revision: agent.revision,
         provider,

@@ -1,21 +1,22 @@
 import type { Bus } from '@retinue/bus';
 import {
-  preparePrompt,
   findRepository,
   hasCode,
-  type PreparedPrompt,
+  PROMPT_PROVIDERS,
   type Checkout,
   type Ended,
+  type Origin,
+  type PromptProvider,
 } from '@retinue/contracts';
 import type { Inheritance } from '../tasks/conversations.js';
 
 export interface UnpreparedTask extends Inheritance {
   repository: Checkout | null;
-  /** Set if the task is an issue's. */
-  issue_turn_id: string | null;
+  prompt_provider: PromptProvider | null;
+  origin: Origin;
+  first_task_id: string;
 }
 
-const WITHDRAWN: Ended = { status: 'cancelled', error: 'The issue or comment that asked for this task was deleted.' };
 const REPOSITORY_REMOVED: Ended = {
   status: 'failed',
   failure_reason: 'agent_error.missing_config',
@@ -27,10 +28,12 @@ export async function promptFor(
   bus: Bus,
   workspace_id: string,
   task: UnpreparedTask,
-): Promise<{ prepared: Partial<PreparedPrompt> } | { ending: Ended }> {
-  if (task.issue_turn_id) {
-    const prepared = await bus.command(preparePrompt, { turn_id: task.issue_turn_id, bookmark: task.last_bookmark });
-    return prepared ? { prepared } : { ending: WITHDRAWN };
+): Promise<{ prepared: { prompt?: string; repository?: Checkout | null } } | { ending: Ended }> {
+  if (task.prompt_provider) {
+    const { origin, first_task_id, last_bookmark: bookmark } = task;
+    const answer = await bus.command(PROMPT_PROVIDERS[task.prompt_provider], { origin, first_task_id, bookmark });
+    if ('withdrawn' in answer) return { ending: { status: 'cancelled', error: answer.withdrawn } };
+    return { prepared: { repository: null, ...answer, prompt: answer.text } };
   }
   const repository = task.repository ?? task.last_repository;
   try {

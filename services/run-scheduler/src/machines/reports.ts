@@ -54,7 +54,7 @@ function applyAll(task: LockedTask, received: Received[]): Step | undefined {
     progress = step.progress;
     messages.push(...(step.messages ?? []));
   }
-  return { progress, messages };
+  return task.is_erased ? { progress: { ...progress, message_count: 0 } } : { progress, messages };
 }
 
 /** Stores what daemons report, many runs to a commit, and acknowledges only what is committed. */

@@ -31,7 +31,7 @@ export class Sweeps {
       `SELECT c.id,
          EXISTS (SELECT FROM tasks WHERE conversation_id = c.id AND holds_slot)
            OR EXISTS (SELECT FROM tasks WHERE conversation_id = c.id AND status IN ('deferred', 'queued')) AS is_active,
-         (SELECT coalesce(issue_id, chat_id) FROM tasks WHERE conversation_id = c.id AND turn_id IS NOT NULL LIMIT 1) AS subject_id
+         (SELECT origin_id FROM tasks WHERE conversation_id = c.id AND origin_id IS NOT NULL LIMIT 1) AS subject_id
        FROM unnest($1::uuid[]) AS c (id)`,
       [parse(Sweep, payload).conversation_ids],
     );

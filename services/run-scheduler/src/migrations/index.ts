@@ -9,6 +9,7 @@ import { longHistories } from './2027-01-02-1120-long-histories.js';
 import { moves } from './2027-01-02-1630-moves.js';
 import { spentBeforeMonth } from './2027-01-02-1730-spent-before-month.js';
 import { network } from './2027-01-04-1810-network.js';
+import { origins } from './2027-01-04-1900-origins.js';
 
 export const migrations = [
   scheduler,
@@ -22,4 +23,5 @@ export const migrations = [
   moves,
   spentBeforeMonth,
   network,
+  origins,
 ];

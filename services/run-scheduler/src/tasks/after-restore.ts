@@ -1,9 +1,8 @@
 import type { Transaction } from '@retinue/store';
-import type { LockedTask } from './ledger.js';
+import { ORIGIN } from './conversations.js';
+import { contextOf, endingDetailsOf, type TaskIdentity } from './task-events.js';
 
-interface EndedTask extends Pick<LockedTask, 'workspace_id' | 'agent_id' | 'turn_id' | 'issue_id' | 'in_chat'> {
-  task_id: string;
-}
+type EndedTask = TaskIdentity & { workspace_id: string; agent_id: string };
 
 const ENDING = { status: 'failed', failure_reason: 'runtime_recovery' } as const;
 
@@ -17,16 +16,20 @@ export async function settleAfterRestore(transaction: Transaction, resumeQueued:
   await transaction.query('UPDATE machines SET online = false, fingerprint = NULL, last_seen_at = now()');
   await transaction.query('UPDATE runtimes SET offline_since = now()');
   const ended = await transaction.query<EndedTask>(
-    `UPDATE tasks SET status = $1, failure_reason = $2, completed_at = now(),
+    `UPDATE tasks t SET status = $1, failure_reason = $2, completed_at = now(),
        error = 'The system was restored from a backup in which this task was unfinished. It may have run since.'
      WHERE status IN ('dispatched', 'running') OR status IN ('deferred', 'queued') AND NOT $3
-     RETURNING id AS task_id, workspace_id, agent_id, turn_id, issue_id, chat_id IS NOT NULL AS in_chat`,
+     RETURNING id, workspace_id, agent_id, first_task_id, ${ORIGIN} AS origin, audience, originator_id, (SELECT owner_id FROM lanes WHERE agent_id = t.agent_id), (SELECT hidden FROM lanes WHERE agent_id = t.agent_id)`,
     [ENDING.status, ENDING.failure_reason, resumeQueued],
   );
   await transaction.query(
     'UPDATE tasks SET holds_slot = false, lease_expires_at = NULL, sealed_dispatch = NULL, warm_token_hash = NULL WHERE holds_slot',
   );
-  for (const { workspace_id, turn_id, ...task } of ended)
-    transaction.emit('task.ended', { workspace_id }, { ...task, ...ENDING, ...(turn_id && { turn_id }) });
+  for (const { workspace_id, agent_id, ...task } of ended)
+    transaction.emit(
+      'task.ended',
+      { workspace_id, task: contextOf(task) },
+      { ...endingDetailsOf(task), agent_id, ...ENDING },
+    );
   return ended.length;
 }

@@ -7,7 +7,10 @@ export const conversationIdOf = (agentId: string, originatorId: string, key: str
 
 /** SQL: what a task is asked to do, which its retries are asked too. */
 export const WORK_COLUMNS =
-  'conversation_id, kind, prompt, priority, guide, summary, repository, turn_id, issue_id, chat_id, trigger_comment_id, traceparent';
+  'conversation_id, prompt, prompt_provider, priority, guide, summary, repository, origin_kind, origin_id, trigger_id, audience, traceparent';
+
+/** SQL: the `Origin` of a task. */
+export const ORIGIN = `json_build_object('kind', origin_kind, 'id', origin_id, 'trigger_id', trigger_id)`;
 
 /** SQL: whether the task `t` is next in its conversation, which takes its tasks one at a time and in order. */
 export const IS_NEXT_IN_CONVERSATION = `(
@@ -44,6 +47,6 @@ export const inheritance = (runtimeId: string, bootId: string): string => `LATER
        AND (SELECT count(*) FROM recent WHERE status = 'failed' AND recent.session_id = last.session_id) < ${FAILURES_THAT_RETIRE}
     ) AS session_id,
     (SELECT machine_id FROM last) AS last_machine_id, (SELECT branch_name FROM last) AS last_branch, (SELECT repository FROM last) AS last_repository,
-    (SELECT bookmark FROM tasks WHERE t.issue_id IS NOT NULL AND conversation_id = t.conversation_id
+    (SELECT bookmark FROM tasks WHERE t.prompt_provider IS NOT NULL AND conversation_id = t.conversation_id
        AND session_id IS NOT NULL AND status = 'completed' ORDER BY position DESC LIMIT 1) AS last_bookmark,
     (SELECT warm_token_hash FROM last WHERE boot_id = ${bootId} AND originator_id = t.originator_id) AS warm_token_hash)`;

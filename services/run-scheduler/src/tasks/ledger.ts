@@ -2,7 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { isFinal, spentOn, taskChanged, type Actor, type ModelPrice, type Spent } from '@retinue/contracts';
+import {
+  auditedOrigin,
+  isFinal,
+  spentOn,
+  taskChanged,
+  type Actor,
+  type ModelPrice,
+  type Spent,
+} from '@retinue/contracts';
 import { Store, type Transaction } from '@retinue/store';
 import { Counter } from 'prom-client';
 import { addedThisMonth, addToSpending, SPENT_BEFORE_MONTH } from '../budgets/spending.js';
@@ -12,8 +20,9 @@ import { cooldownCauseOf } from '../fallbacks/routes.js';
 import { LiveNotes } from '../live-notes.js';
 import { traceEnding } from '../task-spans.js';
 import { SchedulerSettings } from '../settings.js';
-import { WORK_COLUMNS } from './conversations.js';
+import { ORIGIN, WORK_COLUMNS } from './conversations.js';
 import { decideRetry, hasJustEnded, type Retry, type Step, type TaskProgress } from './progress.js';
+import { contextOf, endingDetailsOf, type TaskIdentity } from './task-events.js';
 
 const tasksEnded = new Counter({
   name: 'retinue_tasks_ended_total',
@@ -21,14 +30,11 @@ const tasksEnded = new Counter({
   labelNames: ['status', 'reason'],
 });
 
-export interface LockedTask extends TaskProgress {
-  id: string;
+export interface LockedTask extends TaskProgress, TaskIdentity {
   workspace_id: string;
   agent_id: string;
   conversation_id: string;
-  turn_id: string | null;
-  issue_id: string | null;
-  in_chat: boolean;
+  is_erased: boolean;
   machine_id: string | null;
   boot_id: string | null;
   attempt: number;
@@ -79,9 +85,9 @@ export class Ledger extends EventEmitter<{ released: [tasks: LockedTask[]] }> {
     const startedAt = Date.now();
     const tasks = await this.store.transaction(async (transaction) => {
       const locked = await transaction.query<LockedTask>(
-        `SELECT id, workspace_id, agent_id, conversation_id, turn_id, machine_id, boot_id, attempt, moves, queue_order, status, holds_slot,
+        `SELECT id, workspace_id, agent_id, conversation_id, is_erased, machine_id, boot_id, attempt, moves, queue_order, status, holds_slot,
            records_stored, message_count, session_id, warm_token_hash, work_dir, receipt, result, error, failure_reason, usage,
-           issue_id, chat_id IS NOT NULL AS in_chat, traceparent, has_fallbacks, grace_ms IS NOT NULL AS had_spare, spent,
+           first_task_id, ${ORIGIN} AS origin, audience, originator_id, (SELECT owner_id FROM lanes WHERE agent_id = t.agent_id), (SELECT hidden FROM lanes WHERE agent_id = t.agent_id), traceparent, has_fallbacks, grace_ms IS NOT NULL AS had_spare, spent,
            ${SPENT_BEFORE_MONTH} AS spent_before_month,
            (SELECT prices FROM workspace_budgets w WHERE w.workspace_id = t.workspace_id) AS prices
          FROM tasks t WHERE ${condition} ORDER BY id FOR NO KEY UPDATE`,
@@ -160,19 +166,19 @@ export class Ledger extends EventEmitter<{ released: [tasks: LockedTask[]] }> {
     const inOrder = changes.toSorted((a, b) => compareIds(a.before.agent_id, b.before.agent_id));
     for (const { before, progress, retry } of inOrder) {
       if (!hasJustEnded(before, progress)) continue;
-      const { id, workspace_id, agent_id, turn_id, issue_id, in_chat } = before;
+      const { id, workspace_id, agent_id, origin } = before;
       const { status, failure_reason } = progress;
       transaction.emit(
         'task.ended',
-        { workspace_id, actor },
-        { task_id: id, agent_id, issue_id, in_chat, status, failure_reason, ...(turn_id && { turn_id }) },
+        { workspace_id, actor, task: contextOf(before) },
+        { ...endingDetailsOf(before), agent_id, status, failure_reason },
       );
       if (!retry) continue;
       await transaction.query(
         `WITH marked AS (UPDATE lanes SET waiting = true WHERE agent_id = $6)
-         INSERT INTO tasks (id, status, not_before, max_attempts, parent_task_id, attempt, moves,
+         INSERT INTO tasks (id, status, not_before, max_attempts, parent_task_id, first_task_id, attempt, moves,
            queue_order, workspace_id, agent_id, originator_id, ${WORK_COLUMNS})
-         SELECT $2, $3, now() + make_interval(secs => $4), $5, id, attempt + 1, $7,
+         SELECT $2, $3, now() + make_interval(secs => $4), $5, id, coalesce(first_task_id, id), attempt + 1, $7,
            queue_order, workspace_id, agent_id, originator_id, ${WORK_COLUMNS}
          FROM tasks WHERE id = $1`,
         [id, retry.id, retry.status, retry.delay_seconds, retry.max_attempts, agent_id, retry.moves],
@@ -180,8 +186,8 @@ export class Ledger extends EventEmitter<{ released: [tasks: LockedTask[]] }> {
       if (before.has_fallbacks) await reroute(transaction, agent_id);
       transaction.emit(
         'task.created',
-        { workspace_id },
-        { task_id: retry.id, agent_id, parent_task_id: id, issue_id, in_chat },
+        { workspace_id, task: contextOf(before) },
+        { task_id: retry.id, agent_id, parent_task_id: id, ...auditedOrigin(origin) },
       );
     }
   }

@@ -5,10 +5,13 @@ import {
   isAdmin,
   isFinal,
   manages,
+  originFilterOf,
   RetinueError,
+  shownOrigin,
   toPage,
   type ListTasks,
   type Member,
+  type Origin,
   type Page,
   type RunActor,
   type Task,
@@ -17,10 +20,10 @@ import {
 import { conditionsOf, Store } from '@retinue/store';
 import { BUDGET_HOLD } from '../budgets/spending.js';
 import { AGENT_LOAD, IS_ADMITTED, LACKS_SANDBOX, machineLoad } from '../dispatch/scheduled-agents.js';
-import { IS_NEXT_IN_CONVERSATION } from './conversations.js';
+import { IS_NEXT_IN_CONVERSATION, ORIGIN } from './conversations.js';
 
 export type Reader = Member | RunActor;
-export type TaskView = Task & { position: string; message_count: number; owner_id: string };
+export type TaskView = Task & { position: string; message_count: number; owner_id: string; origin: Origin };
 
 const WAIT_REASON = `CASE
   WHEN t.status NOT IN ('deferred', 'queued') THEN NULL
@@ -40,16 +43,16 @@ const WAIT_REASON = `CASE
  * Takes `readerParameters` as $1 to $4.
  */
 export const IS_READABLE = `t.workspace_id = $1 AND (t.originator_id = $3 OR t.conversation_id = $4
-  OR t.chat_id IS NULL AND ($2 OR l.owner_id = $3 OR t.issue_id IS NOT NULL AND $3 IS NOT NULL))`;
+  OR t.audience <> 'originator' AND ($2 OR l.owner_id = $3 OR t.audience = 'workspace' AND $3 IS NOT NULL))`;
 
 /** A receipt tells of the agent's configuration, which the other readers of an issue may have no right to see. */
 const RECEIPT = `CASE WHEN $2 OR $3 IN (t.originator_id, l.owner_id) OR t.conversation_id = $4 THEN t.receipt END`;
 
 const READABLE = `
   SELECT t.id, t.position, t.workspace_id, t.agent_id, coalesce(t.runtime_id, l.runtime_id) AS runtime_id,
-    t.conversation_id, t.originator_id, t.kind, t.status, t.priority, t.attempt, t.max_attempts, t.parent_task_id,
+    t.conversation_id, t.originator_id, t.status, t.priority, t.attempt, t.max_attempts, t.parent_task_id,
     t.retry_task_id, substr(coalesce(t.summary, t.prompt), 1, 200) AS trigger_summary, l.owner_id, l.hidden AS is_builder,
-    t.issue_id, t.chat_id AS chat_session_id, t.trigger_comment_id, t.branch_name, t.result, t.error, t.failure_reason, t.work_dir,
+    ${ORIGIN} AS origin, t.branch_name, t.result, t.error, t.failure_reason, t.work_dir,
     t.usage, ${RECEIPT} AS receipt, t.message_count, t.created_at, t.dispatched_at, t.started_at, t.completed_at,
     t.transcript_expired_at, t.spent,
     ${WAIT_REASON} AS wait_reason
@@ -66,6 +69,7 @@ export const mayCancel = (reader: Reader, { originator_id, owner_id }: TaskView)
 
 const withActions = (task: TaskView, reader: Reader): TaskView => ({
   ...task,
+  ...shownOrigin(task.origin),
   can: allowed({ cancel: !isFinal(task.status) && mayCancel(reader, task) }),
 });
 
@@ -80,10 +84,10 @@ const hasStatus = (status: TaskStatus): string =>
 function newestOfMember(filters: string, limit: string): string {
   const newest = (condition: string, count = limit): string =>
     `(SELECT t.position FROM tasks t WHERE ${condition} ${filters} ORDER BY t.position DESC LIMIT ${count})`;
-  const ofAgent = 't.agent_id = owned.agent_id AND t.chat_id IS NULL';
+  const ofAgent = `t.agent_id = owned.agent_id AND t.audience <> 'originator'`;
   return `ARRAY(
     ${newest('t.workspace_id = $1 AND t.originator_id = $3')}
-    UNION ${newest('t.workspace_id = $1 AND t.issue_id IS NOT NULL')}
+    UNION ${newest(`t.workspace_id = $1 AND t.audience = 'workspace'`)}
     UNION SELECT position FROM (
       SELECT agent_id FROM lanes owned, LATERAL ${newest(ofAgent, '1')} latest
       WHERE workspace_id = $1 AND owner_id = $3 ORDER BY position DESC LIMIT ${limit}
@@ -102,10 +106,9 @@ export class TaskViews {
     return withActions(task, reader);
   }
 
-  async list(
-    { agent_id, issue_id, status, cursor, limit = DEFAULT_PAGE_SIZE }: ListTasks,
-    reader: Reader,
-  ): Promise<Page<Task>> {
+  async list(input: ListTasks, reader: Reader): Promise<Page<Task>> {
+    const { agent_id, status, cursor, limit = DEFAULT_PAGE_SIZE } = input;
+    const origin = originFilterOf(input);
     const parameters = readerParameters(reader);
     const count = `$${parameters.push(limit + 1)}`;
     // No index finds a run's conversation, but these do, and all of its tasks share them.
@@ -113,13 +116,13 @@ export class TaskViews {
     const filters = `${status ? hasStatus(status) : ''} ${conditionsOf(
       {
         't.agent_id = ?': agent_id ?? run?.agent_id,
-        't.issue_id = ?': issue_id ?? run?.issue_id ?? undefined,
-        't.chat_id = ?': run?.chat_id ?? undefined,
+        't.origin_id = ?': origin?.id ?? run?.origin.id ?? undefined,
+        't.origin_kind = ?': origin?.kind,
         't.position < ?': cursor,
       },
       parameters,
     )}`;
-    const isNarrow = issue_id ?? (status && status !== 'completed');
+    const isNarrow = origin ?? (status && status !== 'completed');
     const chosen =
       run || isAdmin(reader) || isNarrow ? filters : `AND t.position = ANY(${newestOfMember(filters, count)})`;
     const statement = `${READABLE} ${chosen} ORDER BY t.position DESC LIMIT ${count}`;

@@ -5,6 +5,7 @@ import {
   cancelTask,
   getTask,
   listTasks,
+  placeOfRun,
   RetinueError,
   type ListTasks,
   type Member,
@@ -17,6 +18,7 @@ import { Store } from '@retinue/store';
 import { checkHolding } from '../checks/check-tokens.js';
 import { Cancellations } from './cancellations.js';
 import { mayCancel, TaskViews, type Reader } from './task-views.js';
+import { ORIGIN } from './conversations.js';
 
 @Controller()
 export class TasksController {
@@ -52,16 +54,18 @@ export class TasksController {
   /** A process that outlives its task keeps its first token, which then stands for each task that it serves. */
   @Answers(authenticateRun)
   async authenticate({ token }: QueryInput<typeof authenticateRun>) {
-    const [run] = await this.store.query<RunActor>(
+    const [run] = await this.store.query<RunActor & { first_task_id: string }>(
       `SELECT 'run' AS kind, id AS task_id, workspace_id, agent_id, conversation_id, originator_id,
-         turn_id, issue_id, chat_id, (SELECT hidden FROM lanes WHERE agent_id = t.agent_id) AS read_only,
+         coalesce(first_task_id, id) AS first_task_id, ${ORIGIN} AS origin, (SELECT hidden FROM lanes WHERE agent_id = t.agent_id) AS read_only,
          jsonb_path_query_array(receipt, '$.skills[*].hash') AS skill_hashes
        FROM (SELECT * FROM tasks WHERE token_hash = $1 AND holds_slot
              UNION ALL SELECT * FROM tasks WHERE warm_token_hash = encode($1, 'hex') AND holds_slot) t
        WHERE status IN ('dispatched', 'running') LIMIT 1`,
       [hashToken(token)],
     );
-    const holder = run ?? (await checkHolding(this.store, token));
+    const holder = run
+      ? { ...run, ...placeOfRun(run.origin, run.first_task_id) }
+      : await checkHolding(this.store, token);
     if (!holder) throw new RetinueError('unauthenticated', 'This run token is unknown, or its task has ended.');
     return holder;
   }

@@ -5,9 +5,11 @@ import {
   listTaskMessages,
   MAX_PAGE_SIZE,
   RetinueError,
+  shownOrigin,
   watchTask,
   type ListTaskMessages,
   type MessageBody,
+  type Origin,
   type RunMessage,
   type StreamRead,
   type TaskEvent,
@@ -16,6 +18,7 @@ import {
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { IS_READABLE, readerParameters, TaskViews, type Reader, type TaskView } from './task-views.js';
+import { ORIGIN } from './conversations.js';
 
 /** A page ends early once it holds this much, which keeps it under gRPC's usual 4 MiB. */
 const PAGE_BYTES = 2 * 1024 * 1024;
@@ -74,13 +77,13 @@ export class TranscriptsController {
   /** What most reads of a live run come to: a few more messages, and no other change. Gives nothing in any other case. */
   private async readLatest(id: string, after: number, status: TaskStatus, reader: Reader): Promise<RunMessage[]> {
     if (isFinal(status)) return [];
-    const rows = await this.store.query<StoredMessage & { issue_id: string | null }>(
-      `SELECT m.seq, m.body, m.created_at, t.issue_id FROM tasks t JOIN lanes l USING (agent_id),
+    const rows = await this.store.query<StoredMessage & { origin: Origin }>(
+      `SELECT m.seq, m.body, m.created_at, ${ORIGIN} AS origin FROM tasks t JOIN lanes l USING (agent_id),
        LATERAL (SELECT * FROM messages WHERE task_id = t.id AND seq > $7 ORDER BY seq LIMIT ${FEW_MESSAGES}) m
        WHERE ${IS_READABLE} AND t.id = $5 AND t.status = $6 AND t.message_count - $7 <= ${FEW_MESSAGES} ORDER BY m.seq`,
       [...readerParameters(reader), id, status, after],
     );
-    return rows.map((row) => toMessage(row, id, row.issue_id));
+    return rows.map((row) => toMessage(row, id, shownOrigin(row.origin).issue_id));
   }
 
   /** Stops at the task's own count, so that the messages agree with the status read beside it. */

@@ -5,10 +5,10 @@ import {
   agentNotFound,
   agentUnbound,
   checkRun,
-  checkTurn,
   findRepository,
   invocationNotAllowed,
   isFinal,
+  ORIGIN_KINDS,
   placeAgent,
   PRIORITIES,
   RetinueError,
@@ -46,7 +46,9 @@ export class TriggersController {
       agent_id,
       {
         id,
-        kind: 'direct',
+        origin_kind: 'direct',
+        audience: 'managers',
+        originator_id: actor.user_id,
         conversation_id,
         prompt,
         repository,
@@ -62,10 +64,14 @@ export class TriggersController {
     const { agent_id, status, id: parent_task_id } = await this.views.get(input.task_id, actor);
     if (!isFinal(status))
       throw new RetinueError('task_unfinished', `This task is still ${status}. Cancel it first, or let it end.`);
-    const [work] = await this.store.query<Work>(`SELECT ${WORK_COLUMNS} FROM tasks WHERE id = $1`, [parent_task_id]);
-    if (work?.turn_id) await this.bus.ask(checkTurn, { turn_id: work.turn_id });
+    const [work] = await this.store.query<Work & { first_task_id: string }>(
+      `SELECT coalesce(first_task_id, id) AS first_task_id, ${WORK_COLUMNS} FROM tasks WHERE id = $1`,
+      [parent_task_id],
+    );
+    const { checkRetry } = ORIGIN_KINDS[work!.origin_kind];
+    if (checkRetry) await this.bus.ask(checkRetry, { first_task_id: work!.first_task_id });
     const { id } = await claimId(this.store, retryTask, input, actor);
-    return this.queue(agent_id, { ...work!, id, parent_task_id }, actor);
+    return this.queue(agent_id, { ...work!, id, originator_id: actor.user_id, parent_task_id }, actor);
   }
 
   private async checkoutOf({ workspace_id, repository_url, repository_ref }: RunAgent): Promise<Checkout | null> {
