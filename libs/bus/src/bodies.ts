@@ -32,13 +32,13 @@ export function encodeBody(connection: NatsConnection, value: unknown): { data: 
   return { data: data.subarray(0, PART_BYTES), headers: pointer };
 }
 
-/** Only for messages from other services: a daemon's message must never choose a subject to publish on. */
-export async function decodeBody<T>(connection: NatsConnection, message: Msg): Promise<T> {
+/** Returns a body's bytes. Only for messages from other services: a daemon's message must never choose a subject to publish on. */
+export async function bytesOfBody(connection: NatsConnection, message: Msg): Promise<Buffer> {
   const inbox = message.headers?.get(PARTS_AT);
-  if (!inbox) return message.json<T>();
+  if (!inbox) return Buffer.from(message.data.buffer, message.data.byteOffset, message.data.length);
   const parts = [message.data];
   while (parts.length < Number(message.headers?.get(PART_COUNT))) {
     parts.push((await connection.request(inbox, String(parts.length), { timeout: OFFER_MS })).data);
   }
-  return JSON.parse(Buffer.concat(parts).toString()) as T;
+  return Buffer.concat(parts);
 }

@@ -19,7 +19,7 @@ import { continueTrace, inSpan, withTrace } from '@retinue/observability';
 import type { Msg, Subscription } from 'nats';
 import { Histogram } from 'prom-client';
 import { throwError, type Observable } from 'rxjs';
-import { decodeBody, encodeBody } from './bodies.js';
+import { bytesOfBody, encodeBody } from './bodies.js';
 import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
 import type { EventStream } from './event-stream.js';
 import { invoke } from './handlers.js';
@@ -115,7 +115,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
       actor = { kind: 'anonymous' },
       traceparent,
       id,
-    } = await decodeBody<RequestEnvelope>(bus.connection, message);
+    } = JSON.parse((await bytesOfBody(bus.connection, message)).toString()) as RequestEnvelope;
     this.held.add(id);
     const reply = await withTrace(traceparent, async (): Promise<ReplyEnvelope> => {
       try {

@@ -14,7 +14,7 @@ import {
 import { currentTraceparent, type Logger } from '@retinue/observability';
 import { connect, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
-import { decodeBody, encodeBody } from './bodies.js';
+import { bytesOfBody, encodeBody } from './bodies.js';
 import { sendWatched } from './lost-requests.js';
 
 export class BusSettings {
@@ -33,8 +33,18 @@ export interface RequestEnvelope {
 
 export type ReplyEnvelope = { output: unknown } | { problem: Problem };
 
+/** A successful reply is its output's JSON between this and a closing brace, so the output can be cut out unparsed. */
+const OUTPUT_OPENING = '{"output":';
+
 /** An operation may wait on other services, so it gets the longer deadline. */
 const DEADLINE_MS = { call: 25_000, stream: 10_000, read: 10_000, command: 10_000 };
+
+/** Throws the service's error if the reply holds one. */
+function outputOf(bytes: Buffer): unknown {
+  const reply = JSON.parse(bytes.toString()) as ReplyEnvelope;
+  if ('problem' in reply) throw RetinueError.fromProblem(reply.problem);
+  return reply.output;
+}
 
 /** One service's connection to NATS. */
 export class Bus {
@@ -74,6 +84,13 @@ export class Bus {
     return this.request(operation, { input, actor });
   }
 
+  /** As `call`, but gives the JSON that the service wrote, for a caller that only passes it on. */
+  async callForJson(operation: Operation, input: object, actor: Actor): Promise<Buffer> {
+    const reply = await this.exchange(operation, { input, actor });
+    if (reply.toString('latin1', 0, OUTPUT_OPENING.length) !== OUTPUT_OPENING) outputOf(reply);
+    return reply.subarray(OUTPUT_OPENING.length, -1);
+  }
+
   ask<In, Out>(read: Read<In, Out>, input: In): Promise<Out> {
     return this.request(read, { input });
   }
@@ -107,7 +124,10 @@ export class Bus {
   }
 
   private async request<Out>(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Out> {
-    let reply: ReplyEnvelope;
+    return outputOf(await this.exchange(target, envelope)) as Out;
+  }
+
+  private async exchange(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Buffer> {
     try {
       // While reconnecting, the client would buffer the request and then drop it.
       if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
@@ -116,13 +136,11 @@ export class Bus {
         const { data, headers } = encodeBody(this.connection, body);
         return this.connection.request(target.subject, data, { headers, timeout: DEADLINE_MS[target.kind] });
       });
-      reply = await decodeBody(this.connection, message);
+      return await bytesOfBody(this.connection, message);
     } catch (error) {
       if (!(error instanceof NatsError)) throw error;
       throw new RetinueError('unavailable', `The ${target.service} service did not answer. Try again shortly.`);
     }
-    if ('problem' in reply) throw RetinueError.fromProblem(reply.problem);
-    return reply.output as Out;
   }
 
   private async watchStatus(): Promise<void> {

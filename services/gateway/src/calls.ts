@@ -48,12 +48,12 @@ export class Calls implements OnModuleDestroy {
     for (const wake of this.streams) wake();
   }
 
-  /** Nothing is cached, so a revoked token or role stops working at once. */
-  invoke(call: Call): Promise<object> {
+  /** Returns the output as JSON. Nothing is cached, so a revoked token or role stops working at once. */
+  invoke(call: Call): Promise<Buffer> {
     const span = startSpan(`gateway ${call.operation.name}`, { kind: 'server', parent: currentTraceparent() });
     return inSpan(span, async () => {
       const actor = await this.identify(call);
-      return this.bus.call(call.operation, scopedInput(call, actor), actor);
+      return this.bus.callForJson(call.operation, scopedInput(call, actor), actor);
     });
   }
 

@@ -100,7 +100,8 @@ export class GrpcServer implements BeforeApplicationShutdown {
     return (incoming, respond) =>
       traced(incoming, async () => {
         try {
-          respond(null, toProto(operation.output, await this.calls.invoke(readCall(operation, incoming))));
+          const json = await this.calls.invoke(readCall(operation, incoming));
+          respond(null, toProto(operation.output, JSON.parse(json.toString()) as object));
         } catch (error) {
           respond(this.statusOf(error));
         }

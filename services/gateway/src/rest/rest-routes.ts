@@ -70,13 +70,14 @@ export class RestRoutes implements OnModuleInit {
           withTrace(request.headers.traceparent, async () => {
             const call = readCall(operation, request);
             if (operation.kind === 'stream') return this.stream(call, reply);
-            const output = await this.calls.invoke(call);
+            const json = await this.calls.invoke(call);
             if (operation.downloads && request.headers.accept !== 'application/json')
-              return sendFile(reply, output as Download);
+              return sendFile(reply, JSON.parse(json.toString()) as Download);
             return reply
               .status(operation.creates ? 201 : 200)
               .header('cache-control', 'no-store')
-              .send(withSessionCookie(operation, output, reply));
+              .type('application/json; charset=utf-8')
+              .send(withSessionCookie(operation, json, reply));
           }),
       });
     }

@@ -3,7 +3,7 @@
  * HttpOnly cookie. A script that reads the page's storage gets no usable token. A forged request carries only the
  * cookie, and so does a visit to another port of this host, since cookies do not tell ports apart.
  */
-import { signOut, TOKEN_PREFIXES, type Operation } from '@retinue/contracts';
+import { fieldsOf, signOut, TOKEN_PREFIXES, type Operation } from '@retinue/contracts';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 
 const COOKIE_HALF_LENGTH = 21;
@@ -28,10 +28,12 @@ export function authorizationOf(request: FastifyRequest): string | undefined {
 }
 
 /** Returns the reply's body, less any part that went into the cookie. */
-export function withSessionCookie(operation: Operation, output: { token?: unknown }, reply: FastifyReply): object {
+export function withSessionCookie(operation: Operation, json: Buffer, reply: FastifyReply): Buffer | string {
   if (operation === signOut) setCookie(reply, '', 0);
+  if (!fieldsOf(operation.output).has('token')) return json;
+  const output = JSON.parse(json.toString()) as { token?: string };
   const { token } = output;
-  if (typeof token !== 'string' || !token.startsWith(TOKEN_PREFIXES.session)) return output;
+  if (!token?.startsWith(TOKEN_PREFIXES.session)) return json;
   setCookie(reply, token.slice(-COOKIE_HALF_LENGTH), MAX_AGE_SECONDS);
-  return { ...output, token: token.slice(0, -COOKIE_HALF_LENGTH) };
+  return JSON.stringify({ ...output, token: token.slice(0, -COOKIE_HALF_LENGTH) });
 }
