@@ -21,6 +21,7 @@ import { Histogram } from 'prom-client';
 import { throwError, type Observable } from 'rxjs';
 import { bytesOfBody, encodeBody } from './bodies.js';
 import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
+import { endOfTurn } from './end-of-turn.js';
 import type { EventStream } from './event-stream.js';
 import { invoke } from './handlers.js';
 import { inProgressSubject } from './lost-requests.js';
@@ -129,6 +130,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
         return { problem: (await this.explain(target, error)).toProblem() };
       }
     });
+    await endOfTurn();
     this.held.delete(id);
     const { data, headers } = encodeBody(bus.connection, reply);
     message.respond(data, { headers });

@@ -15,6 +15,7 @@ import { currentTraceparent, type Logger } from '@retinue/observability';
 import { connect, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
 import { bytesOfBody, encodeBody } from './bodies.js';
+import { endOfTurn } from './end-of-turn.js';
 import { sendWatched } from './lost-requests.js';
 
 export class BusSettings {
@@ -132,6 +133,7 @@ export class Bus {
       // While reconnecting, the client would buffer the request and then drop it.
       if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
       const body = { id: nuid.next(), traceparent: currentTraceparent(), ...envelope };
+      await endOfTurn();
       const message = await sendWatched(this.connection, target, body.id, () => {
         const { data, headers } = encodeBody(this.connection, body);
         return this.connection.request(target.subject, data, { headers, timeout: DEADLINE_MS[target.kind] });
