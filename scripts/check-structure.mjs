@@ -8,7 +8,6 @@ import ts from 'typescript';
  * @type {Record<string, ('sql' | 'imports')[]>}
  */
 const EXEMPT = {
-  'agent-config': ['sql', 'imports'],
   'mcp-registry': ['sql', 'imports'],
 
   audit: ['sql', 'imports'],

@@ -133,7 +133,6 @@ describe("a service's entities", () => {
   /** These services still have tables without an entity. */
   const UNFINISHED = [
     // Blank lines part the entries, so that removing one does not conflict with removing another.
-    'agent-config',
     'mcp-registry',
 
     'audit',

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { allPages } from '@retinue/client';
 import { refusal, start, until } from '@retinue/testing';
+import pg from 'pg';
 import { add, admin, api, member, PNG, runtime_id, SHARED, stack, starter } from './set-up.js';
 
 describe('creating an agent', () => {
@@ -184,6 +185,68 @@ it('changes nothing, and above all shares nothing, while a service that the upda
   expect(await api.updateAgent({ agent_id: agent.id, ...updates[0] })).toMatchObject({
     visibility: 'workspace',
     mcp_config_redacted: false,
+  });
+});
+
+describe('an update that other services have a part in', () => {
+  const sharedWith = (...people) => ({
+    permission_mode: 'public_to',
+    invocation_targets: people.map(({ id }) => ({ target_type: 'member', target_id: id })),
+  });
+  const serverNamed = (name) => ({ mcp_config: { mcpServers: { [name]: { command: name } } } });
+  let blocker;
+  afterEach(() => blocker?.end());
+
+  /** Starts to share an agent with someone else and to replace its server, and holds that up at the server. */
+  async function stalledUpdate() {
+    const { id: agent_id } = await add({ ...sharedWith(admin), ...serverNamed('old') });
+    blocker = new pg.Client(stack.servers.env.RETINUE_DATABASE_URL);
+    await blocker.connect();
+    await blocker.query('BEGIN');
+    await blocker.query('SELECT FROM mcp_registry.agent_servers WHERE agent_id = $1 FOR UPDATE', [agent_id]);
+    const updating = api
+      .updateAgent({ agent_id, ...sharedWith(member), ...serverNamed('new') })
+      .catch((error) => error);
+    const waiting = 'SELECT pid FROM pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid))';
+    const { pid } = await until('the write to wait', async () => (await stack.sql(waiting, [blocker.processID]))[0]);
+    return { agent_id, updating, pid };
+  }
+
+  it('leaves the row unlocked while it waits for them, and still goes before a later change', async () => {
+    const { agent_id, updating } = await stalledUpdate();
+    const lock = 'SELECT FROM agent_config.agents WHERE id = $1 FOR UPDATE NOWAIT';
+    expect(await stack.sql(lock, [agent_id])).toHaveLength(1);
+    const later = refusal(api.updateAgent({ agent_id, instructions: 'Later.', base_revision: 1 }));
+    expect(await api.getAgent({ agent_id })).toMatchObject({ invocation_targets: [], revision: 1 });
+    await blocker.query('ROLLBACK');
+
+    expect(await updating).toMatchObject({ ...sharedWith(member), revision: 2 });
+    expect(await later).toBe('revision_stale');
+  });
+
+  it('shares the old server with nobody new if it fails half way', async () => {
+    const { agent_id, updating, pid } = await stalledUpdate();
+    await stack.sql('SELECT pg_cancel_backend($1)', [pid]);
+
+    expect(await updating).toBeInstanceOf(Error);
+    expect(await api.getAgent({ agent_id })).toMatchObject({ invocation_targets: [], revision: 1 });
+    expect(await api.unlockOwnServers({ agent_id })).toMatchObject(serverNamed('old'));
+  });
+
+  it('tells them nothing if its name is taken', async () => {
+    const [agent, other] = [await add(), await add()];
+    const update = { agent_id: agent.id, name: other.name, ...SHARED, ...serverNamed('new') };
+    expect(await refusal(api.updateAgent(update))).toBe('agent_name_taken');
+    expect(await api.getAgent({ agent_id: agent.id })).toEqual(agent);
+  });
+
+  it('waits out the lease of a replica that died', async () => {
+    const { id: agent_id } = await add();
+    await stack.sql(
+      "UPDATE agent_config.agents SET lease_id = id, lease_expires_at = now() + interval '300 ms' WHERE id = $1",
+      [agent_id],
+    );
+    expect(await api.updateAgent({ agent_id, ...SHARED })).toMatchObject({ visibility: 'workspace', revision: 2 });
   });
 });
 

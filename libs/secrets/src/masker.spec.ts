@@ -94,6 +94,12 @@ describe('secretsIn', () => {
     [{ DB: 'postgres://app:p%40ssw0rd@db' }, ['postgres://app:p%40ssw0rd@db', 'p%40ssw0rd', 'p@ssw0rd']],
     [{ PIN: '4711', HOST: 'internal.example.com' }, ['4711', 'internal.example.com']],
     [{ Authorization: 'Bearer abc123' }, ['Bearer abc123', 'abc123']],
+    [
+      { DB: 'mongodb://app:hunter22@a:1,b:2/?token=sesame' },
+      ['mongodb://app:hunter22@a:1,b:2/?token=sesame', 'hunter22', 'sesame'],
+    ],
+    [{ DB: 'jdbc:postgresql://app:hun@ter22@a,b/app' }, ['jdbc:postgresql://app:hun@ter22@a,b/app', 'hun@ter22']],
+    [{ SITE: 'https://example.com:8443?to=bo@example.com' }, ['https://example.com:8443?to=bo@example.com']],
     [{ DB: 'postgres://app:hunter22@db/app' }, ['postgres://app:hunter22@db/app', 'hunter22']],
   ])('%j gives %j', (variables, secrets) => expect(secretsIn(variables)).toEqual(secrets));
 });

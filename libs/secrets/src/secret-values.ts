@@ -40,12 +40,18 @@ function isPlainlyNoSecret(name: string, value: string): boolean {
   return !endsInSecret(name) && (value.length < 6 || ORDINARY_SHAPES.some((shape) => shape.test(value)));
 }
 
-/** The credentials inside a URL: its password, as written and as meant, and query values with a telling name. */
+/** Returns the password of each URL in a text, as written. It needs no valid host, since a database's URL may list several. */
+export const passwordsInUrls = (text: string): string[] =>
+  // Digits before a query or a fragment are a port.
+  [...text.matchAll(/:\/\/[^/\s:@?#]*:(?!\d+[?#])([^/\s@]+(?:@[^/\s@?#]*)*)@/g)].map(([, password]) => password!);
+
+/** Returns the credentials inside a URL: its password, as written, as sent and as meant, and query values with a telling name. */
 export function secretsInUrl(value: string): string[] {
-  if (!URL.canParse(value)) return [];
-  const { password, searchParams } = new URL(value);
-  const inQuery = [...searchParams].filter(([name]) => isSecretName(name)).map(([, secret]) => secret);
-  return [...new Set([password, unescape(password), ...inQuery])].filter(
+  if (!/^\s*[a-z][a-z\d+.-]*:/i.test(value)) return [];
+  const passwords = [...passwordsInUrls(value), URL.parse(value)?.password ?? ''];
+  const query = new URLSearchParams(/^[^?#]*\?([^#]*)/.exec(value.trim())?.[1]);
+  const inQuery = [...query].filter(([name]) => isSecretName(name)).map(([, secret]) => secret);
+  return [...new Set([...passwords, ...passwords.map((password) => unescape(password)), ...inQuery])].filter(
     (secret) => !isPlainlyNoSecret('password', secret),
   );
 }

@@ -3,7 +3,10 @@ import { Answers, OnEvent } from '@retinue/bus';
 import { agentConfigHandlers, RESEAL, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
-import { SEALED_ENV } from './variables/variables.js';
+import { AgentRow } from './agents/agent.entity.js';
+import { SEALED_ENV } from './agents/variables.js';
+import { AvatarRow } from './avatars/avatar.entity.js';
+import { SkillRow } from './skills/skill.entity.js';
 
 @Controller()
 export class UpkeepController {
@@ -19,9 +22,7 @@ export class UpkeepController {
 
   @OnEvent(agentConfigHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
-    for (const table of ['agents', 'avatars', 'skills'])
-      await this.store.longTransaction((sql) =>
-        sql.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]),
-      );
+    for (const entity of [AgentRow, AvatarRow, SkillRow])
+      await this.store.longTransaction(({ manager }) => manager.delete(entity, { workspace_id }));
   }
 }

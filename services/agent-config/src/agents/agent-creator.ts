@@ -22,20 +22,23 @@ import {
 import { PeriodicWork } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { claimId, Store } from '@retinue/store';
+import { Any } from 'typeorm';
 import { explainNameClash, underFreeName, withSuffix } from '../names.js';
-import { assertSkillsExist } from '../skills/bindings.js';
-import { mergeVariables, sealVariables } from '../variables/variables.js';
 import { requestedAccess } from './access-request.js';
 import { AgentViews } from './agent-views.js';
-import { AgentRow } from './agents.entity.js';
+import { AgentRow } from './agent.entity.js';
 import { assertPublicHosts } from './allowed-hosts.js';
+import { assertSkillsExist } from './bound-skills.js';
+import { CreationRow } from './creation.entity.js';
+import { abandonOldCreations, beginCreation } from './creations.queries.js';
 import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 import { assertAvatar, DEFAULT_SETTINGS, randomAvatar, withChanges, type Settings } from './settings.js';
 import { assertSuits, serversFor } from './tool-fit.js';
+import { mergeVariables, sealVariables } from './variables.js';
 
-/** What a new agent starts from, before the request's own settings. */
+/** A new agent starts from a template, to which the request's own settings are applied. */
 interface Template {
   settings: Settings;
   access: AgentAccess;
@@ -160,14 +163,11 @@ export class AgentCreator implements OnModuleInit {
     };
     await this.allOrNothing(id, input.idempotency_key !== undefined, async () => {
       await this.bus.command(createGrant, { actor, agent_id: id, access });
-      // Asked even with nothing to store: a reply needs that service, and must not fail after the commit for want of it.
+      // This is sent even with nothing to store: a reply needs that service, and must not fail after the commit for want of it.
       await this.bus.command(replaceAgentServers, { workspace_id, agent_id: id, servers: servers ?? null });
       await this.store.transaction(async (transaction) => {
-        const [open] = await transaction.query(
-          'DELETE FROM creations WHERE agent_id = $1 AND NOT abandoned RETURNING 1',
-          [id],
-        );
-        if (!open) throw interrupted();
+        const { affected } = await transaction.manager.delete(CreationRow, { agent_id: id, abandoned: false });
+        if (!affected) throw interrupted();
         await transaction.manager.insert(AgentRow, agent).catch(explainNameClash(agent.name));
         await addRevision(transaction, agent, [], actor.user_id);
         transaction.emit('agent.created', causedBy(actor), {
@@ -186,18 +186,13 @@ export class AgentCreator implements OnModuleInit {
 
   /** @param mayBeRepeated The call has an idempotency key, so its parts are left a while for a repeat to use. */
   private async allOrNothing(id: string, mayBeRepeated: boolean, write: () => Promise<void>): Promise<void> {
-    const [open] = await this.store.query(
-      `INSERT INTO creations (agent_id) VALUES ($1)
-       ON CONFLICT (agent_id) DO UPDATE SET started_at = now() WHERE NOT creations.abandoned RETURNING 1`,
-      [id],
-    );
-    if (!open) throw interrupted();
+    if (!(await beginCreation(this.store, id))) throw interrupted();
     try {
       await write();
     } catch (error) {
       // A call with the same key may have won the race.
       if (await this.exists(id)) return;
-      if (!mayBeRepeated) await this.store.query('UPDATE creations SET abandoned = true WHERE agent_id = $1', [id]);
+      if (!mayBeRepeated) await this.store.manager.update(CreationRow, { agent_id: id }, { abandoned: true });
       throw error;
     }
   }
@@ -207,15 +202,10 @@ export class AgentCreator implements OnModuleInit {
   }
 
   private async sweep(): Promise<void> {
-    const abandoned = await this.store.query<{ agent_id: string; committed: boolean }>(
-      `UPDATE creations SET abandoned = true WHERE abandoned OR started_at < now() - interval '5 minutes'
-       RETURNING agent_id, EXISTS (SELECT FROM agents WHERE id = agent_id) AS committed`,
-    );
+    const abandoned = await abandonOldCreations(this.store);
     if (abandoned.length === 0) return;
     const agent_ids = abandoned.filter(({ committed }) => !committed).map(({ agent_id }) => agent_id);
     await Promise.all([this.bus.command(dropGrants, { agent_ids }), this.bus.command(dropAgentServers, { agent_ids })]);
-    await this.store.query('DELETE FROM creations WHERE agent_id = ANY($1)', [
-      abandoned.map(({ agent_id }) => agent_id),
-    ]);
+    await this.store.manager.delete(CreationRow, { agent_id: Any(abandoned.map(({ agent_id }) => agent_id)) });
   }
 }

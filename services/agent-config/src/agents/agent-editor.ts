@@ -2,21 +2,24 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import {
-  agentNotFound,
   changeGrant,
   followPlacement,
   nameKey,
   replaceAgentServers,
   RetinueError,
   type AgentAccess,
+  type McpServers,
   type Member,
 } from '@retinue/contracts';
-import { Store, type Transaction } from '@retinue/store';
-import { assertSkillsExist } from '../skills/bindings.js';
-import { explainNameClash } from '../names.js';
-import { AgentRow } from './agents.entity.js';
+import { Store, type Sql, type Transaction } from '@retinue/store';
+import { Not } from 'typeorm';
+import { agentNameTaken, explainNameClash } from '../names.js';
+import { AgentLocks, type Lease } from './agent-locks.js';
+import { AgentRow } from './agent.entity.js';
 import { assertPublicHosts } from './allowed-hosts.js';
+import { assertSkillsExist } from './bound-skills.js';
 import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.js';
+import { placementOf } from './placement.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 import { changedSettings, withChanges, type Changes } from './settings.js';
@@ -24,12 +27,12 @@ import { assertSuits, isLeftBehind, serversFor } from './tool-fit.js';
 
 export interface Edit {
   columns: Partial<AgentRow>;
-  /** The names of what changed, here or in another service. None means no new revision. */
+  /** These name what changed, here or in another service. With none, no revision is made. */
   changed: string[];
   event?: 'agent.archived' | 'agent.restored';
 }
 
-/** A member, or Retinue itself acting in a workspace. */
+/** An author is a member, or Retinue itself acting in a workspace. */
 export type Author = Member | { workspace_id: string; kind?: undefined };
 
 export interface Revise {
@@ -39,51 +42,73 @@ export interface Revise {
   base_revision?: number;
 }
 
+/** The request was judged against the runtimes that the agent had when it was read, so a move since then makes it stale too. */
+function assertCurrent(agent: AgentRow, seen: AgentRow, baseRevision = agent.revision): void {
+  const hasMoved =
+    agent.runtime_id !== seen.runtime_id || !isDeepStrictEqual(agent.fallback_runtimes, seen.fallback_runtimes);
+  if (baseRevision !== agent.revision || hasMoved)
+    throw new RetinueError('revision_stale', `The agent has changed meanwhile: it is at revision ${agent.revision}.`);
+}
+
+async function assertNameIsFree({ manager }: Sql, { id, workspace_id, name, name_key }: AgentRow): Promise<void> {
+  if (await manager.existsBy(AgentRow, { workspace_id, name_key, id: Not(id) })) throw agentNameTaken(name);
+}
+
 @Injectable()
 export class AgentEditor {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
+    private readonly locks: AgentLocks,
   ) {}
 
   /** Applies an update or a rollback, under the same checks, for someone who manages the agent. */
   async revise(seen: AgentRow, actor: Member, { changes, access, mcp_config, base_revision }: Revise): Promise<void> {
-    const { id: agent_id, workspace_id } = seen;
+    const { id, workspace_id } = seen;
     const { moves, runtime, settle } = await this.judge(seen, actor, changes);
     const servers = serversFor(runtime?.tool, mcp_config);
     await assertSkillsExist(this.store, workspace_id, changes.skill_ids);
 
-    const saved = await this.edit(agent_id, actor, async (agent, transaction) => {
-      const hasMoved =
-        agent.runtime_id !== seen.runtime_id || !isDeepStrictEqual(agent.fallback_runtimes, seen.fallback_runtimes);
-      if ((base_revision ?? agent.revision) !== agent.revision || hasMoved) {
-        throw new RetinueError(
-          'revision_stale',
-          `The agent has changed meanwhile: it is at revision ${agent.revision}.`,
-        );
-      }
+    const decide = (agent: AgentRow, changedElsewhere: string[] = []) => {
+      assertCurrent(agent, seen, base_revision);
       const { settings, changedHere } = settle(agent);
-
-      // The name is taken first and the other services are told last, so a refusal here leaves them untouched.
-      const changed: string[] = changedHere;
-      const name_key = nameKey(settings.name);
-      if (name_key !== agent.name_key) {
-        await transaction.manager
-          .update(AgentRow, { id: agent_id }, { name_key })
-          .catch(explainNameClash(settings.name));
-      }
-      const changesAccess = async (only_narrow: boolean) =>
-        access && (await this.bus.command(changeGrant, { actor, agent_id, access, only_narrow })).changed;
-      // Access narrows before the servers change and widens after, so a failure in between shows nobody a secret.
-      const narrowed = servers !== undefined && (await changesAccess(true));
-      if (servers !== undefined) {
-        await this.bus.command(replaceAgentServers, { workspace_id, agent_id, servers, actor });
-        changed.push('mcp_config');
-      }
-      if ((await changesAccess(false)) || narrowed) changed.push('access');
-      return { columns: settings, changed };
-    });
+      return {
+        columns: { ...settings, name_key: nameKey(settings.name) },
+        changed: [...changedHere, ...changedElsewhere],
+      };
+    };
+    const saved = await (!access && servers === undefined
+      ? this.edit(id, actor, (agent) => decide(agent))
+      : this.locks.withLease(
+          seen,
+          // All that can be refused here is checked first, so that a refusal leaves the other services untouched.
+          (agent, transaction) => assertNameIsFree(transaction, { ...agent, ...decide(agent).columns }),
+          async (lease) => {
+            const changed = await this.writeElsewhere(seen, actor, { access, servers }, lease);
+            return this.edit(id, actor, (agent) => decide(agent, changed), lease);
+          },
+        ));
     if (moves || changes.fallback_runtimes || changes.budget || changes.network) await this.tellScheduler(saved, actor);
+  }
+
+  /** Writes the parts of an update that other services own, and returns the names of those that changed. */
+  private async writeElsewhere(
+    { id: agent_id, workspace_id }: AgentRow,
+    actor: Member,
+    { access, servers }: { access?: AgentAccess; servers?: McpServers | null },
+    lease: Lease,
+  ): Promise<string[]> {
+    const changesAccess = async (only_narrow: boolean) =>
+      access !== undefined && (await this.bus.command(changeGrant, { actor, agent_id, access, only_narrow })).changed;
+    if (servers === undefined) return (await changesAccess(false)) ? ['access'] : [];
+
+    // Access narrows before the servers change and widens after, so a failure in between shows nobody a secret.
+    const narrowed = await changesAccess(true);
+    await lease.renew();
+    await this.bus.command(replaceAgentServers, { workspace_id, agent_id, servers, actor });
+    await lease.renew();
+    const widened = await changesAccess(false);
+    return narrowed || widened ? ['mcp_config', 'access'] : ['mcp_config'];
   }
 
   /** Refuses the changes to settings that `revise` would, and saves nothing. */
@@ -116,54 +141,32 @@ export class AgentEditor {
     id: string,
     author: Author,
     decide: (agent: AgentRow, transaction: Transaction) => Edit | Promise<Edit>,
+    lease?: Lease,
   ): Promise<AgentRow> {
     const { workspace_id } = author;
     const actor = author.kind && author;
-    return this.store.transaction(async (transaction) => {
-      const [agent] = await transaction.query<AgentRow>(
-        'SELECT * FROM agents WHERE id = $1 AND workspace_id = $2 FOR UPDATE',
-        [id, workspace_id],
-      );
-      if (!agent) throw agentNotFound();
+    const save = async (agent: AgentRow, transaction: Transaction): Promise<AgentRow> => {
       const { columns, changed, event } = await decide(agent, transaction);
       if (changed.length === 0) return agent;
 
       const revision = agent.revision + 1;
-      await transaction.manager.update(AgentRow, { id }, { ...columns, revision, updated_at: () => 'now()' });
+      await transaction.manager
+        .update(AgentRow, { id }, { ...columns, revision, updated_at: () => 'now()' })
+        .catch(explainNameClash(columns.name ?? agent.name));
       Object.assign(agent, columns, { revision });
       await addRevision(transaction, agent, changed, actor?.user_id);
       if (event) transaction.emit(event, { workspace_id, actor }, { agent_id: id, revision });
       else transaction.emit('agent.updated', { workspace_id, actor }, { agent_id: id, revision, fields: changed });
       return agent;
-    });
+    };
+    return this.locks.withLock({ id, workspace_id }, save, lease);
   }
 
-  /** So that the next call sees the agent's tasks moved or cancelled. If this fails, the event does it. */
+  /** The scheduler is told at once, so that the next call sees the agent's tasks moved or cancelled. If this fails, the event does it. */
   async tellScheduler(agent: AgentRow, actor: Member): Promise<void> {
-    const {
-      id: agent_id,
-      workspace_id,
-      runtime_id,
-      fallback_runtimes,
-      budget,
-      network,
-      max_concurrent_tasks,
-      revision,
-      archived_at,
-    } = agent;
+    const { id: agent_id } = agent;
     await this.bus
-      .command(followPlacement, {
-        agent_id,
-        workspace_id,
-        runtime_id,
-        fallback_runtimes,
-        budget,
-        network,
-        max_concurrent_tasks,
-        revision,
-        archived: archived_at !== null,
-        actor,
-      })
+      .command(followPlacement, { ...placementOf(agent), actor })
       .catch((err: unknown) =>
         this.bus.log.warn({ err, agent_id }, 'the scheduler will learn of this change from its event'),
       );

@@ -20,9 +20,12 @@ import {
   type Member,
   type Page,
 } from '@retinue/contracts';
+import { BatchedReads } from '@retinue/flow';
 import { Store } from '@retinue/store';
-import { boundSkills } from '../skills/bindings.js';
-import type { AgentRow } from './agents.entity.js';
+import { Between } from 'typeorm';
+import { AgentRow } from './agent.entity.js';
+import { agentsWithIds, firstMatching } from './agents.queries.js';
+import { boundSkills } from './bound-skills.js';
 
 interface Found {
   agent: AgentRow;
@@ -52,6 +55,11 @@ function pair(grants: AgentGrant[], agents: AgentRow[]): Found[] {
 /** Reads agents as a member sees them, joining in what the other services own. */
 @Injectable()
 export class AgentViews {
+  private readonly agents = new BatchedReads(
+    (ids) => agentsWithIds(this.store, ids),
+    ({ id }) => id,
+  );
+
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
@@ -93,30 +101,22 @@ export class AgentViews {
   private async withIds(actor: Member, agent_ids: string[]): Promise<Found[]> {
     const [grants, agents] = await Promise.all([
       this.bus.ask(visibleGrants, { actor, agent_ids }),
-      this.store.query<AgentRow>('SELECT * FROM agents WHERE id = ANY($1) AND workspace_id = $2', [
-        agent_ids,
-        actor.workspace_id,
-      ]),
+      this.agents.many(agent_ids),
     ]);
-    return pair(grants, agents);
+    return pair(
+      grants,
+      agents.filter(({ workspace_id }) => workspace_id === actor.workspace_id),
+    );
   }
 
   /** Access keeps the order, since it knows who sees what. A grant may lack its agent while that is being created. */
-  private async inOrder(
-    actor: Member,
-    { include_archived = false, search = '', cursor }: ListAgents,
-    wanted: number,
-  ): Promise<Found[]> {
+  private async inOrder(actor: Member, { cursor, ...filters }: ListAgents, wanted: number): Promise<Found[]> {
     const found: Found[] = [];
     // Each further read is larger, so that a long stretch of archived agents takes few.
     for (let after = cursor, limit = wanted; found.length < wanted; limit = Math.min(limit * 4, 5_000)) {
       const grants = await this.bus.ask(visibleGrants, { actor, after, limit });
-      const agents = await this.store.query<AgentRow>(
-        `SELECT a.* FROM unnest($1::uuid[]) WITH ORDINALITY AS listed (id, index) JOIN agents a USING (id)
-         WHERE ($2 OR a.archived_at IS NULL) AND (strpos(name_key, $4) > 0 OR strpos(lower(description), lower($5)) > 0)
-         ORDER BY index LIMIT $3`,
-        [grants.map(({ agent_id }) => agent_id), include_archived, wanted - found.length, nameKey(search), search],
-      );
+      const ids = grants.map(({ agent_id }) => agent_id);
+      const agents = await firstMatching(this.store, ids, filters, wanted - found.length);
       found.push(...pair(grants, agents));
       if (grants.length < limit) break;
       after = grants.at(-1)!.position;
@@ -126,16 +126,11 @@ export class AgentViews {
 
   private async matching(actor: Member, ref: string, limit: number): Promise<Found[]> {
     const { workspace_id } = actor;
-    let agents = await this.store.query<AgentRow>('SELECT * FROM agents WHERE workspace_id = $1 AND name_key = $2', [
-      workspace_id,
-      nameKey(ref),
-    ]);
+    let agents = await this.store.manager.findBy(AgentRow, { workspace_id, name_key: nameKey(ref) });
     const digits = ref.replaceAll('-', '');
     if (agents.length === 0 && /^[0-9a-f]{4,32}$/i.test(digits)) {
-      agents = await this.store.query<AgentRow>(
-        'SELECT * FROM agents WHERE workspace_id = $1 AND id BETWEEN $2 AND $3 LIMIT $4',
-        [workspace_id, digits.padEnd(32, '0'), digits.padEnd(32, 'f'), limit],
-      );
+      const id = Between(digits.padEnd(32, '0'), digits.padEnd(32, 'f'));
+      agents = await this.store.manager.find(AgentRow, { where: { workspace_id, id }, take: limit });
     }
     return pair(await this.bus.ask(visibleGrants, { actor, agent_ids: agents.map(({ id }) => id) }), agents);
   }

@@ -9,8 +9,10 @@ import {
   type Member,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { IsNull } from 'typeorm';
 import { AgentEditor, type Author } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
+import { AgentRow } from './agent.entity.js';
 import { loadFallbacks } from './fallbacks.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 
@@ -50,10 +52,10 @@ export class ArchiveController {
   /** The runtime's owner has left the workspace. */
   @OnEvent(agentConfigHandlers.archiveAgentsOfRuntime)
   async archiveAgentsOfRuntime({ workspace_id, details }: DomainEvent<'runtime.deactivated'>) {
-    const agents = await this.store.query<{ id: string }>(
-      'SELECT id FROM agents WHERE runtime_id = $1 AND archived_at IS NULL',
-      [details.runtime_id],
-    );
+    const agents = await this.store.manager.find(AgentRow, {
+      select: { id: true },
+      where: { runtime_id: details.runtime_id, archived_at: IsNull() },
+    });
     for (const { id } of agents) await this.markArchived(id, { workspace_id });
   }
 

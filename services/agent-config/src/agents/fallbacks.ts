@@ -14,13 +14,13 @@ export async function loadFallbacks(bus: Bus, actor: Member, fallbacks: Fallback
   return new Map(runtimes.flatMap((runtime) => (runtime ? [[runtime.id, runtime]] : [])));
 }
 
-/** For a list that the request did not give: the runtime that the agent moves to leaves it, and so does a deleted one. */
+/** When the request gives no list, the runtime that the agent moves to leaves the stored one, and so does a deleted one. */
 export const inheritedFallbacks = (
   { runtime_id: first, fallback_runtimes }: Settings,
   runtimes: Runtimes,
 ): FallbackRuntime[] => fallback_runtimes.filter(({ runtime_id }) => runtime_id !== first && runtimes.has(runtime_id));
 
-/** What a fallback takes from the agent. */
+/** A fallback takes these settings from the agent. */
 const SHARED_SETTINGS: (keyof Settings)[] = ['custom_args', 'disabled_runtime_skills', 'inherit_runtime_mcp'];
 
 /** @param before Left out for a new agent. A runtime that the agent has already is not placed on again. */

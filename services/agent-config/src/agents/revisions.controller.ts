@@ -11,17 +11,21 @@ import {
   type Json,
   type ListRevisions,
   type Member,
-  type Revision,
   type RevisionRef,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { And, LessThan, LessThanOrEqual, MoreThan } from 'typeorm';
 import { AgentEditor } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
 import { inheritedFallbacks, loadFallbacks } from './fallbacks.js';
+import { RevisionRow } from './revision.entity.js';
 import { loadRuntime } from './runtime-choice.js';
 import { changedSettings, DEFAULT_SETTINGS, isSetting, withChanges, type Settings } from './settings.js';
 
-/** For an agent's managers: its past may hold what someone has since thought better of sharing. */
+/** A cursor may be larger than the column's type allows. */
+const MAX_REVISION = 2 ** 31 - 1;
+
+/** Only an agent's managers see its revisions: its past may hold what someone has since thought better of sharing. */
 @Controller()
 export class RevisionsController {
   constructor(
@@ -34,12 +38,16 @@ export class RevisionsController {
   @Handles(listRevisions)
   async list({ agent_id, cursor, limit = DEFAULT_PAGE_SIZE }: ListRevisions, actor: Member) {
     await this.views.findManaged(agent_id, actor);
-    const rows = await this.store.query<Revision & { position: number }>(
-      `SELECT agent_id, revision, revision AS position, changed, author_id, created_at FROM revisions
-       WHERE agent_id = $1 AND revision < $2::bigint ORDER BY revision DESC LIMIT $3`,
-      [agent_id, cursor ?? Number.MAX_SAFE_INTEGER, limit + 1],
+    const rows = await this.store.manager.find(RevisionRow, {
+      select: { agent_id: true, revision: true, changed: true, author_id: true, created_at: true },
+      where: { agent_id, ...(cursor && { revision: LessThan(Math.min(Number(cursor), MAX_REVISION)) }) },
+      order: { revision: 'DESC' },
+      take: limit + 1,
+    });
+    return toPage(
+      rows.map((row) => ({ ...row, position: row.revision })),
+      limit,
     );
-    return toPage(rows, limit);
   }
 
   @Handles(diffRevisions)
@@ -47,10 +55,10 @@ export class RevisionsController {
     const { agent } = await this.views.findManaged(agent_id, actor);
     const { to = agent.revision } = input;
     const [before, after] = await Promise.all([this.settingsAt(agent_id, from), this.settingsAt(agent_id, to)]);
-    const between = await this.store.query<{ field: string }>(
-      'SELECT DISTINCT unnest(changed) AS field FROM revisions WHERE agent_id = $1 AND revision > $2 AND revision <= $3 ORDER BY 1',
-      [agent_id, Math.min(from, to), Math.max(from, to)],
-    );
+    const between = await this.store.manager.find(RevisionRow, {
+      select: { revision: true, changed: true },
+      where: { agent_id, revision: And(MoreThan(Math.min(from, to)), LessThanOrEqual(Math.max(from, to))) },
+    });
     return {
       from,
       to,
@@ -59,7 +67,9 @@ export class RevisionsController {
         before: before[field] as Json,
         after: after[field] as Json,
       })),
-      also_changed: between.map(({ field }) => field).filter((field) => !isSetting(field)),
+      also_changed: [...new Set(between.flatMap(({ changed }) => changed))]
+        .filter((field) => !isSetting(field))
+        .toSorted(),
     };
   }
 
@@ -78,10 +88,7 @@ export class RevisionsController {
   }
 
   private async settingsAt(agentId: string, revision: number): Promise<Settings> {
-    const [row] = await this.store.query<{ settings: Settings }>(
-      'SELECT settings FROM revisions WHERE agent_id = $1 AND revision = $2',
-      [agentId, revision],
-    );
+    const row = await this.store.manager.findOneBy(RevisionRow, { agent_id: agentId, revision });
     if (!row) throw new RetinueError('revision_not_found', `The agent has no revision ${revision}.`);
     return withChanges(DEFAULT_SETTINGS, row.settings);
   }

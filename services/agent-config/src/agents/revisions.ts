@@ -1,4 +1,5 @@
 import type { Transaction } from '@retinue/store';
+import { RevisionRow } from './revision.entity.js';
 import { withChanges, type Settings } from './settings.js';
 
 export async function addRevision(
@@ -7,8 +8,11 @@ export async function addRevision(
   changed: string[],
   authorId: string | undefined,
 ): Promise<void> {
-  await transaction.query(
-    'INSERT INTO revisions (agent_id, revision, settings, changed, author_id) VALUES ($1, $2, $3, $4, $5)',
-    [agent.id, agent.revision, withChanges(agent), changed, authorId],
-  );
+  await transaction.manager.insert(RevisionRow, {
+    agent_id: agent.id,
+    revision: agent.revision,
+    settings: withChanges(agent),
+    changed,
+    author_id: authorId ?? null,
+  });
 }

@@ -8,32 +8,33 @@ import {
   noteChange,
   placeAgent,
   reachAgent,
-  TOOL_SETTING_NAMES,
+  toolSettingsOf,
   unbindAgents,
-  type AgentPlacement,
   type DomainEvent,
   type QueryInput,
   type RunConfiguration,
 } from '@retinue/contracts';
+import { BatchedReads } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { ENABLED_SKILL_HASHES } from '../skills/bindings.js';
-import { openVariables } from '../variables/variables.js';
 import { AgentEditor, type Author } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
-
-const PLACEMENT =
-  'id AS agent_id, workspace_id, runtime_id, fallback_runtimes, budget, network, archived_at IS NOT NULL AS archived, max_concurrent_tasks, revision';
-
-/** SQL: the agents that have one of the runtimes $1 as their first or as a fallback. */
-const USES_OF_RUNTIMES = `(
-  SELECT id, runtime_id, archived_at IS NULL AS is_active FROM agents WHERE runtime_id = ANY($1)
-  UNION ALL SELECT id, fallback.runtime_id, false FROM agents, jsonb_to_recordset(fallback_runtimes) AS fallback (runtime_id uuid)
-  WHERE fallback_runtimes <> '[]' AND fallback.runtime_id = ANY($1)) uses`;
+import { agentsWithSkillHashes, describedAgents, usesOfRuntimes } from './agents.queries.js';
+import { placementOf } from './placement.js';
+import { openVariables } from './variables.js';
 
 /** Answers other services. What the scheduler asks calls nobody, so the two cannot wait on each other. */
 @Controller()
 export class ServiceQueriesController {
+  private readonly described = new BatchedReads(
+    (ids) => describedAgents(this.store, ids),
+    ({ agent_id }) => agent_id,
+  );
+  private readonly configured = new BatchedReads(
+    (ids) => agentsWithSkillHashes(this.store, ids),
+    ({ id }) => id,
+  );
+
   constructor(
     private readonly store: Store,
     private readonly keyring: Keyring,
@@ -43,41 +44,36 @@ export class ServiceQueriesController {
 
   @Answers(placeAgent)
   async place({ workspace_id, agent_id }: QueryInput<typeof placeAgent>) {
-    const [placement] = await this.store.query<AgentPlacement>(
-      `SELECT ${PLACEMENT} FROM agents WHERE id = $1 AND workspace_id = $2`,
-      [agent_id, workspace_id],
-    );
-    return placement ?? null;
+    const agent = await this.described.one(agent_id);
+    if (agent?.workspace_id !== workspace_id) return null;
+    const { name: _name, avatar_url: _avatar, ...placement } = agent;
+    return placement;
   }
 
   @Answers(describeAgents)
-  describe({ workspace_id, agent_ids }: QueryInput<typeof describeAgents>) {
-    return this.store.query<AgentPlacement & { name: string; avatar_url: string }>(
-      `SELECT ${PLACEMENT}, name, avatar_url FROM agents WHERE id = ANY($1) AND workspace_id = $2`,
-      [agent_ids, workspace_id],
-    );
+  async describe({ workspace_id, agent_ids }: QueryInput<typeof describeAgents>) {
+    return (await this.described.many(agent_ids)).filter((agent) => agent.workspace_id === workspace_id);
   }
 
   @Answers(configureRun)
-  async configure({ workspace_id, agent_id }: QueryInput<typeof configureRun>) {
-    const [row] = await this.store.query<Omit<RunConfiguration, 'custom_env'> & { sealed_env: string | null }>(
-      `SELECT ${PLACEMENT}, ${TOOL_SETTING_NAMES.join()}, name, inherit_runtime_mcp, allowed_hosts, sealed_env,
-         ${ENABLED_SKILL_HASHES} AS skills
-       FROM agents a WHERE id = $1 AND workspace_id = $2`,
-      [agent_id, workspace_id],
-    );
-    if (!row) return null;
-    const { sealed_env, ...configuration } = row;
-    return { ...configuration, custom_env: openVariables(this.keyring, { id: agent_id, sealed_env }) };
+  async configure({ workspace_id, agent_id }: QueryInput<typeof configureRun>): Promise<RunConfiguration | null> {
+    const agent = await this.configured.one(agent_id);
+    if (agent?.workspace_id !== workspace_id) return null;
+    return {
+      ...placementOf(agent),
+      ...toolSettingsOf(agent),
+      name: agent.name,
+      inherit_runtime_mcp: agent.inherit_runtime_mcp,
+      allowed_hosts: agent.allowed_hosts,
+      skills: agent.skill_hashes,
+      custom_env: openVariables(this.keyring, agent),
+    };
   }
 
   @Answers(countAgents)
-  count({ runtime_ids }: QueryInput<typeof countAgents>) {
-    return this.store.query<{ runtime_id: string; total: number; active: number }>(
-      `SELECT runtime_id, count(*)::integer AS total, count(*) FILTER (WHERE is_active)::integer AS active
-       FROM ${USES_OF_RUNTIMES} GROUP BY runtime_id`,
-      [runtime_ids],
-    );
+  async count({ runtime_ids }: QueryInput<typeof countAgents>) {
+    const uses = await usesOfRuntimes(this.store, runtime_ids);
+    return uses.map(({ runtime_id, agent_ids, active }) => ({ runtime_id, total: agent_ids.length, active }));
   }
 
   @Answers(unbindAgents)
@@ -86,7 +82,7 @@ export class ServiceQueriesController {
     return null;
   }
 
-  /** For an agent that was put on the runtime while it was being deleted. */
+  /** An agent may have been put on the runtime while it was being deleted. */
   @OnEvent(agentConfigHandlers.unbindAgentsOfRuntime)
   unbindAgentsOfRuntime({ workspace_id, details }: DomainEvent<'runtime.deleted'>) {
     return this.unbindFrom(details.runtime_id, { workspace_id });
@@ -108,7 +104,8 @@ export class ServiceQueriesController {
   }
 
   private async unbindFrom(runtimeId: string, author: Author): Promise<void> {
-    for (const { id } of await this.store.query<{ id: string }>(`SELECT id FROM ${USES_OF_RUNTIMES}`, [[runtimeId]])) {
+    const [use] = await usesOfRuntimes(this.store, [runtimeId]);
+    for (const id of use?.agent_ids ?? []) {
       await this.editor.edit(id, author, ({ runtime_id, fallback_runtimes }) => {
         if (runtime_id === runtimeId) return { columns: { runtime_id: null }, changed: ['runtime_id'] };
         const left = fallback_runtimes.filter((fallback) => fallback.runtime_id !== runtimeId);

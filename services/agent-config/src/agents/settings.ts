@@ -7,9 +7,9 @@ import {
   type FallbackRuntime,
   type Network,
 } from '@retinue/contracts';
-import type { SkillBinding } from './agents.entity.js';
+import type { SkillBinding } from './agent.entity.js';
 
-/** What a revision holds: an agent's settings, without its secrets and its Access. */
+/** A revision holds these settings of an agent, without its secrets and its Access. */
 export const DEFAULT_SETTINGS = {
   name: '',
   description: '',
@@ -40,7 +40,7 @@ const ONE_EMOJI = new RegExp('^emoji:(?:\\p{RGI_Emoji}|\\p{Extended_Pictographic
 
 export const isSetting = (name: string): boolean => name in DEFAULT_SETTINGS;
 
-/** Plain data, whatever classes the request was parsed into. A skill that stays bound keeps its switch. */
+/** Returns plain data, whatever classes the request was parsed into. A skill that stays bound keeps its switch. */
 export function withChanges(base: Settings, changes: Changes = {}): Settings {
   const settings = JSON.parse(
     JSON.stringify(Object.fromEntries(SETTING_NAMES.map((name) => [name, changes[name] ?? base[name]]))),

@@ -1,4 +1,4 @@
-/** Whether settings suit a runtime's tool. All that is known of a tool comes from its descriptor and its model list. */
+/** These rules say whether settings suit a runtime's tool. All that is known of a tool comes from its descriptor and its model list. */
 import { RetinueError, type McpServers, type Model } from '@retinue/contracts';
 import { readMcpServers } from '@retinue/formats';
 import { canHideSkills, hasFlag, reservedArgumentIn, type ToolDescriptor } from '@retinue/harnesses';
@@ -77,7 +77,7 @@ export function assertSuits(target: Target, settings: Settings, changed: (keyof 
   );
 }
 
-/** Whether a model must be cleared when its agent moves. Any other id is free text, and stays. */
+/** Says whether a model must be cleared when its agent moves. Any other id is free text, and stays. */
 export function isLeftBehind(model: string, from: Target | undefined, to: Target): boolean {
   const isKnownTo = (target: Target): boolean =>
     Boolean(target.tool.ownModels?.test(model) || listedModel(target, model));

@@ -29,16 +29,17 @@ import {
 } from '@retinue/contracts';
 import { sortedKeys, writeAgentFile, type AgentFile } from '@retinue/formats';
 import { DEFAULT_SETTINGS, withChanges, type Settings } from '../agents/settings.js';
+import type { SecretNames, Switched } from './awaited-secrets.entity.js';
 import { runtimeNameOf, type RuntimeName } from './runtime-names.js';
-import { together, type SecretNames, type Switched } from './secret-names.js';
+import { together } from './secret-names.js';
 import type { Snapshot, StoredAgent } from './snapshot.js';
 
 export interface Definition {
   /** The agent's skills and avatar are in the fields below. */
   settings: Settings;
-  /** An emoji, or the path of an image. */
+  /** The avatar is an emoji, or the path of an image. */
   avatar: string | undefined;
-  /** Or the addresses of the people who may run it. */
+  /** A list holds the addresses of the people who may run it. */
   access: 'private' | 'workspace' | string[];
   skills: Switched[];
   secrets: SecretNames;

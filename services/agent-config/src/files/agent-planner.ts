@@ -23,8 +23,9 @@ import { AgentCreator, type NewAgent } from '../agents/agent-creator.js';
 import { AgentEditor } from '../agents/agent-editor.js';
 import { definitionOf, readNaming, writeDefinition, type Definition } from './agent-definition.js';
 import { targetOf, type Surroundings, type Target } from './agent-target.js';
+import type { SecretNames, Switched } from './awaited-secrets.entity.js';
 import { patchOf, type Planning, type Step } from './plan.js';
-import { awaitSecrets, isNone, NO_SECRETS, together, type SecretNames, type Switched } from './secret-names.js';
+import { awaitSecrets, isNone, NO_SECRETS, together } from './secret-names.js';
 import type { Snapshot, StoredAgent } from './snapshot.js';
 import { waitingServers } from './waiting-servers.js';
 
@@ -45,7 +46,7 @@ const unsetOf = (agent: string, { variables, own_mcp_servers, mcp_servers }: Sec
   ...mcp_servers.map(({ name }) => ({ agent, kind: 'library_mcp_server', name }) as const),
 ];
 
-/** What a plan starts from. A skill goes by the name it will have, and a server that can now be assigned is yet to be. */
+/** Returns what a plan starts from. A skill goes by the name it will have, and a server that can now be assigned is yet to be. */
 function startingPoint(agent: StoredAgent, { snapshot, skills }: Surroundings): Definition {
   const mcp_servers = agent.awaited.mcp_servers.filter(({ name }) => !snapshot.library.has(name));
   const definition = definitionOf({ ...agent, awaited: { ...agent.awaited, mcp_servers } }, snapshot);
@@ -75,7 +76,7 @@ export class AgentPlanner {
   async plan(planning: Planning, surroundings: Surroundings, prune: boolean): Promise<Set<string>> {
     const { snapshot, folder } = surroundings;
     const unseenNames = new Set(snapshot.unseen.map(({ name_key }) => name_key));
-    // Of the files that rename nothing.
+    // These are the names in the files that rename nothing.
     const plainNames = new Set(
       folder.agents.flatMap(({ keys: { name, renamed_from } }) =>
         typeof name === 'string' && !(typeof renamed_from === 'string' && snapshot.agents.has(nameKey(renamed_from)))

@@ -1,21 +1,22 @@
 /** Turns the names in an agent's file into what they stand for in one workspace. */
 import {
+  allRuntimeIds,
   nameKey,
   parse,
   RetinueError,
-  allRuntimeIds,
   SetAgentAvatar,
   type AgentAccess,
   type Runtime,
 } from '@retinue/contracts';
 import { quoted, type AgentFile, type AgentFolder } from '@retinue/formats';
-import { imageTypeOf } from '../agents/image-types.js';
 import { isEmojiAvatar, type Settings } from '../agents/settings.js';
+import { mergeVariables } from '../agents/variables.js';
+import { imageTypeOf } from '../avatars/image-types.js';
 import { hashOf } from '../skills/blobs.js';
-import { mergeVariables } from '../variables/variables.js';
 import { definitionOf, readDefinition, visibleTo, type Definition } from './agent-definition.js';
+import type { SecretNames, Switched } from './awaited-secrets.entity.js';
 import { runtimeFinder } from './runtime-names.js';
-import { NO_SECRETS, together, without, type SecretNames, type Switched } from './secret-names.js';
+import { NO_SECRETS, together, without } from './secret-names.js';
 import type { SkillIndex } from './skill-planner.js';
 import { imagePath, type Snapshot, type StoredAgent } from './snapshot.js';
 
@@ -32,12 +33,12 @@ export interface Target {
   /** The settings have no avatar if that is to stay, or is an image. */
   settings: Omit<Settings, 'avatar_url'> & { avatar_url?: string };
   access: AgentAccess;
-  /** A new avatar, in base64. */
+  /** This is a new avatar, in base64. */
   image?: string;
   /** The agent is to have these servers from the library. */
   assigned: Switched[];
   awaited: SecretNames;
-  /** What it has and the file does not name. */
+  /** The agent has these, and the file does not name them. */
   kept: string[];
 }
 
@@ -87,7 +88,7 @@ function avatarOf(
   return { avatar, image: parse(SetAgentAvatar, upload).content };
 }
 
-/** Only the awaited ones: a stored variable may have a name that has been reserved since. */
+/** Only the awaited names are checked: a stored variable may have a name that has been reserved since. */
 function assertSettable(names: string[], awaited: string[]): void {
   try {
     mergeVariables({}, Object.fromEntries(names.filter((name) => awaited.includes(name)).map((name) => [name, ''])));

@@ -3,7 +3,9 @@ import { Bus, OnEvent } from '@retinue/bus';
 import { agentConfigHandlers, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { AgentRow } from '../agents/agents.entity.js';
+import { Raw } from 'typeorm';
+import { AgentRow } from '../agents/agent.entity.js';
+import { AwaitedSecretsRow } from './awaited-secrets.entity.js';
 import { awaitedSecrets, storedSecrets, without } from './secret-names.js';
 
 const SECRET_FIELDS = new Set(['custom_env', 'mcp_config', 'mcp_assignments']);
@@ -28,10 +30,11 @@ export class AwaitedSecretsController {
       await this.store.manager.findBy(AgentRow, { id: agent_id }),
     );
     if (!stored) return;
-    await this.store.query('UPDATE awaited_secrets SET names = $3 WHERE agent_id = $1 AND names = $2', [
+    // A file that has been applied meanwhile keeps the names that it gave.
+    const unchanged = {
       agent_id,
-      awaited,
-      without(awaited, stored),
-    ]);
+      names: Raw((column) => `${column} = :awaited`, { awaited: JSON.stringify(awaited) }),
+    };
+    await this.store.manager.update(AwaitedSecretsRow, unchanged, { names: without(awaited, stored) });
   }
 }

@@ -9,15 +9,16 @@ import {
   writeSkill,
   type SkillFile,
 } from '@retinue/formats';
-import { CREDENTIAL, isSecretName, secretsInUrl } from '@retinue/secrets';
+import { CREDENTIAL, isSecretName, passwordsInUrls, secretsInUrl } from '@retinue/secrets';
 import type { Sql } from '@retinue/store';
+import { Any, IsNull, Not } from 'typeorm';
+import { AgentRow } from '../agents/agent.entity.js';
+import { AvatarRow } from '../avatars/avatar.entity.js';
 import { definitionOf, writeDefinition } from './agent-definition.js';
 import type { Snapshot, StoredAgent } from './snapshot.js';
 import { bundleOf, ownFiles } from './stored-skills.js';
 
 const PLACES_LISTED = 10;
-
-const PASSWORD_IN_URL = /:\/\/[^/\s:@]*:[^/\s@$][^/\s@]*@/;
 
 /** Under a name that is less than plain about it, a short value is a count or a mode, and one with a slash a path. */
 function isSecretSetting(name: string, value: string): boolean {
@@ -25,7 +26,7 @@ function isSecretSetting(name: string, value: string): boolean {
   return isSecretName(name) && !/(?:file|path|env|var)$/i.test(name) && /^[^-$/]\S{7,}$/.test(value);
 }
 
-/** `--api-key abc`, `--token=abc`, `--config=token="abc"`, or a URL with a password. */
+/** Looks for `--api-key abc`, `--token=abc`, `--config=token="abc"`, or a URL with a password. */
 const holdsSecret = (args: string[]): boolean =>
   args.some((arg, index) => {
     const [, names = '', rest = args[index + 1] ?? ''] =
@@ -33,7 +34,7 @@ const holdsSecret = (args: string[]): boolean =>
     const value = rest.replace(/^(["'])(.*)\1$/s, '$2');
     return (
       names.split('=').some((name) => isSecretSetting(name, value)) ||
-      PASSWORD_IN_URL.test(arg) ||
+      passwordsInUrls(arg).some((password) => !password.startsWith('$')) ||
       [arg, value].some((text) => secretsInUrl(text).length > 0)
     );
   });
@@ -76,7 +77,7 @@ export async function exportFiles(
   const images = new Map(
     agents.flatMap(({ row }) => snapshot.images.get(row.avatar_url) ?? []).map((image) => [image.path, image]),
   );
-  // Once before anything large is read, and again when all is known.
+  // The size is checked before anything large is read, and again when all is known.
   assertFolderFits(
     [...images.values(), ...skills.flatMap(ownFiles)].map(({ size }) => size),
     'the export',
@@ -85,10 +86,14 @@ export async function exportFiles(
   const files = [folderMark()];
   const suspect: string[] = [];
   // An agent's file is called the same whichever others are exported with it.
-  const others = await sql.query<{ name: string }>(
-    'SELECT name FROM agents WHERE workspace_id = $1 AND archived_at IS NULL AND id <> ALL($2)',
-    [snapshot.actor.workspace_id, agents.map(({ row }) => row.id)],
-  );
+  const others = await sql.manager.find(AgentRow, {
+    select: { name: true },
+    where: {
+      workspace_id: snapshot.actor.workspace_id,
+      archived_at: IsNull(),
+      id: Not(Any(agents.map(({ row }) => row.id))),
+    },
+  });
   const agentFiles = fileNamesFor([...agents.map(({ row }) => row), ...others].map(({ name }) => name));
   for (const agent of agents) {
     const path = `agents/${agentFiles.get(agent.row.name)}.md`;
@@ -100,8 +105,8 @@ export async function exportFiles(
   const skillFolders = fileNamesFor([...snapshot.skills.values()].map(({ name }) => name));
   for (const skill of skills) files.push(...writeSkill(await bundleOf(sql, skill), skillFolders.get(skill.name)!));
   for (const { id, path } of images.values()) {
-    const [image] = await sql.query<{ content: Buffer }>('SELECT content FROM avatars WHERE id = $1', [id]);
-    files.push({ path, content: image!.content, executable: false });
+    const { content } = await sql.manager.findOneByOrFail(AvatarRow, { id });
+    files.push({ path, content, executable: false });
   }
 
   assertFolderFits(

@@ -1,4 +1,4 @@
-/** What of another tool's agent can be had on one runtime. The rest is reported, and never dropped in silence. */
+/** Works out what of another tool's agent can be had on one runtime. The rest is reported, and never dropped in silence. */
 import { AgentSettings, codePoints, hasCode, nameKey, parse, type JsonObject, type LeftOut } from '@retinue/contracts';
 import { quoted, type ForeignAgent } from '@retinue/formats';
 import { assertAvatar, DEFAULT_SETTINGS, withChanges, type Settings } from '../agents/settings.js';

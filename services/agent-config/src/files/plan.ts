@@ -23,7 +23,7 @@ const STAGES = ['skills', 'agents', 'archiving', 'deleting'] as const;
 
 export interface Step extends Omit<PlannedChange, 'patch'> {
   stage: (typeof STAGES)[number];
-  /** All that the step starts from and leads to. No other step of the plan may alter it. */
+  /** This holds all that the step starts from and leads to. No other step of the plan may alter it. */
   identity: unknown;
   patch?: () => string | Promise<string>;
   /** @param tell Takes what only applying shows. */
@@ -38,7 +38,7 @@ export const idOf = (steps: Step[]): string =>
       .join(),
   ).slice(0, 24);
 
-/** A unified diff between two versions of some files. */
+/** Writes a unified diff between two versions of some files. */
 export function patchOf(before: SkillFile[], after: SkillFile[]): string {
   const [olds, news] = [before, after].map((files) => new Map(files.map((file) => [file.path, file])));
   const isText = (file?: SkillFile): boolean =>
@@ -75,7 +75,7 @@ export function patchOf(before: SkillFile[], after: SkillFile[]): string {
 
 const byPath = (a: FileRemark, b: FileRemark): number => a.path.localeCompare(b.path, 'en');
 
-/** What applying some files would do, gathered one file at a time. */
+/** A plan says what applying some files would do, and is gathered one file at a time. */
 export class Planning {
   steps: Step[] = [];
   readonly problems: (FileRemark & { code?: ErrorCode })[] = [];

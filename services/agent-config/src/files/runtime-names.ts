@@ -10,7 +10,7 @@ export interface RuntimeName {
 export const runtimeNameOf = (runtime: Runtime | undefined): RuntimeName =>
   runtime ? { tool: runtime.provider, runtime: runtime.custom_name ?? runtime.name } : {};
 
-/** By the key of each name that a runtime answers to: a person's for it, its daemon's, and its id. */
+/** Groups runtimes by the key of each name that a runtime answers to: a person's for it, its daemon's, and its id. */
 export function runtimesByName(runtimes: Runtime[]): Map<string, Runtime[]> {
   const index = new Map<string, Runtime[]>();
   for (const runtime of runtimes) {
@@ -44,7 +44,7 @@ export function runtimeFinder({ actor, runtimes, namedRuntimes }: Choices, stand
       named.filter(({ owner_id, runtime_mode }) => owner_id === actor.user_id && runtime_mode === 'local'),
       named.filter((runtime) => mayUse(runtime, actor)),
       standIns.filter(hasTool).slice(0, 1),
-      // Refused later, with its reason.
+      // It is refused later, with its reason.
       named.slice(0, 1),
     ];
     const [found, another] = preferences.find(({ length }) => length > 0) ?? [];

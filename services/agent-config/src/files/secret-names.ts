@@ -1,22 +1,12 @@
-/** Variables and MCP servers, as files know them: by name. */
+/** Files know variables and MCP servers only by name. */
 import type { Bus } from '@retinue/bus';
 import { serverNamesOf } from '@retinue/contracts';
 import type { Keyring } from '@retinue/secrets';
 import type { Sql } from '@retinue/store';
-import type { AgentRow } from '../agents/agents.entity.js';
-import { openVariables } from '../variables/variables.js';
-
-export interface Switched {
-  name: string;
-  enabled: boolean;
-}
-
-export interface SecretNames {
-  variables: string[];
-  own_mcp_servers: string[];
-  /** These servers come from the workspace's library. */
-  mcp_servers: Switched[];
-}
+import { Any } from 'typeorm';
+import type { AgentRow } from '../agents/agent.entity.js';
+import { openVariables } from '../agents/variables.js';
+import { AwaitedSecretsRow, type SecretNames } from './awaited-secrets.entity.js';
 
 export const NO_SECRETS: SecretNames = { variables: [], own_mcp_servers: [], mcp_servers: [] };
 
@@ -29,7 +19,7 @@ export const without = (names: SecretNames, others: SecretNames): SecretNames =>
   mcp_servers: names.mcp_servers.filter(({ name }) => !others.mcp_servers.some((other) => other.name === name)),
 });
 
-/** Sorted. Where both have a server, the first's switch counts. */
+/** The result is sorted. Where both have a server, the first's switch counts. */
 export function together(first: SecretNames, second: SecretNames): SecretNames {
   const more = without(second, first);
   return {
@@ -49,20 +39,14 @@ export async function storedSecrets(bus: Bus, keyring: Keyring, agents: AgentRow
   }));
 }
 
-/** By agent id: what its file named and it lacks. Kept so that an export does not lose those names. */
+/** Returns, by agent id, what its file named and it lacks. The names are kept so that an export does not lose them. */
 export async function awaitedSecrets(sql: Sql, agentIds: string[]): Promise<Map<string, SecretNames>> {
-  const rows = await sql.query<{ agent_id: string; names: SecretNames }>(
-    'SELECT * FROM awaited_secrets WHERE agent_id = ANY($1)',
-    [agentIds],
-  );
+  const rows = await sql.manager.findBy(AwaitedSecretsRow, { agent_id: Any(agentIds) });
   return new Map(rows.map(({ agent_id, names }) => [agent_id, names]));
 }
 
 export async function awaitSecrets(sql: Sql, agentId: string, names: SecretNames): Promise<void> {
   await (isNone(names)
-    ? sql.query('DELETE FROM awaited_secrets WHERE agent_id = $1', [agentId])
-    : sql.query('INSERT INTO awaited_secrets VALUES ($1, $2) ON CONFLICT (agent_id) DO UPDATE SET names = $2', [
-        agentId,
-        names,
-      ]));
+    ? sql.manager.delete(AwaitedSecretsRow, { agent_id: agentId })
+    : sql.manager.upsert(AwaitedSecretsRow, { agent_id: agentId, names }, ['agent_id']));
 }

@@ -9,10 +9,11 @@ import { hashOf, readBlob } from '../skills/blobs.js';
 import { SkillStore } from '../skills/skill-store.js';
 import { assertStorable } from '../skills/storable.js';
 import { patchOf, type Planning, type Step } from './plan.js';
-import type { Snapshot, StoredSkill } from './snapshot.js';
+import type { Snapshot } from './snapshot.js';
+import type { StoredSkill } from './snapshot.queries.js';
 import { bundleOf, ownFiles } from './stored-skills.js';
 
-/** Every skill that there will be, by the key of its name. A new one has its id already. */
+/** This holds every skill that there will be, by the key of its name. A new one has its id already. */
 export type SkillIndex = Map<string, { id: string; name: string; isInFolder: boolean }>;
 
 const withLineFeeds = (text: string): string => text.replaceAll('\r\n', '\n');
@@ -96,12 +97,8 @@ export class SkillPlanner {
     if (isSame && (await this.hasContent(stored, content))) return undefined;
     await this.skillStore.getEditable(id, actor);
     const run = async (): Promise<void> => {
-      await this.skillStore.update(id, actor, async (transaction) => {
-        const [untouched] = await transaction.query('SELECT FROM skills WHERE id = $1 AND hash = $2', [
-          id,
-          stored.hash,
-        ]);
-        if (!untouched) throw new RetinueError('plan_stale', 'The skill has changed meanwhile.');
+      await this.skillStore.update(id, actor, (_, { hash }) => {
+        if (hash !== stored.hash) throw new RetinueError('plan_stale', 'The skill has changed meanwhile.');
         return skill;
       });
     };

@@ -15,11 +15,13 @@ import {
   type WorkspaceMember,
 } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
-import { conditionsOf, Store } from '@retinue/store';
-import type { AgentRow } from '../agents/agents.entity.js';
-import type { FileRow, SkillRow } from '../skills/skill-store.js';
+import { Store } from '@retinue/store';
+import { Any } from 'typeorm';
+import { AgentRow } from '../agents/agent.entity.js';
+import type { SecretNames } from './awaited-secrets.entity.js';
 import { runtimesByName } from './runtime-names.js';
-import { awaitedSecrets, NO_SECRETS, storedSecrets, without, type SecretNames } from './secret-names.js';
+import { awaitedSecrets, NO_SECRETS, storedSecrets, without } from './secret-names.js';
+import { measureAvatars, skillsWithFiles, type StoredSkill } from './snapshot.queries.js';
 
 export interface StoredAgent {
   row: AgentRow;
@@ -29,8 +31,6 @@ export interface StoredAgent {
   awaited: SecretNames;
 }
 
-export type StoredSkill = SkillRow & { files: Pick<FileRow, 'path' | 'hash' | 'size' | 'executable'>[] };
-
 export interface StoredImage {
   id: string;
   /** This is its path in an exported folder. */
@@ -38,21 +38,18 @@ export interface StoredImage {
   size: number;
 }
 
-/** Which agents a snapshot is to hold. With neither list, it holds all. */
+/** A scope says which agents a snapshot is to hold. With neither list, it holds all. */
 export interface Scope {
   ids?: string[];
   names?: string[];
 }
 
-const agentsIn = ({ ids, names }: Scope, parameters: unknown[]): string =>
-  `agents WHERE workspace_id = $1 ${conditionsOf({ 'id = ANY(?)': ids, 'name_key = ANY(?)': names?.map(nameKey) }, parameters)}`;
-
-/** A workspace as one member sees it, read in a few queries however large it is. */
+/** A snapshot is a workspace as one member sees it, read in a few queries however large it is. */
 export interface Snapshot {
   actor: Member;
-  /** Those that the member sees, archived or not, by the key of their name. */
+  /** The member sees these agents, archived or not. They are keyed by `name_key`. */
   agents: Map<string, StoredAgent>;
-  /** The others, whose names are taken and whose skills are in use all the same. */
+  /** The member does not see these, but their names are taken and their skills are in use all the same. */
   unseen: AgentRow[];
   /** Skills are keyed by id. */
   skills: Map<string, StoredSkill>;
@@ -61,11 +58,11 @@ export interface Snapshot {
   runtimes: Runtime[];
   namedRuntimes: Map<string, Runtime[]>;
   members: WorkspaceMember[];
-  /** The id of each library server, by name. */
+  /** Library servers' ids are keyed by name. */
   library: Map<string, string>;
 }
 
-/** Named by content, so that agents share a picture and a diff shows when it is another. */
+/** An image is named by its content, so that agents share a picture and a diff shows when it is another. */
 export const imagePath = (hash: string, mediaType: string): string =>
   `avatars/${hash.slice(0, 16)}.${mediaType.replace('image/', '')}`;
 
@@ -84,11 +81,19 @@ export class Snapshots {
     private readonly keyring: Keyring,
   ) {}
 
-  async take(actor: Member, scope: Scope): Promise<Snapshot> {
+  async take(actor: Member, { ids, names }: Scope): Promise<Snapshot> {
+    const rows = await this.store.manager.find(AgentRow, {
+      where: {
+        workspace_id: actor.workspace_id,
+        ...(ids && { id: Any(ids) }),
+        ...(names && { name_key: Any(names.map(nameKey)) }),
+      },
+      order: { name_key: 'ASC' },
+    });
     const [agents, skills, images, runtimes, members, library] = await Promise.all([
-      this.agents(actor, scope),
+      this.agents(actor, rows),
       this.skills(actor),
-      this.images(actor, scope),
+      this.images(actor, rows),
       allPages((paging) => this.bus.call(listRuntimes, { ...paging, workspace_id: actor.workspace_id }, actor)),
       allPages((paging) => this.bus.call(listMembers, { ...paging, workspace_id: actor.workspace_id }, actor)),
       libraryOf(this.bus, actor),
@@ -96,12 +101,7 @@ export class Snapshots {
     return { actor, ...agents, skills, images, runtimes, namedRuntimes: runtimesByName(runtimes), members, library };
   }
 
-  private async agents(actor: Member, scope: Scope): Promise<Pick<Snapshot, 'agents' | 'unseen'>> {
-    const parameters = [actor.workspace_id];
-    const rows = await this.store.query<AgentRow>(
-      `SELECT * FROM ${agentsIn(scope, parameters)} ORDER BY name_key`,
-      parameters,
-    );
+  private async agents(actor: Member, rows: AgentRow[]): Promise<Pick<Snapshot, 'agents' | 'unseen'>> {
     const visible = await this.bus.ask(visibleGrants, { actor, agent_ids: rows.map(({ id }) => id) });
     const grants = new Map(visible.map((grant) => [grant.agent_id, grant]));
     const seen = rows.filter(({ id }) => grants.has(id));
@@ -126,22 +126,16 @@ export class Snapshots {
   }
 
   private async skills({ workspace_id }: Member): Promise<Snapshot['skills']> {
-    const skills = await this.store.query<StoredSkill>(
-      `SELECT s.*, (SELECT coalesce(json_agg(f), '[]') FROM (SELECT path, hash, size, executable FROM skill_files WHERE skill_id = s.id) f) AS files
-       FROM skills s WHERE workspace_id = $1 ORDER BY name_key`,
-      [workspace_id],
-    );
+    const skills = await skillsWithFiles(this.store, workspace_id);
     return new Map(skills.map((skill) => [skill.id, skill]));
   }
 
-  private async images({ workspace_id }: Member, scope: Scope): Promise<Snapshot['images']> {
+  private async images({ workspace_id }: Member, agents: AgentRow[]): Promise<Snapshot['images']> {
     const prefix = getAvatar.path.replace('{workspace_id}', workspace_id).replace('{avatar_id}', '');
-    const parameters = [workspace_id, prefix];
-    const images = await this.store.query<{ id: string; media_type: string; hash: string; size: number }>(
-      `SELECT id, media_type, encode(sha256(content), 'hex') AS hash, length(content) AS size FROM avatars
-       WHERE workspace_id = $1 AND $2 || id IN (SELECT avatar_url FROM ${agentsIn(scope, parameters)})`,
-      parameters,
+    const ids = agents.flatMap(({ avatar_url }) =>
+      avatar_url.startsWith(prefix) ? avatar_url.slice(prefix.length) : [],
     );
+    const images = await measureAvatars(this.store, workspace_id, ids);
     return new Map(
       images.map(({ id, media_type, hash, size }) => [prefix + id, { id, size, path: imagePath(hash, media_type) }]),
     );

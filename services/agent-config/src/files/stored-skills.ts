@@ -1,7 +1,8 @@
+import type { JsonObject } from '@retinue/contracts';
 import { isClutter, type SkillBundle } from '@retinue/formats';
 import type { Sql } from '@retinue/store';
 import { readBlobs } from '../skills/blobs.js';
-import type { StoredSkill } from './snapshot.js';
+import type { StoredSkill } from './snapshot.queries.js';
 
 /** What an operating system leaves in a folder is never read from one, so it is neither exported nor missed. */
 export const ownFiles = ({ files }: StoredSkill): StoredSkill['files'] =>
@@ -14,7 +15,7 @@ export async function bundleOf(sql: Sql, skill: StoredSkill): Promise<SkillBundl
   return {
     name,
     description,
-    config,
+    config: config as JsonObject,
     content: blobs.get(content_hash)!.toString(),
     files: files.map(({ path, executable, hash }) => ({ path, executable, content: blobs.get(hash)! })),
   };

@@ -4,5 +4,14 @@ import { fallbacksAndBudgets } from './2027-01-02-1020-fallbacks-and-budgets.js'
 import { awaitedSecrets } from './2027-01-02-1025-awaited-secrets.js';
 import { longHistories } from './2027-01-02-1120-long-histories.js';
 import { network } from './2027-01-04-1810-network.js';
+import { updateLeases } from './2027-01-04-1900-update-leases.js';
 
-export const migrations = [agents, inheritRuntimeMcp, fallbacksAndBudgets, awaitedSecrets, longHistories, network];
+export const migrations = [
+  agents,
+  inheritRuntimeMcp,
+  fallbacksAndBudgets,
+  awaitedSecrets,
+  longHistories,
+  network,
+  updateLeases,
+];

@@ -55,7 +55,7 @@ export class ImportsController {
       case 'rename': {
         const renamed = await underFreeName(
           (attempt) => withSuffix(skill.name, `-${attempt + 1}`),
-          async (key) => (await this.skillStore.find(workspace_id, { name: key })) !== undefined,
+          async (key) => (await this.skillStore.find(workspace_id, { name: key })) !== null,
           (name) => this.skillStore.create(id, { ...skill, name }, actor),
         );
         return {

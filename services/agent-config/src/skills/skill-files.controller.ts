@@ -12,7 +12,8 @@ import {
 import { skillPath } from '@retinue/formats';
 import { Store } from '@retinue/store';
 import { readBlob } from './blobs.js';
-import { filesOf, putFile, SkillStore, type FileRow } from './skill-store.js';
+import { SkillFileRow } from './skill-file.entity.js';
+import { putFiles, SkillStore } from './skill-store.js';
 
 const fileNotFound = (): RetinueError => new RetinueError('file_not_found', 'The skill has no such file.');
 
@@ -30,14 +31,12 @@ export class SkillFilesController {
       throw RetinueError.invalid('content', 'or data is required, and not both');
     const path = skillPath(input.path, 'path');
     const content = text === undefined ? Buffer.from(data!, 'base64') : Buffer.from(text);
-    let file!: FileRow;
+    let file!: SkillFileRow;
     await this.skillStore.update(skill_id, actor, async (transaction) => {
-      const existing = (await filesOf(transaction, skill_id)).find((candidate) => candidate.path === path);
-      file = await putFile(transaction, skill_id, {
-        path,
-        content,
-        executable: input.executable ?? existing?.executable ?? false,
-      });
+      const existing = await transaction.manager.findOneBy(SkillFileRow, { skill_id, path });
+      const executable = input.executable ?? existing?.executable ?? false;
+      await putFiles(transaction, skill_id, [{ path, content, executable }]);
+      file = await transaction.manager.findOneByOrFail(SkillFileRow, { skill_id, path });
       return {};
     });
     return file;
@@ -46,7 +45,7 @@ export class SkillFilesController {
   @Handles(getSkillFile)
   async download({ workspace_id, skill_id, file_id }: SkillFileRef) {
     await this.skillStore.get(workspace_id, skill_id);
-    const file = (await filesOf(this.store, skill_id)).find(({ id }) => id === file_id);
+    const file = await this.store.manager.findOneBy(SkillFileRow, { id: file_id, skill_id });
     if (!file) throw fileNotFound();
     return {
       media_type: 'application/octet-stream',
@@ -57,15 +56,13 @@ export class SkillFilesController {
   @Handles(deleteSkillFile)
   async delete({ skill_id, file_id }: SkillFileRef, actor: Member) {
     await this.skillStore.getEditable(skill_id, actor);
-    let file: FileRow | undefined;
-    await this.skillStore.update(skill_id, actor, async (transaction) => {
-      [file] = await transaction.query<FileRow>('DELETE FROM skill_files WHERE id = $1 AND skill_id = $2 RETURNING *', [
-        file_id,
-        skill_id,
-      ]);
-      if (!file) throw fileNotFound();
+    let file!: SkillFileRow;
+    await this.skillStore.update(skill_id, actor, async ({ manager }) => {
+      file =
+        (await manager.findOneBy(SkillFileRow, { id: file_id, skill_id })) ?? (await Promise.reject(fileNotFound()));
+      await manager.delete(SkillFileRow, { id: file_id });
       return {};
     });
-    return file!;
+    return file;
   }
 }

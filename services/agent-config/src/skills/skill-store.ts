@@ -1,60 +1,52 @@
 import { isUtf8 } from 'node:buffer';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import {
-  causedBy,
-  manages,
-  nameKey,
-  RetinueError,
-  type Member,
-  type Skill,
-  type SkillFile as SkillFileView,
-  type SkillSummary,
-} from '@retinue/contracts';
+import { causedBy, manages, nameKey, RetinueError, type JsonObject, type Member, type Skill } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { assertSkillFits, type SkillBundle, type SkillFile } from '@retinue/formats';
-import { Store, violates, type Sql, type Transaction } from '@retinue/store';
-import { skillNotFound } from './bindings.js';
-import { collectUnusedBlobs, putBlob, readBlob, readBlobs, type Manifest } from './blobs.js';
+import { insertIfNew, Store, violates, type Sql, type Transaction } from '@retinue/store';
+import { Any, Not } from 'typeorm';
+import { putBlob, putBlobs, readBlob, readBlobs, type Manifest } from './blobs.js';
+import { SkillFileRow } from './skill-file.entity.js';
+import { SkillRow } from './skill.entity.js';
+import { collectUnusedBlobs } from './skills.queries.js';
 
-export type SkillRow = SkillSummary & { position: string; content_hash: string };
-export type FileRow = SkillFileView & { hash: string; is_text: boolean };
-
-/** What to store. `files` replaces them all. */
+/** When `files` is given, it replaces all of the skill's files. */
 export type SkillChanges = Partial<SkillBundle> & { source_url?: string | null };
 
 const INLINE_TEXT_BYTES = 2 * 1024 * 1024;
+
+export const skillNotFound = (): RetinueError =>
+  new RetinueError('skill_not_found', 'This workspace has no such skill.');
 
 export const skillNameTaken = (name: string): RetinueError =>
   new RetinueError('skill_name_taken', `This workspace already has a skill named "${name}".`);
 
 /** A URL's query may be a signature, and every member reads skills. */
-export const summaryOf = <Row extends SkillRow>(skill: Row): Row => ({
+export const summaryOf = (skill: SkillRow) => ({
   ...skill,
+  config: skill.config as JsonObject,
   source_url: skill.source_url?.replace(/[?#].*/s, '') ?? null,
 });
 
-export const filesOf = (sql: Sql, skillId: string): Promise<FileRow[]> =>
-  sql.query('SELECT * FROM skill_files WHERE skill_id = $1 ORDER BY path', [skillId]);
+export const filesOf = ({ manager }: Sql, skill_id: string): Promise<SkillFileRow[]> =>
+  manager.find(SkillFileRow, { where: { skill_id }, order: { path: 'ASC' } });
 
 /** A file that is put again at its path keeps its id. */
-export async function putFile(
-  transaction: Transaction,
-  skillId: string,
-  { path, content, executable }: SkillFile,
-): Promise<FileRow> {
-  const [file] = await transaction.query<FileRow>(
-    `INSERT INTO skill_files (skill_id, path, hash, size, is_text, executable) VALUES ($1, $2, $3, $4, $5, $6)
-     ON CONFLICT (skill_id, path) DO UPDATE SET hash = $3, size = $4, is_text = $5, executable = $6, updated_at = now() RETURNING *`,
-    [
-      skillId,
-      path,
-      await putBlob(transaction, content),
-      content.length,
-      isUtf8(content) && !content.includes(0),
-      executable,
-    ],
+export async function putFiles(transaction: Transaction, skill_id: string, files: SkillFile[]): Promise<void> {
+  const hashes = await putBlobs(
+    transaction,
+    files.map(({ content }) => content),
   );
-  return file!;
+  const rows = files.map(({ path, content, executable }, index) => ({
+    skill_id,
+    path,
+    executable,
+    hash: hashes[index],
+    size: content.length,
+    is_text: isUtf8(content) && !content.includes(0),
+    updated_at: () => 'now()',
+  }));
+  await transaction.manager.upsert(SkillFileRow, rows, ['skill_id', 'path']);
 }
 
 /** Stores skills. Every change ends in a new manifest, and so a new hash. */
@@ -69,14 +61,11 @@ export class SkillStore implements OnModuleInit {
     this.periodic.every(3_600_000, 'collect unused skill files', () => this.store.longTransaction(collectUnusedBlobs));
   }
 
-  async find(workspaceId: string, by: { id: string } | { name: string }): Promise<SkillRow | undefined> {
-    const [skill] = await ('id' in by
-      ? this.store.query<SkillRow>('SELECT * FROM skills WHERE workspace_id = $1 AND id = $2', [workspaceId, by.id])
-      : this.store.query<SkillRow>('SELECT * FROM skills WHERE workspace_id = $1 AND name_key = $2', [
-          workspaceId,
-          nameKey(by.name),
-        ]));
-    return skill;
+  find(workspace_id: string, by: { id: string } | { name: string }): Promise<SkillRow | null> {
+    return this.store.manager.findOneBy(SkillRow, {
+      workspace_id,
+      ...('id' in by ? by : { name_key: nameKey(by.name) }),
+    });
   }
 
   async get(workspaceId: string, id: string): Promise<SkillRow> {
@@ -105,30 +94,35 @@ export class SkillStore implements OnModuleInit {
   /** A repeat under the same id returns the skill that is there. */
   create(id: string, skill: SkillBundle & SkillChanges, actor: Member): Promise<SkillRow> {
     return this.store.transaction(async (transaction) => {
-      const [row] = await transaction.query<SkillRow>(
-        `INSERT INTO skills (id, workspace_id, name, name_key, created_by, description, config, content_hash, hash)
-         VALUES ($1, $2, $3, $4, $5, '', '{}', '', '') ON CONFLICT DO NOTHING RETURNING *`,
-        [id, actor.workspace_id, skill.name, nameKey(skill.name), actor.user_id],
-      );
-      if (row) return this.save(transaction, row, skill, actor, 'skill.created');
-      const [existing] = await transaction.query<SkillRow>('SELECT * FROM skills WHERE id = $1', [id]);
-      return existing ?? Promise.reject(skillNameTaken(skill.name));
+      const { name } = skill;
+      const blank = { description: '', config: {}, content_hash: '', hash: '' };
+      const isNew = await insertIfNew(transaction, SkillRow, {
+        ...blank,
+        id,
+        workspace_id: actor.workspace_id,
+        name,
+        name_key: nameKey(name),
+        created_by: actor.user_id,
+      });
+      const row = await transaction.manager.findOneBy(SkillRow, { id });
+      if (!row) throw skillNameTaken(name);
+      return isNew ? this.save(transaction, row, skill, actor, 'skill.created') : row;
     });
   }
 
-  /** For someone who may edit the skill. `change` runs with it locked, and may put or delete files. */
+  /** The actor must be allowed to edit the skill. `change` runs with it locked, and may put or delete files. */
   update(
     id: string,
     actor: Member,
-    change: (transaction: Transaction) => SkillChanges | Promise<SkillChanges>,
+    change: (transaction: Transaction, skill: SkillRow) => SkillChanges | Promise<SkillChanges>,
   ): Promise<SkillRow> {
     return this.store.transaction(async (transaction) => {
-      const [row] = await transaction.query<SkillRow>(
-        'SELECT * FROM skills WHERE id = $1 AND workspace_id = $2 FOR UPDATE',
-        [id, actor.workspace_id],
-      );
+      const row = await transaction.manager.findOne(SkillRow, {
+        where: { id, workspace_id: actor.workspace_id },
+        lock: { mode: 'pessimistic_write' },
+      });
       if (!row) throw skillNotFound();
-      return this.save(transaction, row, await change(transaction), actor, 'skill.updated');
+      return this.save(transaction, row, await change(transaction, row), actor, 'skill.updated');
     });
   }
 
@@ -146,11 +140,9 @@ export class SkillStore implements OnModuleInit {
       source_url = row.source_url,
     } = changes;
     if (changes.files) {
-      await transaction.query('DELETE FROM skill_files WHERE skill_id = $1 AND path <> ALL($2)', [
-        row.id,
-        changes.files.map(({ path }) => path),
-      ]);
-      await Promise.all(changes.files.map((file) => putFile(transaction, row.id, file)));
+      const paths = changes.files.map(({ path }) => path);
+      await transaction.manager.delete(SkillFileRow, { skill_id: row.id, path: Not(Any(paths)) });
+      await putFiles(transaction, row.id, changes.files);
     }
     const files = await filesOf(transaction, row.id);
     const content = changes.content ?? (await readBlob(transaction, row.content_hash))!.toString();
@@ -167,14 +159,11 @@ export class SkillStore implements OnModuleInit {
       ],
     };
     const hash = await putBlob(transaction, Buffer.from(JSON.stringify(manifest)));
-    const [saved] = await transaction
-      .query<SkillRow>(
-        `UPDATE skills SET name = $2, name_key = $3, description = $4, config = $5, source_url = $6, content_hash = $7, hash = $8,
-           updated_at = now() WHERE id = $1 RETURNING *`,
-        [row.id, name, nameKey(name), description, config, source_url, contentHash, hash],
-      )
+    const columns = { name, name_key: nameKey(name), description, config, source_url, content_hash: contentHash, hash };
+    await transaction.manager
+      .update(SkillRow, { id: row.id }, { ...columns, updated_at: () => 'now()' })
       .catch((error: unknown) => Promise.reject(violates(error, 'skill_name') ? skillNameTaken(name) : error));
     transaction.emit(event, causedBy(actor), { skill_id: row.id, name, hash });
-    return saved!;
+    return transaction.manager.findOneByOrFail(SkillRow, { id: row.id });
   }
 }

@@ -24,9 +24,10 @@ import {
 } from '@retinue/contracts';
 import { readSkillMarkdown } from '@retinue/formats';
 import { claimId, Store } from '@retinue/store';
-import { skillNotFound } from './bindings.js';
+import { MoreThan } from 'typeorm';
 import { readBlob, readBlobs, type Manifest } from './blobs.js';
-import { SkillStore, summaryOf, type SkillRow } from './skill-store.js';
+import { skillNotFound, SkillStore, summaryOf } from './skill-store.js';
+import { SkillRow } from './skill.entity.js';
 import { assertStorable } from './storable.js';
 
 const withActions = <Skill extends { created_by: string }>(skill: Skill, actor: Member) => ({
@@ -60,10 +61,11 @@ export class SkillsController {
 
   @Handles(listSkills)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace, actor: Member) {
-    const rows = await this.store.query<SkillRow>(
-      'SELECT * FROM skills WHERE workspace_id = $1 AND position > $2 ORDER BY position LIMIT $3',
-      [workspace_id, cursor, limit + 1],
-    );
+    const rows = await this.store.manager.find(SkillRow, {
+      where: { workspace_id, position: MoreThan(cursor) },
+      order: { position: 'ASC' },
+      take: limit + 1,
+    });
     return toPage(
       rows.map((row) => withActions(summaryOf(row), actor)),
       limit,
@@ -103,7 +105,7 @@ export class SkillsController {
   async delete({ skill_id }: SkillRef, actor: Member) {
     const skill = await this.skillStore.getEditable(skill_id, actor);
     await this.store.transaction(async (transaction) => {
-      await transaction.query('DELETE FROM skills WHERE id = $1', [skill_id]);
+      await transaction.manager.delete(SkillRow, { id: skill_id });
       transaction.emit('skill.deleted', causedBy(actor), { skill_id, name: skill.name });
     });
     return summaryOf(skill);
@@ -114,8 +116,7 @@ export class SkillsController {
     const isAllowed =
       actor.kind === 'run'
         ? actor.skill_hashes.includes(hash)
-        : (await this.store.query('SELECT FROM skills WHERE workspace_id = $1 AND hash = $2', [workspace_id, hash]))
-            .length > 0;
+        : await this.store.manager.existsBy(SkillRow, { workspace_id, hash });
     const stored = isAllowed && (await readBlob(this.store, hash));
     if (!stored) throw skillNotFound();
     const manifest = JSON.parse(stored.toString()) as Manifest;

@@ -17,7 +17,7 @@ export class AgentRow {
   @Column('text') instructions!: string;
   @Column('jsonb') conversation_starters!: ConversationStarter[];
   @Column('text') avatar_url!: string;
-  @Column('uuid') runtime_id!: string | null;
+  @Column('uuid', { nullable: true }) runtime_id!: string | null;
   @Column('jsonb') runtime_config!: object;
   @Column('text') model!: string;
   @Column('text') thinking_level!: string;
@@ -26,16 +26,20 @@ export class AgentRow {
   @Column('jsonb') fallback_runtimes!: FallbackRuntime[];
   @Column('jsonb') budget!: AgentBudget;
   @Column('integer') max_concurrent_tasks!: number;
+  /** A binding outlives its skill, so these are always read together with the skills that exist. */
   @Column('jsonb') skills!: SkillBinding[];
   @Column('text', { array: true }) disabled_runtime_skills!: string[];
   @Column('boolean') inherit_runtime_mcp!: boolean;
   @Column('text') network!: Network;
   @Column('text', { array: true }) allowed_hosts!: string[];
-  @Column('text') sealed_env!: string | null;
+  @Column('text', { nullable: true }) sealed_env!: string | null;
   @Column('integer') custom_env_key_count!: number;
   @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) archived_at!: string | null;
-  @Column('uuid') archived_by!: string | null;
+  @Column('uuid', { nullable: true }) archived_by!: string | null;
+  /** An update that also writes to other services holds this lease meanwhile. */
+  @Column('uuid', { nullable: true }) lease_id!: string | null;
+  @TimeColumn({ nullable: true }) lease_expires_at!: string | null;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }

@@ -15,8 +15,8 @@ import {
 import { readDotenv } from '@retinue/formats';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { AgentEditor } from '../agents/agent-editor.js';
-import { AgentRow } from '../agents/agents.entity.js';
+import { AgentEditor } from './agent-editor.js';
+import { AgentRow } from './agent.entity.js';
 import { mergeVariables, openVariables, sealVariables, variableChanges } from './variables.js';
 
 @Controller()
@@ -49,7 +49,7 @@ export class VariablesController {
       const after = mergeVariables(before, custom_env);
       names = Object.keys(after);
       const changes = variableChanges(before, after);
-      // Recorded even when nothing differs: that outcome would confirm a guessed value.
+      // This is recorded even when nothing differs: that outcome would confirm a guessed value.
       transaction.emit('agent.env_changed', causedBy(actor), { agent_id, ...changes });
       const differs = Object.values(changes).some(({ length }) => length > 0);
       return { columns: sealVariables(this.keyring, agent_id, after), changed: differs ? ['custom_env'] : [] };

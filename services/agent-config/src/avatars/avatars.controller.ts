@@ -10,8 +10,9 @@ import {
   type SetAgentAvatar,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { AgentEditor } from './agent-editor.js';
-import { AgentViews } from './agent-views.js';
+import { AgentEditor } from '../agents/agent-editor.js';
+import { AgentViews } from '../agents/agent-views.js';
+import { AvatarRow } from './avatar.entity.js';
 import { imageTypeOf } from './image-types.js';
 
 /** Images never change and are kept, since copies and earlier revisions point at them. */
@@ -32,7 +33,7 @@ export class AvatarsController {
 
     const id = randomUUID();
     await this.editor.edit(agent_id, actor, async (_, transaction) => {
-      await transaction.query('INSERT INTO avatars VALUES ($1, $2, $3, $4)', [id, workspace_id, mediaType, image]);
+      await transaction.manager.insert(AvatarRow, { id, workspace_id, media_type: mediaType, content: image });
       const avatar_url = getAvatar.path.replace('{workspace_id}', workspace_id).replace('{avatar_id}', id);
       return { columns: { avatar_url }, changed: ['avatar_url'] };
     });
@@ -41,10 +42,7 @@ export class AvatarsController {
 
   @Handles(getAvatar)
   async download({ workspace_id, avatar_id }: AvatarRef) {
-    const [avatar] = await this.store.query<{ media_type: string; content: Buffer }>(
-      'SELECT media_type, content FROM avatars WHERE id = $1 AND workspace_id = $2',
-      [avatar_id, workspace_id],
-    );
+    const avatar = await this.store.manager.findOneBy(AvatarRow, { id: avatar_id, workspace_id });
     if (!avatar) throw new RetinueError('file_not_found', 'This workspace has no such avatar.');
     return { media_type: avatar.media_type, content: avatar.content.toString('base64') };
   }

@@ -2,7 +2,7 @@ import { HIDDEN_VALUE, isVariableName, RetinueError } from '@retinue/contracts';
 import { isReservedVariable } from '@retinue/harnesses';
 import type { Keyring } from '@retinue/secrets';
 import { SealedColumn } from '@retinue/store';
-import type { AgentRow } from '../agents/agents.entity.js';
+import type { AgentRow } from './agent.entity.js';
 
 export type Variables = Record<string, string>;
 
@@ -14,7 +14,7 @@ const MAX_TOTAL_BYTES = 512 * 1024;
 
 const invalid = (message: string): RetinueError => RetinueError.invalid('custom_env', message);
 
-/** The variables that a request leads to. A bad name is not quoted: it may be a value pasted in the wrong place. */
+/** Returns the variables that a request leads to. A bad name is not quoted: it may be a value pasted in the wrong place. */
 export function mergeVariables(stored: Variables, requested: Variables): Variables {
   const entries = Object.entries(requested).flatMap(([name, value], index): [string, string][] => {
     if (name.length > MAX_NAME_LENGTH || !isVariableName(name)) {

@@ -13,10 +13,10 @@ import {
   type SwitchAgentSkill,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { AgentEditor } from '../agents/agent-editor.js';
-import { AgentViews } from '../agents/agent-views.js';
-import type { SkillBinding } from '../agents/agents.entity.js';
-import { assertSkillsExist, boundSkills } from './bindings.js';
+import { AgentEditor } from './agent-editor.js';
+import { AgentViews } from './agent-views.js';
+import type { SkillBinding } from './agent.entity.js';
+import { assertSkillsExist, boundSkills } from './bound-skills.js';
 
 function assertBound(bindings: SkillBinding[], skillId: string): void {
   if (!bindings.some(({ id }) => id === skillId))
@@ -24,7 +24,7 @@ function assertBound(bindings: SkillBinding[], skillId: string): void {
 }
 
 @Controller()
-export class BindingsController {
+export class BoundSkillsController {
   constructor(
     private readonly store: Store,
     private readonly editor: AgentEditor,

@@ -1,23 +1,11 @@
 import { RetinueError, type AgentSkill } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
-import type { AgentRow, SkillBinding } from '../agents/agents.entity.js';
+import { namedSkills, type NamedSkill } from '../skills/skills.queries.js';
+import type { AgentRow, SkillBinding } from './agent.entity.js';
 
-export const skillNotFound = (): RetinueError =>
-  new RetinueError('skill_not_found', 'This workspace has no such skill.');
-
-/** SQL: the name and hash of each enabled skill of the agent `a`. */
-export const ENABLED_SKILL_HASHES = `(
-  SELECT coalesce(json_agg(json_build_object('name', s.name, 'hash', s.hash) ORDER BY s.position), '[]')
-  FROM jsonb_to_recordset(a.skills) AS bound (id uuid, enabled boolean) JOIN skills s USING (id) WHERE bound.enabled)`;
-
-type Named = Omit<AgentSkill, 'enabled'>;
-
-async function skillsById(sql: Sql, workspaceId: string, ids: string[]): Promise<Map<string, Named>> {
+async function skillsById(sql: Sql, workspaceId: string, ids: string[]): Promise<Map<string, NamedSkill>> {
   if (ids.length === 0) return new Map();
-  const skills = await sql.query<Named>(
-    'SELECT id, name, description FROM skills WHERE workspace_id = $1 AND id = ANY($2)',
-    [workspaceId, ids],
-  );
+  const skills = await namedSkills(sql, workspaceId, ids);
   return new Map(skills.map((skill) => [skill.id, skill]));
 }
 
