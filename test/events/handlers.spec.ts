@@ -148,8 +148,8 @@ it("frees what a deleted handler held, and leaves an operator's consumer and a l
 
   sweep.runNow();
   await until('the event to be dropped', async () => (await storedCount(EVENTS)) === 0);
-  expect((await consumerNames()).toSorted()).toEqual(
-    [...EVENT_HANDLERS.map(consumerNameOf), 'listener_future', 'mine'].toSorted(),
+  expect(new Set(await consumerNames())).toEqual(
+    new Set([...EVENT_HANDLERS.map(consumerNameOf), 'listener_future', 'mine']),
   );
 });
 
@@ -176,7 +176,7 @@ it("chooses a filter that covers every one of a handler's events", () => {
     types
       .filter((type) => takesEvent({ events }, type))
       .every((type) => asPattern(filterOf({ events })).test(eventSubject({ type })));
-  fc.assert(fc.property(choices, isCovered), { seed: 1, numRuns: 1_000 });
+  expect(fc.sample(choices, { seed: 1, numRuns: 1_000 }).filter((events) => !isCovered(events))).toEqual([]);
 });
 
 describe('a handler that could never fire stops the boot', () => {

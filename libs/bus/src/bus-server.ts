@@ -5,7 +5,6 @@ import {
   hasCode,
   INTERNAL_CALLS,
   OPERATIONS,
-  parse,
   project,
   refusalOf,
   RetinueError,
@@ -23,6 +22,7 @@ import { bytesOfBody, encodeBody } from './bodies.js';
 import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
 import { endOfTurn } from './end-of-turn.js';
 import type { EventStream } from './event-stream.js';
+import { asDownload, offerFile, readInput, type OutgoingFile } from './files.js';
 import { invoke } from './handlers.js';
 import { inProgressSubject } from './lost-requests.js';
 import { reactionsOf } from './reactions.js';
@@ -111,19 +111,15 @@ export class BusServer extends Server implements CustomTransportStrategy {
   private async serve(target: Operation | InternalCall, handler: MessageHandler, message: Msg): Promise<void> {
     const { service, bus } = this.options;
     const stopTimer = requestSeconds.startTimer({ service, request: target.name });
-    const {
-      input,
-      actor = { kind: 'anonymous' },
-      traceparent,
-      id,
-    } = JSON.parse((await bytesOfBody(bus.connection, message)).toString()) as RequestEnvelope;
+    const request = JSON.parse((await bytesOfBody(bus.connection, message)).toString()) as RequestEnvelope;
+    const { traceparent, id } = request;
     this.held.add(id);
     const reply = await withTrace(traceparent, async (): Promise<ReplyEnvelope> => {
       try {
         const span = continueTrace(traceparent, `${service} ${target.name}`, { kind: 'server' });
         return {
           output: await inSpan(span, () =>
-            'route' in target ? this.operate(target, handler, input, actor) : invoke(handler, input),
+            'route' in target ? this.operate(target, handler, request) : invoke(handler, request.input),
           ),
         };
       } catch (error) {
@@ -132,16 +128,21 @@ export class BusServer extends Server implements CustomTransportStrategy {
     });
     await endOfTurn();
     this.held.delete(id);
-    const { data, headers } = encodeBody(bus.connection, reply);
+    const { data, headers } =
+      request.wantsFile && 'output' in reply
+        ? offerFile(bus.connection, reply.output as OutgoingFile)
+        : encodeBody(bus.connection, reply);
     message.respond(data, { headers });
     stopTimer({ outcome: 'problem' in reply ? reply.problem.code : 'ok' });
   }
 
-  private async operate(operation: Operation, handler: MessageHandler, input: unknown, actor: Actor): Promise<unknown> {
+  private async operate(operation: Operation, handler: MessageHandler, request: RequestEnvelope): Promise<unknown> {
+    const { input, actor = { kind: 'anonymous' }, upload, wantsFile } = request;
     try {
       const refusal = refusalOf(operation, actor);
       if (refusal) throw new RetinueError('forbidden', refusal);
-      const output = await invoke(handler, parse(operation.input, input), actor);
+      const output = await invoke(handler, readInput(this.options.bus.connection, operation, input, upload), actor);
+      if (operation.downloads) return wantsFile ? output : asDownload(output as OutgoingFile);
       if (operation.kind === 'call') return project(operation.output, output as object);
       const read = output as StreamRead<object, object>;
       return { ...read, items: read.items.map((item) => project(operation.output, item)) };

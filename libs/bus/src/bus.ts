@@ -14,8 +14,10 @@ import {
 import { currentTraceparent, type Logger } from '@retinue/observability';
 import { connect, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
+import type { StoredBlob } from './blobs.js';
 import { bytesOfBody, encodeBody } from './bodies.js';
 import { endOfTurn } from './end-of-turn.js';
+import { fileIn, type StreamedFile } from './files.js';
 import { sendWatched } from './lost-requests.js';
 
 export class BusSettings {
@@ -30,6 +32,10 @@ export interface RequestEnvelope {
   input: unknown;
   actor?: Actor;
   traceparent?: string;
+  /** This holds the operation's file, if that was sent as the request's body. */
+  upload?: StoredBlob;
+  /** A download is then answered with its bytes, and not with JSON. */
+  wantsFile?: boolean;
 }
 
 export type ReplyEnvelope = { output: unknown } | { problem: Problem };
@@ -39,6 +45,13 @@ const OUTPUT_OPENING = '{"output":';
 
 /** An operation may wait on other services, so it gets the longer deadline. */
 const DEADLINE_MS = { call: 25_000, stream: 10_000, read: 10_000, command: 10_000 };
+
+const unanswered = ({ service }: Operation | InternalCall): RetinueError =>
+  new RetinueError('unavailable', `The ${service} service did not answer. Try again shortly.`);
+
+function failedToReach(target: Operation | InternalCall, error: unknown): never {
+  throw error instanceof NatsError ? unanswered(target) : error;
+}
 
 /** Throws the service's error if the reply holds one. */
 function outputOf(bytes: Buffer): unknown {
@@ -86,10 +99,19 @@ export class Bus {
   }
 
   /** As `call`, but gives the JSON that the service wrote, for a caller that only passes it on. */
-  async callForJson(operation: Operation, input: object, actor: Actor): Promise<Buffer> {
-    const reply = await this.exchange(operation, { input, actor });
+  async callForJson(operation: Operation, input: object, actor: Actor, upload?: StoredBlob): Promise<Buffer> {
+    const reply = await this.bytesOf(operation, await this.exchange(operation, { input, actor, upload }));
     if (reply.toString('latin1', 0, OUTPUT_OPENING.length) !== OUTPUT_OPENING) outputOf(reply);
     return reply.subarray(OUTPUT_OPENING.length, -1);
+  }
+
+  /** As `call`, for an operation that sets `downloads`. */
+  async callForFile(operation: Operation, input: object, actor: Actor): Promise<StreamedFile> {
+    const reply = await this.exchange(operation, { input, actor, wantsFile: true });
+    const file = fileIn(this.connection, reply);
+    if (file) return file;
+    outputOf(await this.bytesOf(operation, reply));
+    throw unanswered(operation);
   }
 
   ask<In, Out>(read: Read<In, Out>, input: In): Promise<Out> {
@@ -125,24 +147,22 @@ export class Bus {
   }
 
   private async request<Out>(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Out> {
-    return outputOf(await this.exchange(target, envelope)) as Out;
+    return outputOf(await this.bytesOf(target, await this.exchange(target, envelope))) as Out;
   }
 
-  private async exchange(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Buffer> {
-    try {
-      // While reconnecting, the client would buffer the request and then drop it.
-      if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
-      const body = { id: nuid.next(), traceparent: currentTraceparent(), ...envelope };
-      await endOfTurn();
-      const message = await sendWatched(this.connection, target, body.id, () => {
-        const { data, headers } = encodeBody(this.connection, body);
-        return this.connection.request(target.subject, data, { headers, timeout: DEADLINE_MS[target.kind] });
-      });
-      return await bytesOfBody(this.connection, message);
-    } catch (error) {
-      if (!(error instanceof NatsError)) throw error;
-      throw new RetinueError('unavailable', `The ${target.service} service did not answer. Try again shortly.`);
-    }
+  private async exchange(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Msg> {
+    const body = { id: nuid.next(), traceparent: currentTraceparent(), ...envelope };
+    await endOfTurn();
+    // While reconnecting, the client would buffer the request and then drop it.
+    if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
+    return sendWatched(this.connection, target, body.id, () => {
+      const { data, headers } = encodeBody(this.connection, body);
+      return this.connection.request(target.subject, data, { headers, timeout: DEADLINE_MS[target.kind] });
+    }).catch((error: unknown) => failedToReach(target, error));
+  }
+
+  private bytesOf(target: Operation | InternalCall, reply: Msg): Promise<Buffer> {
+    return bytesOfBody(this.connection, reply).catch((error: unknown) => failedToReach(target, error));
   }
 
   private async watchStatus(): Promise<void> {

@@ -6,10 +6,9 @@ import { consumerNameOf, declareConsumers } from './consumers.js';
 import { throughElections } from './elections.js';
 import { ParkedEvents } from './parked-events.js';
 import type { Reaction } from './reactions.js';
-import { EVENTS, PARKED } from './stored-messages.js';
+import { copiesOn, EVENTS, PARKED } from './stored-messages.js';
 
 const DELIVERIES_BEFORE_PARKING = 6;
-const CLUSTER_COPIES = 3;
 const KEPT_BY_AGE_MS = 7 * 86_400_000;
 
 const parkedEvents = new Counter({
@@ -54,8 +53,7 @@ export class EventStream {
       { name: EVENTS, subjects: ['events.>'], ...retentionOn(server) },
       { name: PARKED, subjects: ['parked.>'] },
     ];
-    // With one copy, a cluster would take no event while that copy's node is down.
-    const num_replicas = server.cluster ? CLUSTER_COPIES : 1;
+    const num_replicas = copiesOn(server);
     const existing = await manager.streams.names().next();
     for (const stream of streams)
       if (!existing.includes(stream.name!)) await manager.streams.add({ ...stream, num_replicas });

@@ -1,17 +1,8 @@
 import { Ctx, EventPattern, MessagePattern, Payload, type MessageHandler } from '@nestjs/microservices';
-import type {
-  Actor,
-  ActorOf,
-  DomainEvent,
-  EventHandler,
-  EventType,
-  InputOf,
-  InternalCall,
-  Operation,
-  ReplyOf,
-} from '@retinue/contracts';
+import type { Actor, ActorOf, DomainEvent, EventHandler, EventType, InternalCall, Operation } from '@retinue/contracts';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { consumerNameOf } from './consumers.js';
+import type { HandlerInput, HandlerReply } from './files.js';
 
 /** A method decorator that only compiles on a method of this type. */
 type DecoratorFor<Handler> = <Method extends Handler>(
@@ -41,7 +32,8 @@ function answering(subject: string) {
 /** The method gets validated input, and only actors that the operation's policy admits. */
 export const Handles = <Op extends Operation>(
   operation: Op,
-): DecoratorFor<(input: InputOf<Op>, actor: ActorOf<Op>) => Promise<ReplyOf<Op>>> => answering(operation.subject);
+): DecoratorFor<(input: HandlerInput<Op>, actor: ActorOf<Op>) => Promise<HandlerReply<Op>>> =>
+  answering(operation.subject);
 
 /** The method answers another service's read or command. */
 export const Answers = <In, Out>(call: InternalCall<In, Out>): DecoratorFor<(input: In) => Promise<Out>> =>

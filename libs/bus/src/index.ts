@@ -1,8 +1,10 @@
 export * from './accounts.js';
+export * from './blobs.js';
 export * from './bus.js';
 export * from './bus-server.js';
 export * from './consumers.js';
 export * from './event-stream.js';
+export type { IncomingFile, StreamedFile, WithFile } from './files.js';
 export * from './handlers.js';
 export * from './parked-events.js';
 export * from './reactions.js';

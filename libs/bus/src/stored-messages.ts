@@ -1,4 +1,4 @@
-import type { JetStreamManager, NatsError, StoredMsg } from 'nats';
+import type { JetStreamManager, NatsError, ServerInfo, StoredMsg } from 'nats';
 import type { Bus } from './bus.js';
 
 export const EVENTS = 'RETINUE_EVENTS';
@@ -6,6 +6,9 @@ export const PARKED = 'RETINUE_PARKED';
 
 /** JetStream's codes for a consumer, a message and a stream that is not there. */
 const ABSENT = new Set([10_014, 10_037, 10_059]);
+
+/** With one copy of a stream, a cluster would take no message for it while that copy's node is down. */
+export const copiesOn = ({ cluster }: ServerInfo): number => (cluster ? 3 : 1);
 
 export const managerOf = (bus: Bus): Promise<JetStreamManager> => bus.connection.jetstreamManager({ checkAPI: false });
 

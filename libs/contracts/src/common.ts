@@ -8,6 +8,7 @@ import {
   Nullable,
   oneOf,
   Optional,
+  stringMap,
   text,
   type MessageClass,
 } from './schema/index.js';
@@ -21,6 +22,15 @@ export class InWorkspace {
 export class Download {
   @Field(text()) media_type!: string;
   @Field(bytes()) content!: string;
+}
+
+/** The input of an operation that sets `rawBody` extends this. */
+export class RawRequest {
+  @Field(bytes(), "The request's body, exactly as it was sent.") body!: string;
+  @Field(stringMap(), 'The headers that sign or describe it, by their names in lower case.') headers!: Record<
+    string,
+    string
+  >;
 }
 
 export const IdempotencyKey = () =>

@@ -26,6 +26,13 @@ interface OperationSpec<In extends object, Out extends object, W extends Who, R 
   maxBodyBytes?: number;
   /** The output is a `Download`, which REST sends as the file itself unless the client accepts only JSON. */
   downloads?: boolean;
+  /** Names a `bytes` field that REST also takes as the request's whole body, which is streamed. Other fields then go in the query. */
+  uploads?: string;
+  /**
+   * REST leaves the body unparsed, so that a third party's signature of it can be checked. The input extends `RawRequest`,
+   * and gets the body with these headers, which are named in lower case.
+   */
+  rawBody?: { headers: Lowercase<string>[] };
 }
 
 export interface Operation<
@@ -82,10 +89,21 @@ export function operationsOf(service: ServiceName, group: string) {
     return { name, service, group, subject: `rpc.${service}.${name}`, method, path: `/api/v1${path}` };
   };
   return {
-    call: <Name extends string, In extends object, Out extends object, W extends Who, R extends boolean = false>(
+    call: <
+      Name extends string,
+      In extends object,
+      Out extends object,
+      W extends Who,
+      R extends boolean = false,
+      U extends keyof In & string = never,
+    >(
       name: Name,
-      spec: OperationSpec<In, Out, W, R>,
-    ): Operation<Name, In, Out, W, R> & { kind: 'call' } => ({ ...spec, ...locate(name, spec.route), kind: 'call' }),
+      spec: OperationSpec<In, Out, W, R> & { uploads?: U },
+    ): Operation<Name, In, Out, W, R> & { kind: 'call'; uploads?: U } => ({
+      ...spec,
+      ...locate(name, spec.route),
+      kind: 'call',
+    }),
 
     stream: <Name extends string, In extends object, Out extends object, W extends Who, R extends boolean = false>(
       name: Name,

@@ -15,7 +15,9 @@ export class Sweep {
     log: Logger,
   ) {
     this.passes = new Coalescer(
-      async (name) => void (await this.steps.get(name)!()),
+      async (name) => {
+        await this.steps.get(name)!();
+      },
       (err, step) => log.warn({ err, step }, 'sweep failed'),
     );
   }

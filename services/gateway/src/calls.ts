@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Bus } from '@retinue/bus';
+import { Blobs, Bus, type StreamedFile } from '@retinue/bus';
 import {
   authenticatePerson,
   authenticateRun,
   hasCode,
   isWorkspaceScoped,
   parse,
+  refusalOf,
   RetinueError,
   TOKEN_PREFIXES,
   workspaceNotFound,
@@ -27,6 +28,8 @@ export interface Call {
   /** The value of the `Authorization` header. */
   authorization: string | undefined;
   address: string;
+  /** This is the operation's file, if it is sent as the request's body. */
+  upload?: AsyncIterable<Uint8Array>;
 }
 
 export const bearerToken = (authorization = ''): string | undefined => /^Bearer +(\S+)\s*$/i.exec(authorization)?.[1];
@@ -48,13 +51,24 @@ export class Calls implements OnModuleDestroy {
     for (const wake of this.streams) wake();
   }
 
-  /** Returns the output as JSON. Nothing is cached, so a revoked token or role stops working at once. */
+  /** Returns the output as JSON. */
   invoke(call: Call): Promise<Buffer> {
-    const span = startSpan(`gateway ${call.operation.name}`, { kind: 'server', parent: currentTraceparent() });
-    return inSpan(span, async () => {
-      const actor = await this.identify(call);
-      return this.bus.callForJson(call.operation, scopedInput(call, actor), actor);
+    return this.asCaller(call, async (input, actor) => {
+      // The service refuses such a caller and records that, so the file need not be stored.
+      if (!call.upload || refusalOf(call.operation, actor)) return this.bus.callForJson(call.operation, input, actor);
+      const blobs = new Blobs(this.bus.connection);
+      const upload = await blobs.put(call.upload);
+      try {
+        // An upload can take minutes, in which its caller may have lost the right.
+        return await this.bus.callForJson(call.operation, input, await this.identify(call), upload);
+      } finally {
+        void blobs.remove(upload);
+      }
     });
+  }
+
+  download(call: Call): Promise<StreamedFile> {
+    return this.asCaller(call, (input, actor) => this.bus.callForFile(call.operation, input, actor));
   }
 
   /**
@@ -92,6 +106,15 @@ export class Calls implements OnModuleDestroy {
       subscription?.unsubscribe();
       this.streams.delete(poke);
     }
+  }
+
+  /** Nothing is cached, so a revoked token or role stops working at once. */
+  private asCaller<Result>(call: Call, send: (input: Call['input'], actor: Actor) => Promise<Result>): Promise<Result> {
+    const span = startSpan(`gateway ${call.operation.name}`, { kind: 'server', parent: currentTraceparent() });
+    return inSpan(span, async () => {
+      const actor = await this.identify(call);
+      return send(scopedInput(call, actor), actor);
+    });
   }
 
   private async identify({ operation, input, authorization, address }: Call): Promise<Actor> {

@@ -114,6 +114,7 @@ export const setAgentAvatar = call('setAgentAvatar', {
   summary: "Upload an agent's avatar",
   route: 'PUT /workspaces/{workspace_id}/agents/{agent_id}/avatar',
   who: 'member',
+  uploads: 'content',
   input: SetAgentAvatar,
   output: Agent,
   errors: ['agent_not_found'],

@@ -11,7 +11,7 @@ import {
   type MessageClass,
 } from '../schema/index.js';
 import { VERSION } from '../version.js';
-import { bodyLimitOf, inMebibytes } from './limits.js';
+import { bodyLimitOf, inMebibytes, uploadLimitOf } from './limits.js';
 
 const OVERVIEW = [
   'Send a token as `Authorization: Bearer <token>`. Requests with unknown fields are refused; replies may gain fields.',
@@ -91,6 +91,24 @@ function responses(operation: Operation): JsonSchema {
   return { [operation.creates ? 201 : 200]: success(operation), ...Object.fromEntries(failures) };
 }
 
+function requestBodyOf(operation: Operation, fields: FieldSpec[]): JsonSchema | undefined {
+  const { rawBody, uploads } = operation;
+  const limit = bodyLimitOf(operation);
+  if (rawBody)
+    return { description: `Any bytes, at most ${inMebibytes(limit)}.`, 'x-max-bytes': limit, content: { '*/*': {} } };
+  if (fields.length === 0) return undefined;
+  const orFile = uploads
+    ? ` Or the file for \`${uploads}\` itself, of at most ${inMebibytes(uploadLimitOf(operation))}, as ` +
+      '`application/octet-stream` and with the other fields in the query.'
+    : '';
+  return {
+    description: `JSON, of at most ${inMebibytes(limit)}.${orFile}`,
+    'x-max-bytes': limit,
+    required: fields.some(({ optional }) => !optional),
+    content: { 'application/json': { schema: objectSchema(fields, true) } },
+  };
+}
+
 function describe(operation: Operation): JsonSchema {
   const inPath = pathFields(operation);
   const parameters: JsonSchema[] = [];
@@ -112,12 +130,8 @@ function describe(operation: Operation): JsonSchema {
       schema: fieldsOf(operation.input).get(cursorField)!.type.schema,
     });
   }
-  const requestBody = {
-    description: `JSON, of at most ${inMebibytes(bodyLimitOf(operation))}.`,
-    'x-max-bytes': bodyLimitOf(operation),
-    required: body.some(({ optional }) => !optional),
-    content: { 'application/json': { schema: objectSchema(body, true) } },
-  };
+  for (const name of operation.rawBody?.headers ?? [])
+    parameters.push({ name, in: 'header', schema: { type: 'string' } });
   return {
     operationId: operation.name,
     tags: [operation.group],
@@ -125,7 +139,7 @@ function describe(operation: Operation): JsonSchema {
     description: CALLERS[operation.who] + (operation.runToken ? " A running agent's token may call it." : ''),
     security: operation.who === 'anyone' ? [] : undefined,
     parameters,
-    requestBody: body.length > 0 ? requestBody : undefined,
+    requestBody: requestBodyOf(operation, body),
     responses: responses(operation),
   };
 }

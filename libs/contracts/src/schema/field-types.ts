@@ -31,6 +31,8 @@ export type FieldType = {
   schema: JsonSchema;
   /** Runs before the rules, on strings. */
   normalise?: (value: string) => unknown;
+  /** A `bytes` field holds at most this many. */
+  maxBytes?: number;
 } & (
   | { kind: 'text' | 'time' | 'int' | 'decimal' | 'bool' | 'bytes' | 'json' | 'object' | 'map' }
   | { kind: 'list'; of: FieldType }
@@ -161,6 +163,7 @@ export const bool = (): FieldType => ({ kind: 'bool', rules: [IsBoolean], schema
 /** Base64 in JSON, and bytes in gRPC. */
 export const bytes = ({ max = Infinity } = {}): FieldType => ({
   kind: 'bytes',
+  maxBytes: max,
   rules: [
     textRule('must be base64', (value) => value.length % 4 === 0 && !/[^A-Za-z0-9+/=]|=[^=]|===/.test(value)),
     textRule(`must be at most ${max / 2 ** 20} MiB`, (value) => Buffer.byteLength(value, 'base64') <= max),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Handles, type WithFile } from '@retinue/bus';
 import {
   getAvatar,
   RetinueError,
@@ -25,9 +25,9 @@ export class AvatarsController {
   ) {}
 
   @Handles(setAgentAvatar)
-  async upload({ workspace_id, agent_id, content }: SetAgentAvatar, actor: Member) {
+  async upload({ workspace_id, agent_id, content }: WithFile<SetAgentAvatar, 'content'>, actor: Member) {
     await this.views.findForChange(agent_id, actor);
-    const image = Buffer.from(content, 'base64');
+    const image = await content.bytes();
     const mediaType = imageTypeOf(image);
     if (!mediaType) throw RetinueError.invalid('content', 'must be a PNG, JPEG, GIF or WebP image');
 
@@ -44,6 +44,6 @@ export class AvatarsController {
   async download({ workspace_id, avatar_id }: AvatarRef) {
     const avatar = await this.store.manager.findOneBy(AvatarRow, { id: avatar_id, workspace_id });
     if (!avatar) throw new RetinueError('file_not_found', 'This workspace has no such avatar.');
-    return { media_type: avatar.media_type, content: avatar.content.toString('base64') };
+    return { media_type: avatar.media_type, content: avatar.content };
   }
 }

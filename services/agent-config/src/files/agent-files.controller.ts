@@ -70,7 +70,7 @@ export class AgentFilesController {
   @Handles(downloadAgents)
   async download(input: ExportAgents, actor: Member) {
     const zip = await zipOf(await this.filesOf(input, actor));
-    return { media_type: 'application/zip', content: zip.toString('base64') };
+    return { media_type: 'application/zip', content: zip };
   }
 
   @Handles(planAgents)

@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Bus, Handles } from '@retinue/bus';
+import { Bus, Handles, type WithFile } from '@retinue/bus';
 import {
   importSkill,
   packRuntimeSkill,
@@ -32,7 +32,7 @@ export class ImportsController {
   }
 
   @Handles(importSkill)
-  async import(input: ImportSkill, actor: Member): Promise<SkillImport> {
+  async import(input: WithFile<ImportSkill, 'file'>, actor: Member): Promise<SkillImport> {
     const { workspace_id, on_conflict = 'fail' } = input;
     const { id, repeated } = await claimId(this.store, importSkill, input, actor);
     const earlier = repeated && (await this.skillStore.find(workspace_id, { id }));
@@ -80,14 +80,14 @@ export class ImportsController {
   }
 
   private async read(
-    { url, file, file_name = 'skill', runtime_id, runtime_skill }: ImportSkill,
+    { url, file, file_name = 'skill', runtime_id, runtime_skill }: WithFile<ImportSkill, 'file'>,
     actor: Member,
   ): Promise<SkillBundle> {
     if ([url, file, runtime_id].filter((source) => source !== undefined).length !== 1) {
       throw RetinueError.invalid('url', 'or file or runtime_id is required, and only one of them');
     }
     if (url !== undefined) return this.fetch(url);
-    if (file !== undefined) return readSkillUpload(Buffer.from(file, 'base64'), file_name, 'file');
+    if (file !== undefined) return readSkillUpload(await file.bytes(), file_name, 'file');
     if (runtime_skill === undefined) throw RetinueError.invalid('runtime_skill', 'is required with runtime_id');
     const archive = await this.bus.ask(packRuntimeSkill, { actor, runtime_id: runtime_id!, name: runtime_skill });
     return readSkillUpload(Buffer.from(archive, 'base64'), runtime_skill, 'runtime_skill');

@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Handles, type WithFile } from '@retinue/bus';
 import {
   deleteSkillFile,
   getSkillFile,
@@ -25,12 +25,12 @@ export class SkillFilesController {
   ) {}
 
   @Handles(putSkillFile)
-  async put({ skill_id, content: text, data, ...input }: PutSkillFile, actor: Member) {
+  async put({ skill_id, content: text, data, ...input }: WithFile<PutSkillFile, 'data'>, actor: Member) {
     await this.skillStore.getEditable(skill_id, actor);
     if ((text === undefined) === (data === undefined))
       throw RetinueError.invalid('content', 'or data is required, and not both');
     const path = skillPath(input.path, 'path');
-    const content = text === undefined ? Buffer.from(data!, 'base64') : Buffer.from(text);
+    const content = text === undefined ? await data!.bytes() : Buffer.from(text);
     let file!: SkillFileRow;
     await this.skillStore.update(skill_id, actor, async (transaction) => {
       const existing = await transaction.manager.findOneBy(SkillFileRow, { skill_id, path });
@@ -49,7 +49,7 @@ export class SkillFilesController {
     if (!file) throw fileNotFound();
     return {
       media_type: 'application/octet-stream',
-      content: (await readBlob(this.store, file.hash))!.toString('base64'),
+      content: (await readBlob(this.store, file.hash))!,
     };
   }
 

@@ -1,23 +1,16 @@
 import { once } from 'node:events';
 import { unescape } from 'node:querystring';
+import { Readable } from 'node:stream';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { Bus } from '@retinue/bus';
-import {
-  fieldsOf,
-  fromStrings,
-  hasBody,
-  isRecord,
-  OPERATIONS,
-  RetinueError,
-  type Download,
-  type Operation,
-} from '@retinue/contracts';
+import { Bus, type StreamedFile } from '@retinue/bus';
+import { fieldsOf, fromStrings, hasBody, OPERATIONS, RetinueError, type Operation } from '@retinue/contracts';
 import { bodyLimitOf } from '@retinue/contracts/derive/index';
 import { withTrace } from '@retinue/observability';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
 import { Calls, type Call } from '../calls.js';
 import { explain } from './problems.js';
+import { addOwnParsers, hasOwnParsers, jsonFieldsIn, rawFieldsIn, uploadIn } from './request-bodies.js';
 import { authorizationOf, withSessionCookie } from './sessions.js';
 
 const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'TRACE'];
@@ -25,28 +18,39 @@ const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTION
 const fastifyPath = (path: string): string => path.replaceAll(/\{(\w+)\}/g, ':$1');
 
 function readCall(operation: Operation, request: FastifyRequest): Call {
-  const { body = {}, query, params, headers, ip } = request;
-  if (!isRecord(body)) throw RetinueError.invalid('body', 'must be a JSON object');
+  const { query, params, headers, ip } = request;
+  const body = jsonFieldsIn(request);
   const strings: Record<string, unknown> = { ...(query as object), ...(params as object) };
   const key = headers['idempotency-key'];
   if (typeof key === 'string' && fieldsOf(operation.input).has('idempotency_key'))
     strings.idempotency_key = unescape(key);
   if (operation.follow && headers['last-event-id']) strings[operation.follow.cursorField] = headers['last-event-id'];
-  const input = { ...(hasBody(operation) ? body : {}), ...fromStrings(operation.input, strings) };
-  return { operation, input, authorization: authorizationOf(request), address: ip };
+  const input = {
+    ...(hasBody(operation) ? body : {}),
+    ...fromStrings(operation.input, strings),
+    ...rawFieldsIn(operation, request),
+  };
+  return {
+    operation,
+    input,
+    authorization: authorizationOf(request),
+    address: ip,
+    upload: uploadIn(operation, request),
+  };
 }
 
 /** The file is a user's, so a browser may neither guess at its type nor run anything in it. */
-const sendFile = (reply: FastifyReply, { media_type, content }: Download) =>
+const sendFile = (reply: FastifyReply, { media_type, size, parts }: StreamedFile) =>
   reply
     .type(media_type)
     .headers({
+      'content-length': size,
       'x-content-type-options': 'nosniff',
       'content-security-policy': 'sandbox',
       // A file can be replaced under its id, and the right to read it can end.
       'cache-control': 'no-store',
     })
-    .send(Buffer.from(content, 'base64'));
+    .send(Readable.from(parts, { objectMode: false }));
 
 /** A route for every operation in the contracts. */
 @Injectable()
@@ -61,27 +65,39 @@ export class RestRoutes implements OnModuleInit {
     const fastify = this.http.httpAdapter.getInstance<FastifyInstance>();
     fastify.removeContentTypeParser('text/plain');
     for (const operation of OPERATIONS) {
-      fastify.route({
-        method: operation.method,
-        url: fastifyPath(operation.path),
-        exposeHeadRoute: false,
-        bodyLimit: bodyLimitOf(operation),
-        handler: (request, reply) =>
-          withTrace(request.headers.traceparent, async () => {
-            const call = readCall(operation, request);
-            if (operation.kind === 'stream') return this.stream(call, reply);
-            const json = await this.calls.invoke(call);
-            if (operation.downloads && request.headers.accept !== 'application/json')
-              return sendFile(reply, JSON.parse(json.toString()) as Download);
-            return reply
-              .status(operation.creates ? 201 : 200)
-              .header('cache-control', 'no-store')
-              .type('application/json; charset=utf-8')
-              .send(withSessionCookie(operation, json, reply));
-          }),
-      });
+      if (!hasOwnParsers(operation)) this.addRoute(fastify, operation);
+      else {
+        void fastify.register((scope, _options, done) => {
+          addOwnParsers(scope, operation);
+          this.addRoute(scope, operation);
+          done();
+        });
+      }
     }
     for (const path of new Set(OPERATIONS.map((operation) => operation.path))) this.refuseOtherMethods(fastify, path);
+  }
+
+  private addRoute(scope: FastifyInstance, operation: Operation): void {
+    scope.route({
+      method: operation.method,
+      url: fastifyPath(operation.path),
+      exposeHeadRoute: false,
+      bodyLimit: bodyLimitOf(operation),
+      handler: (request, reply) => withTrace(request.headers.traceparent, () => this.answer(operation, request, reply)),
+    });
+  }
+
+  private async answer(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
+    const call = readCall(operation, request);
+    if (operation.kind === 'stream') return this.stream(call, reply);
+    if (operation.downloads && request.headers.accept !== 'application/json')
+      return sendFile(reply, await this.calls.download(call));
+    const json = await this.calls.invoke(call);
+    return reply
+      .status(operation.creates ? 201 : 200)
+      .header('cache-control', 'no-store')
+      .type('application/json; charset=utf-8')
+      .send(withSessionCookie(operation, json, reply));
   }
 
   private refuseOtherMethods(fastify: FastifyInstance, path: string): void {
