@@ -8,8 +8,6 @@ import ts from 'typescript';
  * @type {Record<string, ('sql' | 'imports')[]>}
  */
 const EXEMPT = {
-  'mcp-registry': ['sql', 'imports'],
-
   audit: ['sql', 'imports'],
   standalone: ['sql'],
 

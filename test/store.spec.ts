@@ -22,6 +22,7 @@ const open = (settings, migrations, schema = 'example', entities = [Thing]) =>
       schema,
       entities,
       migrations,
+      env: {},
       publish: () => Promise.resolve(),
       log: createLogger({ log_level: 'silent' }),
     },
@@ -133,7 +134,6 @@ describe("a service's entities", () => {
   /** These services still have tables without an entity. */
   const UNFINISHED = [
     // Blank lines part the entries, so that removing one does not conflict with removing another.
-    'mcp-registry',
 
     'audit',
 

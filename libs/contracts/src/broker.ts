@@ -22,6 +22,8 @@ export interface BrokerRequest {
 export interface BrokerPart {
   head?: { status: number; headers: Record<string, string> };
   text?: string;
+  /** The stream has had an event with an id, so a tool asks for the rest by itself if it breaks. */
+  is_resumable?: boolean;
   /** `broken` means that the reply is incomplete. */
   end?: 'whole' | 'broken';
 }

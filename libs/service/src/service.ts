@@ -100,6 +100,7 @@ export function defineService(definition: ServiceDefinition): Service {
         schema,
         entities,
         migrations,
+        env,
         log,
         publish: (event) => events.publish(event),
         send: (command, input) => bus.command(command, input),

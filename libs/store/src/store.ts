@@ -11,7 +11,7 @@ import {
   type EventType,
 } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
-import type { Logger } from '@retinue/observability';
+import type { Environment, Logger } from '@retinue/observability';
 import pg from 'pg';
 import { DataSource, type EntityManager } from 'typeorm';
 import { CommitCheck, WatchedClient } from './connections.js';
@@ -59,6 +59,7 @@ export interface StoreOptions {
   schema: string;
   entities: (new () => object)[];
   migrations: Migration[];
+  env: Environment;
   publish: (event: DomainEvent) => Promise<void>;
   send: SendCommand;
   log: Logger;
@@ -81,7 +82,7 @@ export class Store implements Sql {
   }
 
   static async open(settings: StoreSettings, options: StoreOptions): Promise<Store> {
-    const { schema, entities, migrations, log } = options;
+    const { schema, entities, migrations, env, log } = options;
     const source = new DataSource({
       type: 'postgres',
       driver: pg,
@@ -89,7 +90,7 @@ export class Store implements Sql {
       schema,
       entities: [OutboxRow, OutboxCommandRow, IdempotencyKeyRow, ...entities],
       subscribers: [CommitCheck],
-      migrations: [...commonMigrations, ...migrations],
+      migrations: [...commonMigrations, ...migrations].map((migration) => migration(env)),
       installExtensions: false,
       applicationName: `retinue-${schema}`,
       poolSize: settings.database_pool_size,

@@ -3,7 +3,9 @@ import { Answers, OnEvent } from '@retinue/bus';
 import { mcpRegistryHandlers, RESEAL, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
-import { CONNECTION, LIBRARY_CONFIG, OWN_SERVERS, SIGN_IN } from './sealed.js';
+import { OWN_SERVERS, OwnServersRow } from './agents/own-servers.entity.js';
+import { CONNECTION, IntegrationRow, SIGN_IN } from './integrations/integration.entity.js';
+import { LIBRARY_CONFIG, LibraryServerRow } from './library/library-server.entity.js';
 
 @Controller()
 export class UpkeepController {
@@ -19,9 +21,7 @@ export class UpkeepController {
 
   @OnEvent(mcpRegistryHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
-    for (const { table } of [OWN_SERVERS, LIBRARY_CONFIG, CONNECTION])
-      await this.store.longTransaction((sql) =>
-        sql.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]),
-      );
+    for (const entity of [OwnServersRow, LibraryServerRow, IntegrationRow])
+      await this.store.longTransaction(({ manager }) => manager.delete(entity, { workspace_id }));
   }
 }

@@ -18,3 +18,15 @@ it('shows every line of a change, however like a heading it looks', () => {
     { seed: 1 },
   );
 });
+
+it.each([
+  ['is cut short', '@@ -1,9 +1,9 @@\n-old\n+new', '…-+'],
+  ["is in a tool's own format", '*** Begin Patch\n@@\n-old\n+new\n*** End Patch', '……-+…'],
+  ['has other text around it', 'Before\n--- a\n+++ a\n@@ -1 +1 @@\n--- old\n+new\nAfter', ' ………-+ '],
+])('shows every line of a patch that %s', (_, patch, signs) => {
+  expect(
+    linesOfPatch(patch)
+      .map(({ sign }) => sign)
+      .join(''),
+  ).toBe(signs);
+});

@@ -1,26 +1,34 @@
+import { parsePatch } from 'diff';
+
 export interface Line {
   sign: '+' | '-' | ' ' | '…';
   text: string;
 }
 
 const HEADING = /^(@@|\+\+\+ |--- |diff |index |\*\*\* )/;
-const HUNK_SIZES = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 
-/** A removed line that starts with "-- " looks like a heading, so each hunk is counted out where it gives its size. */
+/** A patch that was cut short, or is in a tool's own format, has no hunks that can be told. */
+function hunksOf(patch: string) {
+  try {
+    return parsePatch(patch).flatMap(({ hunks }) => hunks);
+  } catch {
+    return [];
+  }
+}
+
+/** Every line is shown. A removed line that starts with "-- " looks like a heading, but is none inside a hunk. */
 export function linesOfPatch(patch: string): Line[] {
-  let leftInHunk = 0;
+  const hunks = hunksOf(patch);
+  let hunkEnd = -1;
   return patch
     .trimEnd()
     .split('\n')
-    .map((text): Line => {
-      const sign = /^[-+ ]/.exec(text)?.[0] as Line['sign'] | undefined;
-      if (HEADING.test(text) && !(sign && leftInHunk > 0)) {
-        const [hunk, removed = 1, added = 1] = HUNK_SIZES.exec(text) ?? [];
-        leftInHunk = hunk ? Number(removed) + Number(added) : 0;
+    .map((text, index): Line => {
+      if (index > hunkEnd && HEADING.test(text)) {
+        if (text.startsWith('@@ ')) hunkEnd = index + (hunks.shift()?.lines.length ?? 0);
         return { sign: '…', text };
       }
-      if (!sign) return { sign: ' ', text };
-      leftInHunk -= sign === ' ' ? 2 : 1;
-      return { sign, text: text.slice(1) };
+      const sign = /^[-+ ]/.exec(text)?.[0] as Line['sign'] | undefined;
+      return sign ? { sign, text: text.slice(1) } : { sign: ' ', text };
     });
 }

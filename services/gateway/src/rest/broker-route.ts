@@ -8,7 +8,6 @@ import {
   BROKER_PATH,
   BROKER_QUIET_MS,
   exchangeSubject,
-  isRecord,
   MAX_BROKER_REQUEST_BYTES,
   openExchange,
   RetinueError,
@@ -16,6 +15,7 @@ import {
   type BrokerPart,
   type BrokerRequest,
 } from '@retinue/contracts';
+import { failureEvents, isEventStream } from '@retinue/formats/mcp-messages';
 import { withTrace } from '@retinue/observability';
 import { isUUID } from 'class-validator';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
@@ -49,14 +49,8 @@ function readRequest({ method, headers, params, query: { endpoint }, body }: Too
 }
 
 /** A tool takes no notice of a stream that breaks, and would go on waiting. The first line ends any event that was cut. */
-function failuresOf(body: string): string {
-  const error = { code: -32_000, message: 'The connection to the MCP server broke before it had answered.' };
-  const requests = [JSON.parse(body) as unknown]
-    .flat()
-    .filter(isRecord)
-    .filter((message) => 'id' in message && 'method' in message);
-  return `\n\n${requests.map(({ id }) => `data: ${JSON.stringify({ jsonrpc: '2.0', id, error })}\n\n`).join('')}`;
-}
+const failuresOf = (body: string): string =>
+  `\n\n${failureEvents(body, 'The connection to the MCP server broke before it had answered.')}`;
 
 /** Relays tools' MCP requests to the broker in mcp-registry, and its replies back. No credential passes through here. */
 @Injectable()
@@ -104,17 +98,16 @@ export class BrokerRoute implements OnModuleInit, OnModuleDestroy {
     });
     if (request.method === 'GET') this.streams.add(response);
     let part: BrokerPart = {};
-    let isEventStream = false;
-    // After an event with an id, a tool asks for the rest by itself.
+    let hasEvents = false;
     let isResumable = false;
     try {
       part = await this.bus.command(openExchange, request);
       while (!hungUp.signal.aborted) {
-        isEventStream ||= /^text\/event-stream/i.test(part.head?.headers['content-type'] ?? '');
+        hasEvents ||= isEventStream(part.head?.headers ?? {});
         if (part.head) reply.hijack().raw.writeHead(part.head.status, { ...part.head.headers, ...OWN_HEADERS });
         if (part.end === 'whole') return void response.end(part.text);
         if (part.end) break;
-        isResumable ||= /^id: /m.test(part.text ?? '');
+        isResumable ||= part.is_resumable === true;
         // Only a stream is ever quiet after its head. A comment keeps proxies from closing it.
         if (response.headersSent && !response.write(part.text ?? ':\n\n'))
           await once(response, 'drain', { signal: hungUp.signal });
@@ -127,7 +120,7 @@ export class BrokerRoute implements OnModuleInit, OnModuleDestroy {
       if (!part.end) cancel();
     }
     reply.hijack();
-    if (request.body && isEventStream && !isResumable) response.end(failuresOf(request.body));
+    if (request.body && hasEvents && !isResumable) response.end(failuresOf(request.body));
     else response.destroy();
   }
 

@@ -16,7 +16,7 @@ import { Store, type Transaction } from '@retinue/store';
 export interface AgentChange {
   agent_id: string;
   actor: Member;
-  /** What the agent's new revision calls the change. */
+  /** The agent's new revision calls the change by this name. */
   field: string;
   /** It gives the agent a server, which its tool must then be able to take. */
   adds: boolean;
@@ -40,9 +40,9 @@ type Placed = Pick<AgentPlacement, 'runtime_id' | 'fallback_runtimes'>;
 export interface ReachedAgent {
   owner_id: string;
   runtime: Runtime | null;
-  /** Whether it inherits that runtime's own servers. */
+  /** This says whether the agent inherits that runtime's own servers. */
   inherits: boolean;
-  /** Who owns that runtime and its fallbacks. */
+  /** These people own that runtime and its fallbacks. */
   machineOwners: string[];
 }
 

@@ -2,31 +2,43 @@ import { RetinueError, type AssignedServer, type McpServers, type McpServerSumma
 import { transportOf } from '@retinue/formats';
 import type { Keyring } from '@retinue/secrets';
 import type { Sql } from '@retinue/store';
-import { DELIVERY } from '../library/delivery.js';
-import { OWN_SERVERS } from '../sealed.js';
-import { APPROVAL, waitsForApproval, type Approval } from './approvals.js';
+import type { FindOptionsWhere } from 'typeorm';
+import { waitsForApproval } from '../library/approvals.js';
+import { AssignmentRow } from '../library/assignment.entity.js';
+import { deliveryOf } from '../library/delivery.js';
+import { OWN_SERVERS, OwnServersRow } from './own-servers.entity.js';
 
 export const notAssigned = (): RetinueError =>
   new RetinueError('mcp_server_not_found', 'That server is not assigned to this agent.');
 
 /** Returns null if the agent has no configuration of its own. */
 export async function ownServers(sql: Sql, keyring: Keyring, agentId: string): Promise<McpServers | null> {
-  const [row] = await sql.query<{ sealed_servers: string }>(
-    'SELECT sealed_servers FROM agent_servers WHERE agent_id = $1',
-    [agentId],
-  );
+  const row = await sql.manager.findOneBy(OwnServersRow, { agent_id: agentId });
   return row ? OWN_SERVERS.open(keyring, agentId, row.sealed_servers) : null;
 }
 
 export const summarise = (servers: McpServers | null): McpServerSummary[] =>
   Object.entries(servers ?? {}).map(([name, config]) => ({ name, transport: transportOf(config) }));
 
-/** @param machineOwners Whose machines the agent may run on. */
-export async function assignedServers(sql: Sql, agentId: string, machineOwners: string[]): Promise<AssignedServer[]> {
-  const rows = await sql.query<AssignedServer & Approval>(
-    `SELECT s.id, s.workspace_id, s.name, s.transport, s.created_at, s.updated_at, a.enabled, ${DELIVERY}, ${APPROVAL}
-     FROM assignments a JOIN library_servers s ON s.id = a.server_id WHERE a.agent_id = $1 ORDER BY s.name`,
-    [agentId],
-  );
-  return rows.map((row) => ({ ...row, waits_for_approval: waitsForApproval(row, machineOwners) }));
+type Assignment = Required<AssignmentRow>;
+
+/** Returns assignments with their servers, in the order of the servers' names. */
+export const findAssignments = async (
+  { manager }: Sql,
+  where: FindOptionsWhere<AssignmentRow>,
+): Promise<Assignment[]> =>
+  (await manager.find(AssignmentRow, {
+    where,
+    relations: { server: true },
+    order: { server: { name: 'ASC' }, agent_id: 'ASC' },
+  })) as Assignment[];
+
+/** @param machineOwners The agent may run on these people's machines. */
+export async function assignedServers(sql: Sql, agent_id: string, machineOwners: string[]): Promise<AssignedServer[]> {
+  return (await findAssignments(sql, { agent_id })).map(({ server, ...assignment }) => ({
+    ...server,
+    delivery: deliveryOf(server),
+    enabled: assignment.enabled,
+    waits_for_approval: waitsForApproval(server, assignment, machineOwners),
+  }));
 }

@@ -13,13 +13,14 @@ import {
   type WaitingAssignment,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { Any } from 'typeorm';
+import { needsApproval, waitsForApproval } from '../library/approvals.js';
+import { AssignmentRow } from '../library/assignment.entity.js';
+import { LibraryServerRow } from '../library/library-server.entity.js';
 import { AgentGate, ownersOf } from './agent-gate.js';
-import { assignedServers, notAssigned } from './agent-servers.js';
-import { APPROVAL, APPROVE, NEEDS_APPROVAL, waitsForApproval, type Approval } from './approvals.js';
+import { assignedServers, findAssignments, notAssigned } from './agent-servers.js';
 
-type Row = Approval & Pick<WaitingAssignment, 'agent_id' | 'server_id' | 'server_name'>;
-
-/** The assignments that would take credentials to a machine, which an admin decides on. */
+/** An admin decides on the assignments that would take credentials to a machine. */
 @Controller()
 export class ApprovalsController {
   constructor(
@@ -30,12 +31,10 @@ export class ApprovalsController {
 
   @Handles(listWaitingAssignments)
   async list({ workspace_id }: InWorkspace) {
-    const rows = await this.store.query<Row>(
-      `SELECT a.agent_id, a.server_id, s.name AS server_name, ${APPROVAL}
-       FROM library_servers s JOIN assignments a ON a.server_id = s.id
-       WHERE s.workspace_id = $1 AND ${NEEDS_APPROVAL} AND NOT a.predates_approval ORDER BY s.name, a.agent_id`,
-      [workspace_id],
-    );
+    const servers = await this.store.manager.findBy(LibraryServerRow, { workspace_id });
+    const rows = await findAssignments(this.store, {
+      server_id: Any(servers.filter(needsApproval).map(({ id }) => id)),
+    });
     if (rows.length === 0) return { items: [] };
     const described = await this.bus.ask(describeAgents, {
       workspace_id,
@@ -47,9 +46,19 @@ export class ApprovalsController {
       const agent = agents.get(row.agent_id);
       if (!agent || agent.archived) return [];
       const runtimes = runtimesOf(agent);
-      if (runtimes.length === 0 || !waitsForApproval(row, ownersOf(runtimes))) return [];
+      if (runtimes.length === 0 || !waitsForApproval(row.server, row, ownersOf(runtimes))) return [];
       const runtime_names = runtimes.map(({ name }) => name);
-      return [{ ...row, agent_name: agent.name, runtime_names, machine_owner_ids: ownersOf(runtimes) }];
+      const { agent_id, server_id, server } = row;
+      return [
+        {
+          agent_id,
+          server_id,
+          server_name: server.name,
+          agent_name: agent.name,
+          runtime_names,
+          machine_owner_ids: ownersOf(runtimes),
+        },
+      ];
     });
     return { items };
   }
@@ -72,7 +81,9 @@ export class ApprovalsController {
         if (!server) throw notAssigned();
         if (!server.waits_for_approval) return false;
         server.waits_for_approval = false;
-        await transaction.query(APPROVE, [agent_id, server_id, machineOwners]);
+        const { approved_for } = await transaction.manager.findOneByOrFail(AssignmentRow, { agent_id, server_id });
+        const everyone = [...new Set([...(approved_for ?? []), ...machineOwners])];
+        await transaction.manager.update(AssignmentRow, { agent_id, server_id }, { approved_for: everyone });
         transaction.emit('agent.mcp_assignment_approved', causedBy(actor), {
           agent_id,
           server_id,

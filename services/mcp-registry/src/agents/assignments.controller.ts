@@ -16,19 +16,31 @@ import {
   type Member,
   type SwitchAssignment,
 } from '@retinue/contracts';
-import { Store } from '@retinue/store';
-import { serverNotFound } from '../library/library.controller.js';
+import { Store, type Transaction } from '@retinue/store';
+import { needsApproval } from '../library/approvals.js';
+import { AssignmentRow } from '../library/assignment.entity.js';
+import { LibraryServerRow } from '../library/library-server.entity.js';
+import { serverNotFound } from '../library/server-views.js';
 import { AgentGate } from './agent-gate.js';
 import { assignedServers, notAssigned } from './agent-servers.js';
-import { APPROVE, NEEDS_APPROVAL } from './approvals.js';
 
-/** Each takes the agent as $1 and the server as $2, and returns a row if it changed one. */
-const CHANGES = {
-  assigned: 'INSERT INTO assignments (agent_id, server_id) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1',
-  enabled: 'UPDATE assignments SET enabled = true WHERE agent_id = $1 AND server_id = $2 AND NOT enabled RETURNING 1',
-  disabled: 'UPDATE assignments SET enabled = false WHERE agent_id = $1 AND server_id = $2 AND enabled RETURNING 1',
-  removed: 'DELETE FROM assignments WHERE agent_id = $1 AND server_id = $2 RETURNING 1',
-};
+type Change = 'assigned' | 'enabled' | 'disabled' | 'removed';
+
+/** Makes a change to an assignment that exists, and says whether it differed. */
+async function changeExisting(
+  { manager }: Transaction,
+  { agent_id, server_id, enabled }: AssignmentRow,
+  change: Change,
+): Promise<boolean> {
+  if (change === 'assigned' || change === (enabled ? 'enabled' : 'disabled')) return false;
+  if (change === 'removed') await manager.delete(AssignmentRow, { agent_id, server_id });
+  else await manager.update(AssignmentRow, { agent_id, server_id }, { enabled: !enabled });
+  return true;
+}
+
+/** An admin who assigns a server that takes no credentials anywhere has not agreed to a later one that does. */
+const approvedBy = (actor: Member, server: LibraryServerRow, machineOwners: string[]): string[] =>
+  isAdmin(actor) ? machineOwners.filter((id) => needsApproval(server) || id === actor.user_id) : [];
 
 /** Assignments say which library servers an agent has. */
 @Controller()
@@ -60,7 +72,7 @@ export class AssignmentsController {
   }
 
   private async apply(
-    change: keyof typeof CHANGES,
+    change: Change,
     { workspace_id, agent_id, server_id, approve = true }: AssignServer,
     actor: Member,
   ) {
@@ -69,20 +81,19 @@ export class AssignmentsController {
     await this.gate.change(
       { agent_id, actor, adds, field: 'mcp_assignments' },
       async (transaction, { machineOwners }) => {
-        const [server] = await transaction.query<{ assigned: boolean; needs_approval: boolean }>(
-          `SELECT EXISTS (SELECT FROM assignments WHERE server_id = $1 AND agent_id = $3) AS assigned,
-           ${NEEDS_APPROVAL} AS needs_approval
-         FROM library_servers s WHERE id = $1 AND workspace_id = $2 FOR KEY SHARE`,
-          [server_id, workspace_id, agent_id],
-        );
+        const { manager } = transaction;
+        const server = await manager.findOne(LibraryServerRow, {
+          where: { id: server_id, workspace_id },
+          lock: { mode: 'for_key_share' },
+        });
         if (!server) throw serverNotFound();
-        if (!adds && !server.assigned) throw notAssigned();
-        const [changed] = await transaction.query(CHANGES[change], [agent_id, server_id]);
-        if (adds && changed && approve && isAdmin(actor)) {
-          // An admin who assigns a server that takes no credentials anywhere has not agreed to a later one that does.
-          const trusted = machineOwners.filter((id) => server.needs_approval || id === actor.user_id);
-          await transaction.query(APPROVE, [agent_id, server_id, trusted]);
+        const existing = await manager.findOneBy(AssignmentRow, { agent_id, server_id });
+        if (!existing) {
+          if (!adds) throw notAssigned();
+          const approved_for = approve ? approvedBy(actor, server, machineOwners) : [];
+          await manager.insert(AssignmentRow, { agent_id, server_id, approved_for });
         }
+        const changed = !existing || (await changeExisting(transaction, existing, change));
         items = await assignedServers(transaction, agent_id, machineOwners);
         if (items.length > MAX_ASSIGNMENTS)
           throw RetinueError.invalid(
@@ -90,7 +101,7 @@ export class AssignmentsController {
             `would be one more than the ${MAX_ASSIGNMENTS} that an agent can have`,
           );
         if (changed) transaction.emit('agent.mcp_assignment_changed', causedBy(actor), { agent_id, server_id, change });
-        return changed !== undefined;
+        return changed;
       },
     );
     return { items };

@@ -16,16 +16,24 @@ import {
   type QueryInput,
   type SetOwnServer,
 } from '@retinue/contracts';
+import { BatchedReads } from '@retinue/flow';
 import { assertFitAnAgent, readMcpServer } from '@retinue/formats';
 import { Keyring } from '@retinue/secrets';
 import { Store, type Transaction } from '@retinue/store';
-import { OWN_SERVERS } from '../sealed.js';
+import { Any } from 'typeorm';
 import { AgentGate, lockAgent } from './agent-gate.js';
 import { ownServers, summarise } from './agent-servers.js';
+import { OWN_SERVERS, OwnServersRow } from './own-servers.entity.js';
+import { agentsWithOwnServers } from './own-servers.queries.js';
 
-/** The servers that belong to one agent alone. */
+/** Keeps the servers that belong to one agent alone. */
 @Controller()
 export class OwnServersController {
+  private readonly configured = new BatchedReads(
+    (ids) => agentsWithOwnServers(this.store, ids),
+    ({ agent_id }) => agent_id,
+  );
+
   constructor(
     private readonly store: Store,
     private readonly keyring: Keyring,
@@ -71,17 +79,13 @@ export class OwnServersController {
 
   @Answers(dropAgentServers)
   async drop({ agent_ids }: QueryInput<typeof dropAgentServers>) {
-    await this.store.query('DELETE FROM agent_servers WHERE agent_id = ANY($1)', [agent_ids]);
+    await this.store.manager.delete(OwnServersRow, { agent_id: Any(agent_ids) });
     return null;
   }
 
   @Answers(agentsWithServers)
   async withServers({ agent_ids }: QueryInput<typeof agentsWithServers>) {
-    const rows = await this.store.query<{ agent_id: string }>(
-      'SELECT agent_id FROM agent_servers WHERE agent_id = ANY($1)',
-      [agent_ids],
-    );
-    return rows.map(({ agent_id }) => agent_id);
+    return (await this.configured.many(agent_ids)).map(({ agent_id }) => agent_id);
   }
 
   private async edit(
@@ -104,13 +108,10 @@ export class OwnServersController {
     { workspace_id, agent_id, servers, actor }: QueryInput<typeof replaceAgentServers>,
   ) {
     if (servers) {
-      await transaction.query(
-        `INSERT INTO agent_servers (agent_id, workspace_id, sealed_servers) VALUES ($1, $2, $3)
-         ON CONFLICT (agent_id) DO UPDATE SET sealed_servers = excluded.sealed_servers`,
-        [agent_id, workspace_id, OWN_SERVERS.seal(this.keyring, agent_id, servers)],
-      );
+      const sealed_servers = OWN_SERVERS.seal(this.keyring, agent_id, servers);
+      await transaction.manager.upsert(OwnServersRow, { agent_id, workspace_id, sealed_servers }, ['agent_id']);
     } else {
-      await transaction.query('DELETE FROM agent_servers WHERE agent_id = $1', [agent_id]);
+      await transaction.manager.delete(OwnServersRow, { agent_id });
     }
     if (actor)
       transaction.emit('agent.mcp_changed', causedBy(actor), { agent_id, servers: Object.keys(servers ?? {}) });

@@ -3,11 +3,13 @@ import { Answers } from '@retinue/bus';
 import { serverNamesOf, type QueryInput } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { OWN_SERVERS } from '../sealed.js';
+import { Any } from 'typeorm';
+import { AssignmentRow } from '../library/assignment.entity.js';
+import { OWN_SERVERS, OwnServersRow } from './own-servers.entity.js';
 
-interface Assigned {
-  name: string;
-  enabled: boolean;
+interface Names {
+  own: string[];
+  assigned: { name: string; enabled: boolean }[];
 }
 
 /** Names are all that an export gets: a server's URL and arguments can hold a credential as well as its headers can. */
@@ -20,25 +22,20 @@ export class ServerNamesController {
 
   @Answers(serverNamesOf)
   async names({ agent_ids }: QueryInput<typeof serverNamesOf>) {
-    const rows = await this.store.query<{
-      agent_id: string;
-      sealed_servers: string | null;
-      assigned: Assigned[] | null;
-    }>(
-      `SELECT agent_id, sealed_servers, assigned FROM (SELECT * FROM agent_servers WHERE agent_id = ANY($1)) own FULL JOIN (
-         SELECT a.agent_id, json_agg(json_build_object('name', s.name, 'enabled', a.enabled)) AS assigned
-         FROM assignments a JOIN library_servers s ON s.id = a.server_id WHERE a.agent_id = ANY($1) GROUP BY a.agent_id
-       ) library USING (agent_id)`,
-      [agent_ids],
-    );
-    return Object.fromEntries(
-      rows.map(({ agent_id, sealed_servers, assigned }) => [
-        agent_id,
-        {
-          own: Object.keys(sealed_servers ? OWN_SERVERS.open(this.keyring, agent_id, sealed_servers) : {}),
-          assigned: assigned ?? [],
-        },
-      ]),
-    );
+    const [own, assignments] = await Promise.all([
+      this.store.manager.findBy(OwnServersRow, { agent_id: Any(agent_ids) }),
+      this.store.manager.find(AssignmentRow, {
+        select: { agent_id: true, server_id: true, enabled: true, server: { id: true, name: true } },
+        where: { agent_id: Any(agent_ids) },
+        relations: { server: true },
+      }),
+    ]);
+    const names: Record<string, Names> = {};
+    const namesOf = (agentId: string): Names => (names[agentId] ??= { own: [], assigned: [] });
+    for (const { agent_id, sealed_servers } of own)
+      namesOf(agent_id).own = Object.keys(OWN_SERVERS.open(this.keyring, agent_id, sealed_servers));
+    for (const { agent_id, server, enabled } of assignments)
+      namesOf(agent_id).assigned.push({ name: server!.name, enabled });
+    return names;
   }
 }

@@ -14,31 +14,28 @@ import {
   type RunActor,
 } from '@retinue/contracts';
 import { Batcher, until } from '@retinue/flow';
+import { errorMessage } from '@retinue/formats/mcp-messages';
 import { Keyring } from '@retinue/secrets';
 import { Outbox, Store } from '@retinue/store';
+import { connectionFailed } from '../outbound/outbound.js';
 import { Exchange } from './exchange.js';
-import { connectionFailed } from './outbound.js';
 import { replyParts } from './replies.js';
 import { StreamPermit } from './stream-permit.js';
 import { toolsCalledIn } from './tool-calls.js';
 import { Upstreams, type Brokered } from './upstreams.js';
 
-/** Room for each of an agent's servers to have a stream and a call open. */
+/** This leaves room for each of an agent's servers to have a stream and a call open. */
 const MAX_OPEN_PER_TOKEN = 200;
-/** How long calls under way may hold up a shutdown. */
+/** Calls under way may hold up a shutdown for this long. */
 const FINISH_MS = 5_000;
 
 function refusal({ code, message }: RetinueError): BrokerPart {
-  const error = {
-    code: -32_000,
-    message: code === 'connection_failed' ? `The MCP server failed. ${message}` : message,
-  };
   return {
     head: {
       status: code === 'connection_failed' ? 502 : kindOf(code).http,
       headers: { 'content-type': 'application/json' },
     },
-    text: JSON.stringify({ jsonrpc: '2.0', id: null, error }),
+    text: errorMessage(null, code === 'connection_failed' ? `The MCP server failed. ${message}` : message),
     end: 'whole',
   };
 }
@@ -133,7 +130,7 @@ export class BrokerController implements OnModuleDestroy {
     }
   }
 
-  /** Committed before the request leaves, so that no call is made without its record. */
+  /** The records are committed before the request leaves, so that no call is made without its record. */
   private async recordCalls(
     run: RunActor,
     { id: server_id, name: server, source }: Brokered,
@@ -145,7 +142,7 @@ export class BrokerController implements OnModuleDestroy {
     if (events.length > 0) await this.audit.add(events);
   }
 
-  /** One statement, and no relay of its own: the outbox's sweep publishes these in batches, off the path of the call. */
+  /** This takes one statement, and has no relay of its own: the outbox's sweep publishes these in batches, off the path of the call. */
   private async record(events: DomainEvent[]): Promise<void> {
     await Outbox.write(this.store, events);
   }

@@ -6,7 +6,7 @@ import type { Subscription } from 'nats';
 /** A gateway that asks for nothing for this long has died, or its tool has stopped reading. */
 const ABANDONED_MS = 60_000;
 
-/** One request's reply, which a gateway reads part by part from the replica that took the request. */
+/** An exchange holds one request's reply, which a gateway reads part by part from the replica that took the request. */
 export class Exchange {
   private readonly stop = new AbortController();
   private readonly parts: AsyncGenerator<BrokerPart>;

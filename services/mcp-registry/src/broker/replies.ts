@@ -1,11 +1,10 @@
 import { text as readText } from 'node:stream/consumers';
 import type { BrokerPart } from '@retinue/contracts';
+import { framedEvent, isEventStream } from '@retinue/formats/mcp-messages';
 import { MASK } from '@retinue/secrets';
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { connectionFailed, upTo, type Incoming } from './outbound.js';
+import { createParser } from 'eventsource-parser';
+import { connectionFailed, MAX_REPLY_BYTES, upTo, type Incoming } from '../outbound/outbound.js';
 
-/** The limit applies to a whole reply, or to one event of a stream. */
-export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 /** Even with every character escaped, a part fits in a NATS message. */
 const PART_LENGTH = 256 * 1024;
 const PASSED_HEADERS = /^(?:content-type|retry-after|mcp-session-id|mcp-protocol-version)$/;
@@ -14,16 +13,13 @@ export interface Passing {
   secrets: Set<string>;
   /** Resolves once the tool may be told more. */
   whenAllowed: () => Promise<void>;
-  /** What the tool is told in place of the URL at which a legacy SSE server takes messages. */
+  /** Returns what the tool is told in place of the URL at which a legacy SSE server takes messages. */
   endpointFor: (url: string) => string;
 }
 
 /** Servers quote a credential in their errors. The longest goes first, as it may hold the others. */
 const without = (secrets: Set<string>, text: string): string =>
   [...secrets].toSorted((a, b) => b.length - a.length).reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-
-const framed = ({ id, event, data }: EventSourceMessage): string =>
-  `${id === undefined ? '' : `id: ${id}\n`}${event ? `event: ${event}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
 
 /** `first` goes with the first part and `last` with the last. No part ends inside a character. */
 function* partsOf(text: string, first: BrokerPart = {}, last: BrokerPart = {}): Generator<BrokerPart> {
@@ -39,11 +35,13 @@ function* partsOf(text: string, first: BrokerPart = {}, last: BrokerPart = {}): 
 /** Passes on whole events only, so that the gateway can put a keep-alive between any two. */
 async function* eventsOf({ body }: Incoming, { secrets, whenAllowed, endpointFor }: Passing) {
   let ready = '';
+  let is_resumable = false;
   const parser = createParser({
     maxBufferSize: MAX_REPLY_BYTES,
     onEvent(event) {
       const data = event.event === 'endpoint' ? endpointFor(event.data) : without(secrets, event.data);
-      ready += framed({ ...event, data });
+      ready += framedEvent({ ...event, data });
+      is_resumable ||= event.id !== undefined;
     },
     onRetry: (retry) => void (ready += `retry: ${retry}\n\n`),
     onError({ type }) {
@@ -55,17 +53,17 @@ async function* eventsOf({ body }: Incoming, { secrets, whenAllowed, endpointFor
     parser.feed(decoder.decode(chunk, { stream: true }));
     if (!ready) continue;
     await whenAllowed();
-    yield* partsOf(ready);
+    yield* partsOf(ready, { is_resumable });
     ready = '';
   }
 }
 
-/** A server's reply, as the tool gets it. Nothing more is read from the server until a part has been taken. */
+/** Yields a server's reply as the tool gets it. Nothing more is read from the server until a part has been taken. */
 export async function* replyParts(incoming: Incoming, passing: Passing): AsyncGenerator<BrokerPart> {
   const passed = Object.entries(incoming.headers).filter(([name]) => PASSED_HEADERS.test(name));
   const headers = Object.fromEntries(passed.map(([name, value]) => [name, String(value)]));
   const head = { status: incoming.statusCode, headers };
-  if (/^text\/event-stream/i.test(headers['content-type'] ?? '')) {
+  if (isEventStream(headers)) {
     yield { head };
     yield* eventsOf(incoming, passing);
     yield { end: 'whole' };

@@ -1,4 +1,5 @@
 import { isRecord, RetinueError } from '@retinue/contracts';
+import { messagesIn } from '@retinue/formats/mcp-messages';
 
 const MAX_BATCH = 100;
 const MAX_NAME_LENGTH = 200;
@@ -11,17 +12,9 @@ function fieldOf(object: unknown, key: string): unknown {
   return object[key];
 }
 
-function parse(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch {
-    throw RetinueError.invalid('body', 'must be a JSON-RPC message');
-  }
-}
-
-/** The names of the tools that a message, or a batch of them, calls. */
+/** Returns the names of the tools that a message, or a batch of them, calls. */
 export function toolsCalledIn(body: string): string[] {
-  const messages = [parse(body)].flat();
+  const messages = messagesIn(body);
   if (messages.length > MAX_BATCH) throw RetinueError.invalid('body', `must hold at most ${MAX_BATCH} messages`);
   return messages
     .filter((message) => fieldOf(message, 'method') === 'tools/call')

@@ -1,28 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { describeWorkspace, RetinueError, type Integration } from '@retinue/contracts';
+import { describeWorkspace, RetinueError } from '@retinue/contracts';
 import { Store, type Sql } from '@retinue/store';
+import { IntegrationRow } from './integration.entity.js';
 import { Renewals } from './renewals.js';
 
-export interface IntegrationRow extends Integration {
-  workspace_id: string;
-  version: number;
-  sealed_connection: string;
-}
-
-export const integrationNotFound = (): RetinueError =>
+const integrationNotFound = (): RetinueError =>
   new RetinueError('integration_not_found', 'The agent has no such integration.');
 
 export async function findIntegration(sql: Sql, agentId: string, id: string): Promise<IntegrationRow> {
-  const [row] = await sql.query<IntegrationRow>('SELECT * FROM integrations WHERE agent_id = $1 AND id = $2', [
-    agentId,
-    id,
-  ]);
+  const row = await sql.manager.findOneBy(IntegrationRow, { agent_id: agentId, id });
   if (!row) throw integrationNotFound();
   return row;
 }
 
-/** An agent's integrations, as they stand. */
+/** Reads an agent's integrations as they stand. */
 @Injectable()
 export class AgentIntegrations {
   constructor(
@@ -33,10 +25,10 @@ export class AgentIntegrations {
 
   /** Nobody acts through the account of someone who has left the workspace, so theirs lapse here. */
   async of(agentId: string): Promise<IntegrationRow[]> {
-    const rows = await this.store.query<IntegrationRow>(
-      'SELECT * FROM integrations WHERE agent_id = $1 ORDER BY name',
-      [agentId],
-    );
+    const rows = await this.store.manager.find(IntegrationRow, {
+      where: { agent_id: agentId },
+      order: { name: 'ASC' },
+    });
     const connected = rows.filter(({ status }) => status === 'connected');
     if (connected.length === 0) return rows;
     const { people } = await this.bus.ask(describeWorkspace, {

@@ -1,6 +1,6 @@
 import type { CatalogueService } from '@retinue/contracts';
 
-/** Each vendor's own hosted MCP server. */
+/** Each entry is a vendor's own hosted MCP server. */
 export const CATALOGUE: CatalogueService[] = [
   // GitHub registers no clients by itself, so OAuth there takes an app of your own.
   { id: 'github', label: 'GitHub', url: 'https://api.githubcopilot.com/mcp/', methods: ['token', 'oauth'] },

@@ -3,7 +3,7 @@ import type {
   OAuthClientInformationMixed,
 } from '@modelcontextprotocol/sdk/shared/auth.js';
 
-/** Who issues an integration's tokens, and what they know Retinue as. */
+/** An app says who issues an integration's tokens, and what they know Retinue as. */
 export interface OAuthApp {
   issuer: string;
   metadata?: AuthorizationServerMetadata;
@@ -16,11 +16,11 @@ export interface OAuthApp {
 export interface Grant {
   access_token: string;
   refresh_token?: string;
-  /** When to renew it, in milliseconds since 1970. */
+  /** The token is renewed at this time, in milliseconds since 1970. */
   renew_at?: number;
 }
 
-/** All that is secret about an integration. One that is not connected has no token and no grant. */
+/** A connection holds all that is secret about an integration. One that is not connected has no token and no grant. */
 export interface Connection {
   url: string;
   header?: string;
@@ -30,7 +30,7 @@ export interface Connection {
   grant?: Grant;
 }
 
-/** An OAuth sign-in that has begun. */
+/** This is kept from the start of an OAuth sign-in to its end. */
 export interface SignIn {
   app: OAuthApp;
   scope?: string;
@@ -48,5 +48,5 @@ export function headersOf({ header, token, grant }: Connection): Record<string, 
 export const isExpiring = ({ grant }: Connection): boolean =>
   grant?.refresh_token !== undefined && (grant.renew_at ?? Infinity) <= Date.now();
 
-/** What is worth keeping for a reconnection. */
+/** Returns what is worth keeping for a reconnection. */
 export const withoutCredentials = ({ token: _token, grant: _grant, ...kept }: Connection): Connection => kept;

@@ -13,29 +13,28 @@ import {
   type ReconnectIntegration,
 } from '@retinue/contracts';
 import { hashToken, Keyring, mintToken } from '@retinue/secrets';
-import { Store, type Sql, type Transaction } from '@retinue/store';
+import { InTheFuture, Store, type Sql, type Transaction } from '@retinue/store';
+import type { QueryDeepPartialEntity } from 'typeorm';
 import { AgentGate, assertTakesMcp } from '../agents/agent-gate.js';
-import { Unreachable } from '../broker/outbound.js';
-import { ToolLists } from '../broker/tool-lists.js';
-import { Upstreams } from '../broker/upstreams.js';
-import { CONNECTION, SIGN_IN } from '../sealed.js';
-import { findIntegration, integrationNotFound, type IntegrationRow } from './agent-integrations.js';
+import { Outbound, Unreachable } from '../outbound/outbound.js';
+import { ToolLists } from '../outbound/tool-lists.js';
+import { withFixedCredentials } from '../outbound/upstream.js';
+import { findIntegration } from './agent-integrations.js';
 import { headersOf, type Connection, type SignIn } from './connection.js';
+import { CONNECTION, IntegrationRow, SIGN_IN } from './integration.entity.js';
 import { OAuth } from './oauth.js';
 import { wantedServer } from './wanted-server.js';
 
 const MAX_INTEGRATIONS = 20;
 
-/** Credentials that work now, or a sign-in that will give some. */
+/** A connection is prepared with credentials that work now, or with a sign-in that will give some. */
 type Prepared =
   { connection: Connection; warning?: string } | { signIn: SignIn; stateHash: Buffer; authorizationUrl: string };
 
 /** A sign-in that was never finished holds no name and no place. */
 async function assertHasRoom(sql: Sql, agentId: string, name: string): Promise<void> {
-  const others = await sql.query<{ name: string }>(
-    `SELECT name FROM integrations WHERE agent_id = $1 AND NOT (name = $2 AND status = 'pending')`,
-    [agentId, name],
-  );
+  const all = await sql.manager.findBy(IntegrationRow, { agent_id: agentId });
+  const others = all.filter((other) => other.name !== name || other.status !== 'pending');
   if (others.some((other) => other.name === name))
     throw new RetinueError(
       'integration_name_taken',
@@ -53,7 +52,7 @@ export class ConnectionsController {
     private readonly keyring: Keyring,
     private readonly gate: AgentGate,
     private readonly oauth: OAuth,
-    private readonly upstreams: Upstreams,
+    private readonly outbound: Outbound,
     private readonly toolLists: ToolLists,
   ) {}
 
@@ -67,22 +66,18 @@ export class ConnectionsController {
     const prepared = await this.prepare(connection, transport, input, actor);
     return this.save({ id, agent_id }, prepared, actor, async (transaction) => {
       await assertHasRoom(transaction, agent_id, name);
-      await transaction.query('DELETE FROM integrations WHERE agent_id = $1 AND name = $2', [agent_id, name]);
-      await transaction.query(
-        `INSERT INTO integrations (id, workspace_id, agent_id, name, service, host, transport, connected_by, sealed_connection)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-        [
-          id,
-          actor.workspace_id,
-          agent_id,
-          name,
-          service,
-          url.host,
-          transport,
-          actor.user_id,
-          CONNECTION.seal(this.keyring, id, connection),
-        ],
-      );
+      await transaction.manager.delete(IntegrationRow, { agent_id, name });
+      await transaction.manager.insert(IntegrationRow, {
+        id,
+        workspace_id: actor.workspace_id,
+        agent_id,
+        name,
+        service,
+        host: url.host,
+        transport,
+        connected_by: actor.user_id,
+        sealed_connection: CONNECTION.seal(this.keyring, id, connection),
+      });
     });
   }
 
@@ -100,20 +95,29 @@ export class ConnectionsController {
     const returned = URL.parse(returned_url)?.searchParams;
     const state = returned?.get('state');
     if (!returned || !state) throw RetinueError.invalid('returned_url', 'must be the whole address, with its "state"');
-    const [row] = await this.store.query<IntegrationRow & { sealed_sign_in: string }>(
-      `UPDATE integrations SET state_hash = NULL
-       WHERE state_hash = $1 AND workspace_id = $2 AND connected_by = $3 AND sign_in_expires_at > now() RETURNING *`,
-      [hashToken(state), actor.workspace_id, actor.user_id],
-    );
+    const row = await this.useUpState(state, actor);
     if (!row)
       throw new RetinueError(
         'integration_not_found',
         'This sign-in has expired, was used already, or was begun by someone else. Connect again.',
       );
-    const signIn = SIGN_IN.open(this.keyring, row.id, row.sealed_sign_in);
+    const signIn = SIGN_IN.open(this.keyring, row.id, row.sealed_sign_in!);
     const { url } = CONNECTION.open(this.keyring, row.id, row.sealed_connection);
     const connection = { url, app: signIn.app, scope: signIn.scope, grant: await this.oauth.finish(signIn, returned) };
     return (await this.save(row, { connection }, actor)).integration;
+  }
+
+  /** Returns the integration whose sign-in has this state. Of two calls that race, only one gets it. */
+  private async useUpState(state: string, { workspace_id, user_id }: Member): Promise<IntegrationRow | null> {
+    const begun = {
+      state_hash: hashToken(state),
+      workspace_id,
+      connected_by: user_id,
+      sign_in_expires_at: InTheFuture(),
+    };
+    const row = await this.store.manager.findOneBy(IntegrationRow, begun);
+    const { affected } = await this.store.manager.update(IntegrationRow, begun, { state_hash: null });
+    return affected ? row : null;
   }
 
   private async assertMayConnect(agentId: string, actor: Member): Promise<void> {
@@ -150,7 +154,7 @@ export class ConnectionsController {
   private async tried(connection: Connection, transport: string): Promise<Prepared> {
     try {
       await this.toolLists.of(
-        this.upstreams.withFixedCredentials({ url: connection.url, headers: headersOf(connection) }, transport),
+        withFixedCredentials(this.outbound, { url: connection.url, headers: headersOf(connection) }, transport),
       );
       return { connection };
     } catch (error) {
@@ -168,14 +172,17 @@ export class ConnectionsController {
     let integration!: IntegrationRow;
     await this.gate.change({ agent_id, actor, adds: true, field: 'integrations' }, async (transaction) => {
       await insert?.(transaction);
-      const [row] = await this.write(transaction, id, prepared, actor);
-      if (!row) throw integrationNotFound();
-      integration = row;
+      await transaction.manager.update(
+        IntegrationRow,
+        { id },
+        { ...this.columnsFor(id, prepared), connected_by: actor.user_id },
+      );
+      integration = await findIntegration(transaction, agent_id, id);
       const change = 'connection' in prepared ? 'connected' : 'sign_in_begun';
       transaction.emit('agent.integration_changed', causedBy(actor), {
         agent_id,
         integration_id: id,
-        name: row.name,
+        name: integration.name,
         change,
       });
       return change === 'connected';
@@ -185,18 +192,23 @@ export class ConnectionsController {
       : { integration, authorization_url: prepared.authorizationUrl };
   }
 
-  private write(sql: Sql, id: string, prepared: Prepared, { user_id }: Member): Promise<IntegrationRow[]> {
+  private columnsFor(id: string, prepared: Prepared): QueryDeepPartialEntity<IntegrationRow> {
     if ('signIn' in prepared)
-      return sql.query(
-        `UPDATE integrations SET state_hash = $2, sealed_sign_in = $3, sign_in_expires_at = now() + interval '15 minutes',
-           connected_by = $4 WHERE id = $1 RETURNING *`,
-        [id, prepared.stateHash, SIGN_IN.seal(this.keyring, id, prepared.signIn), user_id],
-      );
+      return {
+        state_hash: prepared.stateHash,
+        sealed_sign_in: SIGN_IN.seal(this.keyring, id, prepared.signIn),
+        sign_in_expires_at: () => "now() + interval '15 minutes'",
+      };
     const { connection } = prepared;
-    return sql.query(
-      `UPDATE integrations SET status = 'connected', method = $2, sealed_connection = $3, connected_by = $4, version = version + 1,
-         renewing_until = NULL, state_hash = NULL, sealed_sign_in = NULL, updated_at = now() WHERE id = $1 RETURNING *`,
-      [id, connection.token ? 'token' : 'oauth', CONNECTION.seal(this.keyring, id, connection), user_id],
-    );
+    return {
+      status: 'connected',
+      method: connection.token ? 'token' : 'oauth',
+      sealed_connection: CONNECTION.seal(this.keyring, id, connection),
+      version: () => 'version + 1',
+      renewing_until: null,
+      state_hash: null,
+      sealed_sign_in: null,
+      updated_at: () => 'now()',
+    };
   }
 }

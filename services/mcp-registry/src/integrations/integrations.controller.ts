@@ -14,12 +14,12 @@ import {
 } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { AgentGate, takesManagedMcp } from '../agents/agent-gate.js';
-import { CONNECTION } from '../sealed.js';
-import { AgentIntegrations, findIntegration, type IntegrationRow } from './agent-integrations.js';
+import { AgentIntegrations, findIntegration } from './agent-integrations.js';
 import { CATALOGUE } from './catalogue.js';
+import { CONNECTION, IntegrationRow } from './integration.entity.js';
 import { OAuth } from './oauth.js';
 
-/** What anyone who sees or manages an agent can do with its integrations. */
+/** Handles what anyone who sees or manages an agent can do with its integrations. */
 @Controller()
 export class IntegrationsController {
   constructor(
@@ -56,7 +56,7 @@ export class IntegrationsController {
           'forbidden',
           "Only the agent's owner can switch an integration on: it acts through their account.",
         );
-      await transaction.query('UPDATE integrations SET enabled = $2 WHERE id = $1', [integration_id, enabled]);
+      await transaction.manager.update(IntegrationRow, { id: integration_id }, { enabled });
       const change = enabled ? 'enabled' : 'disabled';
       transaction.emit('agent.integration_changed', causedBy(actor), {
         agent_id,
@@ -74,7 +74,7 @@ export class IntegrationsController {
     let row!: IntegrationRow;
     await this.gate.change({ agent_id, actor, adds: false, field: 'integrations' }, async (transaction) => {
       row = await findIntegration(transaction, agent_id, integration_id);
-      await transaction.query('DELETE FROM integrations WHERE id = $1', [integration_id]);
+      await transaction.manager.delete(IntegrationRow, { id: integration_id });
       transaction.emit('agent.integration_changed', causedBy(actor), {
         agent_id,
         integration_id,

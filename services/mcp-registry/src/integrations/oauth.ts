@@ -1,8 +1,8 @@
-import { Injectable } from '@nestjs/common';
 import type { OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
+import { Injectable } from '@nestjs/common';
 import { isRecord, OAUTH_RETURN_PATH, RetinueError } from '@retinue/contracts';
 import { readHttpUrl } from '@retinue/fetching';
-import { connectionFailed, discard, Outbound } from '../broker/outbound.js';
+import { connectionFailed, discard, Outbound } from '../outbound/outbound.js';
 import { RegistrySettings } from '../settings.js';
 import type { Connection, Grant, OAuthApp, SignIn } from './connection.js';
 
@@ -39,12 +39,12 @@ function renewable(needed: string[] | undefined, offered: string[] = []): string
 
 function grantFrom({ access_token, refresh_token, expires_in }: OAuthTokens): Grant {
   const lifeMs = (expires_in ?? 0) * 1_000;
-  // Renewed a little early, so that it does not expire on the way.
+  // A token is renewed a little early, so that it does not expire on the way.
   const renew_at = lifeMs > 0 ? Date.now() + lifeMs - Math.min(MAX_EARLY_MS, lifeMs / 10) : undefined;
   return { access_token, refresh_token, renew_at };
 }
 
-/** MCP's OAuth flow, from the SDK's steps. Its `auth()` would keep state in a provider, and replicas share none. */
+/** Runs MCP's OAuth flow from the SDK's steps. Its `auth()` would keep state in a provider, and replicas share none. */
 @Injectable()
 export class OAuth {
   constructor(
@@ -125,7 +125,7 @@ export class OAuth {
     );
   }
 
-  /** RFC 7009, where the service offers it. */
+  /** Revokes the token as RFC 7009 says, where the service offers that. */
   async revoke({ app, grant }: Connection): Promise<void> {
     const endpoint = app && declared(app, 'revocation_endpoint');
     if (!app || !grant || typeof endpoint !== 'string') return;
@@ -142,7 +142,7 @@ export class OAuth {
     await this.fetcher(AbortSignal.timeout(REFRESH_MS))(endpoint, { method: 'POST', headers, body });
   }
 
-  /** A request with no credentials, whose refusal says where to sign in. */
+  /** Makes a request with no credentials, whose refusal says where to sign in. */
   private async challengeOf(url: URL, transport: string, signal: AbortSignal) {
     const incoming = await this.outbound.send({
       url,

@@ -3,10 +3,10 @@ import type { Reach } from '@retinue/fetching';
 import { namesVariables, withoutVariables } from '@retinue/formats';
 import { secretsInServer, secretsInUrl, tellingSecrets, tokenLikeIn } from '@retinue/secrets';
 
-/** SQL: a column, for a library server `s`. */
-export const DELIVERY = `CASE WHEN s.machine_reason IS NULL THEN 'broker' ELSE 'machine' END AS delivery`;
+export const deliveryOf = ({ machine_reason }: { machine_reason: MachineReason | null }): Delivery =>
+  machine_reason ? 'machine' : 'broker';
 
-/** Keys that have the tool obtain the credentials, on the machine. */
+/** These keys have the tool obtain the credentials, on the machine. */
 const TOOL_SIGN_IN_KEYS = ['oauth', 'auth', 'headersHelper', 'authProviderType'];
 
 const CANNOT_BE_BROKERED = {
@@ -18,7 +18,7 @@ const CANNOT_BE_BROKERED = {
 
 export type Obstacle = keyof typeof CANNOT_BE_BROKERED;
 
-/** What keeps the broker from serving this configuration, whatever its address. */
+/** Returns what keeps the broker from serving this configuration, whatever its address. */
 export function obstacleIn(config: McpServerConfig): Obstacle | undefined {
   if (!config.url) return 'stdio';
   if ([config.url, ...Object.values(config.headers ?? {})].some(namesVariables)) return 'variables';

@@ -24,21 +24,16 @@ import {
 } from '@retinue/contracts';
 import { readMcpFile, readMcpServer, transportOf } from '@retinue/formats';
 import { Keyring } from '@retinue/secrets';
-import { claimId, Store, violates, type Sql, type Transaction } from '@retinue/store';
-import { NEEDS_APPROVAL } from '../agents/approvals.js';
-import { Outbound } from '../broker/outbound.js';
-import { LIBRARY_CONFIG } from '../sealed.js';
-import { DELIVERY, holdsCredentials, machineReasonFor } from './delivery.js';
+import { claimId, insertIfNew, Store, violates, type Transaction } from '@retinue/store';
+import { MoreThan } from 'typeorm';
+import { Outbound } from '../outbound/outbound.js';
+import { deliveryOf, holdsCredentials, machineReasonFor } from './delivery.js';
+import { LIBRARY_CONFIG, LibraryServerRow } from './library-server.entity.js';
+import { serverNotFound, viewServer, viewServers } from './server-views.js';
 
 const MAX_CONFIG_BYTES = 32 * 1024;
 const TOO_LARGE = `must be at most ${MAX_CONFIG_BYTES / 1024} KiB`;
 
-const SERVERS = `SELECT id, position, workspace_id, name, transport, created_at, updated_at,
-  ${DELIVERY}, machine_reason, holds_credentials, open_to_all, ${NEEDS_APPROVAL} AS needs_approval,
-  (SELECT count(*)::integer FROM assignments WHERE server_id = s.id) AS agent_count FROM library_servers s WHERE workspace_id = $1`;
-
-export const serverNotFound = (): RetinueError =>
-  new RetinueError('mcp_server_not_found', "The workspace's library has no such MCP server.");
 const nameTaken = (name: string): RetinueError =>
   new RetinueError('mcp_server_name_taken', `The library already has a server named "${name}".`);
 const fits = (config: McpServerConfig): boolean => Buffer.byteLength(JSON.stringify(config)) <= MAX_CONFIG_BYTES;
@@ -49,13 +44,9 @@ function readConfig(input: unknown, name: string): McpServerConfig {
   return config;
 }
 
-async function find(sql: Sql, workspaceId: string, id: string): Promise<McpServer | undefined> {
-  return (await sql.query<McpServer>(`${SERVERS} AND id = $2`, [workspaceId, id]))[0];
-}
-
 type Wishes = Pick<UpdateMcpServer, 'delivery' | 'open_to_all' | 'holds_credentials'>;
 
-/** A configuration, with how it reaches a tool. */
+/** A judged configuration comes with how it is to reach a tool. */
 interface Judged {
   config: McpServerConfig;
   machine_reason: MachineReason | null;
@@ -63,7 +54,7 @@ interface Judged {
   open_to_all?: boolean;
 }
 
-/** The workspace's shared servers. No reply holds a configuration. */
+/** Keeps the workspace's shared servers. No reply holds a configuration. */
 @Controller()
 export class LibraryController {
   constructor(
@@ -74,11 +65,12 @@ export class LibraryController {
 
   @Handles(listMcpServers)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
-    const rows = await this.store.query<McpServer & { position: string }>(
-      `${SERVERS} AND position > $2 ORDER BY position LIMIT $3`,
-      [workspace_id, cursor, limit + 1],
-    );
-    return toPage(rows, limit);
+    const rows = await this.store.manager.find(LibraryServerRow, {
+      where: { workspace_id, position: MoreThan(cursor) },
+      order: { position: 'ASC' },
+      take: limit + 1,
+    });
+    return toPage(await viewServers(this.store, rows), limit);
   }
 
   @Handles(addMcpServer)
@@ -114,16 +106,16 @@ export class LibraryController {
   @Handles(updateMcpServer)
   update({ workspace_id, server_id, ...changes }: UpdateMcpServer, actor: Member) {
     return this.store.transaction(async (transaction) => {
-      const [stored] = await transaction.query<{ sealed_config: string }>(
-        'SELECT sealed_config FROM library_servers WHERE id = $1 AND workspace_id = $2 FOR NO KEY UPDATE',
-        [server_id, workspace_id],
-      );
-      if (!stored) throw serverNotFound();
-      const server = (await find(transaction, workspace_id, server_id))!;
+      const server = await transaction.manager.findOne(LibraryServerRow, {
+        where: { id: server_id, workspace_id },
+        lock: { mode: 'for_no_key_update' },
+      });
+      if (!server) throw serverNotFound();
+      const view = async () => (await viewServer(transaction, workspace_id, server_id))!;
       const { name = server.name, open_to_all = server.open_to_all } = changes;
       const config = changes.config === undefined ? undefined : readConfig(changes.config, name);
       const delivery = changes.delivery ?? (server.machine_reason === 'chosen' ? 'machine' : undefined);
-      const earlier = LIBRARY_CONFIG.open(this.keyring, server_id, stored.sealed_config);
+      const earlier = LIBRARY_CONFIG.open(this.keyring, server_id, server.sealed_config);
       const { machine_reason, ...judged } =
         (config ?? changes.delivery) ? await this.judge(config ?? earlier, { delivery }) : server;
       // A secret that an admin had to point out will not show after it is rotated either.
@@ -131,40 +123,28 @@ export class LibraryController {
       const holds_credentials =
         changes.holds_credentials ?? (wasPointedOut || (config ? judged : server).holds_credentials);
       const wanted = { name, open_to_all, machine_reason, holds_credentials };
-      if (!config && isDeepStrictEqual({ ...server, ...wanted }, server)) return server;
-      await transaction
-        .query(
-          `UPDATE library_servers SET name = coalesce($2, name), transport = coalesce($3, transport),
-             sealed_config = coalesce($4, sealed_config), machine_reason = $5, holds_credentials = $6, open_to_all = $7,
-             is_judged = true, updated_at = now() WHERE id = $1`,
-          [
-            server_id,
-            changes.name,
-            config && transportOf(config),
-            config && LIBRARY_CONFIG.seal(this.keyring, server_id, config),
-            machine_reason,
-            holds_credentials,
-            open_to_all,
-          ],
-        )
+      if (!config && isDeepStrictEqual({ ...server, ...wanted }, { ...server })) return view();
+      const columns = { ...wanted, ...(config && this.columnsFor(server_id, config)), updated_at: () => 'now()' };
+      await transaction.manager
+        .update(LibraryServerRow, { id: server_id }, columns)
         .catch((error: unknown) => Promise.reject(violates(error, 'server_name') ? nameTaken(name) : error));
       transaction.emit('mcp_server.updated', causedBy(actor), {
         server_id,
         name,
         config_replaced: config !== undefined,
-        delivery: machine_reason ? 'machine' : 'broker',
+        delivery: deliveryOf(wanted),
         open_to_all,
       });
-      return (await find(transaction, workspace_id, server_id)) ?? Promise.reject(serverNotFound());
+      return view();
     });
   }
 
   @Handles(removeMcpServer)
   remove({ workspace_id, server_id }: McpServerRef, actor: Member) {
     return this.store.transaction(async (transaction) => {
-      const server = await find(transaction, workspace_id, server_id);
+      const server = await viewServer(transaction, workspace_id, server_id);
       if (!server) throw serverNotFound();
-      await transaction.query('DELETE FROM library_servers WHERE id = $1', [server_id]);
+      await transaction.manager.delete(LibraryServerRow, { id: server_id });
       transaction.emit('mcp_server.removed', causedBy(actor), {
         server_id,
         name: server.name,
@@ -186,25 +166,23 @@ export class LibraryController {
     };
   }
 
+  private columnsFor(id: string, config: McpServerConfig) {
+    return { transport: transportOf(config), sealed_config: LIBRARY_CONFIG.seal(this.keyring, id, config) };
+  }
+
   /** Returns nothing if another server has the name. */
   private async insert(transaction: Transaction, id: string, name: string, judged: Judged, actor: Member) {
     const { config, machine_reason, holds_credentials, open_to_all = false } = judged;
-    const [added] = await transaction.query(
-      `INSERT INTO library_servers (id, workspace_id, name, transport, sealed_config, machine_reason, holds_credentials, open_to_all, is_judged)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, true)
-       ON CONFLICT DO NOTHING RETURNING 1`,
-      [
-        id,
-        actor.workspace_id,
-        name,
-        transportOf(config),
-        LIBRARY_CONFIG.seal(this.keyring, id, config),
-        machine_reason,
-        holds_credentials,
-        open_to_all,
-      ],
-    );
+    const added = await insertIfNew(transaction, LibraryServerRow, {
+      ...this.columnsFor(id, config),
+      id,
+      workspace_id: actor.workspace_id,
+      name,
+      machine_reason,
+      holds_credentials,
+      open_to_all,
+    });
     if (added) transaction.emit('mcp_server.added', causedBy(actor), { server_id: id, name });
-    return find(transaction, actor.workspace_id, id);
+    return viewServer(transaction, actor.workspace_id, id);
   }
 }

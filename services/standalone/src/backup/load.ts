@@ -67,6 +67,7 @@ async function settle(env: Environment, { backup, takenAt, resumeQueued }: Loadi
     schema: 'run_scheduler',
     entities: [],
     migrations,
+    env,
     log: createLogger({ log_level: 'silent' }),
     publish: () => Promise.reject(new Error('They are relayed when the services start.')),
     send: () => Promise.reject(new Error('They are sent when the services start.')),

@@ -4,6 +4,8 @@ import { asUserError, guardedAgent, reachOf, type Reach, readAllowedNetworks } f
 import type { Agent, Dispatcher } from 'undici';
 import { RegistrySettings } from '../settings.js';
 
+/** The limit applies to a whole reply, or to one event of a stream. */
+export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 const MAX_REDIRECTS = 5;
 const FIELD = 'Its address';
 
@@ -46,7 +48,7 @@ export async function* upTo(maxBytes: number, { body }: Incoming): AsyncGenerato
   }
 }
 
-/** Every request that this service makes to the outside: through the address guard, on connections that are kept. */
+/** Every request that this service makes to the outside goes through the address guard, on connections that are kept. */
 @Injectable()
 export class Outbound implements OnApplicationShutdown {
   private readonly allowedNetworks: string[];
@@ -85,7 +87,7 @@ export class Outbound implements OnApplicationShutdown {
     throw connectionFailed(`It redirects more than ${MAX_REDIRECTS} times.`);
   }
 
-  /** `send` as a `fetch`, for the MCP SDK. */
+  /** Offers `send` as a `fetch`, for the MCP SDK. */
   fetcher(maxBytes: number, signal: AbortSignal, send = (outgoing: Outgoing) => this.send(outgoing)) {
     return async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
       const incoming = await send({

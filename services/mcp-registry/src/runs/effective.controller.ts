@@ -10,12 +10,12 @@ import {
 } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
+import { AgentGate, takesManagedMcp } from '../agents/agent-gate.js';
+import { assignedServers, ownServers, summarise } from '../agents/agent-servers.js';
 import { AgentIntegrations } from '../integrations/agent-integrations.js';
-import { AgentGate, takesManagedMcp } from './agent-gate.js';
-import { assignedServers, ownServers, summarise } from './agent-servers.js';
 import { markOverrides } from './precedence.js';
 
-/** An agent's servers taken together, as a person sees them. */
+/** Shows an agent's servers taken together, as a person sees them. */
 @Controller()
 export class EffectiveController {
   constructor(

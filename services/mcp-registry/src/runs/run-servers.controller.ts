@@ -13,28 +13,24 @@ import {
   type QueryInput,
   type RunServers,
 } from '@retinue/contracts';
+import { BatchedReads } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
-import { ToolLists } from '../broker/tool-lists.js';
+import { IsNull } from 'typeorm';
+import { OWN_SERVERS } from '../agents/own-servers.entity.js';
 import { Upstreams } from '../broker/upstreams.js';
 import { AgentIntegrations } from '../integrations/agent-integrations.js';
-import { LIBRARY_CONFIG, OWN_SERVERS } from '../sealed.js';
-import { APPROVAL, APPROVE, waitsForApproval, type Approval } from './approvals.js';
+import { needsApproval, waitsForApproval } from '../library/approvals.js';
+import { AssignmentRow } from '../library/assignment.entity.js';
+import { deliveryOf } from '../library/delivery.js';
+import { LIBRARY_CONFIG, LibraryServerRow } from '../library/library-server.entity.js';
+import { ToolLists } from '../outbound/tool-lists.js';
+import { enabledLibraryServers, sourcesOfServers } from './run-servers.queries.js';
 
-/** What a brokered server keeps of its configuration: how the tool treats it, and nothing that could be a secret. */
+/** Of its configuration, a brokered server keeps how the tool treats it, and nothing that could be a secret. */
 const TOOL_SETTINGS = /timeout|^(?:(?:en|dis)abled_?|(?:in|ex)clude)tools$/i;
 
-interface Assigned extends Approval {
-  id: string;
-  name: string;
-  transport: string;
-  updated_at: string;
-  sealed_config: string;
-  is_brokered: boolean;
-  holds_credentials: boolean;
-}
-
-type Remote = Pick<Assigned, 'id' | 'transport' | 'updated_at'>;
+type Remote = Pick<LibraryServerRow, 'id' | 'transport' | 'updated_at'>;
 
 /**
  * The daemon fills in both variables when it starts the tool, so this is the same from turn to turn and a warm
@@ -47,9 +43,14 @@ const throughBroker = ({ id, transport, updated_at }: Remote, config: McpServerC
   headers: { Authorization: 'Bearer ${RETINUE_TOKEN}' },
 });
 
-/** The servers that a machine is given for an agent. */
+/** Works out the servers that a machine is given for an agent. */
 @Controller()
 export class RunServersController {
+  private readonly sources = new BatchedReads(
+    (ids) => sourcesOfServers(this.store, ids),
+    ({ agent_id }) => agent_id,
+  );
+
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
@@ -62,17 +63,11 @@ export class RunServersController {
   @Answers(serversForRun)
   async forRun(placement: QueryInput<typeof serversForRun>): Promise<RunServers> {
     const { agent_id } = placement;
-    const [has] = await this.store.query<{ sealed_own: string | null; assignments: boolean; integrations: boolean }>(
-      `SELECT (SELECT sealed_servers FROM agent_servers WHERE agent_id = $1) AS sealed_own,
-         EXISTS (SELECT FROM assignments WHERE agent_id = $1 AND enabled) AS assignments,
-         EXISTS (SELECT FROM integrations WHERE agent_id = $1 AND enabled) AS integrations`,
-      [agent_id],
-    );
-    const { sealed_own, assignments, integrations } = has!;
+    const { sealed_own, has_assignments, has_integrations } = (await this.sources.one(agent_id))!;
     const own = sealed_own === null ? null : OWN_SERVERS.open(this.keyring, agent_id, sealed_own);
     const given: RunServers = { servers: own, brokered: [], delivered: [], notices: [] };
-    if (integrations) await this.addIntegrations(given, agent_id);
-    if (assignments) await this.addAssigned(given, placement);
+    if (has_integrations) await this.addIntegrations(given, agent_id);
+    if (has_assignments) await this.addAssigned(given, placement);
     return given;
   }
 
@@ -120,27 +115,26 @@ export class RunServersController {
 
   private async addAssigned(given: RunServers, placement: QueryInput<typeof serversForRun>): Promise<void> {
     const { workspace_id, agent_id, runtime_id } = placement;
-    const assigned = await this.store.query<Assigned>(
-      `SELECT s.id, s.name, s.transport, s.updated_at, s.sealed_config, s.machine_reason IS NULL AS is_brokered,
-         s.holds_credentials, ${APPROVAL}
-       FROM assignments a JOIN library_servers s ON s.id = a.server_id WHERE a.agent_id = $1 AND a.enabled ORDER BY s.name`,
-      [agent_id],
-    );
-    const runtime = assigned.some(({ needs_approval }) => needs_approval)
-      ? await this.bus.ask(findRuntime, { workspace_id, runtime_id })
-      : null;
+    const assigned = await enabledLibraryServers(this.store, agent_id);
+    const runtime = assigned.some(needsApproval) ? await this.bus.ask(findRuntime, { workspace_id, runtime_id }) : null;
     for (const server of assigned.filter(({ name }) => !isTaken(given, name))) {
-      const { id: server_id, name, is_brokered } = server;
-      if (server.needs_approval) {
-        if (!runtime || waitsForApproval(server, [runtime.owner_id])) {
+      const { id: server_id, name } = server;
+      const isBrokered = deliveryOf(server) === 'broker';
+      if (needsApproval(server)) {
+        if (!runtime || waitsForApproval(server, server, [runtime.owner_id])) {
           given.notices.push(`The MCP server "${name}" is left out: an admin has yet to approve it for this machine.`);
           continue;
         }
-        if (server.predates_approval) await this.store.query(APPROVE, [agent_id, server_id, [runtime.owner_id]]);
+        if (server.approved_for === null)
+          await this.store.manager.update(
+            AssignmentRow,
+            { agent_id, server_id, approved_for: IsNull() },
+            { approved_for: [runtime.owner_id] },
+          );
       }
       const config = LIBRARY_CONFIG.open(this.keyring, server_id, server.sealed_config);
-      given.servers = { ...given.servers, [name]: is_brokered ? throughBroker(server, config) : config };
-      if (is_brokered) given.brokered.push({ server_id, name });
+      given.servers = { ...given.servers, [name]: isBrokered ? throughBroker(server, config) : config };
+      if (isBrokered) given.brokered.push({ server_id, name });
       else if (server.holds_credentials) given.delivered.push({ server_id, name });
     }
   }

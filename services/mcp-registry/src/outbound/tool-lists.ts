@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { RetinueError, VERSION } from '@retinue/contracts';
-import { connectionFailed, Outbound, Unreachable } from './outbound.js';
-import { MAX_REPLY_BYTES } from './replies.js';
-import type { Upstream } from './upstreams.js';
+import { connectionFailed, MAX_REPLY_BYTES, Outbound, Unreachable } from './outbound.js';
+import type { Upstream } from './upstream.js';
 
 /** The timeout has to fall within a query's deadline. */
 const TIMEOUT_MS = 8_000;
