@@ -1,4 +1,4 @@
-# docs/deploying.md has the steps.
+# docs/deploying.md has the steps. "npm run generate" writes the parts that are marked as generated.
 name: retinue
 
 x-confined: &confined
@@ -24,6 +24,10 @@ x-settings: &settings
   RETINUE_NATS_URL: nats://nats:4222
   RETINUE_PUBLIC_URL: &public-url ${RETINUE_PUBLIC_URL:-http://127.0.0.1:7420}
 
+x-with-secret-keys: &with-secret-keys
+  <<: *settings
+  RETINUE_SECRET_KEYS_FILE: /run/keys/secret-keys
+
 x-service: &service
   <<: [*confined, *lasting]
   image: retinue-server
@@ -34,7 +38,6 @@ x-service: &service
   env_file: [&own-settings { path: deploy/settings.env, required: false }]
   healthcheck: *readiness
   stop_grace_period: 30s
-  networks: [bus, stores, outside]
   depends_on:
     nats: &healthy { condition: service_healthy }
     postgres: *healthy
@@ -65,13 +68,17 @@ services:
     network_mode: none
     volumes: &all-keys
       - keys:/keys
+      # Generated: mounts
       - access-keys:/keys/sets/access
       - agent-config-keys:/keys/sets/agent-config
-      - audit-keys:/keys/sets/audit
-      - collab-keys:/keys/sets/collab
-      - gateway-keys:/keys/sets/gateway
       - mcp-registry-keys:/keys/sets/mcp-registry
       - run-scheduler-keys:/keys/sets/run-scheduler
+      - collab-keys:/keys/sets/collab
+      - repos-keys:/keys/sets/repos
+      - notifier-keys:/keys/sets/notifier
+      - audit-keys:/keys/sets/audit
+      - gateway-keys:/keys/sets/gateway
+      # End of mounts
       - nats-keys:/keys/sets/nats
       - postgres-keys:/keys/sets/postgres
       - redis-keys:/keys/sets/redis
@@ -127,29 +134,27 @@ services:
     networks: [bus]
     depends_on: *after-keys
 
+  # Generated: services
   access:
     <<: *service
     command: [dist/access.js]
     env_file: [*own-settings, { path: deploy/sign-in.env, required: false }]
     volumes: ['access-keys:/run/keys:ro,nocopy']
+    networks: [bus, stores, outside]
 
   agent-config:
     <<: *service
     command: [dist/agent-config.js]
-    environment: &with-secret-keys { <<: *settings, RETINUE_SECRET_KEYS_FILE: /run/keys/secret-keys }
+    environment: *with-secret-keys
     volumes: ['agent-config-keys:/run/keys:ro,nocopy']
+    networks: [bus, stores, outside]
 
   mcp-registry:
     <<: *service
     command: [dist/mcp-registry.js]
     environment: *with-secret-keys
     volumes: ['mcp-registry-keys:/run/keys:ro,nocopy']
-
-  audit:
-    <<: *service
-    command: [dist/audit.js]
-    environment: *with-secret-keys
-    volumes: ['audit-keys:/run/keys:ro,nocopy']
+    networks: [bus, stores, outside]
 
   run-scheduler:
     <<: *service
@@ -163,6 +168,27 @@ services:
     command: [dist/collab.js]
     volumes: ['collab-keys:/run/keys:ro,nocopy']
     networks: [bus, stores]
+
+  repos:
+    <<: *service
+    command: [dist/repos.js]
+    volumes: ['repos-keys:/run/keys:ro,nocopy']
+    networks: [bus, stores]
+
+  notifier:
+    <<: *service
+    command: [dist/notifier.js]
+    environment: *with-secret-keys
+    volumes: ['notifier-keys:/run/keys:ro,nocopy']
+    networks: [bus, stores, outside]
+
+  audit:
+    <<: *service
+    command: [dist/audit.js]
+    volumes: ['audit-keys:/run/keys:ro,nocopy']
+    networks: [bus, stores]
+
+  # End of services
 
   gateway:
     <<: *service
@@ -213,13 +239,17 @@ networks:
 
 volumes:
   keys:
+  # Generated: volumes
   access-keys:
   agent-config-keys:
-  audit-keys:
-  collab-keys:
-  gateway-keys:
   mcp-registry-keys:
   run-scheduler-keys:
+  collab-keys:
+  repos-keys:
+  notifier-keys:
+  audit-keys:
+  gateway-keys:
+  # End of volumes
   nats-keys:
   postgres-keys:
   redis-keys:

@@ -34,12 +34,14 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/*
 # A new Compose volume takes the owner of the directory that it covers, and "retinue admin keys" writes to these.
 RUN mkdir -p /keys/sets && cd /keys/sets \
-  && mkdir access agent-config audit collab gateway mcp-registry run-scheduler nats postgres redis \
+  # Generated: sets
+  && mkdir access agent-config mcp-registry run-scheduler collab repos notifier audit gateway nats postgres redis \
+  # End of sets
   && chown -R 1000:1000 /keys
 USER 1000:1000
 CMD ["retinue", "admin", "--help"]
 
-# Any of the seven services, by its command.
+# Any of the services, by its command.
 FROM programs AS server
 ENV NODE_ENV=production RETINUE_HOST=0.0.0.0
 USER 1000:1000

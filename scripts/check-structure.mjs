@@ -8,7 +8,6 @@ import ts from 'typescript';
  * @type {Record<string, ('sql' | 'imports')[]>}
  */
 const EXEMPT = {
-  audit: ['sql', 'imports'],
   standalone: ['sql'],
 
   collab: ['sql', 'imports'],

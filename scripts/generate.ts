@@ -1,9 +1,11 @@
 /** Writes what is derived from the contracts and the tools' descriptors. With `--check`, fails instead if any of it is out of date. */
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { OPERATIONS } from '@retinue/contracts';
 import { extendFieldNumbers, FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
 import { comparisonTable } from '@retinue/harnesses/comparison';
 import { eventTable } from './event-table.js';
+import { serviceFiles } from './service-files.js';
 
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
@@ -19,6 +21,7 @@ const withTable = (page: string, table: string) => ({
 });
 
 const files = {
+  ...serviceFiles(),
   ...withTable('docs/tools.md', comparisonTable()),
   ...withTable('docs/architecture.md', eventTable()),
   'libs/contracts/src/field-numbers.json': asJson(numbers),
@@ -33,7 +36,10 @@ const stale = Object.entries(files).filter(
   ([path, content]) => !existsSync(path) || readFileSync(path, 'utf8') !== content,
 );
 if (!process.argv.includes('--check')) {
-  for (const [path, content] of stale) writeFileSync(path, content);
+  for (const [path, content] of stale) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+  }
 } else if (stale.length > 0) {
   console.error(`Out of date: ${stale.map(([path]) => path).join(', ')}. Run "npm run generate".`);
   process.exitCode = 1;

@@ -45,8 +45,8 @@ it('gives each secret only to those who need it, and nothing to other users of t
   expect(holdersOf(keys.RETINUE_NATS_OPERATOR_SEED)).toEqual(['access']);
   expect(holdersOf(keys.RETINUE_NATS_SYSTEM_CREDENTIALS)).toEqual(['access']);
   expect(holdersOf(keys.RETINUE_AUDIT_KEY)).toEqual(['audit']);
-  expect(holdersOf(files['secret-keys'])).toEqual(['agent-config', 'audit', 'mcp-registry', 'run-scheduler']);
-  expect(holdersOf('redis-word')).toEqual(['audit', 'run-scheduler']);
+  expect(holdersOf(files['secret-keys'])).toEqual(['agent-config', 'mcp-registry', 'notifier', 'run-scheduler']);
+  expect(holdersOf('redis-word')).toEqual(['notifier', 'run-scheduler']);
   expect(holdersOf(passwords.collab)).toEqual(['collab']);
   expect(parse(files['sets/collab/service.env']).RETINUE_DATABASE_URL).toBe(
     `postgres://retinue_collab:${passwords.collab}@db.test/main?sslmode=verify-full`,
@@ -74,6 +74,30 @@ it('adds the sets to a directory that has only keys, however an editor saved the
     'nats.conf': before['nats.conf'],
     'sets/gateway/service.env': before['sets/gateway/service.env'],
   });
+});
+
+it("adds what new services need to an earlier release's directory, and takes from audit what it no longer does", async () => {
+  const directory = copyOfKeys();
+  const path = (name) => join(directory, name);
+  const { passwords, stores } = JSON.parse(readFileSync(path('deployment.json'), 'utf8'));
+  const { notifier: _notifier, repos: _repos, ...earlier } = passwords;
+  writeFileSync(path('deployment.json'), JSON.stringify({ passwords: earlier, stores }));
+  for (const service of ['notifier', 'repos']) rmSync(path(`sets/${service}`), { recursive: true });
+  cpSync(path('secret-keys'), path('sets/audit/secret-keys'));
+
+  expect((await writeKeys(directory)).exitCode).toBe(0);
+
+  const files = contentsOf(directory);
+  const after = JSON.parse(files['deployment.json']).passwords;
+  expect(after).toMatchObject(earlier);
+  for (const service of ['notifier', 'repos']) {
+    expect(files[`sets/${service}/service.env`]).toContain(`retinue_${service}:${after[service]}@`);
+    expect(files['roles.sql']).toContain(`'retinue_${service}', '${service}', '${after[service]}'`);
+  }
+  expect([files['sets/notifier/secret-keys'], files['sets/audit/secret-keys']]).toEqual([
+    files['secret-keys'],
+    undefined,
+  ]);
 });
 
 it.each(['keys.env', 'secret-keys', 'deployment.json'])('makes no new %s in place of a lost one', async (name) => {

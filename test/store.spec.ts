@@ -24,6 +24,8 @@ const open = (settings, migrations, schema = 'example', entities = [Thing]) =>
       migrations,
       env: {},
       publish: () => Promise.resolve(),
+      // No other service has rows to hand over.
+      ask: () => Promise.resolve([]),
       log: createLogger({ log_level: 'silent' }),
     },
   );
@@ -134,8 +136,6 @@ describe("a service's entities", () => {
   /** These services still have tables without an entity. */
   const UNFINISHED = [
     // Blank lines part the entries, so that removing one does not conflict with removing another.
-
-    'audit',
 
     'collab',
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { handlersOf, pendingEventCount } from '@retinue/bus';
 import { allPages } from '@retinue/client';
 import { eventSubject, newEvent, WEBHOOK_EVENTS } from '@retinue/contracts';
 import { outcome, run, script, Stack, until, WebhookReceiver } from '@retinue/testing';
@@ -33,6 +34,11 @@ const never = () => undefined;
 const verify = (secret, { body, headers }) => new Webhook(secret).verify(body, headers);
 const rename = () => api.updateWorkspace({ description: randomUUID() });
 
+async function allEventsHandled() {
+  const manager = await (await stack.nats()).jetstreamManager();
+  await until('notifier to catch up', async () => (await pendingEventCount(manager, handlersOf('notifier'))) === 0);
+}
+
 async function subscribe({ answer, events = ['workspace.updated'], as = api } = {}) {
   const receiver = await WebhookReceiver.start();
   if (answer) receiver.answer = answer;
@@ -56,7 +62,7 @@ describe('a delivery', () => {
     const issue = await api.createIssue({ title: 'A title' });
 
     const [request] = await exact.receiver.untilReceived(1);
-    const [record] = (await api.listAudit({ action: 'issue.created' })).items;
+    const record = await until('its record', async () => (await api.listAudit({ action: 'issue.created' })).items[0]);
     expect(exact.secret).toMatch(/^whsec_[A-Za-z0-9+/]{43}=$/);
     expect(request.headers['webhook-id']).toBe(record.id);
     expect(verify(exact.secret, request)).toEqual({
@@ -93,6 +99,7 @@ describe('a delivery', () => {
       async () => (await recorded('task')).length === 8 && (await recorded('agent.created')).length === 2,
     );
 
+    await allEventsHandled();
     const payloads = (await hook.log()).map(({ payload }) => payload);
     const ofTasks = payloads
       .filter(({ type }) => type.startsWith('task.'))
@@ -124,18 +131,22 @@ describe('a delivery', () => {
     expect(JSON.stringify(await hook.log())).not.toContain(task_id);
   });
 
-  it('commits with its audit record, or neither does', async () => {
+  it('does not hold up its audit record, and is made once however often its event comes', async () => {
     const hook = await subscribe();
-    const records = async () => (await api.listAudit({ action: 'workspace.updated' })).items.length;
-    const before = await records();
-    await stack.sql('ALTER TABLE audit.deliveries ADD CONSTRAINT unwritable CHECK (false) NOT VALID');
-    await rename();
+    const record = async () => (await api.listAudit({ action: 'workspace.updated' })).items[0];
+    const event = newEvent('workspace.updated', { workspace_id: stack.owner.workspaceId }, { fields: ['name'] });
+    const jetstream = (await stack.nats()).jetstream();
+    const publish = () => jetstream.publish(eventSubject(event), JSON.stringify(event));
+    await stack.sql('ALTER TABLE notifier.deliveries ADD CONSTRAINT unwritable CHECK (false) NOT VALID');
+    await publish();
     await until('the failure', () => stack.logs().includes('unwritable'));
-    const meanwhile = await records();
-    await stack.sql('ALTER TABLE audit.deliveries DROP CONSTRAINT unwritable');
+    await until('its record', async () => (await record())?.id === event.id);
+    await stack.sql('ALTER TABLE notifier.deliveries DROP CONSTRAINT unwritable');
 
     await hook.ended();
-    expect([meanwhile, await records(), (await hook.log()).length]).toEqual([before, before + 1, 1]);
+    await publish();
+    await allEventsHandled();
+    expect(await hook.log()).toMatchObject([{ event_id: event.id }]);
   });
 
   it('is retried with the same id and body, and follows no redirect', async () => {
@@ -164,7 +175,7 @@ describe('a delivery', () => {
     const { id, attempts, next_attempt_at } = await hook.logged((delivery) => delivery.attempts.length > 0);
     expect(Date.parse(next_attempt_at) - Date.parse(attempts[0].ended_at)).toBeGreaterThanOrEqual(1_800_000);
     const redis = new Redis(stack.servers.env.RETINUE_REDIS_URL);
-    await until('its job', () => redis.zcard('retinue-webhooks:retries:delayed')).finally(() => redis.disconnect());
+    await until('its job', () => redis.zcard('retinue-jobs:notifier:delayed')).finally(() => redis.disconnect());
     await rename();
     await witness.receiver.untilReceived(2);
     expect(hook.receiver.received).toHaveLength(1);
@@ -225,7 +236,7 @@ describe('a webhook', () => {
     hook.receiver.answer = answering(testStatus);
     await hook.ended(await api.testWebhook(hook.ref));
     hook.receiver.answer = answering(500);
-    await stack.sql('UPDATE audit.deliveries SET tries = 9 WHERE id = $1', [delivery.id]);
+    await stack.sql('UPDATE notifier.deliveries SET tries = 9 WHERE id = $1', [delivery.id]);
     await api.redeliverWebhook({ ...hook.ref, delivery_id: delivery.id });
 
     expect(await hook.ended(delivery)).toMatchObject({ status: 'failed', next_attempt_at: null });
@@ -261,7 +272,7 @@ describe('a webhook', () => {
     };
     const second = await api.rotateWebhookSecret(hook.ref);
     expect(await accepting(hook.secret, second.secret)).toEqual([true, true]);
-    await stack.sql('UPDATE audit.webhooks SET previous_secret_expires_at = now()');
+    await stack.sql('UPDATE notifier.webhooks SET previous_secret_expires_at = now()');
     expect(await accepting(hook.secret, second.secret)).toEqual([false, true]);
     const third = await api.rotateWebhookSecret({ ...hook.ref, overlap_hours: 0 });
     expect(await accepting(second.secret, third.secret)).toEqual([false, true]);
@@ -293,7 +304,7 @@ describe('a webhook', () => {
   it('goes with its workspace', async () => {
     const { id: workspace_id, slug } = await api.createWorkspace({ name: 'Doomed' });
     const { ref } = await subscribe({ as: stack.client(stack.owner.token, workspace_id) });
-    const stored = () => stack.sql('SELECT FROM audit.webhooks WHERE id = $1', [ref.webhook_id]);
+    const stored = () => stack.sql('SELECT FROM notifier.webhooks WHERE id = $1', [ref.webhook_id]);
     expect(await stored()).toHaveLength(1);
     await api.deleteWorkspace({ workspace_id, confirm: slug });
     await until('its removal', async () => (await stored()).length === 0);
@@ -347,7 +358,7 @@ describe('after the server is killed in an attempt, and Redis emptied', () => {
     const redis = new Redis(stack.servers.env.RETINUE_REDIS_URL);
     await redis.flushall().finally(() => redis.disconnect());
     // As if its lease had run out.
-    await stack.sql(`UPDATE audit.deliveries SET next_attempt_at = now() WHERE status = 'pending'`);
+    await stack.sql(`UPDATE notifier.deliveries SET next_attempt_at = now() WHERE status = 'pending'`);
     await stack.up({ RETINUE_WEBHOOK_TIMEOUT: '1s', RETINUE_WEBHOOK_RETENTION: '1s' });
 
     const [first, second] = await hook.receiver.untilReceived(2);

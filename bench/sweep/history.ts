@@ -53,9 +53,9 @@ const chats = (count: number, messages: number): string => `
   FROM lengths, generate_series(1, length) n`;
 
 const deliveries = (count: number): string => `
-  INSERT INTO audit.deliveries (webhook_id, event_id, event_type, payload, status, tries, next_attempt_at, ended_at)
+  INSERT INTO notifier.deliveries (webhook_id, event_id, event_type, payload, status, tries, next_attempt_at, ended_at)
   SELECT id, gen_random_uuid(), 'task.completed', '{"type": "task.completed", "data": {}}', 'delivered', 1, NULL, now()
-  FROM audit.webhooks, generate_series(1, ${count})`;
+  FROM notifier.webhooks, generate_series(1, ${count})`;
 
 export async function addHistory(stack: Stack, peopleIds: string[], scale: number): Promise<void> {
   const workspace = `'${stack.owner.workspaceId}'::uuid`;

@@ -12,13 +12,17 @@ groups:
 
       - alert: RetinueServiceMissing
         # A service serves this gauge only while it runs and reaches Postgres.
+        # Generated: expression
         expr: |
           absent(retinue_outbox_lag_seconds{service="access"})
           or absent(retinue_outbox_lag_seconds{service="agent-config"})
           or absent(retinue_outbox_lag_seconds{service="mcp-registry"})
           or absent(retinue_outbox_lag_seconds{service="run-scheduler"})
           or absent(retinue_outbox_lag_seconds{service="collab"})
+          or absent(retinue_outbox_lag_seconds{service="repos"})
+          or absent(retinue_outbox_lag_seconds{service="notifier"})
           or absent(retinue_outbox_lag_seconds{service="audit"})
+        # End of expression
         for: 2m
         labels: { severity: critical }
         annotations:

@@ -1,4 +1,4 @@
-# The seven services and NATS. An overlay adds the keys, the public address and the other stores.
+# The services and NATS. An overlay adds the keys, the public address and the other stores.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -6,13 +6,17 @@ resources:
   - network-policies.yaml
   - nats.yaml
   - gateway-services.yaml
+  # Generated: services
   - services/access
   - services/agent-config
-  - services/audit
-  - services/collab
-  - services/gateway
   - services/mcp-registry
   - services/run-scheduler
+  - services/collab
+  - services/repos
+  - services/notifier
+  - services/audit
+  - services/gateway
+  # End of services
 configMapGenerator:
   - name: retinue-settings
     literals:

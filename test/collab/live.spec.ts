@@ -78,8 +78,8 @@ it('resumes from a cursor, and misses nothing of writes that commit at once', as
 it('resets a reader whose cursor is too old or unknown, and ends for one who is removed', async () => {
   const person = await team.stack.addPerson();
   const since = await team.cursorOf(person);
-  await team.issue();
-  await team.stack.sql('UPDATE collab.feeds SET floor = head');
+  await team.changes(person, since, about('issue', await team.issue()));
+  await team.stack.sql('UPDATE notifier.feeds SET floor = head');
   for (const cursor of [since, since + 1_000_000])
     expect(await team.changes(person, cursor, () => true)).toMatchObject([{ type: 'reset' }]);
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { handlersOf, pendingEventCount } from '@retinue/bus';
 import { allPages } from '@retinue/client';
-import { mentionOf, uplinkSubject } from '@retinue/contracts';
+import { mentionOf, schemaOf, SERVICES, uplinkSubject } from '@retinue/contracts';
 import { ended, simulateMachine, Stack, until } from '@retinue/testing';
 
 export const MODELS = [
@@ -133,16 +133,16 @@ export class Team {
     return { agent, blocker: await this.take(await this.api.runAgent({ agent_id: agent.id, prompt: 'Wait.' })) };
   }
 
-  /** Waits until collab has dealt with every event so far, for showing that one led to nothing. */
+  /** Waits until collab and the live stream have dealt with every event so far, for showing that one led to nothing. */
   async settled() {
     const manager = await this.nats.jetstreamManager();
     await until('collab to catch up', async () => {
       const unsent = await this.stack.sql(
-        ['run_scheduler', 'agent_config', 'access', 'mcp_registry']
-          .map((schema) => `SELECT FROM ${schema}.outbox`)
-          .join(' UNION ALL '),
+        SERVICES.map((service) => `SELECT FROM ${schemaOf(service)}.outbox`).join(' UNION ALL '),
       );
-      return unsent.length + (await pendingEventCount(manager, handlersOf('collab'))) === 0;
+      return (
+        unsent.length + (await pendingEventCount(manager, [...handlersOf('collab'), ...handlersOf('notifier')])) === 0
+      );
     });
   }
 

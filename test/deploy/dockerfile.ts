@@ -12,9 +12,11 @@ const COPYING = { recursive: true, verbatimSymlinks: true };
 
 const statementsOf = (file: string): string[] =>
   readFileSync(file, 'utf8')
+    // Comments go first, since one may stand between the lines of a statement.
+    .replaceAll(/^ *#.*\n/gm, '')
     .replaceAll('\\\n', '')
     .split('\n')
-    .filter((line) => line && !line.startsWith('#'));
+    .filter(Boolean);
 
 const assignments = (text: string): Record<string, string> =>
   Object.fromEntries(

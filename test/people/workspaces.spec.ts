@@ -108,7 +108,7 @@ describe('a workspace', () => {
       .map(({ name }) => `SELECT '${name}' AS name FROM ${name} WHERE workspace_id = $1`)
       .join(' UNION ');
     const left = () => stack.sql(rows, [workspaceId]);
-    const isClosed = () => stack.sql('SELECT FROM collab.feeds WHERE workspace_id = $1 AND is_closed', [workspaceId]);
+    const isClosed = () => stack.sql('SELECT FROM notifier.feeds WHERE workspace_id = $1 AND is_closed', [workspaceId]);
     await until('its live stream to be closed', async () => (await isClosed()).length === 1);
     await until('its rows to go', async () => (await left()).length === 0);
 

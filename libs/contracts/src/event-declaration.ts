@@ -1,4 +1,4 @@
-import type { ServiceName } from './operation.js';
+import type { ServiceName } from './services.js';
 
 export type Emitter = ServiceName | 'any service' | 'a restore';
 

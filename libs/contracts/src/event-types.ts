@@ -135,17 +135,17 @@ export const EVENT_TYPES = {
   /** Someone who has left the workspace was taken out of its squads. */
   'squad.leaver_removed': unaudited<{ user_id: string }>('collab'),
   'squad.activity_recorded': audited<{ squad_id: string; issue_id: string; outcome: string }>('collab'),
-  'repository.added': audited<{ repository_id: string; url: string }>('collab'),
-  'repository.removed': audited<{ repository_id: string; url: string }>('collab'),
-  'webhook.created': audited<{ webhook_id: string; name: string; host: string; events: string[] }>('audit'),
+  'repository.added': audited<{ repository_id: string; url: string }>('repos'),
+  'repository.removed': audited<{ repository_id: string; url: string }>('repos'),
+  'webhook.created': audited<{ webhook_id: string; name: string; host: string; events: string[] }>('notifier'),
   'webhook.updated': audited<{ webhook_id: string; name: string; host: string; fields: string[]; enabled: boolean }>(
-    'audit',
+    'notifier',
   ),
-  'webhook.secret_rotated': audited<{ webhook_id: string; name: string; overlap_hours: number }>('audit'),
-  'webhook.disabled': audited<{ webhook_id: string; name: string; reason: string }>('audit'),
-  'webhook.deleted': audited<{ webhook_id: string; name: string }>('audit'),
-  'webhook.tested': audited<{ webhook_id: string }>('audit'),
-  'webhook.redelivered': audited<{ webhook_id: string; delivery_id: string }>('audit'),
+  'webhook.secret_rotated': audited<{ webhook_id: string; name: string; overlap_hours: number }>('notifier'),
+  'webhook.disabled': audited<{ webhook_id: string; name: string; reason: string }>('notifier'),
+  'webhook.deleted': audited<{ webhook_id: string; name: string }>('notifier'),
+  'webhook.tested': audited<{ webhook_id: string }>('notifier'),
+  'webhook.redelivered': audited<{ webhook_id: string; delivery_id: string }>('notifier'),
   'request.refused': audited<{ operation: string; code: string; agent_id: string | null }>('any service'),
 } satisfies Record<`${string}.${string}`, unknown>;
 

@@ -1,9 +1,7 @@
 import { isAdmin, type Actor, type Member, type Person, type RunActor } from './actors.js';
 import type { ErrorCode } from './errors.js';
 import type { MessageClass } from './schema/index.js';
-
-export const SERVICES = ['access', 'agent-config', 'mcp-registry', 'run-scheduler', 'collab', 'audit'] as const;
-export type ServiceName = (typeof SERVICES)[number];
+import type { ServiceName } from './services.js';
 
 /** The least a caller must be. `member` and `admin` are judged in the workspace that the input names. */
 export type Who = 'anyone' | 'person' | 'member' | 'admin';
@@ -79,9 +77,6 @@ export type ReplyOf<Op extends Operation> = Op['kind'] extends 'stream'
 export type ActorOf<Op extends Operation> =
   | { anyone: Actor; person: Person; member: Member; admin: Member }[Op['who']]
   | (true extends Op['runToken'] ? RunActor : never);
-
-/** Each service has a Postgres schema of this name. */
-export const schemaOf = (service: ServiceName): string => service.replaceAll('-', '_');
 
 export function operationsOf(service: ServiceName, group: string) {
   const locate = <Name extends string>(name: Name, route: string) => {

@@ -1,6 +1,7 @@
 /** The directory that `retinue admin keys` fills. Keys and passwords are made once, and all else is derived from them. */
-import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { needs, SERVICES, servicesThatNeed } from '@retinue/contracts';
 import { readDotenv } from '@retinue/formats/dotenv';
 import { privateDirectory, readJsonFile, readText, writeJsonFile, writePrivateFile } from '@retinue/home';
 import { stringify as toYaml } from 'yaml';
@@ -10,7 +11,6 @@ import {
   envFile,
   natsServerConfig,
   PASSWORD_NAMES,
-  SECRET_KEY_HOLDERS,
   secretSets,
   superuserEnvironment,
   type Passwords,
@@ -30,8 +30,8 @@ function writeMountedFile(path: string, content: string): void {
 /** New keys beside the remains of old ones would lock an installation out of its own data. */
 function assertWhole(directory: string): void {
   const has = (name: string): boolean => existsSync(join(directory, name));
-  const needs = { 'keys.env': 'deployment.json', 'secret-keys': 'keys.env', 'deployment.json': 'roles.sql' };
-  for (const [needed, by] of Object.entries(needs)) {
+  const neededBy = { 'keys.env': 'deployment.json', 'secret-keys': 'keys.env', 'deployment.json': 'roles.sql' };
+  for (const [needed, by] of Object.entries(neededBy)) {
     if (has(by) && !has(needed))
       throw new Error(`${join(directory, needed)} is missing, and a new one would not fit the rest. Restore it.`);
   }
@@ -91,6 +91,9 @@ export async function writeKeyDirectory(directory: string, changes: Stores = {})
   chmodSync(privateDirectory(path('sets')), 0o700);
   for (const [set, files] of Object.entries(sets))
     for (const [name, content] of Object.entries(files)) writeMountedFile(path('sets', set, name), content);
+  // An earlier release may have given the keys to a service that no longer needs them.
+  for (const service of SERVICES)
+    if (!needs(service, 'secret-keys')) rmSync(path('sets', service, 'secret-keys'), { force: true });
   writePrivateFile(
     path('roles.sql'),
     rolesScript((service) => passwords[service]),
@@ -102,6 +105,6 @@ export async function writeKeyDirectory(directory: string, changes: Stores = {})
 
 /** After a change to a key directory's `secret-keys`, gives the services' sets the same. */
 export function shareSecretKeys(file: string): void {
-  const copies = SECRET_KEY_HOLDERS.map((service) => join(dirname(file), 'sets', service, 'secret-keys'));
+  const copies = servicesThatNeed('secret-keys').map((service) => join(dirname(file), 'sets', service, 'secret-keys'));
   for (const copy of copies.filter((path) => existsSync(path))) writeMountedFile(copy, readText(file));
 }

@@ -1,5 +1,5 @@
 /** What each container of a deployment is given: one set of files, with nothing in it that the container does not need. */
-import { SERVICES, type ServiceName } from '@retinue/contracts';
+import { needs, SERVICES, type Need, type ServiceName } from '@retinue/contracts';
 import { roleOf, rolesScript } from './database-roles.js';
 import { natsConfig, type Keys } from './keys.js';
 
@@ -13,17 +13,18 @@ export interface Stores {
 export const PASSWORD_NAMES = [...SERVICES, 'postgres', 'redis', 'nats-routes'] as const;
 export type Passwords = Record<(typeof PASSWORD_NAMES)[number], string>;
 
-export const SECRET_KEY_HOLDERS: ServiceName[] = ['agent-config', 'mcp-registry', 'run-scheduler', 'audit'];
-const REDIS_USERS: ServiceName[] = ['run-scheduler', 'audit'];
-const OWN_KEYS: Partial<Record<ServiceName, (keyof Keys)[]>> = {
-  access: [
-    'RETINUE_NATS_SYSTEM_CREDENTIALS',
-    'RETINUE_NATS_OPERATOR_SEED',
-    'RETINUE_NATS_SYSTEM_SEED',
-    'RETINUE_NATS_ACCOUNT_SEED',
+const KEYS_FOR: [Need, (keyof Keys)[]][] = [
+  [
+    'nats-seeds',
+    [
+      'RETINUE_NATS_SYSTEM_CREDENTIALS',
+      'RETINUE_NATS_OPERATOR_SEED',
+      'RETINUE_NATS_SYSTEM_SEED',
+      'RETINUE_NATS_ACCOUNT_SEED',
+    ],
   ],
-  audit: ['RETINUE_AUDIT_KEY'],
-};
+  ['audit-key', ['RETINUE_AUDIT_KEY']],
+];
 
 const OWN_DATABASE_URL = 'postgres://postgres:5432/retinue';
 const OWN_NATS_HOSTS = ['nats-0.nats-peers', 'nats-1.nats-peers', 'nats-2.nats-peers'];
@@ -38,13 +39,14 @@ function serviceEnvironment(service: ServiceName, keys: Keys, passwords: Passwor
   const database = new URL(stores.databaseUrl ?? OWN_DATABASE_URL);
   database.username = roleOf(service);
   database.password = passwords[service];
+  const ownKeys = KEYS_FOR.flatMap(([need, names]) => (needs(service, need) ? names : []));
   return {
     RETINUE_NATS_CREDENTIALS: keys.RETINUE_NATS_CREDENTIALS,
     RETINUE_DATABASE_URL: database.href,
-    ...(REDIS_USERS.includes(service) && {
+    ...(needs(service, 'redis') && {
       RETINUE_REDIS_URL: stores.redisUrl ?? `redis://:${passwords.redis}@redis:6379`,
     }),
-    ...Object.fromEntries((OWN_KEYS[service] ?? []).map((name) => [name, keys[name]])),
+    ...Object.fromEntries(ownKeys.map((name) => [name, keys[name]])),
   };
 }
 
@@ -87,7 +89,7 @@ export function secretSets(
     service,
     {
       'service.env': envFile(serviceEnvironment(service, keys, passwords, stores)),
-      ...(SECRET_KEY_HOLDERS.includes(service) && { 'secret-keys': from.secretKeys }),
+      ...(needs(service, 'secret-keys') && { 'secret-keys': from.secretKeys }),
     },
   ]);
   return {

@@ -41,7 +41,7 @@ export class Jobs {
 
   static async open(service: ServiceName, { redis_url }: JobsSettings, log: Logger): Promise<Jobs> {
     // BullMQ is loaded here so that services without Redis do not hold it in memory.
-    const bullmq = await import('bullmq');
+    const bullmq = await import('./bullmq.js');
     const connection = { url: redis_url, retryStrategy: () => RECONNECT_MS };
     const onError = (err: unknown): void => log.debug({ err }, 'jobs cannot reach Redis');
     const queue = new bullmq.Queue(service, {

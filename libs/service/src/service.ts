@@ -16,6 +16,7 @@ import {
   duration,
   EVENT_HANDLERS,
   isRecord,
+  needs,
   Optional,
   schemaOf,
   text,
@@ -25,9 +26,10 @@ import {
 import { PeriodicWork } from '@retinue/flow';
 import { readSettings, type Environment } from '@retinue/observability';
 import { Keyring } from '@retinue/secrets';
-import { forgetOldKeys, Store, StoreSettings, type Migration } from '@retinue/store';
+import { forgetOldKeys, Store, StoreSettings, type StoreOptions } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { measureDelivery } from './delivery-metrics.js';
+import { handoverControllersOf } from './handover.controller.js';
 import { Jobs, JobsSettings } from './jobs.js';
 import { nestLogger } from './nest-logger.js';
 import type { Service } from './process.js';
@@ -35,14 +37,15 @@ import { Sweep } from './sweep.js';
 
 export interface ServiceDefinition {
   name: ServiceName;
-  /** The root module. `Bus`, `Store`, `Sweep` and `PeriodicWork` are provided to it and to all that it imports. */
+  /**
+   * The root module. `Bus`, `Store`, `Sweep` and `PeriodicWork` are provided to it and to all that it imports, and so is
+   * the `Keyring` if the list of services says that it needs the secret keys.
+   */
   module: Type;
   entities: (new () => object)[];
-  migrations: Migration[];
+  migrations: StoreOptions['migrations'];
   /** Read from the environment, and provided under its class. */
   settings?: MessageClass;
-  /** Provides the `Keyring`. A service without this is never given the keys. */
-  holdsSecrets?: boolean;
   /** Provides `Jobs`. A service without this needs no Redis for them. */
   hasJobs?: boolean;
   /** The time between two passes of its `Sweep`, unless the operator sets another. */
@@ -68,10 +71,10 @@ export function keyringFrom(env: Environment): Keyring {
   return new Keyring(secret_keys ?? { file: file! });
 }
 
-function optionalProviders({ settings, holdsSecrets }: ServiceDefinition, env: Environment): Provider[] {
+function optionalProviders({ name, settings }: ServiceDefinition, env: Environment): Provider[] {
   const providers: Provider[] = [];
   if (settings) providers.push({ provide: settings, useValue: readSettings(settings, env) });
-  if (holdsSecrets) providers.push({ provide: Keyring, useValue: keyringFrom(env) });
+  if (needs(name, 'secret-keys')) providers.push({ provide: Keyring, useValue: keyringFrom(env) });
   return providers;
 }
 
@@ -104,6 +107,7 @@ export function defineService(definition: ServiceDefinition): Service {
         log,
         publish: (event) => events.publish(event),
         send: (command, input) => bus.command(command, input),
+        ask: (read, input) => bus.ask(read, input),
       });
       await store.exclusively('streams', () => events.declare());
       measureDelivery(name, store, bus);
@@ -131,7 +135,7 @@ export function defineService(definition: ServiceDefinition): Service {
         onRefused: recordRefusal(store),
       });
       const app = await NestFactory.createMicroservice(
-        { module, providers, exports: providers, global: true },
+        { module, controllers: handoverControllersOf(name), providers, exports: providers, global: true },
         { strategy, logger: nestLogger(log), abortOnError: false },
       );
       app.useGlobalFilters(new KeepErrors());

@@ -2,6 +2,7 @@ export * from './columns.js';
 export * from './conditions.js';
 export * from './derived-id.js';
 export type { DurableCommand } from './durable-commands.js';
+export * from './handover.js';
 export * from './idempotency.js';
 export * from './insert-if-new.js';
 export * from './outbox.js';

@@ -22,6 +22,8 @@ import {
   type PreparedCommand,
   type SendCommand,
 } from './durable-commands.js';
+import { HandoverRow } from './handover.entity.js';
+import { takeoverMigration, type Ask, type Takeover } from './handover.js';
 import { IdempotencyKeyRow } from './idempotency-key.entity.js';
 import { commonMigrations } from './migrations/index.js';
 import { OutboxCommandRow, OutboxRow } from './outbox.entity.js';
@@ -58,10 +60,11 @@ export interface Transaction extends Sql {
 export interface StoreOptions {
   schema: string;
   entities: (new () => object)[];
-  migrations: Migration[];
+  migrations: (Migration | Takeover)[];
   env: Environment;
   publish: (event: DomainEvent) => Promise<void>;
   send: SendCommand;
+  ask: Ask;
   log: Logger;
 }
 
@@ -82,13 +85,14 @@ export class Store implements Sql {
   }
 
   static async open(settings: StoreSettings, options: StoreOptions): Promise<Store> {
-    const { schema, entities, migrations, env, log } = options;
+    const { schema, entities, env, ask, log } = options;
+    const migrations = options.migrations.map((step) => ('from' in step ? takeoverMigration(step, ask, log) : step));
     const source = new DataSource({
       type: 'postgres',
       driver: pg,
       url: settings.database_url,
       schema,
-      entities: [OutboxRow, OutboxCommandRow, IdempotencyKeyRow, ...entities],
+      entities: [OutboxRow, OutboxCommandRow, IdempotencyKeyRow, HandoverRow, ...entities],
       subscribers: [CommitCheck],
       migrations: [...commonMigrations, ...migrations].map((migration) => migration(env)),
       installExtensions: false,

@@ -60,5 +60,4 @@ export const agentConfig = defineService({
   entities: [AgentRow, RevisionRow, CreationRow, AvatarRow, SkillRow, SkillFileRow, BlobRow, AwaitedSecretsRow],
   migrations,
   settings: ImportSettings,
-  holdsSecrets: true,
 });

@@ -6,8 +6,6 @@ import { Drafts } from './builder/drafts.js';
 import { ChatAnswers } from './chats/chat-answers.js';
 import { WriteBack } from './comments/write-back.js';
 import { Directory } from './directory.js';
-import { changesOf } from './live/changes-of-events.js';
-import { Feed } from './live/feed.js';
 import { readTurns } from './turns/turn-requests.js';
 
 /** What follows here from the other services' events. */
@@ -16,19 +14,11 @@ export class ReactionsController {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly feed: Feed,
     private readonly directory: Directory,
     private readonly writeBack: WriteBack,
     private readonly answers: ChatAnswers,
     private readonly drafts: Drafts,
   ) {}
-
-  @OnEvent(collabHandlers.announce)
-  async announce(event: DomainEvent) {
-    const changes = changesOf(event);
-    // The feed of a deleted workspace is closed, and must not be written to again.
-    if (changes.length > 0 && event.type !== 'workspace.deleted') await this.feed.add(event.workspace_id, changes);
-  }
 
   @OnEvent(collabHandlers.writeOutcomeBack)
   async writeOutcomeBack({ details: { turn_id, task_id } }: DomainEvent<'task.ended'>) {
@@ -56,7 +46,7 @@ export class ReactionsController {
         [event.workspace_id, user_id],
       );
     }
-    await this.feed.add(event.workspace_id, [{ type: 'squad' }]);
+    await this.store.record('squad.leaver_removed', { workspace_id: event.workspace_id }, { user_id });
   }
 
   @OnEvent(collabHandlers.forgetWorkspace)
@@ -65,6 +55,5 @@ export class ReactionsController {
       await this.store.longTransaction((sql) =>
         sql.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]),
       );
-    await this.feed.close(workspace_id);
   }
 }

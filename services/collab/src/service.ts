@@ -19,10 +19,10 @@ import { IssueViews } from './issues/issue-views.js';
 import { IssuesController } from './issues/issues.controller.js';
 import { Triggers } from './issues/triggers.js';
 import { Feed } from './live/feed.js';
-import { LiveController } from './live/live.controller.js';
 import { migrations } from './migrations/index.js';
 import { ReactionsController } from './reactions.controller.js';
-import { RepositoriesController } from './repositories/repositories.controller.js';
+import { RepositoryLinkRow } from './repositories/repository-link.entity.js';
+import { RepositoryLinksController } from './repositories/repository-links.controller.js';
 import { ActivityController } from './squads/activity.controller.js';
 import { SquadsController } from './squads/squads.controller.js';
 import { Removals } from './turns/removals.js';
@@ -41,9 +41,8 @@ import { Turns } from './turns/turns.js';
     BuilderController,
     SquadsController,
     ActivityController,
-    RepositoriesController,
+    RepositoryLinksController,
     TurnsController,
-    LiveController,
     ReactionsController,
   ],
   providers: [
@@ -64,4 +63,9 @@ import { Turns } from './turns/turns.js';
 })
 class CollabModule {}
 
-export const collab = defineService({ name: 'collab', module: CollabModule, entities: [], migrations });
+export const collab = defineService({
+  name: 'collab',
+  module: CollabModule,
+  entities: [RepositoryLinkRow],
+  migrations,
+});

@@ -49,5 +49,4 @@ export const mcpRegistry = defineService({
   entities: [OwnServersRow, LibraryServerRow, AssignmentRow, IntegrationRow],
   migrations,
   settings: RegistrySettings,
-  holdsSecrets: true,
 });

@@ -88,6 +88,5 @@ export const runScheduler = defineService({
   entities: [],
   migrations,
   settings: SchedulerSettings,
-  holdsSecrets: true,
   waitingFor: (app) => (app.get(AgentQueues).isConnected ? [] : ['Redis']),
 });

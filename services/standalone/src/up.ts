@@ -25,14 +25,9 @@ import { spaceOutCollections, type RunningService } from '@retinue/service';
 import { execa } from 'execa';
 import { freePort } from '@retinue/processes/free-port';
 import which from 'which';
-import { access } from '../../access/src/service.js';
-import { agentConfig } from '../../agent-config/src/service.js';
-import { audit } from '../../audit/src/service.js';
-import { collab } from '../../collab/src/service.js';
 import { gateway } from '../../gateway/src/service.js';
-import { mcpRegistry } from '../../mcp-registry/src/service.js';
-import { runScheduler } from '../../run-scheduler/src/service.js';
 import { newSignInCode, upProcess, upStatePath, type UpState } from './admin.js';
+import { ALL_SERVICES } from './services.generated.js';
 
 const say = (line: string): void => console.log(line);
 
@@ -73,15 +68,12 @@ async function startServices(env: Environment, profile: Profile, cleanUps: Clean
       rotateInPlace(profile.path('server', `${server}.log`), settings.log_max_mb * 2 ** 20),
     );
   cleanUps.push(() => periodic.stop());
-  const started = await Promise.allSettled(
-    [access, agentConfig, mcpRegistry, runScheduler, collab, audit].map((service) =>
-      service.start(env, log.child({ service: service.name })),
-    ),
-  );
-  const running: RunningService[] = started.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  const running: RunningService[] = [];
   cleanUps.push(() => Promise.all(running.map((service) => service.stop())));
-  const failed = started.find((result) => result.status === 'rejected');
-  if (failed) throw failed.reason;
+  // The first failure ends the start, since another service may be waiting for a table from the one that failed.
+  await Promise.all(
+    ALL_SERVICES.map(async (service) => running.push(await service.start(env, log.child({ service: service.name })))),
+  );
 
   // Alone, it has no balancer to wait for.
   const api = await gateway

@@ -1,3 +1,4 @@
+# Generated from libs/contracts/src/services.ts by "npm run generate".
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../../template]
@@ -5,7 +6,8 @@ nameSuffix: -collab
 labels:
   - pairs: { app.kubernetes.io/name: collab }
     includeSelectors: true
-  - pairs: { retinue/postgres: 'true' }
+  - pairs:
+      retinue/postgres: 'true'
     includeTemplates: true
 patches:
   - target: { kind: Deployment }

@@ -1,3 +1,4 @@
+# Generated from libs/contracts/src/services.ts by "npm run generate".
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../../template]
@@ -5,7 +6,10 @@ nameSuffix: -mcp-registry
 labels:
   - pairs: { app.kubernetes.io/name: mcp-registry }
     includeSelectors: true
-  - pairs: { retinue/postgres: 'true', retinue/https: 'true', retinue/secret-keys: 'true' }
+  - pairs:
+      retinue/postgres: 'true'
+      retinue/https: 'true'
+      retinue/secret-keys: 'true'
     includeTemplates: true
 patches:
   - target: { kind: Deployment }

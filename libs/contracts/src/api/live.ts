@@ -2,7 +2,7 @@ import { InWorkspace } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, int, oneOf, Optional } from '../schema/index.js';
 
-const { stream } = operationsOf('collab', 'Live');
+const { stream } = operationsOf('notifier', 'Live');
 
 export const CHANGE_TYPES = [
   'reset',

@@ -2,7 +2,7 @@ import { InWorkspace, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, Optional, text, time } from '../schema/index.js';
 
-const { call } = operationsOf('collab', 'Repositories');
+const { call } = operationsOf('repos', 'Repositories');
 
 export const MAX_REPOSITORIES = 1_000;
 

@@ -3,7 +3,7 @@ import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, object, oneOf, Optional, text, time, type JsonObject } from '../schema/index.js';
 import { WEBHOOK_EVENT_CHOICES } from '../webhook-events.js';
 
-const { call } = operationsOf('audit', 'Webhooks');
+const { call } = operationsOf('notifier', 'Webhooks');
 
 export const MAX_WEBHOOKS = 20;
 export const MAX_ATTEMPTS_LOGGED = 20;

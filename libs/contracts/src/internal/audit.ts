@@ -4,5 +4,4 @@ const { handlers } = declarationsOf('audit');
 
 export const auditHandlers = handlers({
   record: 'audited',
-  forgetWorkspace: ['workspace.deleted'],
 });

@@ -1,7 +1,7 @@
 /** What services offer each other. No transport exposes any of it, and its input is trusted. */
 import type { EventType } from '../event-types.js';
 import { isAudited } from '../events.js';
-import type { ServiceName } from '../operation.js';
+import type { ServiceName } from '../services.js';
 
 interface Call<In, Out> {
   name: string;

@@ -1,9 +1,12 @@
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
-import { verifyAudit, type AuditRecord, type AuditVerification, type VerifyAudit } from '@retinue/contracts';
+import { verifyAudit, type AuditVerification, type VerifyAudit } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { Between } from 'typeorm';
 import { AuditSettings } from '../settings.js';
-import { hashOf, sealOf, type Head } from './signatures.js';
+import { readHead, recordsBetween } from './chain.queries.js';
+import { RecordRow } from './record.entity.js';
+import { hashOf, sealOf } from './signatures.js';
 
 const RECORDS_PER_CALL = 10_000;
 
@@ -16,16 +19,13 @@ export class VerificationController {
 
   @Handles(verifyAudit)
   async verify({ workspace_id, after = 0 }: VerifyAudit): Promise<AuditVerification> {
-    // One statement each, with the head first: records that are added meanwhile lie beyond it and are left for next time.
-    const [head] = await this.store.query<Head & { last: number | null }>(
-      `SELECT workspace_id, seq::float8, hash, seal, (SELECT max(seq)::float8 FROM records WHERE workspace_id = $1) AS last
-       FROM heads WHERE workspace_id = $1`,
-      [workspace_id],
-    );
-    const records = await this.store.query<Omit<AuditRecord, 'seq'> & { seq: string }>(
-      `SELECT * FROM records WHERE workspace_id = $1 AND seq >= $2 AND seq <= $3 ORDER BY seq LIMIT ${RECORDS_PER_CALL}`,
-      [workspace_id, after || Number.MIN_SAFE_INTEGER, head?.seq ?? 0],
-    );
+    // The head is read first: records that are added meanwhile lie beyond it, and are left for next time.
+    const head = await readHead(this.store, workspace_id);
+    const records = await recordsBetween(this.store, workspace_id, {
+      from: after || Number.MIN_SAFE_INTEGER,
+      to: head?.seq ?? 0,
+      limit: RECORDS_PER_CALL,
+    });
     let checked = after;
     let hash = after > 0 && Number(records[0]?.seq) === after ? records.shift()!.hash : '';
     const fault = (problem: string): AuditVerification => ({ valid: false, complete: true, checked, hash, problem });
@@ -46,11 +46,12 @@ export class VerificationController {
         : fault(`Record ${checked + 1} is missing.`);
     if (hash !== head.hash || head.last !== head.seq) return fault('The log does not end where its head says.');
     // A log that was emptied starts a sound chain again. Events can overtake each other, so this need not be record 1.
-    const [beginning] = await this.store.query(
-      `SELECT FROM records WHERE workspace_id = $1 AND seq BETWEEN 1 AND $2 AND action = 'workspace.created' LIMIT 1`,
-      [workspace_id, checked],
-    );
-    if (!beginning) return fault("The log's beginning is missing: it has no record of the workspace's creation.");
+    const hasBeginning = await this.store.manager.existsBy(RecordRow, {
+      workspace_id,
+      seq: Between('1', String(checked)),
+      action: 'workspace.created',
+    });
+    if (!hasBeginning) return fault("The log's beginning is missing: it has no record of the workspace's creation.");
     return { valid: true, complete: true, checked, hash };
   }
 }

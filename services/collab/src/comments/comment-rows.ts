@@ -18,7 +18,7 @@ export const commentNotFound = () => new RetinueError('comment_not_found', 'Ther
 /** Takes the issue's lock. Returns nothing if the comment is there already, or the issue is gone. */
 export async function insertComment(
   writing: Writing,
-  issue: { id: string },
+  issue: { id: string; workspace_id: string },
   comment: NewComment,
 ): Promise<CommentRow | undefined> {
   const { id, author, content, parent, task_id } = comment;
@@ -30,9 +30,7 @@ export async function insertComment(
      SELECT $1, $2, workspace_id, clock, $3, $4, $5, $6, $7, $8, at, at FROM issue ON CONFLICT (id) DO NOTHING RETURNING *`,
     [id, issue.id, parent?.id, parent?.thread_id ?? id, author.type, author.id, content, task_id],
   );
-  if (row) {
-    writing.note({ type: 'comment', id, issue_id: issue.id });
-    writing.note({ type: 'issue', id: issue.id });
-  }
+  if (row && author.type === 'system')
+    writing.emit('comment.notice_posted', { workspace_id: issue.workspace_id }, { comment_id: id, issue_id: issue.id });
   return row;
 }

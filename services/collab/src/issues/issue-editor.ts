@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
 import {
   causedBy,
   CLOSED_STATUSES,
@@ -13,7 +14,7 @@ import {
 import { claimId, Store, violates } from '@retinue/store';
 import { assertRunnable, authorOf, type Caller } from '../directory.js';
 import { Feed, type Writing } from '../live/feed.js';
-import { repositoryAt, repositoryNotFound } from '../repositories/repository-rows.js';
+import { linkRepository } from '../repositories/repository-links.js';
 import { holdSquad, squadLedIn, squadNotFound } from '../squads/squad-rows.js';
 import { isReassigned, requestedAssignment, startsRun, targetOf, type Assignment } from './assignment.js';
 import { issueNotFound, issueRows, IssueViews, viewOf, type IssueRow } from './issue-views.js';
@@ -44,8 +45,7 @@ const NOTHING_FIRED: Fired = { outcomes: [], requests: [] };
 
 /** What it names was deleted between the check and the write. */
 function explainMissing(error: unknown): never {
-  if (violates(error, 'issue_parent')) throw issueNotFound();
-  throw violates(error, 'issue_repository') ? repositoryNotFound() : error;
+  throw violates(error, 'issue_parent') ? issueNotFound() : error;
 }
 
 /** A forbidden assignment is refused even when it would start no run. */
@@ -61,6 +61,7 @@ function assertAssignable({ assignee_type, assignee_id }: Assignment, { particip
 export class IssueEditor {
   constructor(
     private readonly store: Store,
+    private readonly bus: Bus,
     private readonly feed: Feed,
     private readonly views: IssueViews,
     private readonly triggers: Triggers,
@@ -169,7 +170,9 @@ export class IssueEditor {
     if (parent_issue_id !== undefined)
       columns.parent_issue_id = parent_issue_id ? (await this.views.find(parent_issue_id, input)).id : null;
     if (repository_url !== undefined) {
-      columns.repository_id = repository_url ? (await repositoryAt(this.store, workspace_id, repository_url)).id : null;
+      columns.repository_id = repository_url
+        ? await linkRepository(this.store, this.bus, workspace_id, repository_url)
+        : null;
       // A branch of one repository means nothing in another.
       if (columns.repository_id !== before?.repository_id) columns.repository_ref = null;
     }

@@ -80,7 +80,7 @@ export class TriggersController {
       return null;
     }
     return {
-      url: await this.bus.ask(findRepository, { workspace_id, url: repository_url }),
+      url: (await this.bus.ask(findRepository, { workspace_id, url: repository_url })).url,
       ref: repository_ref || null,
     };
   }

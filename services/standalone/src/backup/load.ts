@@ -70,6 +70,7 @@ async function settle(env: Environment, { backup, takenAt, resumeQueued }: Loadi
     env,
     log: createLogger({ log_level: 'silent' }),
     publish: () => Promise.reject(new Error('They are relayed when the services start.')),
+    ask: () => Promise.reject(new Error('No service is running.')),
     send: () => Promise.reject(new Error('They are sent when the services start.')),
   });
   return store

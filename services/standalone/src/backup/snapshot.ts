@@ -7,13 +7,15 @@ import type { Environment } from '@retinue/observability';
 import type pg from 'pg';
 import { onBus } from '../admin.js';
 import { DUMP, EVENTS_FILE } from './files.js';
-import { postgresProgram, SCHEMAS, schemasWithTables, withDatabase } from './postgres.js';
+import { postgresProgram, schemasWithTables, withDatabase } from './postgres.js';
 
 /** Postgres ends the pause itself if this program stalls. */
 const LONGEST_PAUSE = '5s';
 /** So few can be read during the pause. */
 const FEW_EVENTS = 200;
 const CATCH_UP_ROUNDS = 5;
+/** Every release has had these. A system that has yet to be upgraded lacks the others, and can be backed up all the same. */
+const FIRST_SCHEMAS = ['access', 'agent_config', 'mcp_registry', 'run_scheduler', 'audit'];
 
 /** Returns a function that appends what the streams have gained since its last call, and says how much that was. */
 function eventCopier(bus: Bus, file: FileHandle): () => Promise<number> {
@@ -36,12 +38,17 @@ function eventCopier(bus: Bus, file: FileHandle): () => Promise<number> {
  * An event is in an outbox, or else in JetStream, until its effects are committed. While the outboxes are locked none can
  * enter or leave them, so the streams and a snapshot that are read meanwhile miss no event, and hold none from later.
  */
-async function exportSnapshot(env: Environment, reader: pg.Client, copyEvents: () => Promise<number>) {
+async function exportSnapshot(
+  env: Environment,
+  reader: pg.Client,
+  schemas: string[],
+  copyEvents: () => Promise<number>,
+) {
   for (let round = 0; round < CATCH_UP_ROUNDS; round++) if ((await copyEvents()) <= FEW_EVENTS) break;
   return withDatabase(env, async (locker) => {
     await locker.query(
       `BEGIN; SET LOCAL statement_timeout = '${LONGEST_PAUSE}'; SET LOCAL idle_in_transaction_session_timeout = '${LONGEST_PAUSE}';
-       LOCK ${SCHEMAS.map((schema) => `${schema}.outbox`).join(', ')} IN SHARE MODE`,
+       LOCK ${schemas.map((schema) => `${schema}.outbox`).join(', ')} IN SHARE MODE`,
     );
     await copyEvents();
     await reader.query(
@@ -59,13 +66,13 @@ async function exportSnapshot(env: Environment, reader: pg.Client, copyEvents: (
 export function saveSnapshot(directory: string, env: Environment, signal: AbortSignal): Promise<string> {
   return withDatabase(env, async (reader) => {
     const present = await schemasWithTables(reader);
-    const missing = SCHEMAS.filter((schema) => !present.includes(schema));
+    const missing = FIRST_SCHEMAS.filter((schema) => !present.includes(schema));
     if (missing.length > 0)
       throw new Error(`This database is not that of a whole Retinue: it has no tables for ${missing.join(', ')}.`);
     const dump = await postgresProgram('pg_dump', reader, env);
 
     const events = await open(join(directory, EVENTS_FILE), 'wx', 0o600);
-    const snapshot = await onBus(env, (bus) => exportSnapshot(env, reader, eventCopier(bus, events)))
+    const snapshot = await onBus(env, (bus) => exportSnapshot(env, reader, present, eventCopier(bus, events)))
       .then((exported) => events.sync().then(() => exported))
       .finally(() => events.close());
     // Made first, so that it is private from the start.

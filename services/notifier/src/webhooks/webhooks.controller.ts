@@ -25,9 +25,12 @@ import {
 import { readHttpUrl } from '@retinue/fetching';
 import { Keyring } from '@retinue/secrets';
 import { claimId, shownOnce, Store } from '@retinue/store';
-import { WebhookSender } from './webhook-sender.js';
+import { DeliveryRow } from './delivery.entity.js';
 import { ENDPOINT, newSecret } from './endpoint.js';
-import { findWebhook, WEBHOOK_COLUMNS, type WebhookRow } from './webhook-rows.js';
+import { findWebhook, lockWebhook } from './find-webhook.js';
+import { WebhookSender } from './webhook-sender.js';
+import { WebhookRow } from './webhook.entity.js';
+import { storeRotatedSecret } from './webhooks.queries.js';
 
 function readEvents(events: string[]): string[] {
   if (events.length === 0) throw RetinueError.invalid('events', 'must name at least one type of event, or *');
@@ -51,10 +54,7 @@ export class WebhooksController {
 
   @Handles(listWebhooks)
   async list({ workspace_id }: InWorkspace) {
-    const rows = await this.store.query<WebhookRow>(
-      `SELECT ${WEBHOOK_COLUMNS} FROM webhooks WHERE workspace_id = $1 ORDER BY created_at`,
-      [workspace_id],
-    );
+    const rows = await this.store.manager.find(WebhookRow, { where: { workspace_id }, order: { created_at: 'ASC' } });
     return { items: rows.map((row) => this.view(row)) };
   }
 
@@ -72,15 +72,12 @@ export class WebhooksController {
       const { id, repeated } = await claimId(transaction, createWebhook, input, actor);
       if (repeated) throw shownOnce('webhook', id);
       await transaction.lock(`webhooks.${workspace_id}`);
-      const [row] = await transaction.query<WebhookRow>(
-        `INSERT INTO webhooks (id, workspace_id, name, events, sealed_endpoint) SELECT $1, $2, $3, $4, $5
-         WHERE (SELECT count(*) FROM webhooks WHERE workspace_id = $2) < ${MAX_WEBHOOKS} RETURNING ${WEBHOOK_COLUMNS}`,
-        [id, workspace_id, name, events, ENDPOINT.seal(this.keyring, id, { url, secret })],
-      );
-      if (!row)
+      if ((await transaction.manager.countBy(WebhookRow, { workspace_id })) >= MAX_WEBHOOKS)
         throw new RetinueError('too_many_webhooks', `A workspace can have ${MAX_WEBHOOKS} webhooks. Delete one first.`);
+      const sealed_endpoint = ENDPOINT.seal(this.keyring, id, { url, secret });
+      await transaction.manager.insert(WebhookRow, { id, workspace_id, name, events, sealed_endpoint });
       transaction.emit('webhook.created', causedBy(actor), { webhook_id: id, name, host, events });
-      return { ...this.view(row), secret };
+      return { ...this.view(await findWebhook(transaction, { workspace_id, webhook_id: id })), secret };
     });
   }
 
@@ -89,19 +86,25 @@ export class WebhooksController {
     const url = changes.url === undefined ? undefined : this.readUrl(changes.url).href;
     const events = changes.events && readEvents(changes.events);
     const webhook = await this.store.transaction(async (transaction) => {
-      const before = await findWebhook(transaction, { workspace_id, webhook_id }, 'FOR NO KEY UPDATE');
-      const endpoint = ENDPOINT.open(this.keyring, webhook_id, before.sealed_endpoint);
-      const moved = url && url !== endpoint.url ? ENDPOINT.seal(this.keyring, webhook_id, { ...endpoint, url }) : null;
-      const { enabled = before.enabled } = changes;
-      const startsAfresh = moved !== null || (enabled && !before.enabled);
-      const [row] = await transaction.query<WebhookRow>(
-        `UPDATE webhooks SET name = coalesce($2, name), events = coalesce($3, events), sealed_endpoint = coalesce($4, sealed_endpoint),
-           disabled_reason = $5, failing_since = CASE WHEN NOT $6 THEN failing_since END,
-           paused_until = CASE WHEN NOT $6 THEN paused_until END, updated_at = now()
-         WHERE id = $1 RETURNING ${WEBHOOK_COLUMNS}`,
-        [webhook_id, changes.name, events, moved, enabled ? null : (before.disabled_reason ?? 'admin'), startsAfresh],
+      const before = await lockWebhook(transaction, { workspace_id, webhook_id });
+      const endpoint = ENDPOINT.open(this.keyring, before.id, before.sealed_endpoint);
+      const hasMoved = url !== undefined && url !== endpoint.url;
+      const wasEnabled = before.disabled_reason === null;
+      const { enabled = wasEnabled } = changes;
+      const startsAfresh = hasMoved || (enabled && !wasEnabled);
+      await transaction.manager.update(
+        WebhookRow,
+        { id: webhook_id },
+        {
+          name: changes.name,
+          events,
+          disabled_reason: enabled ? null : (before.disabled_reason ?? 'admin'),
+          ...(hasMoved && { sealed_endpoint: ENDPOINT.seal(this.keyring, before.id, { ...endpoint, url }) }),
+          ...(startsAfresh && { failing_since: null, paused_until: null }),
+          updated_at: () => 'now()',
+        },
       );
-      const after = this.view(row!);
+      const after = this.view(await findWebhook(transaction, { workspace_id, webhook_id }));
       const fields = Object.entries(changes).flatMap(([field, value]) => (value === undefined ? [] : [field]));
       transaction.emit('webhook.updated', causedBy(actor), {
         webhook_id,
@@ -119,33 +122,36 @@ export class WebhooksController {
   @Handles(rotateWebhookSecret)
   rotate({ overlap_hours = DEFAULT_SECRET_OVERLAP_HOURS, ...ref }: RotateWebhookSecret, actor: Member) {
     return this.store.transaction(async (transaction) => {
-      const { id, name, sealed_endpoint } = await findWebhook(transaction, ref, 'FOR NO KEY UPDATE');
+      const { id, name, sealed_endpoint } = await lockWebhook(transaction, ref);
       const { url, secret: previous_secret } = ENDPOINT.open(this.keyring, id, sealed_endpoint);
       const secret = newSecret();
-      const [row] = await transaction.query<WebhookRow>(
-        `UPDATE webhooks SET sealed_endpoint = $2, previous_secret_expires_at = now() + make_interval(hours => nullif($3, 0)),
-           updated_at = now() WHERE id = $1 RETURNING ${WEBHOOK_COLUMNS}`,
-        [id, ENDPOINT.seal(this.keyring, id, { url, secret, previous_secret }), overlap_hours],
-      );
+      const sealed = ENDPOINT.seal(this.keyring, id, { url, secret, previous_secret });
+      await storeRotatedSecret(transaction, id, sealed, overlap_hours);
       transaction.emit('webhook.secret_rotated', causedBy(actor), { webhook_id: id, name, overlap_hours });
-      return { ...this.view(row!), secret };
+      return { ...this.view(await findWebhook(transaction, ref)), secret };
     });
   }
 
   @Handles(deleteWebhook)
   delete(ref: WebhookRef, actor: Member) {
     return this.store.transaction(async (transaction) => {
-      const row = await findWebhook(transaction, ref, 'FOR NO KEY UPDATE');
-      // The long part comes first, since the audit log waits for a webhook whose row is being deleted.
-      await transaction.query('DELETE FROM deliveries WHERE webhook_id = $1', [row.id]);
-      await transaction.query('DELETE FROM webhooks WHERE id = $1', [row.id]);
+      const row = await lockWebhook(transaction, ref);
+      // The long part comes first, since new deliveries for any webhook wait while this one's row is being deleted.
+      await transaction.manager.delete(DeliveryRow, { webhook_id: row.id });
+      await transaction.manager.delete(WebhookRow, { id: row.id });
       transaction.emit('webhook.deleted', causedBy(actor), { webhook_id: row.id, name: row.name });
       return this.view(row);
     });
   }
 
-  private view({ sealed_endpoint, ...row }: WebhookRow): Webhook {
-    return { ...row, url: ENDPOINT.open(this.keyring, row.id, sealed_endpoint).url };
+  private view(row: WebhookRow): Webhook {
+    const { previous_secret_expires_at: expiry } = row;
+    return {
+      ...row,
+      url: ENDPOINT.open(this.keyring, row.id, row.sealed_endpoint).url,
+      enabled: row.disabled_reason === null,
+      previous_secret_expires_at: expiry && Date.parse(expiry) > Date.now() ? expiry : null,
+    };
   }
 
   /** An address can be judged now. A name is judged at each connection, by what it then resolves to. */

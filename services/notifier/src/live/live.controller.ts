@@ -1,12 +1,14 @@
 import { Controller } from '@nestjs/common';
-import { Answers, Bus, Handles } from '@retinue/bus';
+import { Answers, Bus, Handles, OnEvent } from '@retinue/bus';
 import {
+  changesOf,
   isAdmin,
   MAX_PAGE_SIZE,
   noteChanges,
+  notifierHandlers,
   visibleGrants,
   watchWorkspace,
-  type ChangeNote,
+  type DomainEvent,
   type Member,
   type QueryInput,
   type StreamRead,
@@ -14,14 +16,15 @@ import {
   type WorkspaceChange,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { Feed } from './feed.js';
+import { Feeds } from './feeds.js';
+import { readFeed } from './feeds.queries.js';
 
 @Controller()
 export class LiveController {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly feed: Feed,
+    private readonly feeds: Feeds,
   ) {}
 
   @Handles(watchWorkspace)
@@ -29,17 +32,11 @@ export class LiveController {
     { workspace_id, since }: WatchWorkspace,
     actor: Member,
   ): Promise<StreamRead<WatchWorkspace, WorkspaceChange>> {
-    const [feed] = await this.store.query<{ head: number; floor: number; changes: WorkspaceChange[] }>(
-      `SELECT head::float8, floor::float8, (SELECT coalesce(json_agg(change), '[]') FROM (
-         SELECT position AS cursor, type, id, issue_id, chat_id, agent_id FROM changes
-         WHERE workspace_id = $1 AND position > $2 AND (readers IS NULL OR $3 = ANY(readers) OR $4 AND admins_too)
-         ORDER BY position LIMIT ${MAX_PAGE_SIZE}) change) AS changes
-       FROM feeds WHERE workspace_id = $1`,
-      [workspace_id, since, actor.user_id, isAdmin(actor)],
-    );
+    const reader = { workspace_id, user_id: actor.user_id, is_admin: isAdmin(actor), since };
+    const feed = await readFeed(this.store, reader);
     if (!feed) {
       // The stream needs a row, or a reset would pass it by.
-      await this.feed.add(workspace_id, [{ type: 'workspace' }]);
+      await this.feeds.add(workspace_id, [{ type: 'workspace' }]);
       return { items: [], next: {}, more: true };
     }
     const { head, floor, changes } = feed;
@@ -53,12 +50,25 @@ export class LiveController {
     };
   }
 
+  @OnEvent(notifierHandlers.announce)
+  announce(event: DomainEvent) {
+    return this.feeds.add(event.workspace_id, changesOf(event));
+  }
+
+  @OnEvent(notifierHandlers.resetFeed)
+  reset({ workspace_id }: DomainEvent<'workspace.restored'>) {
+    return this.feeds.reset(workspace_id);
+  }
+
+  @OnEvent(notifierHandlers.closeFeed)
+  close({ workspace_id }: DomainEvent<'workspace.deleted'>) {
+    return this.feeds.close(workspace_id);
+  }
+
   @Answers(noteChanges)
   async note({ notes, missed }: QueryInput<typeof noteChanges>) {
-    if (missed) await this.feed.resetAll();
-    const byWorkspace = new Map<string, ChangeNote[]>(notes.map(({ workspace_id }) => [workspace_id, []]));
-    for (const note of notes) byWorkspace.get(note.workspace_id)!.push(note);
-    for (const [workspaceId, changes] of byWorkspace) await this.feed.add(workspaceId, changes);
+    if (missed) await this.feeds.reset(null);
+    await Promise.all(notes.map((note) => this.feeds.add(note.workspace_id, [note])));
     return null;
   }
 

@@ -1,19 +1,20 @@
-import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { addressPolicy, guardedAgent, readAllowedNetworks } from '@retinue/fetching';
-import { PeriodicWork, Coalescer, settlesWithin } from '@retinue/flow';
+import { Coalescer } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
+import { Jobs, Sweep, type DelayedJob } from '@retinue/service';
+import { Store } from '@retinue/store';
 import { Counter } from 'prom-client';
 import type { Agent } from 'undici';
-import { AuditSettings } from '../settings.js';
-import { DeliveryProgress, type Claim } from './delivery-progress.js';
+import { NotifierSettings } from '../settings.js';
+import { claimDeliveries, webhooksWithWorkDue, type Claim } from './deliveries.queries.js';
+import { release, settle } from './delivery-progress.js';
 import { ENDPOINT } from './endpoint.js';
-import type { RetryQueue } from './retry-queue.js';
 import { judge, type Answer } from './verdict.js';
 
 const ATTEMPTS_AT_ONCE = 8;
 const LEASE_MARGIN_MS = 10_000;
-const REPAIR_INTERVAL_MS = 5_000;
 const NOT_SENT = { duration_ms: 0, http_status: null, error: 'Not sent: the webhook is disabled.' };
 
 const attemptsMade = new Counter({
@@ -30,35 +31,32 @@ interface BusyWebhook {
 
 /** Sends the deliveries that are due. */
 @Injectable()
-export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
+export class WebhookSender implements OnApplicationShutdown {
   readonly mayReach: (address: string) => boolean;
   private readonly allowedNetworks: string[];
   private readonly busyWebhooks = new Map<string, BusyWebhook>();
   private readonly fillings = new Coalescer<string>(
     (webhookId) => this.fill(webhookId),
-    (err, webhook_id) => this.bus.log.warn({ err, webhook_id }, 'deliveries wait for the next repair'),
+    (err, webhook_id) => this.bus.log.warn({ err, webhook_id }, 'deliveries wait for the next sweep'),
   );
-  /** Opened by the first retry: until then Redis is not needed. */
-  private retries?: Promise<RetryQueue>;
+  /** A job holds only a webhook's id and ends at once, so a slow receiver occupies no worker. */
+  private readonly retries: DelayedJob<string>;
   private isStopping = false;
 
   constructor(
-    private readonly settings: AuditSettings,
-    private readonly progress: DeliveryProgress,
+    private readonly settings: NotifierSettings,
+    private readonly store: Store,
     private readonly keyring: Keyring,
-    private readonly periodic: PeriodicWork,
     private readonly bus: Bus,
+    jobs: Jobs,
+    sweep: Sweep,
   ) {
     this.allowedNetworks = readAllowedNetworks(settings.fetch_allowed_networks);
     this.mayReach = addressPolicy(this.allowedNetworks);
-  }
-
-  onModuleInit(): Promise<void> {
-    const repair = async (): Promise<void> => {
-      for (const webhookId of await this.progress.webhooksWithWorkDue()) this.wake(webhookId);
-    };
-    this.periodic.every(REPAIR_INTERVAL_MS, 'send overdue webhook deliveries', repair);
-    return repair();
+    this.retries = jobs.delayed('retry webhook', (webhookId: string) => this.wake(webhookId));
+    sweep.add('send overdue webhook deliveries', async () => {
+      for (const webhookId of await webhooksWithWorkDue(store)) this.wake(webhookId);
+    });
   }
 
   /** Attempts in flight are cut off and left due, so that a slow receiver does not hold up a restart. */
@@ -66,7 +64,6 @@ export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
     this.isStopping = true;
     await this.fillings.idle();
     await Promise.all([...this.busyWebhooks.values()].flatMap(({ agent, inFlight }) => [agent.destroy(), ...inFlight]));
-    if (this.retries) await settlesWithin((await this.retries).close(), 1_000);
   }
 
   wake(webhookId: string): void {
@@ -81,7 +78,8 @@ export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
     this.busyWebhooks.set(webhookId, webhook);
     const room = ATTEMPTS_AT_ONCE - webhook.inFlight.size;
     if (room === 0) return;
-    for (const claim of await this.progress.claim(webhookId, room, this.settings.webhook_timeout + LEASE_MARGIN_MS)) {
+    const leaseMs = this.settings.webhook_timeout + LEASE_MARGIN_MS;
+    for (const claim of await claimDeliveries(this.store, webhookId, room, leaseMs)) {
       const attempt: Promise<void> = this.attempt(claim, webhook.agent)
         .catch((err: unknown) =>
           this.bus.log.warn({ err, delivery_id: claim.id }, 'delivery waits for its lease to end'),
@@ -98,22 +96,24 @@ export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
   }
 
   private async attempt(claim: Claim, agent: Agent): Promise<void> {
-    if (claim.is_disabled && !claim.is_manual) return this.progress.settle(claim, NOT_SENT, { kind: 'failed' });
+    if (claim.is_disabled && !claim.is_manual) return settle(this.store, claim, NOT_SENT, { kind: 'failed' });
     const started = performance.now();
     const answer = await this.send(claim, agent);
     const { http_status, error } = answer;
-    if (this.isStopping && http_status === null) return this.progress.release(claim);
+    if (this.isStopping && http_status === null) return release(this.store, claim);
 
     const verdict = judge(answer, claim, this.settings.webhook_first_retry);
     attemptsMade.inc({ outcome: verdict.kind });
-    await this.progress.settle(
+    await settle(
+      this.store,
       claim,
       { duration_ms: Math.round(performance.now() - started), http_status, error },
       verdict,
     );
     if (verdict.kind === 'delivered' || this.isStopping) return;
-    for (const delay of [verdict.kind === 'retry' && verdict.waitMs, verdict.pauseMs])
-      if (delay) this.wakeLater(claim.webhook_id, delay);
+    // Nothing waits for Redis: without its job, the sweep finds the delivery a little late.
+    for (const delayMs of [verdict.kind === 'retry' && verdict.waitMs, verdict.pauseMs])
+      if (delayMs) void this.retries.add(claim.webhook_id, { delayMs });
   }
 
   private async send(
@@ -124,14 +124,5 @@ export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
     const { url, secret, previous_secret } = ENDPOINT.open(this.keyring, webhook_id, sealed_endpoint);
     const secrets = signs_twice && previous_secret ? [secret, previous_secret] : [secret];
     return post({ url, id, body, secrets }, agent, this.settings.webhook_timeout);
-  }
-
-  /** Nothing waits for Redis: without the job, the repair finds the delivery a little late. */
-  private wakeLater(webhookId: string, delay: number): void {
-    const onError = (err: unknown): void => this.bus.log.debug({ err }, 'webhook retries wait for Redis');
-    this.retries ??= import('./retry-queue.js').then(
-      ({ RetryQueue }) => new RetryQueue(this.settings.redis_url, (due) => this.wake(due), onError),
-    );
-    this.retries.then((retries) => retries.add(webhookId, delay)).catch(onError);
   }
 }

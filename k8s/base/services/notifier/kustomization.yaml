@@ -1,0 +1,20 @@
+# Generated from libs/contracts/src/services.ts by "npm run generate".
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../../template]
+nameSuffix: -notifier
+labels:
+  - pairs: { app.kubernetes.io/name: notifier }
+    includeSelectors: true
+  - pairs:
+      retinue/postgres: 'true'
+      retinue/redis: 'true'
+      retinue/https: 'true'
+      retinue/secret-keys: 'true'
+    includeTemplates: true
+patches:
+  - target: { kind: Deployment }
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/envFrom/-
+        value: { secretRef: { name: retinue-notifier } }

@@ -1,0 +1,4 @@
+import { runAsProcess } from '@retinue/service';
+import { repos } from './service.js';
+
+await runAsProcess(repos);
