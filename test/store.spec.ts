@@ -156,7 +156,7 @@ describe("a service's entities", () => {
   const describeColumn = (table, name, type, { isArray, isNullable, isPrimary }) =>
     `${table}.${name} ${type}${isArray ? '[]' : ''}${isNullable ? '' : ' NOT NULL'}${isPrimary ? ' PRIMARY KEY' : ''}`;
 
-  async function expectToMatchTables({ manager: { dataSource } }) {
+  async function columnsOf({ manager: { dataSource } }) {
     const declared = dataSource.entityMetadatas.flatMap(({ tableName, columns }) =>
       columns.map((column) =>
         describeColumn(tableName, column.databaseName, dataSource.driver.normalizeType(column), column),
@@ -170,18 +170,21 @@ describe("a service's entities", () => {
     const migrated = tables.flatMap(({ name, columns }) =>
       columns.map((column) => describeColumn(name.split('.').at(-1), column.name, column.type, column)),
     );
-    expect(declared.toSorted()).toEqual(migrated.toSorted());
+    return { declared: declared.toSorted(), migrated: migrated.toSorted() };
   }
 
   it('include those of the tables that every service has', async () => {
     const bare = await open({}, [], 'bare', []);
-    await expectToMatchTables(bare).finally(() => bare.close());
+    const { declared, migrated } = await columnsOf(bare).finally(() => bare.close());
+    expect(migrated).toContain('idempotency_keys.key_hash bytea NOT NULL PRIMARY KEY');
+    expect(declared).toEqual(migrated);
   });
 
   for (const service of services)
     it(`match the tables, columns, types and keys that the migrations of ${service} make`, async () => {
       const { migrations } = await import(join(sourceOf(service), 'migrations/index.ts'));
-      const migrated = await open({}, migrations, service.replaceAll('-', '_'), await entitiesOf(service));
-      await expectToMatchTables(migrated).finally(() => migrated.close());
+      const opened = await open({}, migrations, service.replaceAll('-', '_'), await entitiesOf(service));
+      const { declared, migrated } = await columnsOf(opened).finally(() => opened.close());
+      expect(declared).toEqual(migrated);
     });
 });

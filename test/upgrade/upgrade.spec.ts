@@ -107,4 +107,12 @@ describe('a database of the first release', () => {
     ]);
     expect((await api.listWaitingAssignments({})).items).toEqual([]);
   });
+
+  it('has approved those servers only for the owner of the machine that ran it next', async () => {
+    const { runtime } = await stack.startDaemon({ owner: await stack.addPerson('admin') });
+    await stack.sql('UPDATE agent_config.agents SET runtime_id = $2 WHERE id = $1', [agent.id, runtime.id]);
+
+    const { items } = await api.listWaitingAssignments({});
+    expect(items.map(({ server_name }) => server_name)).toEqual(['inside', 'program']);
+  });
 });

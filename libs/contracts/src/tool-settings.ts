@@ -10,7 +10,7 @@ export const DEFAULT_TOOL_SETTINGS = {
 
 export type ToolSettings = typeof DEFAULT_TOOL_SETTINGS;
 
-export const TOOL_SETTING_NAMES = Object.keys(DEFAULT_TOOL_SETTINGS) as (keyof ToolSettings)[];
+const TOOL_SETTING_NAMES = Object.keys(DEFAULT_TOOL_SETTINGS) as (keyof ToolSettings)[];
 
 export const toolSettingsOf = (agent: ToolSettings): ToolSettings =>
   Object.fromEntries(TOOL_SETTING_NAMES.map((name) => [name, agent[name]])) as ToolSettings;

@@ -28,7 +28,7 @@ export const summaryOf = (skill: SkillRow) => ({
   source_url: skill.source_url?.replace(/[?#].*/s, '') ?? null,
 });
 
-export const filesOf = ({ manager }: Sql, skill_id: string): Promise<SkillFileRow[]> =>
+const filesOf = ({ manager }: Sql, skill_id: string): Promise<SkillFileRow[]> =>
   manager.find(SkillFileRow, { where: { skill_id }, order: { path: 'ASC' } });
 
 /** A file that is put again at its path keeps its id. */
