@@ -14,13 +14,13 @@ import {
   type ServiceName,
   type StreamRead,
 } from '@retinue/contracts';
+import { endOfTurn } from '@retinue/flow';
 import { continueTrace, inSpan, withTrace } from '@retinue/observability';
 import type { Msg, Subscription } from 'nats';
 import { Histogram } from 'prom-client';
 import { throwError, type Observable } from 'rxjs';
 import { bytesOfBody, encodeBody } from './bodies.js';
 import type { Bus, ReplyEnvelope, RequestEnvelope } from './bus.js';
-import { endOfTurn } from './end-of-turn.js';
 import type { EventStream } from './event-stream.js';
 import { asDownload, offerFile, readInput, type OutgoingFile } from './files.js';
 import { invoke } from './handlers.js';

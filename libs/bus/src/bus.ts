@@ -11,12 +11,12 @@ import {
   type Read,
   type ReplyOf,
 } from '@retinue/contracts';
+import { endOfTurn } from '@retinue/flow';
 import { currentTraceparent, type Logger } from '@retinue/observability';
 import { connect, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
 import type { StoredBlob } from './blobs.js';
 import { bytesOfBody, encodeBody } from './bodies.js';
-import { endOfTurn } from './end-of-turn.js';
 import { fileIn, type StreamedFile } from './files.js';
 import { sendWatched } from './lost-requests.js';
 

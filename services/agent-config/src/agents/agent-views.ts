@@ -20,7 +20,7 @@ import {
   type Member,
   type Page,
 } from '@retinue/contracts';
-import { BatchedReads } from '@retinue/flow';
+import { BatchedReads, readTogether } from '@retinue/flow';
 import { Store } from '@retinue/store';
 import { Between } from 'typeorm';
 import { AgentRow } from './agent.entity.js';
@@ -59,6 +59,7 @@ export class AgentViews {
     (ids) => agentsWithIds(this.store, ids),
     ({ id }) => id,
   );
+  private readonly remoteFacts = readTogether((agents: AgentRow[]) => this.askOtherServices(agents));
 
   constructor(
     private readonly store: Store,
@@ -135,40 +136,40 @@ export class AgentViews {
     return pair(await this.bus.ask(visibleGrants, { actor, agent_ids: agents.map(({ id }) => id) }), agents);
   }
 
-  private async describe(found: Found[], actor: Member): Promise<Agent[]> {
-    const agents = found.map(({ agent }) => ({
-      agent_id: agent.id,
-      runtime_id: agent.runtime_id,
-      fallback_ids: agent.fallback_runtimes.map(({ runtime_id }) => runtime_id),
+  /** What these say of an agent is the same for every reader, so concurrent requests can share one question. */
+  private async askOtherServices(rows: AgentRow[]) {
+    const agents = rows.map(({ id, runtime_id, fallback_runtimes }) => ({
+      agent_id: id,
+      runtime_id,
+      fallback_ids: fallback_runtimes.map((fallback) => fallback.runtime_id),
     }));
-    const [skills, activity, withServers] = await Promise.all([
-      boundSkills(
-        this.store,
-        found.map(({ agent }) => agent),
-      ),
+    const [activity, withServers] = await Promise.all([
       this.bus.ask(agentActivity, { agents }),
-      this.bus
-        .ask(agentsWithServers, { agent_ids: agents.map(({ agent_id }) => agent_id) })
-        .then((ids) => new Set(ids)),
+      this.bus.ask(agentsWithServers, { agent_ids: rows.map(({ id }) => id) }).then((ids) => new Set(ids)),
     ]);
-    return found.map(({ agent, grant }, index) => ({
-      ...agent,
-      ...accessFields(grant, agent.workspace_id),
-      ...activity[index]!,
-      runtime_id: agent.runtime_id ?? '',
-      runtime_bound: agent.runtime_id !== null,
-      runtime_config: agent.runtime_config as JsonObject,
-      skills: skills[index]!,
-      owner_id: grant.owner_id,
-      can: allowed({
-        run: grant.may_run && agent.archived_at === null && agent.runtime_id !== null,
-        manage: manages(actor, grant.owner_id),
-        change_access: grant.owner_id === actor.user_id,
-        unlock: isAdmin(actor),
+    return rows.map(({ id }, index) => ({ mcp_config_redacted: withServers.has(id), ...activity[index]! }));
+  }
+
+  private async describe(found: Found[], actor: Member): Promise<Agent[]> {
+    const agents = found.map(({ agent }) => agent);
+    const [skills, remote] = await Promise.all([boundSkills(this.store, agents), this.remoteFacts(agents)]);
+    // Spreading a row and then adding fields takes several times as long as this.
+    return found.map(({ agent, grant }, index) =>
+      Object.assign({}, agent, accessFields(grant, agent.workspace_id), remote[index]!, {
+        runtime_id: agent.runtime_id ?? '',
+        runtime_bound: agent.runtime_id !== null,
+        runtime_config: agent.runtime_config as JsonObject,
+        skills: skills[index]!,
+        owner_id: grant.owner_id,
+        can: allowed({
+          run: grant.may_run && agent.archived_at === null && agent.runtime_id !== null,
+          manage: manages(actor, grant.owner_id),
+          change_access: grant.owner_id === actor.user_id,
+          unlock: isAdmin(actor),
+        }),
+        has_custom_env: agent.custom_env_key_count > 0,
+        mcp_config: null,
       }),
-      has_custom_env: agent.custom_env_key_count > 0,
-      mcp_config: null,
-      mcp_config_redacted: withServers.has(agent.id),
-    }));
+    );
   }
 }
