@@ -22,6 +22,7 @@ export * from './operations.js';
 export * from './origins.js';
 export * from './pages.js';
 export * from './profile-commands.js';
+export * from './repository-url.js';
 export * from './runs.js';
 export * from './runtime-rules.js';
 export * from './schema/index.js';

@@ -2,12 +2,12 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ParkedEvent } from '@retinue/bus';
-import type { ErrorCode, Isolation, MachineSandbox } from '@retinue/contracts';
+import type { ErrorCode, Guarantee, Isolation, MachineSandbox, RunSetup } from '@retinue/contracts';
 import type { Profile } from './profile.js';
 
 /** The built programs lie side by side. */
 export const programsDirectory = (): string => dirname(realpathSync(process.argv[1]!));
-export const programPath = (name: 'cli' | 'mcp-probe' | 'runtime-daemon' | 'standalone'): string =>
+export const programPath = (name: 'cli' | 'limit-watcher' | 'mcp-probe' | 'runtime-daemon' | 'standalone'): string =>
   join(programsDirectory(), `${name}.js`);
 
 /** This variable is set for every process of a run, and for nothing else. */
@@ -60,6 +60,18 @@ export interface MachineCheck {
   advice?: string;
 }
 
+/** `runtime-daemon.js --test-sandbox` prints a list of these. */
+export interface GuaranteeTest {
+  guarantee: Guarantee;
+  holds: boolean;
+  detail: string;
+}
+
+/** What `runtime-daemon.js --shell` takes. With no command, it starts a shell. */
+export interface ShellOrder extends Pick<RunSetup, 'sandbox' | 'agent_id' | 'agent_name' | 'machine_owners'> {
+  command: string[];
+}
+
 export interface CheckedOut {
   path: string;
   /** Why it is not at the ref that was asked for. */
@@ -73,6 +85,7 @@ export interface DiskInUse {
   directories: number;
   directories_mb: number;
   repository_cache_mb: number;
+  package_caches_mb: number;
 }
 
 export interface KeptDirectory {

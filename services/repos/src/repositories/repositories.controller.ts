@@ -3,6 +3,8 @@ import { Controller } from '@nestjs/common';
 import { Answers, Handles, OnEvent } from '@retinue/bus';
 import {
   addRepository,
+  assertRepositoryUrl,
+  canonicalUrl,
   causedBy,
   findRepository,
   listRepositories,
@@ -19,7 +21,6 @@ import {
   type RepositoryRef,
 } from '@retinue/contracts';
 import { derivedId, Store } from '@retinue/store';
-import { assertRepositoryUrl, canonicalUrl } from './repository-url.js';
 import { RepositoryRow } from './repository.entity.js';
 
 const urlKeyOf = (url: string): string => derivedId(canonicalUrl(url));

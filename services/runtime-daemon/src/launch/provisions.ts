@@ -1,9 +1,14 @@
 import type { InstalledTool } from '../machine/machine.js';
-import { homeOf } from '../machine/machine-files.js';
+import { gitProvision } from '../repositories/git-provision.js';
+import type { RepositoryCache } from '../repositories/repository-cache.js';
+import { packageMirrors } from '../sandbox/mirrors/mirrors.js';
 import { forward } from '../sandbox/network/forward.js';
 import { hostOfUrl } from '../sandbox/network/host-rules.js';
 import type { Provision } from '../sandbox/provision.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { packageCaches } from '../sandbox/toolchains/caches.js';
+import { privateInstalls } from '../sandbox/toolchains/installs.js';
+import { programsNow } from '../sandbox/toolchains/toolchains.js';
 
 /** What a sandbox is built for. */
 export interface Occupant {
@@ -12,6 +17,10 @@ export interface Occupant {
   directory: { path: string; work: string };
   /** The agent's variables, and Retinue's own. */
   variables: Record<string, string>;
+  /** The process's short-lived files, which it can read and only the daemon can write. */
+  scratch: string;
+  /** Only a run has this. A check gets no git. */
+  repositories?: RepositoryCache;
 }
 
 type Provider = (sandbox: RunSandbox, occupant: Occupant) => Provision | Promise<Provision>;
@@ -33,7 +42,13 @@ const retinue: Provider = (sandbox, { variables: { RETINUE_SERVER_URL: server, R
 const noSockets: Provider = ({ home }) =>
   home ? { env: { SSH_AUTH_SOCK: undefined, XDG_RUNTIME_DIR: undefined } } : {};
 
-const toolHome: Provider = (_, { tool }) => ({ writable: [homeOf(tool.descriptor, tool.env)] });
-
 /** Everything that a tool's sandbox is given, in order. A later one sees the earlier ones' changes to the environment. */
-export const PROVIDERS: Provider[] = [(_, { tool }) => tool.programs, retinue, noSockets, toolHome];
+export const PROVIDERS: Provider[] = [
+  programsNow,
+  privateInstalls,
+  packageCaches,
+  packageMirrors,
+  retinue,
+  noSockets,
+  gitProvision,
+];

@@ -6,11 +6,11 @@ import { toolById, TOOLS, type ToolDescriptor } from '@retinue/harnesses';
 import type { MachineCheck, Profile } from '@retinue/home';
 import pMap from 'p-map';
 import which from 'which';
+import { visibleCredentials, type Credential } from '../launch/tool-home/credentials.js';
 import { describeSandbox } from '../sandbox/description.js';
-import type { Provision } from '../sandbox/provision.js';
 import { Sandbox } from '../sandbox/sandbox.js';
 import { closedAncestor } from '../sandbox/tool-user.js';
-import { toolchains } from '../sandbox/toolchains.js';
+import type { Programs } from '../sandbox/toolchains/toolchains.js';
 import type { DaemonSettings } from '../settings.js';
 import { baseEnvironment } from './environment.js';
 import { searchPath } from './search-path.js';
@@ -27,7 +27,7 @@ interface Wanted {
 export interface InstalledTool extends Wanted {
   /** What to run, and what must stay visible for it to run. */
   path: string;
-  programs: Provision;
+  programs: Programs;
   /** Changes when the tool is replaced. A tool that did not answer has none, and is asked again. */
   stamp?: string;
   env: Record<string, string>;
@@ -38,17 +38,12 @@ export interface InstalledTool extends Wanted {
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
-/** A program needs the packages that it was installed with: npm's, or those of its Python environment. */
-function installationOf(program: string): string {
-  const environment = resolve(program, '../..');
-  const isPython = ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(resolve(environment, name)));
-  return /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? (isPython ? environment : program);
-}
-
 /** The tools that this computer has. */
 export class Machine {
   readonly sandbox: Sandbox;
   private tools = new Map<string, InstalledTool>();
+  /** What each tool's runs can read, as of the last refresh. */
+  private credentials = new Map<string, Credential[]>();
 
   private constructor(
     settings: DaemonSettings,
@@ -61,6 +56,26 @@ export class Machine {
     const machine = new Machine(settings, profile);
     await machine.refresh();
     return machine;
+  }
+
+  /** For those who need only its sandbox. Looking for tools starts each of them. */
+  static async withoutTools(settings: DaemonSettings, profile: Profile): Promise<Machine> {
+    const machine = new Machine(settings, profile);
+    await machine.sandbox.verify();
+    return machine;
+  }
+
+  get installed(): InstalledTool[] {
+    return [...this.tools.values()];
+  }
+
+  /** Takes a tool's place in a sandbox that has none, and so inherits no key and nothing of `--pass-env`. */
+  async noTool(): Promise<InstalledTool> {
+    const { user, binDirectory, toolchains } = this.sandbox;
+    const [path, PATH] = ['/bin/sh', await searchPath()];
+    const descriptor = { ...toolById('acp')!, inheritsEnv: '' };
+    const env = baseEnvironment(descriptor, { from: { ...process.env, PATH }, user, binDirectory, extra: [] });
+    return { descriptor, executable: path, path, fixedArgs: [], programs: toolchains.with(path, PATH), env, help: '' };
   }
 
   tool({ provider, profile_id }: Pick<Dispatch, 'provider' | 'profile_id'>): InstalledTool | undefined {
@@ -80,7 +95,7 @@ export class Machine {
         path,
         version,
         problem: problem?.message,
-        sandbox: describeSandbox(this.sandbox),
+        sandbox: describeSandbox(this.sandbox, this.credentials.get(keyOf({ descriptor, profile })) ?? []),
         ...profile,
       })),
       advice:
@@ -98,6 +113,7 @@ export class Machine {
       concurrency: availableParallelism(),
     });
     this.tools = new Map(found.flatMap((tool) => (tool ? [[keyOf(tool), tool]] : [])));
+    this.credentials = new Map([...this.tools].map(([key, tool]) => [key, visibleCredentials(tool, this.sandbox)]));
     return JSON.stringify(this.check()) !== before;
   }
 
@@ -127,10 +143,12 @@ export class Machine {
     if (!found) return undefined;
     const real = realpathSync(found);
     // A version manager's shim goes by the name that it is called under, so the link is kept where it can be reached.
-    const path = closedAncestor(sandbox.user, resolve(found)) ? real : resolve(found);
+    const isBarred = sandbox.isolation !== 'bubblewrap' && closedAncestor(sandbox.user, resolve(found));
+    const path = isBarred ? real : resolve(found);
     const stamp = JSON.stringify([path, real, statSync(real).ctimeMs, sandbox.isolation, profile, PATH]);
     const known = this.tools.get(keyOf(wanted));
-    if (known?.stamp === stamp) return known;
+    const programs = sandbox.toolchains.with(path, PATH);
+    if (known?.stamp === stamp) return Object.assign(known, { programs });
 
     const env = baseEnvironment(descriptor, {
       from: { ...process.env, PATH },
@@ -138,12 +156,11 @@ export class Machine {
       binDirectory: sandbox.binDirectory,
       extra: sandbox.passedEnv,
     });
-    const onPath = toolchains(env);
-    const programs = { ...onPath, readable: [...(onPath.readable ?? []), path, installationOf(real)] };
+    const inProbe = sandbox.isolation === 'none' ? env : { ...env, ...programs.env };
     let failure: string | undefined;
     const ask = async (...args: string[]): Promise<string> => {
       if (sandbox.problem) return '';
-      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], ...programs, env });
+      const answer = await sandbox.probe({ command: [path, ...fixedArgs, ...args], ...programs, env: inProbe });
       // A custom profile's wrapper need not know these flags.
       if (!profile) failure ??= answer.failure;
       return answer.output;
@@ -197,4 +214,5 @@ export class Machine {
   }
 }
 
-const keyOf = ({ profile, descriptor }: Wanted): string => profile?.profile_id ?? descriptor.id;
+const keyOf = ({ profile, descriptor }: Pick<Wanted, 'profile' | 'descriptor'>): string =>
+  profile?.profile_id ?? descriptor.id;

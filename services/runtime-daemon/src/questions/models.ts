@@ -2,19 +2,19 @@ import { randomUUID } from 'node:crypto';
 import type { Model } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { withUsableLevels } from '@retinue/harnesses';
-import { commandIn } from '../launch/launch.js';
-import { PlacedFiles } from '../launch/placed-files.js';
-import { RunDirectory, type Enclosed } from '../launch/run-directory.js';
+import { withOneOff, type OneOffOrder } from '../launch/one-off.js';
+import { RunDirectory } from '../launch/run-directory.js';
 import type { InstalledTool } from '../machine/machine.js';
 import { NO_AGENT } from '../sandbox/policy.js';
-import type { RunSandbox } from '../sandbox/run-sandbox.js';
-import { outputOf, type Sandbox } from '../sandbox/sandbox.js';
-import { cleanUp, LiveTool } from '../sessions/live-tool.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import { LiveTool } from '../sessions/live-tool.js';
+import type { ToolProcess } from '../sessions/tool-process.js';
 import { removeTree } from '../upkeep/trees.js';
 
 /** The server waits a little longer than this. */
 const PATIENCE_MS = 20_000;
 const MAX_MODELS = 2_000;
+const MAX_LIST_BYTES = 1024 * 1024;
 
 const inFlight = new Map<InstalledTool, Promise<Model[]>>();
 
@@ -40,35 +40,39 @@ export async function listModels(tool: InstalledTool, sandbox: Sandbox): Promise
 }
 
 /** The tool's own words are left out, as nothing masks them here. */
-const noList = ({ descriptor: { signIn } }: InstalledTool): Error =>
+const noList = ({ descriptor: { signIn } }: InstalledTool, { breach }: ToolProcess): Error =>
   new Error(
-    `the tool gave no list of models. Check that it runs on that machine, and is signed in${signIn ? ` ("${signIn}")` : ''}.`,
+    breach?.message ??
+      `the tool gave no list of models. Check that it runs on that machine, and is signed in${signIn ? ` ("${signIn}")` : ''}.`,
   );
 
 /** So that asking a tool does not start the machine's own servers. */
 export const withoutServers = ({ descriptor }: InstalledTool) =>
   descriptor.managedMcp ? { given: {}, own: {} } : null;
 
-type Asker = Omit<Enclosed, 'processId'>;
-
-export async function askByCommand(asker: Asker, machine: Sandbox, timeoutMs = PATIENCE_MS): Promise<Model[]> {
+export async function askByCommand(asker: OneOffOrder, machine: Sandbox, timeoutMs = PATIENCE_MS): Promise<Model[]> {
   const { tool } = asker;
   const { args, read } = tool.descriptor.modelList!;
-  const processId = randomUUID();
-  const own = { ...asker, processId, directory: new RunDirectory(machine, processId) };
-  const placed = PlacedFiles.begin(machine, processId);
-  let sandbox: RunSandbox | undefined;
-  try {
-    sandbox = await own.directory.enclose(own);
-    const spawnable = await sandbox.confine(commandIn(sandbox, own, [tool.path, ...tool.fixedArgs, ...args]));
-    return read(await outputOf(spawnable, timeoutMs).catch(() => Promise.reject(noList(tool))));
-  } finally {
-    await cleanUp(sandbox, placed);
-    await removeTree(own.directory.path);
-  }
+  return withOneOff(machine, asker, async ({ furnish, start }) => {
+    furnish(withoutServers(tool));
+    const printed: Buffer[] = [];
+    let bytes = 0;
+    const lister = await start([tool.path, ...tool.fixedArgs, ...args], {
+      stdout(chunk) {
+        bytes += chunk.length;
+        if (bytes <= MAX_LIST_BYTES) printed.push(chunk);
+      },
+      stderr: () => undefined,
+    });
+    lister.closeInput();
+    const inTime = await settlesWithin(lister.exited, timeoutMs);
+    await lister.stop(0);
+    if (!inTime || (await lister.exited).code !== 0 || bytes > MAX_LIST_BYTES) throw noList(tool, lister);
+    return read(Buffer.concat(printed).toString().trimEnd());
+  });
 }
 
-async function askByProtocol(asker: Asker, sandbox: Sandbox): Promise<Model[]> {
+async function askByProtocol(asker: OneOffOrder, sandbox: Sandbox): Promise<Model[]> {
   const { tool } = asker;
   const processId = randomUUID();
   const directory = new RunDirectory(sandbox, processId);
@@ -92,6 +96,6 @@ async function askByProtocol(asker: Asker, sandbox: Sandbox): Promise<Model[]> {
   await settlesWithin(Promise.race([asked, live.process.exited]), PATIENCE_MS);
   await live.stop(500, true);
   await removeTree(directory.path);
-  if (!models) throw noList(tool);
+  if (!models) throw noList(tool, live.process);
   return models;
 }

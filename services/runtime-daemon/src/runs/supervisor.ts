@@ -92,17 +92,19 @@ export class Supervisor {
         .catch(({ message }: Error) => transcript.add({ type: 'error', content: `Cleaning up failed: ${message}` }));
     live.listener = undefined;
     this.turn.isOver = true;
+    const { breach } = live.process;
+    if (breach && first === 'exited')
+      this.outcome = { status: 'failed', failure_reason: breach.reason, error: breach.message };
     const ending = typeof first === 'string' ? (this.outcome ?? this.judge(await live.process.exited)) : first;
     return { ending, usage: this.turn.usage, reached: this.reached, isWarm };
   }
 
   /** Readies the process to wait, and says whether it can. */
   private async tidy(): Promise<boolean> {
-    const { process, leftovers, placed, sandbox, sessionId } = this.job.live;
-    if (!sessionId || this.hasScheduledWork) return false;
+    const { process, leftovers, sandbox, sessionId } = this.job.live;
+    if (!sessionId || this.hasScheduledWork || process.isCrowded) return false;
     try {
       if (this.reached === 'call') await leftovers.kill();
-      placed.writeBack();
       await sandbox.rest();
       return !process.hasExited;
     } catch {
@@ -112,6 +114,8 @@ export class Supervisor {
 
   private onEvent(event: RunEvent): void {
     const { live, transcript } = this.job;
+    // The tool may have refreshed its sign-in since the last event.
+    transcript.hide(live.sandbox.secrets);
     if (event.type === 'session') {
       if (this.job.keepsWarm) live.leftovers.noteOwn();
       if (this.reached === 'nothing') this.reached = 'session';
@@ -121,7 +125,7 @@ export class Supervisor {
     if (event.type === 'usage') return this.job.onUsage(this.turn.usage);
     if (event.type === 'retry') {
       this.watchdog.retrying(event.reason, event.cause, this.job.patienceMs);
-      return transcript.add({
+      return void transcript.add({
         type: 'error',
         content: `The model request failed (${event.cause}). The tool is trying again.`,
       });
@@ -146,7 +150,9 @@ export class Supervisor {
       this.reached = type === 'tool_use' || this.reached === 'call' ? 'call' : 'message';
       this.watchdog.progressed(this.openCalls.size > 0);
     }
-    transcript.add(message);
+    // Masked first, or a piece of a secret could be repeated as a path.
+    const output = transcript.add(message)?.output;
+    if (output) live.sandbox.explain(output);
     this.job.onMessage(type);
   }
 

@@ -1,11 +1,13 @@
 /** The sandbox on Linux. */
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
 import { isRoot } from '@retinue/processes';
+import { processCeiling } from '../limits/process-ceiling.js';
+import { NICELY, OFFER_TO_KERNEL } from '../limits/priority.js';
 import type { Confinement, Spawnable } from './confinement.js';
 import { mountHolding, showsTheMachine, type Mount } from './layout.js';
-import { directoriesBetween } from './paths.js';
+import { directoriesBetween, isWithin } from './paths.js';
 import { sandboxProgram } from './programs.js';
 import { scriptFor, SHELL_ENV, shellQuoted } from './shell.js';
 
@@ -13,21 +15,24 @@ function mountArguments({ kind, source, place, isDirectory }: Mount, emptyFile: 
   if (kind === 'temporary') return ['--perms', '1777', '--tmpfs', place];
   if (!source) return isDirectory ? ['--tmpfs', place] : ['--ro-bind', emptyFile, place];
   // Whoever is given the whole machine, or a device, needs the devices to work.
-  if (source === '/' || source.startsWith('/dev/'))
-    return kind === 'writable' || source !== '/' ? ['--dev-bind', source, place] : ['--ro-bind', source, place];
+  if (source.startsWith('/dev/') || (source === '/' && kind === 'writable')) return ['--dev-bind', source, place];
   return [kind === 'writable' ? '--bind' : '--ro-bind', source, place];
 }
 
-function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }: Confinement): string[] {
+function fileArguments({ layout: { mounts, links }, home, emptyFile }: Confinement): string[] {
   const made = new Set<string>();
   /** Bubblewrap follows links while it makes a mount point, so in a home that runs can write the daemon makes it first. */
+  const isInHome = (holder: Mount | undefined): boolean =>
+    home !== undefined && holder?.source !== undefined && isWithin(holder.source, home.path);
+  const nameIn = ({ source, place }: Mount, path: string): string =>
+    relative(home!.path, join(source!, relative(place, path)));
+  /** A parent that bubblewrap makes on its own has mode 700. */
   const parentsOf = (place: string, holder: Mount | undefined): string[] => {
-    if (showsTheMachine(holder) || (home && holder?.place === homePlace)) return [];
-    // A parent that bubblewrap makes on its own has mode 700.
+    if (showsTheMachine(holder) || isInHome(holder)) return [];
     const parents = directoriesBetween(holder?.place ?? '/', place).filter((parent) => !made.has(parent));
-    return parents.flatMap((parent) => (made.add(parent), ['--dir', parent]));
+    for (const parent of parents) made.add(parent);
+    return parents.flatMap((parent) => ['--dir', parent]);
   };
-  const isInHome = (holder: Mount | undefined): boolean => home !== undefined && holder?.place === homePlace;
 
   const [root, others] = mounts[0]?.place === '/' ? [mounts[0], mounts.slice(1)] : [undefined, mounts];
   const hasDevices = root?.kind === 'writable';
@@ -37,13 +42,16 @@ function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }
   ];
   for (const mount of others) {
     const holder = mountHolding(mounts.slice(0, mounts.indexOf(mount)), mount.place);
-    const name = relative(homePlace, mount.place);
-    if (isInHome(holder)) void (mount.isDirectory ? home!.directory(name) : home!.write(name, ''));
+    if (isInHome(holder)) {
+      const name = nameIn(holder!, mount.place);
+      if (mount.isDirectory) home!.directory(name);
+      else home!.write(name, '');
+    }
     args.push(...parentsOf(mount.place, holder), ...mountArguments(mount, emptyFile));
   }
   for (const { place, target } of links) {
     const holder = mountHolding(mounts, place);
-    if (isInHome(holder)) home!.link(relative(homePlace, place), target);
+    if (isInHome(holder)) home!.link(nameIn(holder!, place), target);
     else args.push(...parentsOf(place, holder), '--symlink', target, place);
   }
   // What is only in memory would otherwise be a place to write that no limit covers.
@@ -55,14 +63,17 @@ function fileArguments({ layout: { mounts, links }, home, homePlace, emptyFile }
 }
 
 export function bubblewrap(confinement: Confinement): Spawnable {
-  const { command, env, cwd, user, network } = confinement;
+  const { command, env, cwd, user, network, filterFile, maxProcesses } = confinement;
   const bwrap = sandboxProgram('bwrap');
   const own = typeof network === 'object' ? network : undefined;
-  const script = scriptFor(command, env);
+  const ceiling = own && !isRoot() ? processCeiling(maxProcesses) : [];
+  const script = [OFFER_TO_KERNEL, ...ceiling, scriptFor(command, env)].join('\n');
   return {
     command: [
+      ...(filterFile ? ['/bin/sh', '-c', 'exec "$@" 5< "$0"', filterFile] : []),
       ...(own?.enter ?? []),
       bwrap.path,
+      ...(filterFile ? ['--seccomp', '5'] : []),
       ...words('--unshare-pid --unshare-ipc --die-with-parent --new-session --info-fd 3'),
       ...(network === 'none' ? ['--unshare-net'] : []),
       // Whoever enters the network is root there. A user namespace within that one has no say over its routes.
@@ -74,6 +85,7 @@ export function bubblewrap(confinement: Confinement): Spawnable {
       cwd,
       '--',
       ...(user.isOther ? ['/usr/bin/setpriv', `--reuid=${user.uid}`, `--regid=${user.gid}`, '--init-groups'] : []),
+      ...NICELY,
       '/bin/sh',
       '-s',
     ],

@@ -1,11 +1,17 @@
+import type { Socket } from 'node:net';
 import type { RunSetup, SandboxPolicy } from '@retinue/contracts';
 import type { Command, OwnNetwork, Spawnable } from './confinement.js';
+import type { Layout } from './layout.js';
+import { isLoopback } from './network/addresses.js';
+import { describeRule, endpointOf } from './network/host-rules.js';
+import { dialIn } from './network/dial-in.js';
 import { Door } from './network/door.js';
 import { RunNetwork } from './network/run-network.js';
-import { Reach } from './network/reach.js';
+import { privateHostNotice, Reach } from './network/reach.js';
 import { allowedFiles } from './policy.js';
 import { PrivateHome } from './private-home.js';
 import { sumOfFiles, type Provision } from './provision.js';
+import { refusalHints } from './refusal-hints.js';
 import type { Sandbox } from './sandbox.js';
 
 const MAX_NOTICES = 20;
@@ -40,6 +46,8 @@ export class RunSandbox {
   private readonly provisions: Provision[] = [];
   private readonly network?: RunNetwork;
   private readonly temporary: string;
+  private enter: string[] = [];
+  private layout?: Layout;
   private current?: Serving;
   private readonly noticed = new Set<string>();
 
@@ -62,7 +70,10 @@ export class RunSandbox {
   static async open(machine: Sandbox, order: SandboxOrder): Promise<RunSandbox> {
     const sandbox = new RunSandbox(machine, order);
     if (sandbox.isIsolated && !sandbox.network?.isNamespace) await sandbox.door.listenOnMachine();
-    sandbox.provide({ ...allowedFiles(order.policy, machine.homePlace), env: sandbox.network?.proxyVariables() });
+    sandbox.provide({
+      ...allowedFiles(machine.allowances.paths, machine.homePlace),
+      env: sandbox.network?.proxyVariables(),
+    });
     return sandbox;
   }
 
@@ -87,7 +98,7 @@ export class RunSandbox {
       else this.env[name] = value;
     }
     this.reach.grant(provision.hosts ?? []);
-    this.door.serve(provision.routes ?? {});
+    this.door.serve(provision);
   }
 
   /** Builds the sandbox around a command, whose `env` is whole. It can be called once, after the last provision. */
@@ -99,9 +110,11 @@ export class RunSandbox {
     }
     home?.directory('');
     const network: OwnNetwork | 'machine' = (await this.network?.open()) ?? 'machine';
+    if (network !== 'machine') this.enter = network.enter;
+    const late = await Promise.all(provisions.flatMap(({ pending }) => pending ?? []));
     const tmp = home && machine.isolation === 'bubblewrap' ? '/tmp' : temporary;
-    return machine.confine({
-      ...sumOfFiles([...provisions, { writable: [temporary] }]),
+    const spawnable = machine.confine({
+      ...sumOfFiles([...provisions, ...late, { writable: [temporary] }]),
       command,
       // Some tools believe PWD over the directory that they are in.
       env: { ...env, PWD: cwd, TMPDIR: tmp, TMP: tmp, TEMP: tmp },
@@ -111,6 +124,25 @@ export class RunSandbox {
       network,
       isTrusted: !home,
     });
+    this.layout = spawnable.layout;
+    return spawnable;
+  }
+
+  /** Says which flag allows what a command in here was refused, as far as its output shows. */
+  explain(output: string): void {
+    const { layout, home, machine, current } = this;
+    if (!layout || !home) return;
+    const isOwners = current?.setup?.machine_owners.run ?? false;
+    const sight = { layout, homePlace: machine.homePlace, unallowable: machine.hidden, isOwners };
+    for (const hint of refusalHints(output, sight)) this.notice(hint);
+  }
+
+  /** An address on loopback means the run's own, where the daemon never hears of a connection. So that is said beforehand. */
+  expectToReach(url: string): void {
+    const endpoint = URL.canParse(url) ? endpointOf(new URL(url)) : undefined;
+    if (!this.network || !endpoint || !isLoopback(endpoint.host)) return;
+    const isAllowed = this.reach.granted.some(({ host, port }) => isLoopback(host) && port === endpoint.port);
+    if (!isAllowed) this.notice(privateHostNotice(describeRule(endpoint)));
   }
 
   /** Says each thing once a turn, and only so many things. */
@@ -124,6 +156,16 @@ export class RunSandbox {
   resume(serving: Serving): void {
     this.noticed.clear();
     this.current = serving;
+    for (const { beforeTurn } of this.provisions) beforeTurn?.();
+  }
+
+  async awaitTurn(): Promise<void> {
+    await Promise.all(this.provisions.map(async ({ admitTurn }) => admitTurn?.()));
+  }
+
+  /** Connects to a port on the run's own loopback. */
+  dialIn(port: number): Promise<Socket> {
+    return dialIn(this.enter, port);
   }
 
   /** The turn is over, and the process goes on waiting. */
@@ -137,7 +179,7 @@ export class RunSandbox {
     this.current = undefined;
     this.door.close();
     this.reach.close();
-    const closing = [this.network?.close(), ...this.provisions.map(async ({ close }) => close?.())];
+    const closing = [this.network, ...this.provisions].map(async (part) => part?.close?.());
     await Promise.allSettled(closing);
     await Promise.all(closing);
   }

@@ -3,19 +3,21 @@ import { dirname, join, resolve } from 'node:path';
 import type { Isolation, SandboxPolicy } from '@retinue/contracts';
 import { defaultHome, programPath, programsDirectory, type Profile } from '@retinue/home';
 import { execa } from 'execa';
+import { Limits } from '../limits/limits.js';
 import type { DaemonSettings } from '../settings.js';
 import { bubblewrap } from './bubblewrap.js';
 import { unconfined, type Command, type Confinement, type Spawnable } from './confinement.js';
 import { layoutOf } from './layout.js';
 import { tryNetwork } from './network/namespace.js';
 import { follow, isWithin } from './paths.js';
-import { policyFor, readAllowances, type Allowances, type PolicyOrder } from './policy.js';
+import { allowedFiles, policyFor, readAllowances, type Allowances, type PolicyOrder } from './policy.js';
 import { sumOfFiles, type Files } from './provision.js';
 import { remedyFor } from './remedies.js';
 import { seatbelt } from './seatbelt.js';
 import { shellQuoted } from './shell.js';
 import { SystemFiles } from './system-files.js';
 import { closedAncestor, mayOpen, toolUser, type ToolUser } from './tool-user.js';
+import { Toolchains } from './toolchains/toolchains.js';
 
 const PROBE_TIMEOUT_MS = 10_000;
 
@@ -49,9 +51,11 @@ export class Sandbox {
   /** Why programs that ignore proxy settings cannot reach every public port, if they cannot. */
   opaqueNetwork?: string;
   /** Retinue's own directories, which no run sees. */
-  private readonly hidden: string[];
+  readonly hidden: string[];
   private readonly readable: string[];
-  private readonly system: SystemFiles;
+  private readonly limits: Limits;
+  readonly system: SystemFiles;
+  readonly toolchains = new Toolchains(this);
 
   constructor(
     readonly settings: DaemonSettings,
@@ -66,6 +70,7 @@ export class Sandbox {
     this.owner = `${profile.enrolment()?.daemon_id} ${profile.directory}`;
     this.passedEnv = settings.daemon_pass_env.split(/[\s,]+/).filter(Boolean);
     this.system = new SystemFiles(profile.path('daemon', 'sandbox'), this.user);
+    this.limits = new Limits(settings);
     // The default home too: it is where `retinue` looks for a sign-in when its environment is cleared.
     this.hidden = [this.workRoot, profile.home, defaultHome()].flatMap((path) => follow(path)?.real ?? []);
     this.allowances = readAllowances(settings, this.hidden);
@@ -135,8 +140,11 @@ export class Sandbox {
           ]),
           [homePlace, '/tmp'],
         );
-    const confinement = { ...confined, user, layout, homePlace, network, emptyFile: system.emptyFile };
-    return isolation === 'sandbox-exec' ? seatbelt(confinement) : bubblewrap(confinement);
+    const { emptyFile, filterFile } = system;
+    const maxProcesses = this.settings.daemon_run_max_processes;
+    const confinement = { ...confined, user, layout, homePlace, network, emptyFile, filterFile, maxProcesses };
+    const spawnable = isolation === 'sandbox-exec' ? seatbelt(confinement) : bubblewrap(confinement);
+    return { ...spawnable, layout, watch: this.limits.watchFor(layout, spawnable.namespace !== undefined) };
   }
 
   /** Whether the tools' user may read this file, wherever its links lead, and it is not Retinue's own. */
@@ -149,13 +157,25 @@ export class Sandbox {
     return isPermitted && !closedAncestor(user, real) && !this.hidden.some((hidden) => isWithin(real, hidden));
   }
 
+  /** Whether a path that the owner's settings name may be shown: it is no whole home, and the user could reach it anyway. */
+  mayShow(path: string): boolean {
+    const real = follow(path)?.real;
+    if (!real || isWithin(this.homePlace, real) || /^\/((private\/)?(home|Users|var)\/)?[^/]+$/.test(real))
+      return false;
+    const isOwn = (hidden: string): boolean =>
+      isWithin(real, hidden) && !(isWithin(real, this.homePlace) && isWithin(this.homePlace, hidden));
+    return !this.hidden.some(isOwn) && (isWithin(real, this.homePlace) || !closedAncestor(this.user, real));
+  }
+
   /** Runs a short command in a sandbox, and returns what it printed. */
   async probe(
     what: Omit<Confined, 'cwd'>,
     { isolation, timeoutMs = PROBE_TIMEOUT_MS }: { isolation?: Isolation; timeoutMs?: number } = {},
   ): Promise<{ output: string; failure?: string }> {
     try {
-      return { output: await outputOf(this.confine({ ...what, cwd: '/' }, isolation), timeoutMs) };
+      // A tool's wrapper may need what the owner allows.
+      const files = sumOfFiles([what, allowedFiles(this.allowances.paths, this.homePlace)]);
+      return { output: await outputOf(this.confine({ ...what, ...files, cwd: '/' }, isolation), timeoutMs) };
     } catch (error) {
       const { stderr, message } = error as Error & { stderr?: string };
       return { output: '', failure: (stderr || message).slice(0, 300) };
@@ -179,7 +199,7 @@ export class Sandbox {
 }
 
 /** Runs a short command to its end. Rejects if it fails. */
-export async function outputOf(
+async function outputOf(
   { command: [file, ...args], options, namespace }: Spawnable,
   timeoutMs: number,
 ): Promise<string> {

@@ -1,6 +1,7 @@
 /** The sandbox on macOS. Seatbelt can refuse a path and cannot move one, so the run's home has a path of its own. */
 import { relative } from 'node:path';
 import { words } from '@retinue/harnesses';
+import { NICELY } from '../limits/priority.js';
 import { unconfined, type Confinement, type Spawnable } from './confinement.js';
 import type { Mount } from './layout.js';
 import { isWithin } from './paths.js';
@@ -15,7 +16,12 @@ const quoted = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&')}"
 function ruleFor({ kind, source, place }: Mount): string[] {
   if (kind === 'hidden') return [`(deny file-read-data file-write* (subpath ${quoted(place)}))`];
   if (!source) return [];
-  return [`(allow file-read* ${kind === 'writable' ? 'file-write* ' : ''}(subpath ${quoted(source)}))`];
+  if (kind === 'readable') return [`(allow file-read* (subpath ${quoted(source)}))`];
+  // Or a run could put a link in the directory's own place.
+  return [
+    `(allow file-read* file-write* (subpath ${quoted(source)}))`,
+    `(deny file-write-unlink (literal ${quoted(source)}))`,
+  ];
 }
 
 function networkRules({ network, layout }: Confinement): string[] {
@@ -32,7 +38,7 @@ function networkRules({ network, layout }: Confinement): string[] {
 }
 
 /** A later rule wins, so what stands in for a hidden path comes after the rules that hide. */
-export function seatbeltProfile(confinement: Confinement): string {
+function seatbeltProfile(confinement: Confinement): string {
   const { mounts } = confinement.layout;
   const isMoved = ({ source, place }: Mount): boolean => source !== undefined && source !== place;
   const ancestors = confinement.cwd.split('/').map((_, index, parts) => parts.slice(0, index).join('/') || '/');
@@ -64,7 +70,7 @@ export function seatbelt(confinement: Confinement): Spawnable {
     }
   }
   return unconfined(user, {
-    command: ['/usr/bin/sandbox-exec', '-p', seatbeltProfile(confinement), ...command],
+    command: [...NICELY, '/usr/bin/sandbox-exec', '-p', seatbeltProfile(confinement), ...command],
     env,
     cwd,
   });

@@ -7,6 +7,7 @@ import { privateDirectory } from '@retinue/home';
 import { RESOLVER_ADDRESS } from './network/addresses.js';
 import { follow, lstatIfThere } from './paths.js';
 import type { Files, View } from './provision.js';
+import { systemCallFilter } from './system-calls.js';
 import { mayOpen, type ToolUser } from './tool-user.js';
 
 const LINUX = words(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /run/current-system /gnu/store
@@ -36,6 +37,7 @@ export class SystemFiles {
   readonly files: Files;
   /** Stands in for each hidden file. */
   readonly emptyFile: string;
+  readonly filterFile?: string;
 
   /** @param directory The daemon's own, for the files that replace some of the machine's. */
   constructor(
@@ -44,6 +46,8 @@ export class SystemFiles {
   ) {
     const isLinux = process.platform === 'linux';
     this.emptyFile = this.keep('empty', '');
+    const filter = isLinux && systemCallFilter();
+    if (filter) this.filterFile = this.keep('system-calls', filter);
     this.files = {
       readable: (isLinux ? LINUX : MACOS).filter((path) => existsSync(path)),
       hidden: [...DATA.filter((path) => existsSync(path)), ...privateEntriesIn(follow('/etc')!.real, user)],
@@ -59,11 +63,20 @@ export class SystemFiles {
     ].flat();
   }
 
-  /** A user from a directory service is looked up through a socket, which the sandbox does not have. */
+  /**
+   * A user from a directory service is looked up through a socket, which the sandbox does not have. And Java takes the
+   * home from here, whatever `HOME` says.
+   */
   private account({ name, uid, gid, home }: ToolUser): View[] {
-    const accounts = readFileSync('/etc/passwd', 'utf8');
-    if (accounts.split('\n').some((line) => line.split(':')[2] === String(uid))) return [];
-    return this.replace('/etc/passwd', `${accounts.trimEnd()}\n${name}:x:${uid}:${gid}::${home}:/bin/sh\n`);
+    const accounts = readFileSync('/etc/passwd', 'utf8')
+      .trimEnd()
+      .split('\n')
+      .map((line) => line.split(':'));
+    const own = accounts.find((fields) => fields[2] === String(uid));
+    if (own?.[5] === home) return [];
+    if (own) own[5] = home;
+    else accounts.push([name, 'x', String(uid), String(gid), '', home, '/bin/sh']);
+    return this.replace('/etc/passwd', accounts.map((fields) => `${fields.join(':')}\n`).join(''));
   }
 
   private replace(path: string, content: string): View[] {
@@ -72,9 +85,9 @@ export class SystemFiles {
   }
 
   /** A sandbox that is running sees the file, so it is written only if it differs. */
-  private keep(name: string, content: string): string {
+  private keep(name: string, content: string | Buffer): string {
     const path = join(this.directory, name);
-    if (existsSync(path) && readFileSync(path, 'utf8') === content) return path;
+    if (existsSync(path) && readFileSync(path).equals(Buffer.from(content))) return path;
     privateDirectory(this.directory);
     writeFileSync(path, content);
     chmodSync(path, 0o644);

@@ -7,11 +7,12 @@ import { privateDirectory, type KeptDirectory } from '@retinue/home';
 import type { Link } from '../link/link.js';
 import { Git } from '../repositories/git.js';
 import type { RunContext } from '../runs/run-context.js';
+import { discardUnusedCaches } from '../sandbox/toolchains/caches.js';
 import { ownDirectories, ownDirectory, type OwnDirectory } from './own-directories.js';
 import { removeTree } from './trees.js';
 import { unsavedWorkIn } from './unsaved-work.js';
 
-/** Removes the directories of conversations that are over, unless they hold work that exists nowhere else. */
+/** Removes the directories of conversations that are over, unless they hold work that exists nowhere else, and unused caches. */
 export class Sweeper {
   /** As they were when the server was asked. Its answer says nothing of a run that came since. */
   private asked = new Map<string, OwnDirectory>();
@@ -83,6 +84,7 @@ export class Sweeper {
         log.warn({ err, path: directory.path }, 'directory not removed'),
       );
     }
+    discardUnusedCaches(this.context.machine.sandbox, this.trash);
     // A large tree must not hold up the daemon's stop. The next daemon removes the rest.
     await removeTree(this.trash, signal).catch((error: unknown) => {
       if (!signal.aborted) throw error;
@@ -90,12 +92,12 @@ export class Sweeper {
   }
 
   private async remove(directory: OwnDirectory): Promise<void> {
-    const { settings, machine, pool, log } = this.context;
+    const { machine, pool, log } = this.context;
     const { conversationId, path, madeAt } = directory;
     if (!this.isUntouched(directory)) return;
     await pool.retire(conversationId);
     const work = join(path, 'work');
-    const reason = await unsavedWorkIn(new Git(machine.sandbox, settings, this.stopping.signal), work, madeAt).catch(
+    const reason = await unsavedWorkIn(new Git(machine.sandbox, this.stopping.signal), work, madeAt).catch(
       ({ message }: Error) => `it could not be checked: ${message.split('\n')[0]}`,
     );
 
