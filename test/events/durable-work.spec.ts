@@ -1,15 +1,13 @@
-import { declarationsOf, EVENT_HANDLERS, RetinueError } from '@retinue/contracts';
+import { declarationsOf, RetinueError } from '@retinue/contracts';
 import { until } from '@retinue/flow';
 import { Redis } from 'ioredis';
 import { Servers, serviceOf } from './services.js';
 
-EVENT_HANDLERS.length = 0;
-
-const { command } = declarationsOf('owner');
+const { command } = declarationsOf('repos');
 const [double, charge] = [command('double'), command('charge', { once: true })];
 let servers, received, failures;
 
-const owner = serviceOf('owner', [
+const owner = serviceOf('repos', [
   [charge, () => null],
   [
     double,
@@ -20,7 +18,7 @@ const owner = serviceOf('owner', [
     },
   ],
 ]);
-const sender = serviceOf('sender', []);
+const sender = serviceOf('access', []);
 
 const commit = ({ store }, number, orderedBy) =>
   store.transaction(async (transaction) => transaction.command(double, { number }, { orderedBy }));
@@ -95,7 +93,7 @@ describe('a durable command', () => {
 
 describe('jobs', () => {
   let redis, reminders, overdue, ticks;
-  const planner = serviceOf('planner', [], {
+  const planner = serviceOf('access', [], {
     hasJobs: true,
     sweepEveryMs: 3_600_000,
     setUp({ jobs, sweep }) {

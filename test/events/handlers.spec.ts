@@ -14,11 +14,9 @@ import fc from 'fast-check';
 import { headers } from 'nats';
 import { Servers, serviceOf } from './services.js';
 
-// The product's own handlers would keep every event, since their services never run here.
-EVENT_HANDLERS.length = 0;
 Object.assign(EVENT_TYPES, { 'task.whispered': unaudited('run-scheduler') });
 
-const handlers = declarationsOf('listener').handlers({
+const handlers = declarationsOf('repos').handlers({
   steady: ['comment.created'],
   fragile: ['comment.created'],
   tasks: ['task.created', 'task.whispered'],
@@ -27,7 +25,7 @@ const handlers = declarationsOf('listener').handlers({
 let servers, heard, isBroken;
 
 const listener = serviceOf(
-  'listener',
+  'repos',
   Object.values(handlers).map((handler) => [
     handler,
     ({ id }) => {
@@ -36,7 +34,7 @@ const listener = serviceOf(
     },
   ]),
 );
-const emitter = serviceOf('emitter', []);
+const emitter = serviceOf('access', []);
 
 const eventOf = (type) => newEvent(type, { workspace_id: randomUUID() }, {});
 async function publish(event, subject = eventSubject(event)) {
@@ -92,7 +90,7 @@ it('retries, parks and replays an event for the failing handler alone', async ()
   await until('the event to be parked', () => storedCount(PARKED));
   const parkedEvents = new ParkedEvents(servers.bus);
   const parked = await parkedEvents.find(1);
-  expect(parked).toMatchObject({ consumer: 'listener', handler: 'fragile', error: 'It is broken.' });
+  expect(parked).toMatchObject({ consumer: 'repos', handler: 'fragile', error: 'It is broken.' });
   expect(await parkedEvents.replay(parked)).toBe('It is broken.');
 
   isBroken = false;
@@ -138,24 +136,24 @@ describe.each(['interest', 'limits'])('after an upgrade, on a stream with %s ret
 it("frees what a deleted handler held, and leaves an operator's consumer and a later release's alone", async () => {
   const { sweep } = await servers.run(listener);
   await addConsumer('mine', { filter_subject: 'events.*.skill.*' });
-  await addConsumer('listener_future', {
+  await addConsumer('repos_future', {
     filter_subject: 'events.*.skill.*',
     description: 'Declared by Retinue 99.0.0',
   });
-  await addConsumer('listener_deleted', { filter_subject: 'events.>', description: 'Declared by Retinue 0.1.0' });
+  await addConsumer('repos_deleted', { filter_subject: 'events.>', description: 'Declared by Retinue 0.1.0' });
   await publish(eventOf('comment.created'));
   await settled();
 
   sweep.runNow();
   await until('the event to be dropped', async () => (await storedCount(EVENTS)) === 0);
   expect(new Set(await consumerNames())).toEqual(
-    new Set([...EVENT_HANDLERS.map(consumerNameOf), 'listener_future', 'mine']),
+    new Set([...EVENT_HANDLERS.map(consumerNameOf), 'repos_future', 'mine']),
   );
 });
 
 it('follows a handler whose list of events has changed', async () => {
   await servers.manager.streams.add({ name: EVENTS, subjects: ['events.>'], retention: 'interest' });
-  await addConsumer('listener_tasks', {
+  await addConsumer('repos_tasks', {
     filter_subject: 'events.*.task.created',
     description: 'Declared by Retinue 0.1.0',
   });
@@ -187,13 +185,13 @@ describe('a handler that could never fire stops the boot', () => {
     ['has no method', ['comment.created'], [], 'Put @OnEvent on a method'],
     ['takes no event', [], ['faulty_one'], 'must take one or more declared events'],
     ['takes an undeclared event', ['comment.pinned'], ['faulty_one'], 'must take one or more declared events'],
-    ["is another service's", ['comment.created'], ['faulty_one', 'listener_steady'], 'Declare one in'],
+    ["is another service's", ['comment.created'], ['faulty_one', 'repos_steady'], 'Declare one in'],
   ])('when it %s', (_, events, patterns, fix) => {
     declarationsOf('faulty').handlers({ one: events });
     expect(() => reactionsOf('faulty', new Map(patterns.map((pattern) => [pattern, method])))).toThrow(fix);
   });
 
   it('when two methods claim it', () => {
-    expect(() => serviceOf('listener', [[handlers.steady, () => undefined]])).toThrow('Keep one');
+    expect(() => serviceOf('repos', [[handlers.steady, () => undefined]])).toThrow('Keep one');
   });
 });

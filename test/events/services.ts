@@ -4,11 +4,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Controller, Inject, Module } from '@nestjs/common';
 import { Answers, Bus, OnEvent } from '@retinue/bus';
+import { EVENT_HANDLERS, INTERNAL_CALLS, OPERATIONS } from '@retinue/contracts';
 import { LocalServers } from '@retinue/local-servers';
 import { createLogger } from '@retinue/observability';
 import { defineService, Jobs, Sweep } from '@retinue/service';
 import { Store } from '@retinue/store';
 import { copyBlankDatabase } from '@retinue/testing/blank-database';
+
+// A test's service borrows a real one's name, and has only what the test declares for it.
+for (const declared of [OPERATIONS, INTERNAL_CALLS, EVENT_HANDLERS]) declared.length = 0;
 
 const log = createLogger({ log_level: process.env.SHOW_LOGS ? 'info' : 'silent' });
 

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { EVENT_HANDLERS, Field, object, OPERATIONS, operationsOf, RawRequest, text } from '@retinue/contracts';
+import { Field, object, OPERATIONS, operationsOf, RawRequest, text } from '@retinue/contracts';
 import Fastify from 'fastify';
 import { Calls } from '../../services/gateway/src/calls.js';
 import { sendProblem } from '../../services/gateway/src/rest/problems.js';
@@ -16,7 +16,7 @@ class Seen {
   @Field(object()) headers: object;
 }
 
-const receive = operationsOf('hooks', 'Hooks').call('receive', {
+const receive = operationsOf('repos', 'Hooks').call('receive', {
   summary: 'Take a signed request',
   route: 'POST /hooks/{hook}',
   who: 'anyone',
@@ -25,11 +25,10 @@ const receive = operationsOf('hooks', 'Hooks').call('receive', {
   input: Delivery,
   output: Seen,
 });
-OPERATIONS.splice(0, Infinity, receive);
-EVENT_HANDLERS.length = 0;
+OPERATIONS.push(receive);
 
 const sign = (bytes) => createHmac('sha256', 'secret').update(bytes).digest('hex');
-const hooks = serviceOf('hooks', [
+const hooks = serviceOf('repos', [
   [receive, ({ hook, body, headers }) => ({ hook, headers, body, signature: sign(Buffer.from(body, 'base64')) })],
 ]);
 let servers, http, url;
