@@ -15,8 +15,6 @@ const EXEMPT = {
   'run-scheduler': ['sql', 'imports'],
 
   'runtime-daemon': ['imports'],
-
-  console: ['imports'],
 };
 
 const MAY_HOLD_SQL = /\.queries\.ts$|\/migrations\//;

@@ -1,8 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { isUsableNow, runtimesQuery, useData } from '../api';
+import { isUsableNow, runtimeName, runtimesQuery, useData } from '../api';
 import { Notice, type Choice } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 
 export interface Chosen {
   file: File;

@@ -3,9 +3,8 @@ import { ArgumentsField, ConflictingArguments } from '../agent-fields/arguments'
 import { ModelFields, NO_MODEL } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
 import { useAgent, useRuntime } from '../agents/agent';
-import { can, runtimesQuery, useData } from '../api';
+import { can, runtimeName, runtimesQuery, useData } from '../api';
 import { Field, Input, Section, Select, useEdits, words } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 import { SettingsForm, useSettings } from './settings-form';
 import { t } from './text';
 

@@ -1,7 +1,7 @@
 import { Outlet, useNavigate } from '@tanstack/react-router';
 import { ArchiveIcon, ArchiveRestoreIcon, CircleDotIcon, CopyIcon, MessageSquareIcon } from 'lucide-react';
 import { api, can } from '../api';
-import { assignNewIssue } from '../app/dialogs';
+import { assignNewIssue } from '../issues/open-new-issue';
 import { act, ActionsMenu, ButtonLink, Page, TabLink, Tabs, words } from '../kit';
 import { GiveTaskButton } from '../runs/run-actions';
 import { Availability, useAgent, useRuntime } from './agent';

@@ -4,9 +4,8 @@ import { clsx } from 'clsx';
 import { BotIcon, PlusIcon, SearchXIcon } from 'lucide-react';
 import { memo } from 'react';
 import { FilesMenu } from '../agent-files/files-menu';
-import { runtimesQuery, useData, usePages } from '../api';
+import { runtimeName, runtimesQuery, useData, usePages } from '../api';
 import { Avatar, ButtonLink, choicesOf, Empty, Page, PagedList, SearchBox, Segmented, Toolbar, words } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 import { accessName, Availability, Workload } from './agent';
 import { t } from './text';
 

@@ -1,11 +1,10 @@
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { settingNames } from '../agent-fields/names';
-import { can } from '../api';
+import { can, runtimeName } from '../api';
 import { Avatar, Column, Facts, Notice, words } from '../kit';
 import { PersonName } from '../people/names';
 import { RunCharts } from '../runs/charts';
 import { RecentRuns, RunList } from '../runs/run-list';
-import { runtimeName } from '../runtimes/machines';
 import { AgentReach } from '../sandbox/agent-reach';
 import { accessName, Availability, useAgent, useRuntime, Workload } from './agent';
 import { t } from './text';

@@ -4,7 +4,7 @@ import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { clsx } from 'clsx';
 import { Undo2Icon } from 'lucide-react';
 import { settingNames } from '../agent-fields/names';
-import { api, read, runtimesQuery, skillsQuery, useData, usePages } from '../api';
+import { api, read, runtimeName, runtimesQuery, skillsQuery, useData, usePages } from '../api';
 import { Diff } from '../content/diff';
 import {
   act,
@@ -21,7 +21,6 @@ import {
   VirtualList,
 } from '../kit';
 import { PersonName } from '../people/names';
-import { runtimeName } from '../runtimes/machines';
 import { useAgent } from './agent';
 import { t } from './text';
 

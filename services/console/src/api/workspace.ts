@@ -41,3 +41,5 @@ async function findAgent(id: string): Promise<Agent | null> {
 
 /** Null for an agent that is not the caller's to see. */
 export const agentByIdQuery = (id: string) => queryOptions({ queryKey: ['listAgents', { id }, 'one'], queryFn: () => findAgent(id), gcTime: 30_000 });
+
+export const runtimeName = ({ custom_name, name }: Runtime): string => custom_name ?? name;

@@ -10,6 +10,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import { read, workspacePath, workspacesQuery } from '../api';
+import { openNewIssue } from '../issues/open-new-issue';
 import {
   Avatar,
   drawer,
@@ -18,13 +19,14 @@ import {
   Overlay,
   PickList,
   setTheme,
+  themeNames,
   THEMES,
   words,
   type Pickable,
 } from '../kit';
-import { openConnectMachine, openNewIssue } from './dialogs';
-import { DESTINATIONS, useSettingsPages } from './navigation';
-import { t, themeNames } from './text';
+import { DESTINATIONS, useSettingsPages } from '../navigation/pages';
+import { openConnectMachine } from '../runtimes/open-connect';
+import { t } from './text';
 
 const FEW = 6;
 

@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router';
 import { useEffect } from 'react';
-import { openNewIssue } from './dialogs';
-import { DESTINATIONS } from './navigation';
+import { openNewIssue } from '../issues/open-new-issue';
+import { DESTINATIONS } from '../navigation/pages';
 import { openPalette } from './palette';
 
 const CHORD_MS = 1_500;

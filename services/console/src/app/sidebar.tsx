@@ -16,13 +16,14 @@ import {
   NavLink,
   setLanguage,
   setTheme,
+  themeNames,
   THEMES,
   useTheme,
   words,
 } from '../kit';
-import { DESTINATIONS } from './navigation';
+import { DESTINATIONS } from '../navigation/pages';
 import { openPalette } from './palette';
-import { t, themeNames } from './text';
+import { t } from './text';
 
 const MENU_BUTTON = 'flex h-9 w-full shrink-0 items-center gap-2 rounded-md px-2 text-left hover:bg-hover';
 

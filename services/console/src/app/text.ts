@@ -1,4 +1,4 @@
-import { catalogue, type Theme } from '../kit';
+import { catalogue } from '../kit';
 
 export const t = catalogue({
   main: ['Main navigation', '主导航'],
@@ -18,10 +18,4 @@ export const t = catalogue({
     '此处的会话已结束。请先复制未保存的内容，再刷新页面。',
   ],
   offline: ['Offline. What you see may be out of date. Reconnecting…', '已离线，显示的内容可能已过期。正在重新连接…'],
-});
-
-export const themeNames: Record<Theme, string> = catalogue({
-  system: ['System theme', '跟随系统'],
-  light: ['Light theme', '浅色主题'],
-  dark: ['Dark theme', '深色主题'],
 });

@@ -4,7 +4,6 @@ import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { SearchXIcon, ShieldCheckIcon } from 'lucide-react';
 import { api, membersQuery, useData, usePages } from '../api';
-import { settingsNames } from '../app/navigation';
 import {
   Ago,
   Awaiting,
@@ -25,6 +24,7 @@ import {
   words,
   type Tone,
 } from '../kit';
+import { settingsNames } from '../navigation/pages';
 import { AgentFilter } from '../people/choices';
 import { AgentName, PersonName } from '../people/names';
 import { actionNames, t } from './text';

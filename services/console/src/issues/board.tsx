@@ -4,8 +4,8 @@ import { clsx } from 'clsx';
 import { PlusIcon } from 'lucide-react';
 import { useState } from 'react';
 import { usePages } from '../api';
-import { openNewIssue } from '../app/dialogs';
 import { choicesOf, IconButton, Menu, Named, PagedList } from '../kit';
+import { openNewIssue } from './open-new-issue';
 import { changeIssue, PriorityMark, statusItems, StatusMark } from './properties';
 import { issueStatusNames, t } from './text';
 

@@ -7,6 +7,7 @@ import { useMemo, useState } from 'react';
 import { api, read, useData, usePages } from '../api';
 import { Markdown } from '../content/markdown';
 import { act, ActionsMenu, Ago, Awaiting, Button, Feed, openDialog, Page, Section, Split, words } from '../kit';
+import { RepositoryField } from '../repositories/repository-field';
 import { CommentBox } from './comment-box';
 import { CommentView, inThreads } from './comments';
 import { LiveRun, RunLog } from './issue-runs';
@@ -17,7 +18,6 @@ import {
   assigning,
   changeIssue,
   PriorityField,
-  RepositoryField,
   StatusField,
   StatusMark,
 } from './properties';

@@ -4,7 +4,6 @@ import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { CircleDotIcon, PlusIcon, SearchXIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { usePages } from '../api';
-import { openNewIssue } from '../app/dialogs';
 import {
   Ago,
   Button,
@@ -25,6 +24,7 @@ import {
 import { assigneeChoices, assigneesQuery } from '../people/choices';
 import { AgentName } from '../people/names';
 import { AssigneeMark, Board, type IssueFilter } from './board';
+import { openNewIssue } from './open-new-issue';
 import { PriorityMark, StatusMark } from './properties';
 import { issueStatusNames, priorityNames, t } from './text';
 

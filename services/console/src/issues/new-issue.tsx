@@ -2,12 +2,12 @@ import type { Issue, IssueStatus, Priority } from '@retinue/contracts';
 import { useNavigate } from '@tanstack/react-router';
 import { api } from '../api';
 import { Field, FormDialog, Input, Textarea, useEdits, useSubmit, words, type Bound, type Edits } from '../kit';
+import { RepositoryField } from '../repositories/repository-field';
 import {
   AssigneeField,
   assigning,
   PriorityField,
   reportRefusals,
-  RepositoryField,
   StatusField,
   type ChosenAssignee,
 } from './properties';

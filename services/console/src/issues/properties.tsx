@@ -1,5 +1,4 @@
 import type { Assignee, Issue, IssueStatus, Priority, TriggerOutcome, UpdateIssue } from '@retinue/contracts';
-import { useQuery } from '@tanstack/react-query';
 import {
   ChevronDownIcon,
   ChevronsUpIcon,
@@ -16,7 +15,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, read } from '../api';
+import { api } from '../api';
 import {
   act,
   choicesOf,
@@ -25,7 +24,6 @@ import {
   Named,
   Picker,
   PickerButton,
-  Select,
   toast,
   toneClass,
   words,
@@ -159,21 +157,6 @@ export function AssigneeField({ value, onChange }: Bound<ChosenAssignee>) {
           )}
         </PickerButton>
       </Picker>
-    </Field>
-  );
-}
-
-/** Absent in a workspace that has no repositories. */
-export function RepositoryField(bound: Bound<string>) {
-  const repositories = useQuery(read('listRepositories', {})).data?.items;
-  if (!repositories?.length) return null;
-  return (
-    <Field label={t.repository} name="repository_url">
-      <Select
-        {...bound}
-        title={t.repositoryHint}
-        choices={[{ value: '', label: words.none }, ...repositories.map(({ url }) => ({ value: url, label: url }))]}
-      />
     </Field>
   );
 }

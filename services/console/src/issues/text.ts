@@ -25,8 +25,6 @@ export const t = catalogue({
   assignee: ['Assignee', '负责人'],
   unassigned: ['Unassigned', '未分配'],
   findAssignee: ['Find an agent, a squad or a person', '查找智能体、小队或成员'],
-  repository: ['Repository', '代码仓库'],
-  repositoryHint: ['Checked out before the tool starts.', '会在工具启动前检出。'],
   ref: ['Branch, tag or commit', '分支、标签或提交'],
   defaultBranch: ['The default branch', '默认分支'],
   statusOf: [

@@ -6,7 +6,7 @@ import { ConflictingArguments } from '../agent-fields/arguments';
 import { IdentityFields, InstructionsField } from '../agent-fields/identity';
 import { ModelFields } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
-import { skillsQuery, useData, useMe } from '../api';
+import { runtimeName, skillsQuery, useData, useMe } from '../api';
 import {
   Button,
   Card,
@@ -24,7 +24,6 @@ import {
   type Edits,
   type Submission,
 } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 import { t } from './text';
 
 function SkillsField({ value: chosen, onChange }: Bound<string[]>) {

@@ -1,10 +1,9 @@
 import { Link } from '@tanstack/react-router';
 import { AtSignIcon, ChevronRightIcon, CircleDotIcon, UsersIcon, type LucideIcon } from 'lucide-react';
 import { useRuntime } from '../agents/agent';
-import { read, useData } from '../api';
-import { assignNewIssue } from '../app/dialogs';
+import { read, runtimeName, useData } from '../api';
+import { assignNewIssue } from '../issues/open-new-issue';
 import { Avatar, ButtonLink, Card, Column, Titled } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 import { t } from './text';
 
 const NEXT = 'row w-full py-3 text-left last:border-0';

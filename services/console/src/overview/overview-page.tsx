@@ -1,13 +1,12 @@
 import { Link, useNavigate, useSearch } from '@tanstack/react-router';
 import { PlusIcon } from 'lucide-react';
-import { can, isUsableNow, read, runtimesQuery, useData, useWorkspace } from '../api';
-import { openNewIssue } from '../app/dialogs';
+import { can, isUsableNow, read, runtimeName, runtimesQuery, useData, useWorkspace } from '../api';
+import { openNewIssue } from '../issues/open-new-issue';
 import { Button, ButtonLink, Column, Page, StatusDot, StepMark, words } from '../kit';
 import { RunCharts } from '../runs/charts';
 import { GiveTaskButton } from '../runs/run-actions';
 import { RecentRuns } from '../runs/run-list';
 import { ConnectCommand } from '../runtimes/connect';
-import { runtimeName } from '../runtimes/machines';
 import { t } from './text';
 
 function FirstSteps() {

@@ -2,8 +2,8 @@ import type { Agent, Task } from '@retinue/contracts';
 import { useNavigate } from '@tanstack/react-router';
 import { PlayIcon } from 'lucide-react';
 import { api } from '../api';
-import { RepositoryField } from '../issues/properties';
 import { act, Button, Field, FormDialog, openDialog, Textarea, useEdits, useSubmit } from '../kit';
+import { RepositoryField } from '../repositories/repository-field';
 import { t } from './text';
 
 export const cancelRun = ({ id: task_id }: Task): void =>

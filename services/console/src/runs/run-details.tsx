@@ -2,11 +2,10 @@ import type { Task } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { clsx } from 'clsx';
-import { runtimesQuery } from '../api';
+import { runtimeName, runtimesQuery } from '../api';
 import { formatAmount } from '../budgets/amounts';
 import { Facts, formatDuration, formatMoment, locale, Section, useNow, words } from '../kit';
 import { PersonName, TaskAgentName } from '../people/names';
-import { runtimeName } from '../runtimes/machines';
 import { RunPolicy } from '../sandbox/run-policy';
 import { obstacles, t } from './text';
 

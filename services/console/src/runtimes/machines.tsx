@@ -6,8 +6,6 @@ import { Badge, StatusDot } from '../kit';
 import { PersonName } from '../people/names';
 import { t } from './text';
 
-export const runtimeName = ({ custom_name, name }: Runtime): string => custom_name ?? name;
-
 /** Under its machine's heading, which says where it is. */
 export const toolName = ({ custom_name, name, profile_id, tool_info }: Runtime): string =>
   custom_name ?? (profile_id ? name : tool_info.label);

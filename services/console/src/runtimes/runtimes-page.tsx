@@ -1,12 +1,12 @@
 import type { Runtime } from '@retinue/contracts';
 import { LockIcon, PencilIcon, TerminalIcon, Trash2Icon, UnplugIcon, UsersIcon } from 'lucide-react';
-import { api, can } from '../api';
+import { api, can, runtimeName } from '../api';
 import { act, ActionsMenu, Ago, askNewName, Badge, CardRow, Column, openDialog, Page, words } from '../kit';
 import { describeGuarantees, SandboxBadge } from '../sandbox/guarantees';
 import { ShareDialog } from '../sandbox/share-dialog';
 import { t as sandboxText } from '../sandbox/text';
 import { ConnectButton, NoMachines } from './connect';
-import { MachineCard, runtimeName, RuntimeStatus, toolName, useMachineGroups, type MachineGroup } from './machines';
+import { MachineCard, RuntimeStatus, toolName, useMachineGroups, type MachineGroup } from './machines';
 import { Profiles } from './profiles';
 import { t } from './text';
 

@@ -1,8 +1,7 @@
 import type { Agent, Runtime } from '@retinue/contracts';
 import { Link } from '@tanstack/react-router';
-import { can, runtimesQuery, useData } from '../api';
+import { can, runtimeName, runtimesQuery, useData } from '../api';
 import { Notice, Section } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 import { heldBy } from './guarantees';
 import { Reach } from './reach';
 import { t } from './text';

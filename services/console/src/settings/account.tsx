@@ -1,8 +1,6 @@
 import type { User } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { api, read, useMe } from '../api';
-import { settingsNames } from '../app/navigation';
-import { themeNames } from '../app/text';
 import {
   Button,
   choicesOf,
@@ -18,12 +16,14 @@ import {
   Select,
   setLanguage,
   setTheme,
+  themeNames,
   toast,
   useEdits,
   useSubmit,
   useTheme,
   words,
 } from '../kit';
+import { settingsNames } from '../navigation/pages';
 import { t } from './text';
 
 function PasswordForm({ user: { email, has_password } }: { user: User }) {

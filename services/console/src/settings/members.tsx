@@ -2,7 +2,6 @@ import type { Role, WorkspaceMember } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { LogOutIcon, MailIcon, PlusIcon } from 'lucide-react';
 import { api, can, membersQuery, read, useData, useIsAdmin, useMe, useWorkspace } from '../api';
-import { settingsNames } from '../app/navigation';
 import {
   act,
   ActionsMenu,
@@ -26,6 +25,7 @@ import {
   useSubmit,
   words,
 } from '../kit';
+import { settingsNames } from '../navigation/pages';
 import { t } from './text';
 
 const INVITED_ROLES = { member: roleNames.member, admin: roleNames.admin };

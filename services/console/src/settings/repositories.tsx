@@ -1,6 +1,5 @@
 import { GitBranchIcon, PlusIcon, Trash2Icon } from 'lucide-react';
 import { api, read, useData, useIsAdmin } from '../api';
-import { settingsNames } from '../app/navigation';
 import {
   act,
   Button,
@@ -17,6 +16,7 @@ import {
   useSubmit,
   words,
 } from '../kit';
+import { settingsNames } from '../navigation/pages';
 import { t } from './text';
 
 function AddDialog({ onClose }: { onClose: () => void }) {

@@ -2,7 +2,6 @@ import { useMutation } from '@tanstack/react-query';
 import { Outlet } from '@tanstack/react-router';
 import { Fragment, useState } from 'react';
 import { api, can, useWorkspace } from '../api';
-import { useSettingsPages } from '../app/navigation';
 import {
   Button,
   choicesOf,
@@ -21,6 +20,7 @@ import {
   WithSideNav,
   words,
 } from '../kit';
+import { useSettingsPages } from '../navigation/pages';
 import { t } from './text';
 
 export function SettingsLayout() {

@@ -2,7 +2,7 @@ import type { SkillSummary } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { useState } from 'react';
-import { api, can, read, runtimesQuery, useData } from '../api';
+import { api, can, read, runtimeName, runtimesQuery, useData } from '../api';
 import {
   base64Of,
   choicesOf,
@@ -19,7 +19,6 @@ import {
   type Bound,
   type Choice,
 } from '../kit';
-import { runtimeName } from '../runtimes/machines';
 import { t } from './text';
 
 function useOpenSkill(onClose: () => void) {

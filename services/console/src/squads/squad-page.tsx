@@ -3,7 +3,7 @@ import { useParams } from '@tanstack/react-router';
 import { ArchiveIcon, CircleDotIcon, CrownIcon, PencilIcon, PlusIcon, XIcon } from 'lucide-react';
 import { useState } from 'react';
 import { api, read, useData } from '../api';
-import { openNewIssue } from '../app/dialogs';
+import { openNewIssue } from '../issues/open-new-issue';
 import {
   act,
   ActionsMenu,

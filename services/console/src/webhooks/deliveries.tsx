@@ -4,7 +4,6 @@ import { Link } from '@tanstack/react-router';
 import { InboxIcon, RotateCwIcon, SendIcon } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { api, read, usePages } from '../api';
-import { settingsNames } from '../app/navigation';
 import {
   act,
   Ago,
@@ -22,6 +21,7 @@ import {
   Toolbar,
   words,
 } from '../kit';
+import { settingsNames } from '../navigation/pages';
 import { statusNames, t } from './text';
 
 const TONES = { pending: 'warning', delivered: 'success', failed: 'danger' } as const;

@@ -3,7 +3,6 @@ import { useQuery } from '@tanstack/react-query';
 import { Link, useSearch } from '@tanstack/react-router';
 import { KeyRoundIcon, PencilIcon, PlusIcon, Trash2Icon, WebhookIcon } from 'lucide-react';
 import { api, read } from '../api';
-import { settingsNames } from '../app/navigation';
 import {
   act,
   ActionsMenu,
@@ -18,6 +17,7 @@ import {
   Switch,
   words,
 } from '../kit';
+import { settingsNames } from '../navigation/pages';
 import { Deliveries } from './deliveries';
 import { disabledNames, t } from './text';
 import { RotateDialog, WebhookDialog } from './webhook-dialogs';

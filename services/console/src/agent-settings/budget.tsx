@@ -1,10 +1,10 @@
-import { SettingsForm } from '../agent-settings/settings-form';
 import { useAgent } from '../agents/agent';
 import { read, useData } from '../api';
+import { asNumbers, asTyped } from '../budgets/amounts';
+import { LimitFields, MONTHLY_LIMITS, ThisMonth } from '../budgets/limits';
+import { t } from '../budgets/text';
 import { Section, useEdits } from '../kit';
-import { asNumbers, asTyped } from './amounts';
-import { LimitFields, MONTHLY_LIMITS, ThisMonth } from './limits';
-import { t } from './text';
+import { SettingsForm } from './settings-form';
 
 const LIMITS = ['run_tokens', 'run_usd', ...MONTHLY_LIMITS] as const;
 

@@ -1,0 +1,4 @@
+import { openLoaded } from '../kit';
+
+export const openConnectMachine = (): void =>
+  openLoaded(import('./connect'), ({ ConnectDialog }, close) => <ConnectDialog onClose={close} />);
