@@ -67,6 +67,13 @@ it('takes an avatar as the body', async () => {
   expect(Buffer.from(await response.arrayBuffer())).toEqual(image);
 });
 
+it('takes bytes from the client, with the other fields beside them', async () => {
+  const data = randomBytes(100);
+  const file = await api.putSkillFile({ skill_id: skill.id, path: 'bin/a b&c+é', data, executable: true });
+  expect(file).toMatchObject({ path: 'bin/a b&c+é', executable: true });
+  expect(Buffer.from(await (await download(file)).arrayBuffer())).toEqual(data);
+});
+
 it('tells a repeated import from another one by its content', async () => {
   const importing = (text) =>
     send('POST', '/skill-imports', `---\nname: imported\n---\n${text}`, { headers: { 'idempotency-key': 'one' } });

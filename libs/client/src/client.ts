@@ -2,7 +2,13 @@ import type { ApiOperation, InputOf, Operation, OutputOf } from '@retinue/contra
 import { ERROR_CODES, hasCode, RetinueError, type Problem } from '@retinue/contracts/errors';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { ROUTES } from './routes.generated.js';
-import { assertSafeForCredentials, NetworkError, type HttpResponse, type Transport } from './transport.js';
+import {
+  assertSafeForCredentials,
+  NetworkError,
+  type HttpRequest,
+  type HttpResponse,
+  type Transport,
+} from './transport.js';
 
 export interface ClientOptions {
   serverUrl: string;
@@ -15,7 +21,10 @@ export interface ClientOptions {
   allowInsecureHttp?: boolean;
 }
 
-type Input<Op extends Operation> = Omit<InputOf<Op>, 'workspace_id'> & { workspace_id?: string };
+/** The field that an operation names in `uploads` takes base64, or bytes, which are sent as the request's body. */
+type WithBytes<In, Field> = { [Key in keyof In]: Key extends Field ? In[Key] | Uint8Array : In[Key] };
+type Accepted<Op extends Operation> = Op['kind'] extends 'call' ? WithBytes<InputOf<Op>, Op['uploads']> : InputOf<Op>;
+type Input<Op extends Operation> = Omit<Accepted<Op>, 'workspace_id'> & { workspace_id?: string };
 type Arguments<Op extends Operation> =
   object extends Input<Op> ? [input?: Input<Op>, signal?: AbortSignal] : [input: Input<Op>, signal?: AbortSignal];
 
@@ -100,10 +109,12 @@ class Connection {
     if (this.options.token) headers.authorization = `Bearer ${this.options.token}`;
     if (typeof idempotency_key === 'string') headers['idempotency-key'] = encodeURIComponent(idempotency_key);
 
-    let body: string | undefined;
-    if (method === 'GET' || method === 'DELETE') {
+    const file = Object.values(fields).find((value) => ArrayBuffer.isView(value)) as HttpRequest['body'];
+    let body = file;
+    if (file) headers['content-type'] = 'application/octet-stream';
+    if (file || method === 'GET' || method === 'DELETE') {
       for (const [name, value] of Object.entries(fields))
-        if (value !== undefined) url.searchParams.set(name, value as string);
+        if (value !== undefined && value !== file) url.searchParams.set(name, value as string);
     } else {
       headers['content-type'] = 'application/json';
       body = JSON.stringify(fields);

@@ -2,7 +2,7 @@ export interface HttpRequest {
   url: URL;
   method: string;
   headers: Record<string, string>;
-  body?: string;
+  body?: string | Uint8Array<ArrayBuffer>;
   /** The longest the server may stay silent. */
   timeoutMs: number;
   signal?: AbortSignal;

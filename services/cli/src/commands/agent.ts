@@ -102,7 +102,7 @@ function editingCommands(agent: Command, session: Session): void {
     .action(async (ref: string, { file, emoji, ...options }: OutputOptions & { file?: string; emoji?: string }) => {
       if (!file && !emoji) throw new Error('Give --file or --emoji.');
       const { api, agent_id } = await onAgent(session, ref);
-      const content = file && (await readFileBytes(file, MAX_AVATAR_BYTES)).toString('base64');
+      const content = file && (await readFileBytes(file, MAX_AVATAR_BYTES));
       printOne(
         await (content === undefined
           ? api.updateAgent({ agent_id, avatar_url: `emoji:${emoji}` })

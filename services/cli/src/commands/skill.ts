@@ -50,16 +50,16 @@ const readSkillFlags = async (flags: SkillFlags) => ({
 });
 
 /** A bare SKILL.md is named after its folder. */
-async function readUpload(path: string): Promise<Pick<ImportSkill, 'file' | 'file_name'>> {
+async function readUpload(path: string): Promise<{ file: Buffer; file_name?: string }> {
   if (statSync(path).isDirectory()) {
     const { packSkill, readSkillFolder } = await import('@retinue/formats/skill-folder');
-    return { file: (await packSkill(await readSkillFolder(path, '--file'))).toString('base64') };
+    return { file: await packSkill(await readSkillFolder(path, '--file')) };
   }
   const file_name = `${basename(resolve(path, '..'))}/${basename(path)}`;
-  return { file: (await readFileBytes(path, MAX_UPLOAD_BYTES)).toString('base64'), file_name };
+  return { file: await readFileBytes(path, MAX_UPLOAD_BYTES), file_name };
 }
 
-async function readFileContent(options: Options): Promise<{ content?: string; data?: string; executable?: boolean }> {
+async function readFileContent(options: Options): Promise<{ content?: string; data?: Buffer; executable?: boolean }> {
   const { contentFile } = options;
   if ([contentFile, options.content, options.contentStdin].every((given) => given === undefined))
     throw new Error('Give the content, with --content, --content-stdin or --content-file.');
@@ -67,9 +67,7 @@ async function readFileContent(options: Options): Promise<{ content?: string; da
     return { content: await readThreeWay(options, 'content') };
   const bytes = await readFileBytes(contentFile);
   const executable = (statSync(contentFile).mode & 0o100) !== 0;
-  return isUtf8(bytes) && !bytes.includes(0)
-    ? { content: bytes.toString(), executable }
-    : { data: bytes.toString('base64'), executable };
+  return isUtf8(bytes) && !bytes.includes(0) ? { content: bytes.toString(), executable } : { data: bytes, executable };
 }
 
 async function fileId(api: Client, skill_id: string, ref: string): Promise<string> {
