@@ -41,8 +41,8 @@ async function addHistory(stack: Stack): Promise<void> {
        now() - interval '2 days' - n * interval '1 second'
      FROM tasks, generate_series(1, ${PAST_TASKS}) n;
      WITH waiting AS (
-       INSERT INTO lanes (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
-       SELECT gen_random_uuid(), workspace_id, owner_id, runtime_id, 1, 1, true FROM lanes, generate_series(1, ${WAITING_AGENTS}) RETURNING *
+       INSERT INTO scheduled_agents (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
+       SELECT gen_random_uuid(), workspace_id, owner_id, runtime_id, 1, 1, true FROM scheduled_agents, generate_series(1, ${WAITING_AGENTS}) RETURNING *
      )
      INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, max_attempts)
      SELECT gen_random_uuid(), workspace_id, agent_id, gen_random_uuid(), owner_id, 'direct', 'managers', 'Waiting', 2, 'queued', 1

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { allPages } from '@retinue/client';
-import { LINK_PROTOCOL, type Dispatch, type Downlink, type RunRecord } from '@retinue/contracts';
+import { LINK_PROTOCOL, VERSION, type Dispatch, type Downlink, type RunRecord } from '@retinue/contracts';
 import { until, type Stack } from '@retinue/testing';
 import pMap from 'p-map';
 import { pino } from 'pino';
@@ -85,6 +85,7 @@ class SimulatedDaemon {
   private sendStatus(): void {
     this.link.send('status', {
       protocol: LINK_PROTOCOL,
+      version: VERSION,
       boot_id: this.bootId,
       connection: this.link.connectionId,
       sent_at: Math.round(performance.now()),

@@ -12,8 +12,6 @@ const EXEMPT = {
 
   collab: ['sql', 'imports'],
 
-  'run-scheduler': ['sql', 'imports'],
-
   'runtime-daemon': ['imports'],
 };
 

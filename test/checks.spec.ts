@@ -220,17 +220,12 @@ it("shows a check in the console, with a server's words as text", async () => {
   }
 });
 
-it('sends nothing to a runtime that was made private again, or whose daemon is too old or offline', async () => {
+it('sends nothing to a runtime that was made private again, or whose daemon is offline', async () => {
   const member = await stack.addPerson();
   const runtime_id = standIn.runtime.id;
   await api.setRuntimeVisibility({ runtime_id, visibility: 'public' });
   const guest = await stack.addAgent(standIn, {}, member);
   await api.setRuntimeVisibility({ runtime_id, visibility: 'private' });
-  const old = await simulateMachine(stack, { claude: [] });
-  // As a daemon of the first link protocol is registered.
-  await stack.sql('UPDATE run_scheduler.machines SET daemon_version = NULL WHERE id = $1', [
-    old.runtimes.claude.machine_id,
-  ]);
   const stranded = await stack.addAgent(codex);
   await codex.daemon.stop();
   await codex.untilRuntimeIs('offline', api);
@@ -240,13 +235,10 @@ it('sends nothing to a runtime that was made private again, or whose daemon is t
   await nats.flush();
   const checks = [
     (await member.api.checkAgent({ agent_id: guest.id })).runtimes[0],
-    await check({ runtime: old.runtimes.claude }),
     (await api.checkAgent({ agent_id: stranded.id })).runtimes[0],
   ];
   expect(checks.map(({ findings }) => findings)).toMatchObject(
-    ['is private', 'too old', 'is offline'].map((reason) => [
-      { verdict: 'failed', detail: expect.stringContaining(reason) },
-    ]),
+    ['is private', 'is offline'].map((reason) => [{ verdict: 'failed', detail: expect.stringContaining(reason) }]),
   );
   await nats.flush();
   expect(questions.getReceived()).toBe(0);

@@ -113,7 +113,7 @@ describe('work', () => {
     expect(await retryOf(limited)).toMatchObject({ ...moved, attempt: 2 });
     expect(await run(api, agent)).toMatchObject({ ...moved, attempt: 1 });
 
-    await stack.sql('UPDATE run_scheduler.setbacks SET until = now() WHERE agent_id = $1', [agent.id]);
+    await stack.sql('UPDATE run_scheduler.runtime_cooldowns SET until = now() WHERE agent_id = $1', [agent.id]);
     expect(await run(api, agent)).toMatchObject({
       runtime_id: first.runtime.id,
       receipt: { model: 'main', passed_over: [] },

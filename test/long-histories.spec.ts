@@ -17,7 +17,7 @@ async function addTasks(workspaceId, peopleIds, count) {
   const agentIds = peopleIds.flatMap(() => Array.from({ length: 5 }, () => randomUUID()));
   await stack.sql(
     `SET search_path = run_scheduler; SELECT setseed(0.25);
-     INSERT INTO lanes (agent_id, workspace_id, owner_id, max_concurrent_tasks, revision, waiting)
+     INSERT INTO scheduled_agents (agent_id, workspace_id, owner_id, max_concurrent_tasks, revision, waiting)
      SELECT id, '${workspaceId}', ('{${peopleIds.join()}}'::uuid[])[n % ${peopleIds.length} + 1], 1, 1, false
      FROM unnest('{${agentIds.join()}}'::uuid[]) WITH ORDINALITY AS agent (id, n);
      WITH added AS (
@@ -38,7 +38,7 @@ it("pages through a member's own tasks, their agents' and the issues', newest fi
   const [member, other] = [await stack.addPerson(), await stack.addPerson()];
   const agentIds = await addTasks(member.workspaceId, [member.id, other.id, stack.owner.id], 200);
   const tasks = await stack.sql(
-    'SELECT t.*, owner_id FROM run_scheduler.tasks t JOIN run_scheduler.lanes USING (agent_id) ORDER BY position DESC',
+    'SELECT t.*, owner_id FROM run_scheduler.tasks t JOIN run_scheduler.scheduled_agents USING (agent_id) ORDER BY position DESC',
   );
   const readable = tasks.filter(
     ({ originator_id, owner_id, origin_kind }) =>
@@ -78,7 +78,7 @@ it("deletes all of a workspace's tasks and transcripts, and none of another's", 
 
   await stack.owner.api.deleteWorkspace({ workspace_id: id, confirm: slug });
 
-  const scheduledAgents = () => stack.sql('SELECT FROM run_scheduler.lanes WHERE workspace_id = $1', [id]);
+  const scheduledAgents = () => stack.sql('SELECT FROM run_scheduler.scheduled_agents WHERE workspace_id = $1', [id]);
   await until('the deletion', async () => (await scheduledAgents()).length === 0);
   expect(await counts()).toEqual(before);
 });

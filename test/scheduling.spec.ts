@@ -262,7 +262,7 @@ describe('cancel and retry', () => {
     );
     const archiving = api.archiveAgent({ agent_id: agent.id });
     const waiters = () =>
-      stack.sql(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%UNION ALL%'`);
+      stack.sql(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%ready_tasks%'`);
     await until('the call and its event to wait', async () => (await waiters()).length === 2);
     await failure.query('COMMIT');
     await failure.end();

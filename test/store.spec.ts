@@ -138,8 +138,6 @@ describe("a service's entities", () => {
     // Blank lines part the entries, so that removing one does not conflict with removing another.
 
     'collab',
-
-    'run-scheduler',
   ];
   const sourceOf = (service) => resolve('services', service, 'src');
   const services = readdirSync('services').filter(

@@ -10,7 +10,7 @@ const anyOf = (array: string): string => `(${array})[1 + floor(random() ^ 2 * ca
 
 /** One in fifty has failed, and none was cancelled. They are older than the tasks that are there. */
 const tasks = (count: number): string => `
-  INSERT INTO run_scheduler.lanes (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
+  INSERT INTO run_scheduler.scheduled_agents (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
   SELECT id, a.workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, false
   FROM agent_config.agents a JOIN access.grants ON agent_id = id ON CONFLICT DO NOTHING;
   WITH drawn AS MATERIALIZED (
@@ -22,7 +22,7 @@ const tasks = (count: number): string => `
   SELECT id, -n, workspace_id, agent_id, id, originator_id, 'direct', 'managers', 'An earlier task', 2,
     CASE WHEN has_failed THEN 'failed' ELSE 'completed' END, 1, runtime_id, 'Done.',
     '[{"model": "sonnet", "input_tokens": 900, "output_tokens": 80, "cache_read_tokens": 0, "cache_write_tokens": 0}]', at, at, at, at
-  FROM drawn JOIN run_scheduler.lanes USING (agent_id) ORDER BY n DESC`;
+  FROM drawn JOIN run_scheduler.scheduled_agents USING (agent_id) ORDER BY n DESC`;
 
 /** The issues that are there get long threads. Of the new ones, only the latest tenth are open. */
 const issues = (count: number, comments: number): string => `

@@ -39,7 +39,7 @@ it.each(['collab', 'run-scheduler'])(
     const [agent, issue] = [await team.agent(), await team.issue()];
     const blocker = new pg.Client(team.stack.servers.env.RETINUE_DATABASE_URL);
     await blocker.connect();
-    await blocker.query('BEGIN; LOCK run_scheduler.lanes IN SHARE MODE');
+    await blocker.query('BEGIN; LOCK run_scheduler.scheduled_agents IN SHARE MODE');
     const input = { issue_id: issue.id, content: at(agent), idempotency_key: unique() };
     const lost = new AbortController();
     const posting = team.api.addComment(input, lost.signal).catch(() => undefined);
@@ -48,7 +48,7 @@ it.each(['collab', 'run-scheduler'])(
       async () =>
         (
           await team.stack.sql(
-            `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO lanes%'`,
+            `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO scheduled_agents%'`,
           )
         ).length,
     );
@@ -92,7 +92,7 @@ it("holds an issue's task while collab cannot prepare its prompt, and lets a one
   expect((await team.take(issue)).prompt).toContain('Fix the login');
 });
 
-it("keeps a chat's order, ends a deleted issue's task, and resets the live stream, over the scheduler's death", async () => {
+it("keeps a chat's order, ends a deleted issue's task, and tells the live stream, over the scheduler's death", async () => {
   const agent = await team.agent();
   const { id: chat_id } = await team.api.createChat({ agent_id: agent.id });
   const issue = await team.issue(to(agent));
@@ -116,7 +116,7 @@ it("keeps a chat's order, ends a deleted issue's task, and resets the live strea
     'Re: Three',
   ]);
   expect((await team.ended(doomed)).status).toBe('cancelled');
-  await team.changes(team.ann, since, ({ type }) => type === 'reset');
+  await team.changes(team.ann, since, ({ type, id }) => type === 'task' && id === doomed.id);
 });
 
 it('leaves nothing of a deleted workspace', async () => {

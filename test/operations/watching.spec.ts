@@ -217,7 +217,7 @@ describe('transcript retention', () => {
 });
 
 describe('a daemon of another version', () => {
-  it('is served at protocol 1, and otherwise told what to upgrade, as its runtime is', async () => {
+  it('is served at protocol 2, and otherwise told what to upgrade, as its runtime is', async () => {
     const { id } = await api.enrolMachine({ daemon_id: randomUUID(), name: 'other' });
     const syncs = nats.subscribe(downlinkSubject(id, 'sync'))[Symbol.asyncIterator]();
     const firstRelease = {
@@ -239,8 +239,8 @@ describe('a daemon of another version', () => {
       return [runtime.status, told];
     }
 
-    expect(await greet({ protocol: 1 })).toEqual(['online', undefined]);
-    expect(await greet({ protocol: 0 })).toEqual([
+    expect(await greet({ protocol: 2, version: '0.2.0' })).toEqual(['online', undefined]);
+    expect(await greet({ protocol: 1 })).toEqual([
       'offline',
       expect.stringContaining('Upgrade Retinue on this machine'),
     ]);
@@ -248,7 +248,7 @@ describe('a daemon of another version', () => {
       'offline',
       expect.stringContaining('Upgrade the server'),
     ]);
-    expect(await greet({ protocol: 1 })).toEqual(['online', undefined]);
+    expect(await greet({ protocol: 2, version: '0.2.0' })).toEqual(['online', undefined]);
     expect(machine.runtime.daemon_version).toBe(VERSION);
   });
 });

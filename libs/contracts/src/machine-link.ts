@@ -18,7 +18,7 @@ export const LINK_PATH = '/daemon';
 /** A server refuses fields that it does not know, so this goes up whenever a daemon sends a new one. */
 export const LINK_PROTOCOL = 3;
 /** Goes up when the server comes to rely on something that daemons of this protocol do not do. */
-export const OLDEST_LINK_PROTOCOL = 1;
+export const OLDEST_LINK_PROTOCOL = 2;
 export const MAX_MACHINE_TASKS = 1_000;
 export const MAX_REPORT_RECORDS = 500;
 export const MAX_SWEEP_CONVERSATIONS = 1_000;
@@ -36,8 +36,8 @@ export class DetectedTool {
 /** Sent on connecting, on any change, and as the heartbeat. */
 export class MachineStatus {
   @Field(int()) protocol!: number;
-  /** This is the version of Retinue on the machine, which is sent from protocol 2 on. */
-  @Optional(text({ max: 100 })) version?: string;
+  /** This is the version of Retinue on the machine. */
+  @Field(text({ max: 100 })) version!: string;
   /** New at each start of the daemon. A dispatch is for one boot, which is what starts it at most once. */
   @Field(id()) boot_id!: string;
   /** The NATS server and client ids, by which the scheduler recognises this connection's closing. */

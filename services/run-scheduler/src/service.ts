@@ -1,92 +1,50 @@
 import { Module } from '@nestjs/common';
 import { defineService } from '@retinue/service';
-import { BudgetsController } from './budgets/budgets.controller.js';
-import { ChecksController } from './checks/checks.controller.js';
-import { AgentQueues } from './dispatch/agent-queues.js';
-import { Dispatcher } from './dispatch/dispatcher.js';
-import { Leases } from './dispatch/leases.js';
-import { PickUp } from './dispatch/pick-up.js';
-import { PlacementsController } from './dispatch/placements.controller.js';
-import { Placements } from './dispatch/placements.js';
-import { Repairs } from './dispatch/repairs.js';
-import { Failover } from './fallbacks/failover.js';
-import { LiveNotes } from './live-notes.js';
-import { Downlinks } from './machines/downlinks.js';
-import { Presence } from './machines/presence.js';
-import { Reports } from './machines/reports.js';
-
-import { Sweeps } from './machines/sweeps.js';
-import { Uplinks } from './machines/uplinks.js';
+import { BudgetsModule } from './budgets/budgets.module.js';
+import { SpendingRow, WorkspaceBudgetRow } from './budgets/budgets.entity.js';
+import { CheckTokenRow } from './dispatch/checks/check-token.entity.js';
+import { DispatchModule } from './dispatch/dispatch.module.js';
+import { RunQueue } from './dispatch/run-queue.js';
+import { MachineRow, ProfileRow, RuntimeRow } from './fleet/fleet.entity.js';
+import { FleetModule } from './fleet/fleet.module.js';
 import { migrations } from './migrations/index.js';
-import { QueueMetrics } from './queue-metrics.js';
-import { InventoryController } from './runtimes/inventory.controller.js';
-import { ProfilesController } from './runtimes/profiles.controller.js';
-import { Questions } from './runtimes/questions.js';
-import { RuntimeViews } from './runtimes/runtime-views.js';
-import { RuntimesController } from './runtimes/runtimes.controller.js';
-import { UsageController } from './runtimes/usage.controller.js';
+import { RestrictedWorkspaceRow, RuntimeCooldownRow, ScheduledAgentRow } from './runs/agents/agents.entity.js';
+import { RunsModule } from './runs/runs.module.js';
+import { TaskRow } from './runs/task.entity.js';
 import { SchedulerSettings } from './settings.js';
-import { Cancellations } from './tasks/cancellations.js';
-import { Intake } from './tasks/intake.js';
-import { Ledger } from './tasks/ledger.js';
-import { RecapsController } from './tasks/recaps.controller.js';
-import { Retention } from './tasks/retention.js';
-import { StatisticsController } from './tasks/statistics.controller.js';
-import { TaskViews } from './tasks/task-views.js';
-import { TasksController } from './tasks/tasks.controller.js';
-import { TranscriptsController } from './tasks/transcripts.controller.js';
-import { TriggersController } from './tasks/triggers.controller.js';
-import { TurnsController } from './tasks/turns.controller.js';
+import { MessageRow } from './transcripts/message.entity.js';
+import { TranscriptsModule } from './transcripts/transcripts.module.js';
 import { UpkeepController } from './upkeep.controller.js';
 
+/** Work that a killed replica left must go on within 5 s, and only the sweep can find it. */
+const SWEEP_EVERY_MS = 3_000;
+
+/** A module may import only those that come before it in this list. */
 @Module({
-  controllers: [
-    ChecksController,
-    RuntimesController,
-    InventoryController,
-    UsageController,
-    ProfilesController,
-    PlacementsController,
-    TriggersController,
-    TurnsController,
-    TasksController,
-    StatisticsController,
-    TranscriptsController,
-    RecapsController,
-    BudgetsController,
-    UpkeepController,
-  ],
-  providers: [
-    AgentQueues,
-    Cancellations,
-    Dispatcher,
-    Downlinks,
-    Failover,
-    Intake,
-    Ledger,
-    LiveNotes,
-    PickUp,
-    Placements,
-    Presence,
-    Questions,
-    QueueMetrics,
-    Repairs,
-    Leases,
-    Reports,
-    Retention,
-    RuntimeViews,
-    Sweeps,
-    TaskViews,
-    Uplinks,
-  ],
+  imports: [FleetModule, BudgetsModule, RunsModule, TranscriptsModule, DispatchModule],
+  controllers: [UpkeepController],
 })
 class RunSchedulerModule {}
 
 export const runScheduler = defineService({
   name: 'run-scheduler',
   module: RunSchedulerModule,
-  entities: [],
+  entities: [
+    MachineRow,
+    RuntimeRow,
+    ProfileRow,
+    WorkspaceBudgetRow,
+    SpendingRow,
+    ScheduledAgentRow,
+    RuntimeCooldownRow,
+    RestrictedWorkspaceRow,
+    TaskRow,
+    MessageRow,
+    CheckTokenRow,
+  ],
   migrations,
   settings: SchedulerSettings,
-  waitingFor: (app) => (app.get(AgentQueues).isConnected ? [] : ['Redis']),
+  hasJobs: true,
+  sweepEveryMs: SWEEP_EVERY_MS,
+  waitingFor: (app) => (app.get(RunQueue).isConnected ? [] : ['Redis']),
 });

@@ -1,6 +1,7 @@
 import { duration, Field, Optional, text } from '@retinue/contracts';
 
 const HOUR_MS = 3_600_000;
+const MAX_CALL_IN_MS = 30_000;
 
 export class SchedulerSettings {
   @Field(text()) redis_url!: string;
@@ -18,4 +19,14 @@ export class SchedulerSettings {
   @Field(duration({ min: 100 })) fallback_patience: number = 20_000;
   /** How long an agent's work passes by a runtime that was out of quota or rate limited. */
   @Field(duration({ min: 1_000 })) fallback_cooldown: number = 5 * 60_000;
+
+  /** A run gets this grace period while another machine could take it over, and no run gets less. */
+  get shortestGrace(): number {
+    return Math.min(this.offline_grace, this.fallback_grace);
+  }
+
+  /** After an outage of the server, machines get this long to call in before their silence is held against them. */
+  get callInTime(): number {
+    return Math.min(this.shortestGrace, MAX_CALL_IN_MS);
+  }
 }

@@ -23,7 +23,7 @@ const noLeader = {
 const SAFEGUARDS = [
   {
     without: "the count of an agent's slots",
-    patch: ['held.agent_id = l.agent_id AND held.holds_slot', 'false'],
+    patch: [/held\.agent_id = a\.agent_id AND held\.holds_slot/g, 'false'],
     fault: loseDownlink(0),
     found: { overCap: /^agent/ },
   },
@@ -43,7 +43,7 @@ const SAFEGUARDS = [
   },
   {
     without: 'leases on dispatches',
-    patch: [/t\.lease_expires_at (< now\(\)|IS NOT NULL)/g, 'false'],
+    patch: [/t\.lease_expires_at IS NOT NULL/g, 'false'],
     fault: loseDownlink(0),
     afterPause: true,
     found: { stuck: /still dispatched/ },

@@ -46,6 +46,13 @@ export const schedulerHandlers = handlers({
   deactivateRuntimes: ['member.removed'],
   followAgent: ['agent.updated', 'agent.archived'],
   followWorkspace: ['workspace.updated'],
+  reconsiderWaitingWork: [
+    'runtime.presence_changed',
+    'runtime.visibility_changed',
+    'runtime.deactivated',
+    'runtime.deleted',
+    'workspace.budget_changed',
+  ],
   stopEarlierWork: ['member.identity_linked'],
   forgetWorkspace: ['workspace.deleted'],
 });

@@ -47,14 +47,14 @@ export async function readFeed(
 }
 
 /**
- * Raises the floor of one feed, or of all, above every cursor. It goes by the clock, because after a restore a reader
- * can hold a cursor from beyond the head. Returns the workspaces.
+ * Raises the floor of a feed above every cursor. It goes by the clock, because after a restore a reader
+ * can hold a cursor from beyond the head. Returns the workspace, unless its feed is closed or missing.
  */
-export async function raiseFloors(sql: Sql, workspaceId: string | null): Promise<string[]> {
+export async function raiseFloors(sql: Sql, workspaceId: string): Promise<string[]> {
   const feeds = await sql.query<{ workspace_id: string }>(
     `UPDATE feeds SET head = greatest(head + 1, start), floor = greatest(head + 1, start)
      FROM CAST(extract(epoch FROM now()) * 1000 AS bigint) start
-     WHERE NOT is_closed AND ($1::uuid IS NULL OR workspace_id = $1) RETURNING workspace_id`,
+     WHERE NOT is_closed AND workspace_id = $1 RETURNING workspace_id`,
     [workspaceId],
   );
   return feeds.map(({ workspace_id }) => workspace_id);

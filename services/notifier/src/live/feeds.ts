@@ -30,8 +30,8 @@ export class Feeds {
     if (changes.length > 0) await this.batcher.add({ workspaceId, changes });
   }
 
-  /** Has the readers of one workspace, or of all, read everything again. */
-  async reset(workspaceId: string | null): Promise<void> {
+  /** Has the readers of a workspace read everything again. */
+  async reset(workspaceId: string): Promise<void> {
     for (const id of await raiseFloors(this.store, workspaceId)) this.bus.publish(workspaceChanged(id));
   }
 

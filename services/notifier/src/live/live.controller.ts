@@ -1,16 +1,14 @@
 import { Controller } from '@nestjs/common';
-import { Answers, Bus, Handles, OnEvent } from '@retinue/bus';
+import { Bus, Handles, OnEvent } from '@retinue/bus';
 import {
   changesOf,
   isAdmin,
   MAX_PAGE_SIZE,
-  noteChanges,
   notifierHandlers,
   visibleGrants,
   watchWorkspace,
   type DomainEvent,
   type Member,
-  type QueryInput,
   type StreamRead,
   type WatchWorkspace,
   type WorkspaceChange,
@@ -63,13 +61,6 @@ export class LiveController {
   @OnEvent(notifierHandlers.closeFeed)
   close({ workspace_id }: DomainEvent<'workspace.deleted'>) {
     return this.feeds.close(workspace_id);
-  }
-
-  @Answers(noteChanges)
-  async note({ notes, missed }: QueryInput<typeof noteChanges>) {
-    if (missed) await this.feeds.reset(null);
-    await Promise.all(notes.map((note) => this.feeds.add(note.workspace_id, [note])));
-    return null;
   }
 
   private async withoutUnseenAgents(changes: WorkspaceChange[], actor: Member): Promise<WorkspaceChange[]> {

@@ -1,9 +1,16 @@
-import type { Dispatch, Receipt, RuntimeMetadata, RuntimeMode, ServerName } from '@retinue/contracts';
+import { Injectable } from '@nestjs/common';
 import { Batcher } from '@retinue/flow';
-import type { Store, Transaction } from '@retinue/store';
+import type { Transaction } from '@retinue/store';
 import { Histogram } from 'prom-client';
-import { IS_NEXT_IN_CONVERSATION } from '../tasks/conversations.js';
-import { AGENT_LOAD, inAgentOrder, IS_ADMITTED, machineLoad, refreshWaiting } from './scheduled-agents.js';
+import { Downlinks } from '../fleet/downlinks.js';
+import { readAgentStates } from '../runs/admission/admission.queries.js';
+import { admit } from '../runs/admission/admit.js';
+import type { AgentState } from '../runs/admission/agent-state.js';
+import { Ledger } from '../runs/ledger.js';
+import type { LockedTask } from '../runs/ledger.queries.js';
+import type { Change } from '../runs/status-changes.js';
+import { lockMachineAndAgents, markServed } from './commits.queries.js';
+import type { Offer, Target } from './offers.js';
 
 const dispatchDelay = new Histogram({
   name: 'retinue_dispatch_delay_seconds',
@@ -11,109 +18,89 @@ const dispatchDelay = new Histogram({
   buckets: [0.005, 0.025, 0.1, 1, 10, 60, 600],
 });
 
-/** A target is an agent with waiting tasks, together with the runtime and machine that they would go to. */
-export interface DispatchTarget {
-  agent_id: string;
-  workspace_id: string;
-  runtime_id: string;
-  runtime_name: string;
-  runtime_owner_id: string;
-  metadata: RuntimeMetadata;
-  /** This is the agent's revision as the scheduler last stored it. */
-  revision: number;
-  has_fallbacks: boolean;
-  has_budget: boolean;
-  provider: string;
-  profile_id: string | null;
-  runtime_mode: RuntimeMode;
-  machine_id: string;
-  boot_id: string;
-  /** Set for the Agent Builder. */
-  hidden_owner_id: string | null;
-}
-
-export interface Offer {
-  dispatch: Dispatch;
-  /** Kept until the run starts: a lost dispatch is then sent again exactly as it was. */
-  sealed: string;
-  token_hash: string;
-  warm_token_hash: string | null;
-  receipt: Receipt;
-  /** Only where it is shorter than usual. */
-  grace_ms?: number;
-  /** The library servers whose credentials the dispatch holds. */
-  delivered: ServerName[];
-  /** The prompt is set only for an issue's task, since any other is stored already. */
-  prompt?: string;
-  bookmark?: number;
-}
-
 interface Proposal {
-  target: DispatchTarget;
-  /** This is the agent's own cap, as read at pick-up. */
-  max_concurrent_tasks: number;
+  target: Target;
+  /** The offers are in the order of the agent's queue. */
   offers: Offer[];
 }
 
-interface Placed {
-  /** The tasks that both caps had room for. */
-  placed: Set<string>;
-  waiting: boolean;
+/** Commits and sends the offers that may still start. It resolves to the ids of the tasks that stay queued. */
+export type Commit = (proposal: Proposal) => Promise<string[]>;
+
+function mayStart(task: LockedTask, agent: AgentState, { runtime: offeredOn }: Target): boolean {
+  const admission = task.status === 'queued' ? admit(task, agent) : undefined;
+  if (admission?.verdict !== 'start') return false;
+  return admission.runtime.runtime_id === offeredOn.runtime_id && admission.runtime.boot_id === offeredOn.boot_id;
 }
 
-/** The machine's and the agent's locks let in one replica at a time, so the counts that follow them are exact. */
-async function place(transaction: Transaction, { target, max_concurrent_tasks, offers }: Proposal): Promise<Placed> {
-  const { workspace_id, machine_id, agent_id, runtime_id, boot_id } = target;
-  const rows = offers.map(({ dispatch: { task_id, repository, branch }, ...stored }) => ({
-    ...stored,
-    id: task_id,
-    repository,
-    branch,
-  }));
-  const locking = transaction.query(
-    'SELECT FROM machines m, lanes l WHERE m.id = $1 AND l.agent_id = $2 FOR NO KEY UPDATE',
-    [machine_id, agent_id],
-  );
-  const placing = transaction.query<{ id: string; delay: number }>(
-    `WITH room AS (
-           SELECT least(m.max_concurrent_tasks - ${machineLoad('$1')}, $5 - ${AGENT_LOAD}) AS slots
-           FROM machines m, runtimes r, lanes l
-           WHERE m.id = $1 AND l.agent_id = $2 AND r.id = $3 AND m.boot_id = $4 AND r.offline_since IS NULL AND ${IS_ADMITTED}
-         ), chosen AS (
-           SELECT offer.* FROM json_to_recordset($6) AS offer (id uuid, token_hash text, warm_token_hash text,
-             receipt jsonb, sealed text, prompt text, bookmark integer, repository jsonb, branch text, grace_ms integer)
-           JOIN tasks t USING (id) WHERE t.id = ANY($7) AND t.status = 'queued' AND ${IS_NEXT_IN_CONVERSATION}
-           ORDER BY t.priority DESC, t.queue_order LIMIT greatest(0, (SELECT slots FROM room))
-         ), served AS (UPDATE lanes SET last_turn_at = clock_timestamp() WHERE agent_id = $2 AND EXISTS (SELECT FROM chosen))
-         UPDATE tasks t SET status = 'dispatched', holds_slot = true, machine_id = $1, runtime_id = $3, boot_id = $4,
-           token_hash = decode(chosen.token_hash, 'hex'), receipt = chosen.receipt, sealed_dispatch = chosen.sealed,
-           prompt = coalesce(chosen.prompt, t.prompt), bookmark = chosen.bookmark, repository = chosen.repository,
-           branch_name = chosen.branch, warm_token_hash = chosen.warm_token_hash, grace_ms = chosen.grace_ms, has_fallbacks = $8,
-           dispatched_at = clock_timestamp(), lease_expires_at = now() + interval '2 seconds'
-         FROM chosen WHERE t.id = chosen.id AND t.id = ANY($7) AND t.status = 'queued'
-         RETURNING t.id, extract(epoch FROM t.dispatched_at - t.created_at)::float8 AS delay`,
-    [
-      machine_id,
-      agent_id,
-      runtime_id,
-      boot_id,
-      max_concurrent_tasks,
-      JSON.stringify(rows),
-      rows.map(({ id }) => id),
-      target.has_fallbacks,
-    ],
-  );
-  const [, placed, waiting] = await Promise.all([locking, placing, refreshWaiting(transaction, agent_id)]);
-  for (const { id: task_id, delay } of placed) {
-    dispatchDelay.observe(delay);
-    for (const { server_id, name: server } of rows.find(({ id }) => id === task_id)!.delivered)
-      transaction.emit('mcp.delivered', { workspace_id }, { agent_id, server_id, server, runtime_id, task_id });
+/** Counts a dispatch against both caps, for the offers that follow it in the same transaction. */
+function takeSlot(agents: Iterable<AgentState>, { agent: { agent_id }, runtime: { machine_id } }: Target): void {
+  for (const agent of agents) {
+    if (agent.agent_id === agent_id) agent.free_slots -= 1;
+    for (const runtime of agent.runtimes) if (runtime.machine_id === machine_id) runtime.free_slots -= 1;
   }
-  return { placed: new Set(placed.map(({ id }) => id)), waiting };
 }
 
-export type Commits = Batcher<Proposal, Placed>;
+function dispatchOf(transaction: Transaction, before: LockedTask, offer: Offer): Change {
+  const { id: task_id, workspace_id, agent_id } = before;
+  const { dispatch, receipt, assignment, delivered } = offer;
+  const runtime_id = assignment.runtime_id!;
+  for (const { server_id, name: server } of delivered)
+    transaction.emit('mcp.delivered', { workspace_id }, { agent_id, server_id, server, runtime_id, task_id });
+  const { warm_token_hash } = dispatch;
+  return { before, after: { ...before, status: 'dispatched', holds_slot: true, receipt, warm_token_hash }, assignment };
+}
 
-/** Commits the dispatches to one machine. Its agents share a transaction, as they would only wait for each other's. */
-export const commitsOn = (store: Store): Commits =>
-  new Batcher((proposals) => inAgentOrder(store, proposals, ({ target }) => target.agent_id, place));
+/** Has the last word on dispatches: it asks `admit` again with the task, the machine and the agent locked. */
+@Injectable()
+export class Commits {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly downlinks: Downlinks,
+  ) {}
+
+  /** The agents of one machine share a transaction, as they would only wait for each other's. */
+  on(machineId: string): Commit {
+    const batcher = new Batcher((proposals: Proposal[]) => this.commit(machineId, proposals));
+    return (proposal) => batcher.add(proposal);
+  }
+
+  private async commit(machineId: string, proposals: Proposal[]): Promise<string[][]> {
+    const idsOf = ({ offers }: Proposal): string[] => offers.map(({ dispatch }) => dispatch.task_id);
+    let changes: Change[] = [];
+    const tasks = await this.ledger.update(
+      proposals.flatMap(idsOf),
+      async (locked, transaction) => (changes = await this.plan(transaction, machineId, proposals, locked)),
+    );
+    for (const { offers } of proposals) {
+      for (const { dispatch, span } of offers) {
+        const change = changes.find(({ after }) => after.id === dispatch.task_id);
+        if (!change) continue;
+        this.downlinks.send(machineId, 'run', dispatch);
+        dispatchDelay.observe(change.after.age_seconds);
+        span?.end();
+      }
+    }
+    const queued = new Set(tasks.filter(({ status }) => status === 'queued').map(({ id }) => id));
+    return proposals.map((proposal) => idsOf(proposal).filter((id) => queued.has(id)));
+  }
+
+  private async plan(transaction: Transaction, machineId: string, proposals: Proposal[], tasks: LockedTask[]) {
+    const agentIds = proposals.map(({ target }) => target.agent.agent_id);
+    await lockMachineAndAgents(transaction, machineId, agentIds);
+    const agents = await readAgentStates(transaction, agentIds);
+
+    const changes: Change[] = [];
+    for (const { target, offers } of proposals) {
+      for (const offer of offers) {
+        const task = tasks.find(({ id }) => id === offer.dispatch.task_id);
+        if (!task || !mayStart(task, agents.get(task.agent_id)!, target)) continue;
+        takeSlot(agents.values(), target);
+        changes.push(dispatchOf(transaction, task, offer));
+      }
+    }
+    const [servedIds, taskIds] = [changes.map(({ after }) => after.agent_id), changes.map(({ after }) => after.id)];
+    if (changes.length > 0) await markServed(transaction, servedIds, taskIds);
+    return changes;
+  }
+}

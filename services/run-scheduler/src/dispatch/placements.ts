@@ -1,57 +1,46 @@
-import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import { describeWorkspace, type Actor, type AgentPlacement } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { reroute } from '../fallbacks/choices.js';
-import { Cancellations } from '../tasks/cancellations.js';
-import { runtimeIdsOf, updatePlacement } from './scheduled-agents.js';
+import { LessThan } from 'typeorm';
+import { RestrictedWorkspaceRow, ScheduledAgentRow } from '../runs/agents/agents.entity.js';
+import { placementColumns } from '../runs/agents/placement.js';
+import { Cancellations, RUNTIME_DELETED } from '../runs/cancellations.js';
+import { WorkSignals } from '../runs/work-signals.js';
 
-export const RUNTIME_DELETED = "The agent's runtime was deleted.";
-
-/** `placed` names the machine that may now have work to take: the agent moved there, or its cap was raised. */
+/** Keeps the scheduler's copies of what agent-config and access have decided about where agents work. */
 @Injectable()
-export class Placements extends EventEmitter<{ placed: [machineId: string | null] }> {
+export class Placements {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly cancellations: Cancellations,
-  ) {
-    super();
-  }
+    private readonly signals: WorkSignals,
+  ) {}
 
+  /** Moves the agent's waiting work with it, or cancels its tasks if it can no longer run. */
   async follow(placement: AgentPlacement, actor?: Actor): Promise<void> {
     const { agent_id, archived, runtime_id, revision } = placement;
-    const current = await updatePlacement(this.store, placement);
-    const machineId = (runtimeIdsOf(placement) && (await reroute(this.store, agent_id))) ?? current;
-    if (!archived && runtime_id) return void this.emit('placed', machineId);
-    // If the scheduler has seen a later revision, the agent has been restored since, and its new tasks must stay.
-    await this.cancellations.cancel(
-      ['t.agent_id = $1 AND (SELECT revision FROM lanes WHERE agent_id = $1) = $2', [agent_id, revision]],
-      {
-        error: archived ? 'The agent was archived.' : RUNTIME_DELETED,
-        actor,
-      },
-    );
+    // Placements can arrive out of order, so only a later revision replaces the stored one.
+    const older = { agent_id, revision: LessThan(revision) };
+    const { affected } = await this.store.manager.update(ScheduledAgentRow, older, placementColumns(placement));
+    if (archived || !runtime_id) {
+      // If a later revision is stored, the agent has been restored since, and its new tasks must stay.
+      const error = archived ? 'The agent was archived.' : RUNTIME_DELETED;
+      await this.cancellations.cancelAll({ agent_id, agent: { revision } }, { error, actor });
+    } else if (affected) this.signals.emit('agentsChanged', { agent_ids: [agent_id] });
   }
 
-  /** Notes whether the workspace requires a restricted network. Work that this releases is found by the repair of queues. */
+  /** Notes whether the workspace requires a restricted network. */
   async followWorkspace(workspace_id: string): Promise<void> {
     await this.store.transaction(async (transaction) => {
-      // Replicas go one at a time, so that an older answer is never stored over a newer one.
+      // Replicas take turns, so that an older answer is never stored over a newer one.
       await transaction.lock(`network.${workspace_id}`);
-      const { network } = await this.bus.ask(describeWorkspace, {
-        workspace_id,
-        user_id: null,
-        user_ids: [],
-        agent_ids: [],
-      });
-      await transaction.query(
-        network === 'restricted'
-          ? 'INSERT INTO restricted_workspaces VALUES ($1) ON CONFLICT DO NOTHING'
-          : 'DELETE FROM restricted_workspaces WHERE workspace_id = $1',
-        [workspace_id],
-      );
+      const asked = { workspace_id, user_id: null, user_ids: [], agent_ids: [] };
+      const { network } = await this.bus.ask(describeWorkspace, asked);
+      if (network === 'restricted') await transaction.manager.save(RestrictedWorkspaceRow, { workspace_id });
+      else await transaction.manager.delete(RestrictedWorkspaceRow, { workspace_id });
     });
+    this.signals.emit('agentsChanged', { workspace_id });
   }
 }

@@ -1,49 +1,41 @@
 import {
+  settingsOnFallback,
   toolSettingsOf,
   type RunCheck,
   type RunConfiguration,
   type RunServers,
   type RunSetup,
-  type Runtime,
-  type RuntimeMetadata,
-  type SandboxPolicy,
 } from '@retinue/contracts';
 import { toolById } from '@retinue/harnesses';
+import type { RuntimeState } from '../runs/admission/agent-state.js';
+import { networkOn } from '../runs/admission/runtime-choice.js';
 
-/** The narrowest of what the agent, its workspace and the machine ask for. Undefined if the runtime cannot hold that. */
-export function sandboxFor(
-  { network, allowed_hosts }: RunConfiguration,
-  { workspace_network }: RunCheck,
-  { sandbox: machine }: RuntimeMetadata,
-): SandboxPolicy | undefined {
-  if (![network, workspace_network, machine?.network].includes('restricted'))
-    return { network: 'internet', allowed_hosts: [] };
-  return machine?.guarantees.includes('network') ? { network: 'restricted', allowed_hosts } : undefined;
-}
-
+/** The owning services give these for each pick-up and each check. */
 export interface SetupTerms {
-  agent: RunConfiguration;
+  configuration: RunConfiguration;
   mcp: RunServers;
   access: RunCheck;
-  sandbox: SandboxPolicy;
 }
 
-/** What a machine is given of an agent, for a run and for a check alike. */
+/** Gives the agent's configuration as it applies on one of its runtimes, or nothing if that is none of them. */
+export function configurationOn(runtimeId: string, agent: RunConfiguration): RunConfiguration | undefined {
+  if (agent.runtime_id === runtimeId) return agent;
+  const fallback = agent.runtime_id && agent.fallback_runtimes?.find(({ runtime_id }) => runtime_id === runtimeId);
+  return fallback ? { ...agent, ...settingsOnFallback(agent, fallback) } : undefined;
+}
+
+/** Works out what a machine is given of an agent, for a run and for a check alike. */
 export function setupOf(
-  {
-    workspace_id,
-    provider,
-    runtime_mode,
-    owner_id,
-  }: Pick<Runtime, 'workspace_id' | 'provider' | 'runtime_mode' | 'owner_id'>,
-  { agent, mcp: { servers, notices }, access, sandbox }: SetupTerms,
+  runtime: Pick<RuntimeState, 'provider' | 'runtime_mode' | 'owner_id' | 'sandbox'>,
+  { configuration: agent, mcp: { servers, notices }, access }: SetupTerms,
   originator_id: string,
 ): Omit<RunSetup, 'task_id' | 'token'> {
-  const takesServers = toolById(provider)?.managedMcp;
-  const ownsMachine = (userId: string): boolean => runtime_mode === 'local' && userId === owner_id;
+  const takesServers = toolById(runtime.provider)?.managedMcp;
+  const ownsMachine = (userId: string): boolean => runtime.runtime_mode === 'local' && userId === runtime.owner_id;
+  const network = networkOn(runtime, { ...access, network: agent.network });
   return {
     ...toolSettingsOf(agent),
-    workspace_id,
+    workspace_id: agent.workspace_id,
     workspace_context: access.workspace_context,
     agent_id: agent.agent_id,
     agent_name: agent.name,
@@ -51,9 +43,9 @@ export function setupOf(
     mcp_servers: takesServers ? servers : null,
     unusable_mcp_servers: takesServers ? [] : Object.keys(servers ?? {}),
     mcp_notices: takesServers ? notices : [],
-    inherit_mcp: agent.inherit_runtime_mcp && runtime_mode === 'local',
+    inherit_mcp: agent.inherit_runtime_mcp && runtime.runtime_mode === 'local',
     skills: agent.skills,
-    sandbox,
+    sandbox: { network, allowed_hosts: network === 'restricted' ? agent.allowed_hosts : [] },
     originator_id,
     machine_owners: { agent: ownsMachine(access.owner_id), run: ownsMachine(originator_id) },
   };

@@ -1,21 +1,7 @@
 import type { Bus } from '@retinue/bus';
-import {
-  findRepository,
-  hasCode,
-  PROMPT_PROVIDERS,
-  type Checkout,
-  type Ended,
-  type Origin,
-  type PromptProvider,
-} from '@retinue/contracts';
-import type { Inheritance } from '../tasks/conversations.js';
-
-export interface UnpreparedTask extends Inheritance {
-  repository: Checkout | null;
-  prompt_provider: PromptProvider | null;
-  origin: Origin;
-  first_task_id: string;
-}
+import { findRepository, hasCode, PROMPT_PROVIDERS, type Ended, type Prompt } from '@retinue/contracts';
+import { firstTaskIdOf, originOf } from '../runs/task.entity.js';
+import type { PickedTask } from './pick-up.queries.js';
 
 const REPOSITORY_REMOVED: Ended = {
   status: 'failed',
@@ -23,24 +9,26 @@ const REPOSITORY_REMOVED: Ended = {
   error: 'Its repository was removed from the workspace.',
 };
 
-/** What collab has to say about a task at pick-up. One with no issue and no repository asks it nothing. */
+export type PreparedPrompt = Prompt & { bookmark?: number };
+
+/** Gets a task's prompt from its provider or its row, or else the reason why the task must end. */
 export async function promptFor(
   bus: Bus,
   workspace_id: string,
-  task: UnpreparedTask,
-): Promise<{ prepared: { prompt?: string; repository?: Checkout | null } } | { ending: Ended }> {
+  task: PickedTask,
+): Promise<{ prompt: PreparedPrompt } | { ending: Ended }> {
   if (task.prompt_provider) {
-    const { origin, first_task_id, last_bookmark: bookmark } = task;
-    const answer = await bus.command(PROMPT_PROVIDERS[task.prompt_provider], { origin, first_task_id, bookmark });
-    if ('withdrawn' in answer) return { ending: { status: 'cancelled', error: answer.withdrawn } };
-    return { prepared: { repository: null, ...answer, prompt: answer.text } };
+    const request = { origin: originOf(task), first_task_id: firstTaskIdOf(task), bookmark: task.last_bookmark };
+    const answer = await bus.command(PROMPT_PROVIDERS[task.prompt_provider], request);
+    return 'withdrawn' in answer ? { ending: { status: 'cancelled', error: answer.withdrawn } } : { prompt: answer };
   }
+  const prompt = { text: task.prompt, guide: task.guide };
   const repository = task.repository ?? task.last_repository;
   try {
     if (repository) await bus.ask(findRepository, { workspace_id, url: repository.url });
-    return { prepared: { repository } };
+    return { prompt: { ...prompt, repository } };
   } catch (error) {
     if (!hasCode(error, 'repository_not_found')) throw error;
-    return task.repository ? { ending: REPOSITORY_REMOVED } : { prepared: {} };
+    return task.repository ? { ending: REPOSITORY_REMOVED } : { prompt };
   }
 }

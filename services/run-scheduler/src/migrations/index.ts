@@ -10,6 +10,8 @@ import { moves } from './2027-01-02-1630-moves.js';
 import { spentBeforeMonth } from './2027-01-02-1730-spent-before-month.js';
 import { network } from './2027-01-04-1810-network.js';
 import { origins } from './2027-01-04-1900-origins.js';
+import { admission } from './2027-01-04-1910-admission.js';
+import { sealedDispatches } from './2027-01-04-1920-sealed-dispatches.js';
 
 export const migrations = [
   scheduler,
@@ -24,4 +26,6 @@ export const migrations = [
   spentBeforeMonth,
   network,
   origins,
+  admission,
+  sealedDispatches,
 ];

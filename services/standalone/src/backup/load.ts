@@ -8,7 +8,7 @@ import { Outbox, Store, StoreSettings, type Transaction } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import type pg from 'pg';
 import { migrations } from '../../../run-scheduler/src/migrations/index.js';
-import { settleAfterRestore } from '../../../run-scheduler/src/tasks/after-restore.js';
+import { settleAfterRestore } from '../../../run-scheduler/src/runs/after-restore.js';
 import { onBus } from '../admin.js';
 import { DUMP, EVENTS_FILE } from './files.js';
 import { postgresProgram, SCHEMAS, schemasWithTables, withDatabase } from './postgres.js';

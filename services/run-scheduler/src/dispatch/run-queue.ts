@@ -1,0 +1,131 @@
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
+import { PRIORITIES } from '@retinue/contracts';
+import { until } from '@retinue/flow';
+import { Store } from '@retinue/store';
+import { createRedisBackend, Queue, type RedisQueueBackend } from 'bullmq';
+import { Redis } from 'ioredis';
+import pMap from 'p-map';
+import { SchedulerSettings } from '../settings.js';
+import { readFirstOfQueues, readNextOfConversations, readReadyTasks, type ReadyTask } from './run-queue.queries.js';
+
+const PREFIX = 'retinue:runs';
+/** A rebuild restores this many tasks of a queue. The next one follows when they have gone. */
+const REBUILD_SIZE = 500;
+
+type Place = Pick<ReadyTask, 'id' | 'agent_id' | 'queue_order'>;
+
+/** The id of a job starts with its task's age, which `put` relies on. */
+const jobIdOf = ({ id, queue_order }: Place): string => `${queue_order.padStart(16, '0')}-${id}`;
+
+/**
+ * Holds each agent's ready tasks in order, by priority and then by age, as one BullMQ queue for each agent on one Redis
+ * connection. A job is read without a lock and removed once its task has left the queue in Postgres, which is the truth.
+ * So a replica that dies strands no job, a repeated job does no harm, and a lost one is put back.
+ */
+@Injectable()
+export class RunQueue implements OnModuleInit, OnApplicationShutdown {
+  private readonly redis: Redis;
+  private root!: RedisQueueBackend;
+
+  constructor(
+    private readonly store: Store,
+    { redis_url }: SchedulerSettings,
+    bus: Bus,
+  ) {
+    // Commands fail at once while Redis is away, and the sweep catches up when it is back.
+    this.redis = new Redis(redis_url, {
+      enableOfflineQueue: false,
+      maxRetriesPerRequest: 0,
+      commandTimeout: 5_000,
+      retryStrategy: () => 250,
+    });
+    this.redis.on('ready', () => this.redis.once('close', () => bus.log.info('disconnected from Redis')));
+    this.redis.on('error', (err) => bus.log.debug({ err }, 'Redis connection failed'));
+  }
+
+  get isConnected(): boolean {
+    return this.redis.status === 'ready';
+  }
+
+  async onModuleInit(): Promise<void> {
+    await until('Redis', () => this.isConnected, 10_000);
+    const options = { connection: this.redis, prefix: PREFIX };
+    this.root = createRedisBackend('root', options);
+    // The connection's own listener has logged the error.
+    this.root.on('error', () => undefined);
+    await this.root.waitUntilReady();
+  }
+
+  onApplicationShutdown(): void {
+    this.redis.disconnect();
+  }
+
+  /**
+   * Gives the next task of each conversation its place, if it is ready. Call it after a commit: of two commits that
+   * together make a task ready, the later one then sees it.
+   */
+  async addNextOf(conversationIds: string[]): Promise<void> {
+    await this.put(await readNextOfConversations(this.store, [...new Set(conversationIds)]));
+  }
+
+  /** Reads the first tasks of an agent's queue. The caller knows of `count` that are ready, so fewer means lost jobs. */
+  async first(agentId: string, count: number): Promise<ReadyTask[]> {
+    const tasks = await this.peek(agentId, count);
+    if (tasks.length === count) return tasks;
+    await this.rebuild(agentId);
+    return this.peek(agentId, count);
+  }
+
+  /** Reads the first tasks that can start while a prompt's provider is away. */
+  async firstSelfContained(agentId: string, count: number): Promise<ReadyTask[]> {
+    return (await this.peek(agentId, REBUILD_SIZE)).filter((task) => task.is_self_contained).slice(0, count);
+  }
+
+  async remove(tasks: Place[]): Promise<void> {
+    await Promise.all(tasks.map((task) => this.queueOf(task.agent_id).remove(jobIdOf(task))));
+  }
+
+  /**
+   * Rebuilds each queue that lacks its first task, which later tasks would otherwise overtake. Queues that stand still
+   * are left alone, except that one replica checks them all after Redis has started with nothing.
+   */
+  async mend(): Promise<void> {
+    const wasEmptied = (await this.redis.setnx(`${PREFIX}:filled`, 1)) === 1;
+    const mendQueueOf = async (first: ReadyTask): Promise<void> => {
+      if (!(await this.queueOf(first.agent_id).getJob(jobIdOf(first)))) await this.rebuild(first.agent_id);
+    };
+    await pMap(await readFirstOfQueues(this.store, !wasEmptied), mendQueueOf, { concurrency: 4 });
+  }
+
+  private async rebuild(agentId: string): Promise<void> {
+    await this.put(await readReadyTasks(this.store, agentId, REBUILD_SIZE));
+  }
+
+  private async peek(agentId: string, count: number): Promise<ReadyTask[]> {
+    return (await this.queueOf(agentId).getPrioritized(0, count - 1)).map((job) => job.data);
+  }
+
+  /**
+   * Adds jobs, or moves those that exist. BullMQ takes lower priorities first, and keeps equal ones in the order in which
+   * they came. With `lifo` it orders them by their ids instead, so a task that became ready late still goes by its age.
+   */
+  private async put(tasks: ReadyTask[]): Promise<void> {
+    const putOne = async (task: ReadyTask): Promise<void> => {
+      const [queue, jobId] = [this.queueOf(task.agent_id, { skipMetasUpdate: false }), jobIdOf(task)];
+      const priority = PRIORITIES.length - task.priority;
+      const job = await queue.add('run', task, { jobId, priority });
+      await job.changePriority({ priority, lifo: true }).catch(async (error: unknown) => {
+        // The job is missing if its task has been dispatched in between, and that is no failure.
+        if (await queue.getJob(jobId)) throw error;
+      });
+    };
+    await Promise.all(tasks.map(putOne));
+  }
+
+  /** A handle is cheap and holds no connection, so none is kept. */
+  private queueOf(agentId: string, { skipMetasUpdate = true } = {}): Queue<ReadyTask> {
+    const options = { connection: this.redis, prefix: PREFIX, skipMetasUpdate, streams: { events: { maxLen: 1 } } };
+    return new Queue<ReadyTask>(agentId, options, (name: string) => this.root.forQueue(name) as RedisQueueBackend);
+  }
+}

@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import {
+  allowed,
+  DEFAULT_PAGE_SIZE,
+  isAdmin,
+  isFinal,
+  originFilterOf,
+  RetinueError,
+  shownOrigin,
+  toPage,
+  type ListTasks,
+  type OriginRef,
+  type Page,
+  type Task,
+} from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { readAgentStates } from './admission/admission.queries.js';
+import { admit, waitReasonOf } from './admission/admit.js';
+import type { AgentState } from './admission/agent-state.js';
+import { chooseRuntime } from './admission/runtime-choice.js';
+import { mayCancel, mayRead, maySeeReceipt, rightsOf, type Reader } from './audience.js';
+import { findReadable, findReadableByRight, readTasks, type StoredTask } from './task-views.queries.js';
+import { originOf } from './task.entity.js';
+
+export type TaskView = Task & StoredTask;
+
+const isWaiting = ({ status }: StoredTask): boolean => status === 'deferred' || status === 'queued';
+
+const waitOf = (task: StoredTask, agent: AgentState): Pick<Task, 'wait_reason' | 'runtime_id'> => ({
+  wait_reason: waitReasonOf(admit(task, agent)),
+  runtime_id: chooseRuntime(agent)?.runtime_id ?? task.runtime_id,
+});
+
+/** No index finds a run's conversation. Its agent and its origin do, and all of its tasks share them. */
+function filtersOfRun(reader: Reader): { agent_id?: string; origin?: OriginRef } {
+  if (reader.kind !== 'run') return {};
+  const { kind, id } = reader.origin;
+  return { agent_id: reader.agent_id, origin: id ? { kind, id } : undefined };
+}
+
+@Injectable()
+export class TaskViews {
+  constructor(private readonly store: Store) {}
+
+  /** A task that the reader may not see answers as if it did not exist. */
+  async get(id: string, reader: Reader): Promise<TaskView> {
+    const [task] = await this.read([id], reader);
+    if (!task) throw new RetinueError('task_not_found', 'There is no such task, or it is not yours to see.');
+    return task;
+  }
+
+  async list(input: ListTasks, reader: Reader): Promise<Page<Task>> {
+    const { status, cursor, limit = DEFAULT_PAGE_SIZE } = input;
+    const ofRun = filtersOfRun(reader);
+    const origin = originFilterOf(input) ?? ofRun.origin;
+    const filters = { agent_id: input.agent_id ?? ofRun.agent_id, origin, status, before: cursor, limit: limit + 1 };
+    const isNarrow = reader.kind === 'run' || origin || (status && status !== 'completed');
+    const find = isNarrow || isAdmin(reader) ? findReadable : findReadableByRight;
+    const page = toPage(await this.read(await find(this.store, rightsOf(reader), filters), reader), limit);
+    // A task can move on between the search and the read.
+    return { ...page, items: page.items.filter((task) => !status || task.status === status) };
+  }
+
+  private async read(ids: string[], reader: Reader): Promise<TaskView[]> {
+    if (ids.length === 0) return [];
+    const tasks = (await readTasks(this.store, ids)).filter((task) => mayRead(reader, task));
+    const agents = await readAgentStates(this.store, [
+      ...new Set(tasks.filter(isWaiting).map((task) => task.agent_id)),
+    ]);
+    return tasks.map((task) => {
+      const agent = isWaiting(task) && agents.get(task.agent_id);
+      return {
+        ...task,
+        ...shownOrigin(originOf(task)),
+        ...(agent && waitOf(task, agent)),
+        receipt: maySeeReceipt(reader, task) ? task.receipt : null,
+        can: allowed({ cancel: !isFinal(task.status) && mayCancel(reader, task) }),
+      };
+    });
+  }
+}
