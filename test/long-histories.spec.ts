@@ -17,15 +17,17 @@ async function addTasks(workspaceId, peopleIds, count) {
   const agentIds = peopleIds.flatMap(() => Array.from({ length: 5 }, () => randomUUID()));
   await stack.sql(
     `SET search_path = run_scheduler; SELECT setseed(0.25);
-     INSERT INTO lanes (agent_id, workspace_id, owner_id, max_concurrent_tasks, revision, waiting)
+     INSERT INTO scheduled_agents (agent_id, workspace_id, owner_id, max_concurrent_tasks, revision, waiting)
      SELECT id, '${workspaceId}', ('{${peopleIds.join()}}'::uuid[])[n % ${peopleIds.length} + 1], 1, 1, false
      FROM unnest('{${agentIds.join()}}'::uuid[]) WITH ORDINALITY AS agent (id, n);
      WITH added AS (
-       INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority, status, max_attempts,
-         issue_id, chat_id, completed_at)
-       SELECT gen_random_uuid(), '${workspaceId}', ${anyOf(agentIds)}, gen_random_uuid(), ${anyOf(peopleIds)}, 'direct', 'Old', 2,
+       INSERT INTO tasks (id, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority, status, max_attempts,
+         origin_id, completed_at)
+       SELECT gen_random_uuid(), '${workspaceId}', ${anyOf(agentIds)}, gen_random_uuid(), ${anyOf(peopleIds)}, 
+         CASE WHEN n % 10 = 0 THEN 'issue' WHEN n % 10 > 6 THEN 'chat' ELSE 'direct' END,
+         CASE WHEN n % 10 = 0 THEN 'workspace' WHEN n % 10 > 6 THEN 'originator' ELSE 'managers' END, 'Old', 2,
          CASE WHEN random() < 0.2 THEN 'failed' ELSE 'completed' END, 1,
-         CASE WHEN n % 10 = 0 THEN gen_random_uuid() END, CASE WHEN n % 10 > 6 THEN gen_random_uuid() END, now()
+         CASE WHEN n % 10 = 0 OR n % 10 > 6 THEN gen_random_uuid() END, now()
        FROM generate_series(1, ${count}) n RETURNING id
      ) INSERT INTO messages (task_id, seq, body) SELECT id, 1, '{}' FROM added`,
   );
@@ -36,11 +38,11 @@ it("pages through a member's own tasks, their agents' and the issues', newest fi
   const [member, other] = [await stack.addPerson(), await stack.addPerson()];
   const agentIds = await addTasks(member.workspaceId, [member.id, other.id, stack.owner.id], 200);
   const tasks = await stack.sql(
-    'SELECT t.*, owner_id FROM run_scheduler.tasks t JOIN run_scheduler.lanes USING (agent_id) ORDER BY position DESC',
+    'SELECT t.*, owner_id FROM run_scheduler.tasks t JOIN run_scheduler.scheduled_agents USING (agent_id) ORDER BY position DESC',
   );
   const readable = tasks.filter(
-    ({ originator_id, owner_id, issue_id, chat_id }) =>
-      originator_id === member.id || issue_id || (owner_id === member.id && !chat_id),
+    ({ originator_id, owner_id, origin_kind }) =>
+      originator_id === member.id || origin_kind === 'issue' || (owner_id === member.id && origin_kind !== 'chat'),
   );
   const ofEachOwner = agentIds.slice(0, 3).map((agent_id) => ({ agent_id }));
   for (const filter of [{}, { status: 'completed' }, { status: 'failed' }, ...ofEachOwner]) {
@@ -76,8 +78,8 @@ it("deletes all of a workspace's tasks and transcripts, and none of another's", 
 
   await stack.owner.api.deleteWorkspace({ workspace_id: id, confirm: slug });
 
-  const lanes = () => stack.sql('SELECT FROM run_scheduler.lanes WHERE workspace_id = $1', [id]);
-  await until('the deletion', async () => (await lanes()).length === 0);
+  const scheduledAgents = () => stack.sql('SELECT FROM run_scheduler.scheduled_agents WHERE workspace_id = $1', [id]);
+  await until('the deletion', async () => (await scheduledAgents()).length === 0);
   expect(await counts()).toEqual(before);
 });
 

@@ -361,7 +361,7 @@ describe('on the server', () => {
     const starting = stack.startService('audit');
 
     const waiters = () => stack.sql(`SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted`);
-    await until('the service to wait its turn', async () => (await waiters()).length === 1);
+    await until('the service to wait for the lock', async () => (await waiters()).length === 1);
     await other.end();
     expect((await starting).isRunning).toBe(true);
   });
@@ -370,7 +370,7 @@ describe('on the server', () => {
     const nats = await stack.nats();
     await nats
       .jetstream()
-      .publish('events.settings.broken', JSON.stringify({ id: 'not an id', type: 'broken', details: {} }));
+      .publish('events.domain.broken.event', JSON.stringify({ id: 'not an id', type: 'broken', details: {} }));
     const { id } = await api.createToken({ name: 'after the broken event' });
 
     await until('the next record', async () =>

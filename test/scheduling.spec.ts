@@ -38,7 +38,8 @@ it('passes over the late news of a removal, for someone who is a member again', 
   const { seq } = await nats.jetstream().publish(eventSubject(event), JSON.stringify(event));
 
   const { consumers } = await nats.jetstreamManager();
-  const handled = async () => (await consumers.info('RETINUE_EVENTS', 'run-scheduler')).ack_floor.stream_seq;
+  const handled = async () =>
+    (await consumers.info('RETINUE_EVENTS', 'run-scheduler_deactivateRuntimes')).ack_floor.stream_seq;
   await until('the scheduler to handle it', async () => (await handled()) >= seq);
   expect(await allPages(api.listRuntimes)).toMatchObject([{ id: runtime_id, visibility: 'public' }]);
 });
@@ -254,14 +255,14 @@ describe('cancel and retry', () => {
     await failure.query('BEGIN');
     const { rows } = await failure.query(
       `INSERT INTO run_scheduler.tasks
-         (id, status, not_before, max_attempts, workspace_id, agent_id, originator_id, conversation_id, kind, prompt, priority)
+         (id, status, not_before, max_attempts, workspace_id, agent_id, originator_id, conversation_id, origin_kind, audience, prompt, priority)
        SELECT gen_random_uuid(), 'deferred', now() + interval '1 hour', 2, workspace_id, agent_id, originator_id,
-         conversation_id, kind, prompt, priority FROM run_scheduler.tasks WHERE id = $1 FOR UPDATE RETURNING id`,
+         conversation_id, origin_kind, audience, prompt, priority FROM run_scheduler.tasks WHERE id = $1 FOR UPDATE RETURNING id`,
       [task.id],
     );
     const archiving = api.archiveAgent({ agent_id: agent.id });
     const waiters = () =>
-      stack.sql(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%UNION ALL%'`);
+      stack.sql(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%ready_tasks%'`);
     await until('the call and its event to wait', async () => (await waiters()).length === 2);
     await failure.query('COMMIT');
     await failure.end();

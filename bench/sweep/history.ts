@@ -10,19 +10,19 @@ const anyOf = (array: string): string => `(${array})[1 + floor(random() ^ 2 * ca
 
 /** One in fifty has failed, and none was cancelled. They are older than the tasks that are there. */
 const tasks = (count: number): string => `
-  INSERT INTO run_scheduler.lanes (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
+  INSERT INTO run_scheduler.scheduled_agents (agent_id, workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, waiting)
   SELECT id, a.workspace_id, owner_id, runtime_id, max_concurrent_tasks, revision, false
   FROM agent_config.agents a JOIN access.grants ON agent_id = id ON CONFLICT DO NOTHING;
   WITH drawn AS MATERIALIZED (
     SELECT n, lpad(to_hex(n), 32, '0')::uuid AS id, ${anyOf('agents')} AS agent_id, ${anyOf('people')} AS originator_id,
       random() < 0.02 AS has_failed, now() - n * ${YEAR} / ${count} AS at FROM given, generate_series(${count}, 1, -1) n
   )
-  INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, kind, prompt, priority,
+  INSERT INTO run_scheduler.tasks (id, position, workspace_id, agent_id, conversation_id, originator_id, origin_kind, audience, prompt, priority,
     status, max_attempts, runtime_id, result, usage, created_at, dispatched_at, started_at, completed_at)
-  SELECT id, -n, workspace_id, agent_id, id, originator_id, 'direct', 'An earlier task', 2,
+  SELECT id, -n, workspace_id, agent_id, id, originator_id, 'direct', 'managers', 'An earlier task', 2,
     CASE WHEN has_failed THEN 'failed' ELSE 'completed' END, 1, runtime_id, 'Done.',
     '[{"model": "sonnet", "input_tokens": 900, "output_tokens": 80, "cache_read_tokens": 0, "cache_write_tokens": 0}]', at, at, at, at
-  FROM drawn JOIN run_scheduler.lanes USING (agent_id) ORDER BY n DESC`;
+  FROM drawn JOIN run_scheduler.scheduled_agents USING (agent_id) ORDER BY n DESC`;
 
 /** The issues that are there get long threads. Of the new ones, only the latest tenth are open. */
 const issues = (count: number, comments: number): string => `
@@ -53,9 +53,9 @@ const chats = (count: number, messages: number): string => `
   FROM lengths, generate_series(1, length) n`;
 
 const deliveries = (count: number): string => `
-  INSERT INTO audit.deliveries (webhook_id, event_id, event_type, payload, status, tries, next_attempt_at, ended_at)
+  INSERT INTO notifier.deliveries (webhook_id, event_id, event_type, payload, status, tries, next_attempt_at, ended_at)
   SELECT id, gen_random_uuid(), 'task.completed', '{"type": "task.completed", "data": {}}', 'delivered', 1, NULL, now()
-  FROM audit.webhooks, generate_series(1, ${count})`;
+  FROM notifier.webhooks, generate_series(1, ${count})`;
 
 export async function addHistory(stack: Stack, peopleIds: string[], scale: number): Promise<void> {
   const workspace = `'${stack.owner.workspaceId}'::uuid`;

@@ -3,41 +3,62 @@ import {
   RetinueError,
   text,
   type Actor,
+  type Command,
   type InputOf,
+  type InternalCall,
   type Operation,
   type Problem,
-  type Query,
+  type Read,
   type ReplyOf,
 } from '@retinue/contracts';
+import { endOfTurn } from '@retinue/flow';
 import { currentTraceparent, type Logger } from '@retinue/observability';
-import { connect, ErrorCode, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
+import { connect, Events, NatsError, nuid, type Msg, type NatsConnection, type Subscription } from 'nats';
 import { credentialsAuthenticator, MAX_PAYLOAD_BYTES } from './accounts.js';
-import { decodeBody, encodeBody } from './bodies.js';
-import { sendWatched } from './roll-call.js';
+import type { StoredBlob } from './blobs.js';
+import { bytesOfBody, encodeBody } from './bodies.js';
+import { fileIn, type StreamedFile } from './files.js';
+import { sendWatched } from './lost-requests.js';
 
 export class BusSettings {
-  /** One or more, comma-separated. */
+  /** This holds one or more URLs, separated by commas. */
   @Field(text()) nats_url!: string;
   @Field(text()) nats_credentials!: string;
 }
 
 export interface RequestEnvelope {
-  /** Names the request in a roll call. */
+  /** The sender names the request by this id when it asks whether a replica still has it. */
   id?: string;
   input: unknown;
   actor?: Actor;
   traceparent?: string;
+  /** This holds the operation's file, if that was sent as the request's body. */
+  upload?: StoredBlob;
+  /** A download is then answered with its bytes, and not with JSON. */
+  wantsFile?: boolean;
 }
 
 export type ReplyEnvelope = { output: unknown } | { problem: Problem };
 
-// The client makes this error, with its stack, for every request that succeeds, and throws it away.
-const cancelled = NatsError.errorForCode(ErrorCode.Cancelled);
-const errorForCode = NatsError.errorForCode.bind(NatsError);
-NatsError.errorForCode = (code, cause) => (code === cancelled.code && !cause ? cancelled : errorForCode(code, cause));
+/** A successful reply is its output's JSON between this and a closing brace, so the output can be cut out unparsed. */
+const OUTPUT_OPENING = '{"output":';
 
-/** An operation may wait on queries, so it gets the longer deadline. */
-const DEADLINE_MS = { call: 25_000, stream: 10_000, query: 10_000 };
+/** An operation may wait on other services, so it gets the longer deadline. */
+const DEADLINE_MS = { call: 25_000, stream: 10_000, read: 10_000, command: 10_000 };
+
+const unanswered = ({ service }: Operation | InternalCall): RetinueError =>
+  new RetinueError('unavailable', `The ${service} service did not answer. Try again shortly.`);
+
+function failedToReach(target: Operation | InternalCall, error: unknown): never {
+  throw error instanceof NatsError ? unanswered(target) : error;
+}
+
+/** Throws the service's error if the reply holds one. */
+function outputOf(bytes: Buffer): unknown {
+  const reply = JSON.parse(bytes.toString()) as ReplyEnvelope;
+  if ('problem' in reply) throw RetinueError.fromProblem(reply.problem);
+  return reply.output;
+}
 
 /** One service's connection to NATS. */
 export class Bus {
@@ -77,8 +98,29 @@ export class Bus {
     return this.request(operation, { input, actor });
   }
 
-  ask<In, Out>(query: Query<In, Out>, input: In): Promise<Out> {
-    return this.request(query, { input });
+  /** As `call`, but gives the JSON that the service wrote, for a caller that only passes it on. */
+  async callForJson(operation: Operation, input: object, actor: Actor, upload?: StoredBlob): Promise<Buffer> {
+    const reply = await this.bytesOf(operation, await this.exchange(operation, { input, actor, upload }));
+    if (reply.toString('latin1', 0, OUTPUT_OPENING.length) !== OUTPUT_OPENING) outputOf(reply);
+    return reply.subarray(OUTPUT_OPENING.length, -1);
+  }
+
+  /** As `call`, for an operation that sets `downloads`. */
+  async callForFile(operation: Operation, input: object, actor: Actor): Promise<StreamedFile> {
+    const reply = await this.exchange(operation, { input, actor, wantsFile: true });
+    const file = fileIn(this.connection, reply);
+    if (file) return file;
+    outputOf(await this.bytesOf(operation, reply));
+    throw unanswered(operation);
+  }
+
+  ask<In, Out>(read: Read<In, Out>, input: In): Promise<Out> {
+    return this.request(read, { input });
+  }
+
+  /** Fails if the owner is away. A command that must not be lost goes through `transaction.command`. */
+  command<In, Out>(command: Command<In, Out>, input: In): Promise<Out> {
+    return this.request(command, { input });
   }
 
   /** At most once, to whoever listens now. */
@@ -104,23 +146,23 @@ export class Bus {
     await this.connection.close();
   }
 
-  private async request<Out>(target: Operation | Query, envelope: RequestEnvelope): Promise<Out> {
-    let reply: ReplyEnvelope;
-    try {
-      // While reconnecting, the client would buffer the request and then drop it.
-      if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
-      const body = { id: nuid.next(), traceparent: currentTraceparent(), ...envelope };
-      const message = await sendWatched(this.connection, target, body.id, () => {
-        const { data, headers } = encodeBody(this.connection, body);
-        return this.connection.request(target.subject, data, { headers, timeout: DEADLINE_MS[target.kind] });
-      });
-      reply = await decodeBody(this.connection, message);
-    } catch (error) {
-      if (!(error instanceof NatsError)) throw error;
-      throw new RetinueError('unavailable', `The ${target.service} service did not answer. Try again shortly.`);
-    }
-    if ('problem' in reply) throw RetinueError.fromProblem(reply.problem);
-    return reply.output as Out;
+  private async request<Out>(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Out> {
+    return outputOf(await this.bytesOf(target, await this.exchange(target, envelope))) as Out;
+  }
+
+  private async exchange(target: Operation | InternalCall, envelope: RequestEnvelope): Promise<Msg> {
+    const body = { id: nuid.next(), traceparent: currentTraceparent(), ...envelope };
+    await endOfTurn();
+    // While reconnecting, the client would buffer the request and then drop it.
+    if (!this.connected) throw new RetinueError('unavailable', 'The message bus is unavailable. Try again shortly.');
+    return sendWatched(this.connection, target, body.id, () => {
+      const { data, headers } = encodeBody(this.connection, body);
+      return this.connection.request(target.subject, data, { headers, timeout: DEADLINE_MS[target.kind] });
+    }).catch((error: unknown) => failedToReach(target, error));
+  }
+
+  private bytesOf(target: Operation | InternalCall, reply: Msg): Promise<Buffer> {
+    return bytesOfBody(this.connection, reply).catch((error: unknown) => failedToReach(target, error));
   }
 
   private async watchStatus(): Promise<void> {

@@ -18,7 +18,7 @@ export const LINK_PATH = '/daemon';
 /** A server refuses fields that it does not know, so this goes up whenever a daemon sends a new one. */
 export const LINK_PROTOCOL = 3;
 /** Goes up when the server comes to rely on something that daemons of this protocol do not do. */
-export const OLDEST_LINK_PROTOCOL = 1;
+export const OLDEST_LINK_PROTOCOL = 2;
 export const MAX_MACHINE_TASKS = 1_000;
 export const MAX_REPORT_RECORDS = 500;
 export const MAX_SWEEP_CONVERSATIONS = 1_000;
@@ -36,8 +36,8 @@ export class DetectedTool {
 /** Sent on connecting, on any change, and as the heartbeat. */
 export class MachineStatus {
   @Field(int()) protocol!: number;
-  /** Of Retinue on the machine. From protocol 2. */
-  @Optional(text({ max: 100 })) version?: string;
+  /** This is the version of Retinue on the machine. */
+  @Field(text({ max: 100 })) version!: string;
   /** New at each start of the daemon. A dispatch is for one boot, which is what starts it at most once. */
   @Field(id()) boot_id!: string;
   /** The NATS server and client ids, by which the scheduler recognises this connection's closing. */
@@ -108,9 +108,9 @@ export interface Uplink {
 }
 
 export interface Checkout {
-  /** As the workspace has it. */
+  /** The URL is spelt as the workspace stores it. */
   url: string;
-  /** Null for the default branch. */
+  /** A null ref means the default branch. */
   ref: string | null;
 }
 
@@ -151,7 +151,7 @@ export interface Dispatch extends RunSetup {
   prompt: string;
   /** To be checked out before the tool starts. */
   repository: Checkout | null;
-  /** For every checkout of the conversation. */
+  /** Every checkout of the conversation uses this branch. */
   branch: string;
   session_id: string | null;
   /** A tool has worked on this conversation before, so a new session has to be told what happened. */
@@ -168,7 +168,7 @@ export interface Dispatch extends RunSetup {
   has_moved?: boolean;
   /** Set if the agent has fallbacks. With `patience_ms`, one is free, so a rate limit is waited out only that long. */
   fallback?: { patience_ms?: number };
-  /** Set if a budget applies. */
+  /** Metering is set if a budget applies. */
   metering?: Metering;
 }
 

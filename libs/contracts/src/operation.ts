@@ -1,9 +1,7 @@
-import { isAdmin, type Actor, type Member, type Person, type Run } from './actors.js';
+import { isAdmin, type Actor, type Member, type Person, type RunActor } from './actors.js';
 import type { ErrorCode } from './errors.js';
 import type { MessageClass } from './schema/index.js';
-
-export const SERVICES = ['access', 'agent-config', 'mcp-registry', 'run-scheduler', 'collab', 'audit'] as const;
-export type ServiceName = (typeof SERVICES)[number];
+import type { ServiceName } from './services.js';
 
 /** The least a caller must be. `member` and `admin` are judged in the workspace that the input names. */
 export type Who = 'anyone' | 'person' | 'member' | 'admin';
@@ -22,10 +20,17 @@ interface OperationSpec<In extends object, Out extends object, W extends Who, R 
   errors?: ErrorCode[];
   /** Answers 201, where others answer 200. */
   creates?: boolean;
-  /** For an upload, whose request may pass the usual limit. */
+  /** An upload sets this, since its request may pass the usual limit. */
   maxBodyBytes?: number;
   /** The output is a `Download`, which REST sends as the file itself unless the client accepts only JSON. */
   downloads?: boolean;
+  /** Names a `bytes` field that REST also takes as the request's whole body, which is streamed. Other fields then go in the query. */
+  uploads?: string;
+  /**
+   * REST leaves the body unparsed, so that a third party's signature of it can be checked. The input extends `RawRequest`,
+   * and gets the body with these headers, which are named in lower case.
+   */
+  rawBody?: { headers: Lowercase<string>[] };
 }
 
 export interface Operation<
@@ -71,10 +76,7 @@ export type ReplyOf<Op extends Operation> = Op['kind'] extends 'stream'
   : OutputOf<Op>;
 export type ActorOf<Op extends Operation> =
   | { anyone: Actor; person: Person; member: Member; admin: Member }[Op['who']]
-  | (true extends Op['runToken'] ? Run : never);
-
-/** In Postgres. */
-export const schemaOf = (service: ServiceName): string => service.replaceAll('-', '_');
+  | (true extends Op['runToken'] ? RunActor : never);
 
 export function operationsOf(service: ServiceName, group: string) {
   const locate = <Name extends string>(name: Name, route: string) => {
@@ -82,10 +84,21 @@ export function operationsOf(service: ServiceName, group: string) {
     return { name, service, group, subject: `rpc.${service}.${name}`, method, path: `/api/v1${path}` };
   };
   return {
-    call: <Name extends string, In extends object, Out extends object, W extends Who, R extends boolean = false>(
+    call: <
+      Name extends string,
+      In extends object,
+      Out extends object,
+      W extends Who,
+      R extends boolean = false,
+      U extends keyof In & string = never,
+    >(
       name: Name,
-      spec: OperationSpec<In, Out, W, R>,
-    ): Operation<Name, In, Out, W, R> & { kind: 'call' } => ({ ...spec, ...locate(name, spec.route), kind: 'call' }),
+      spec: OperationSpec<In, Out, W, R> & { uploads?: U },
+    ): Operation<Name, In, Out, W, R> & { kind: 'call'; uploads?: U } => ({
+      ...spec,
+      ...locate(name, spec.route),
+      kind: 'call',
+    }),
 
     stream: <Name extends string, In extends object, Out extends object, W extends Who, R extends boolean = false>(
       name: Name,

@@ -1,4 +1,6 @@
+export * from './batched-reads.js';
 export * from './batcher.js';
-export * from './chores.js';
+export * from './periodic-work.js';
 export * from './coalescer.js';
+export * from './end-of-turn.js';
 export * from './until.js';

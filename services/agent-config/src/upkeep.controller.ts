@@ -1,9 +1,12 @@
 import { Controller } from '@nestjs/common';
 import { Answers, OnEvent } from '@retinue/bus';
-import { RESEAL, type DomainEvent } from '@retinue/contracts';
+import { agentConfigHandlers, RESEAL, type DomainEvent } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
-import { SEALED_ENV } from './variables/variables.js';
+import { AgentRow } from './agents/agent.entity.js';
+import { SEALED_ENV } from './agents/variables.js';
+import { AvatarRow } from './avatars/avatar.entity.js';
+import { SkillRow } from './skills/skill.entity.js';
 
 @Controller()
 export class UpkeepController {
@@ -17,9 +20,9 @@ export class UpkeepController {
     return reseal(this.store, this.keyring, key_id, [SEALED_ENV]);
   }
 
-  @OnEvent(['workspace.deleted'])
+  @OnEvent(agentConfigHandlers.forgetWorkspace)
   async forgetWorkspace({ workspace_id }: DomainEvent<'workspace.deleted'>) {
-    for (const table of ['agents', 'avatars', 'skills'])
-      await this.store.query(`DELETE FROM ${table} WHERE workspace_id = $1`, [workspace_id]);
+    for (const entity of [AgentRow, AvatarRow, SkillRow])
+      await this.store.longTransaction(({ manager }) => manager.delete(entity, { workspace_id }));
   }
 }

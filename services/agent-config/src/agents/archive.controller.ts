@@ -1,9 +1,18 @@
 import { Controller } from '@nestjs/common';
 import { Bus, Handles, OnEvent } from '@retinue/bus';
-import { archiveAgent, restoreAgent, type AgentRef, type DomainEvent, type Member } from '@retinue/contracts';
+import {
+  agentConfigHandlers,
+  archiveAgent,
+  restoreAgent,
+  type AgentRef,
+  type DomainEvent,
+  type Member,
+} from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { IsNull } from 'typeorm';
 import { AgentEditor, type Author } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
+import { AgentRow } from './agent.entity.js';
 import { loadFallbacks } from './fallbacks.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 
@@ -41,12 +50,12 @@ export class ArchiveController {
   }
 
   /** The runtime's owner has left the workspace. */
-  @OnEvent(['runtime.deactivated'])
-  async archiveAllOn({ workspace_id, details }: DomainEvent<'runtime.deactivated'>) {
-    const agents = await this.store.query<{ id: string }>(
-      'SELECT id FROM agents WHERE runtime_id = $1 AND archived_at IS NULL',
-      [details.runtime_id],
-    );
+  @OnEvent(agentConfigHandlers.archiveAgentsOfRuntime)
+  async archiveAgentsOfRuntime({ workspace_id, details }: DomainEvent<'runtime.deactivated'>) {
+    const agents = await this.store.manager.find(AgentRow, {
+      select: { id: true },
+      where: { runtime_id: details.runtime_id, archived_at: IsNull() },
+    });
     for (const { id } of agents) await this.markArchived(id, { workspace_id });
   }
 

@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Handles, type WithFile } from '@retinue/bus';
 import {
   deleteSkillFile,
   getSkillFile,
@@ -12,7 +12,8 @@ import {
 import { skillPath } from '@retinue/formats';
 import { Store } from '@retinue/store';
 import { readBlob } from './blobs.js';
-import { filesOf, putFile, SkillShelf, type FileRow } from './skill-shelf.js';
+import { SkillFileRow } from './skill-file.entity.js';
+import { putFiles, SkillStore } from './skill-store.js';
 
 const fileNotFound = (): RetinueError => new RetinueError('file_not_found', 'The skill has no such file.');
 
@@ -20,24 +21,22 @@ const fileNotFound = (): RetinueError => new RetinueError('file_not_found', 'The
 export class SkillFilesController {
   constructor(
     private readonly store: Store,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
   ) {}
 
   @Handles(putSkillFile)
-  async put({ skill_id, content: text, data, ...input }: PutSkillFile, actor: Member) {
-    await this.shelf.getEditable(skill_id, actor);
+  async put({ skill_id, content: text, data, ...input }: WithFile<PutSkillFile, 'data'>, actor: Member) {
+    await this.skillStore.getEditable(skill_id, actor);
     if ((text === undefined) === (data === undefined))
       throw RetinueError.invalid('content', 'or data is required, and not both');
     const path = skillPath(input.path, 'path');
-    const content = text === undefined ? Buffer.from(data!, 'base64') : Buffer.from(text);
-    let file!: FileRow;
-    await this.shelf.update(skill_id, actor, async (transaction) => {
-      const existing = (await filesOf(transaction, skill_id)).find((candidate) => candidate.path === path);
-      file = await putFile(transaction, skill_id, {
-        path,
-        content,
-        executable: input.executable ?? existing?.executable ?? false,
-      });
+    const content = text === undefined ? await data!.bytes() : Buffer.from(text);
+    let file!: SkillFileRow;
+    await this.skillStore.update(skill_id, actor, async (transaction) => {
+      const existing = await transaction.manager.findOneBy(SkillFileRow, { skill_id, path });
+      const executable = input.executable ?? existing?.executable ?? false;
+      await putFiles(transaction, skill_id, [{ path, content, executable }]);
+      file = await transaction.manager.findOneByOrFail(SkillFileRow, { skill_id, path });
       return {};
     });
     return file;
@@ -45,27 +44,25 @@ export class SkillFilesController {
 
   @Handles(getSkillFile)
   async download({ workspace_id, skill_id, file_id }: SkillFileRef) {
-    await this.shelf.get(workspace_id, skill_id);
-    const file = (await filesOf(this.store, skill_id)).find(({ id }) => id === file_id);
+    await this.skillStore.get(workspace_id, skill_id);
+    const file = await this.store.manager.findOneBy(SkillFileRow, { id: file_id, skill_id });
     if (!file) throw fileNotFound();
     return {
       media_type: 'application/octet-stream',
-      content: (await readBlob(this.store, file.hash))!.toString('base64'),
+      content: (await readBlob(this.store, file.hash))!,
     };
   }
 
   @Handles(deleteSkillFile)
   async delete({ skill_id, file_id }: SkillFileRef, actor: Member) {
-    await this.shelf.getEditable(skill_id, actor);
-    let file: FileRow | undefined;
-    await this.shelf.update(skill_id, actor, async (transaction) => {
-      [file] = await transaction.query<FileRow>('DELETE FROM skill_files WHERE id = $1 AND skill_id = $2 RETURNING *', [
-        file_id,
-        skill_id,
-      ]);
-      if (!file) throw fileNotFound();
+    await this.skillStore.getEditable(skill_id, actor);
+    let file!: SkillFileRow;
+    await this.skillStore.update(skill_id, actor, async ({ manager }) => {
+      file =
+        (await manager.findOneBy(SkillFileRow, { id: file_id, skill_id })) ?? (await Promise.reject(fileNotFound()));
+      await manager.delete(SkillFileRow, { id: file_id });
       return {};
     });
-    return file!;
+    return file;
   }
 }

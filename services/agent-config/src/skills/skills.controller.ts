@@ -17,16 +17,17 @@ import {
   type CreateSkill,
   type Member,
   type PagedInWorkspace,
-  type Run,
+  type RunActor,
   type SkillRef,
   type SkillVersionRef,
   type UpdateSkill,
 } from '@retinue/contracts';
 import { readSkillMarkdown } from '@retinue/formats';
 import { claimId, Store } from '@retinue/store';
-import { skillNotFound } from './bindings.js';
+import { MoreThan } from 'typeorm';
 import { readBlob, readBlobs, type Manifest } from './blobs.js';
-import { SkillShelf, summaryOf, type SkillRow } from './skill-shelf.js';
+import { skillNotFound, SkillStore, summaryOf } from './skill-store.js';
+import { SkillRow } from './skill.entity.js';
 import { assertStorable } from './storable.js';
 
 const withActions = <Skill extends { created_by: string }>(skill: Skill, actor: Member) => ({
@@ -38,7 +39,7 @@ const withActions = <Skill extends { created_by: string }>(skill: Skill, actor: 
 export class SkillsController {
   constructor(
     private readonly store: Store,
-    private readonly shelf: SkillShelf,
+    private readonly skillStore: SkillStore,
   ) {}
 
   @Handles(createSkill)
@@ -55,15 +56,16 @@ export class SkillsController {
       files: [],
     });
     const { id } = await claimId(this.store, createSkill, input, actor);
-    return this.shelf.view(await this.shelf.create(id, skill, actor));
+    return this.skillStore.view(await this.skillStore.create(id, skill, actor));
   }
 
   @Handles(listSkills)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace, actor: Member) {
-    const rows = await this.store.query<SkillRow>(
-      'SELECT * FROM skills WHERE workspace_id = $1 AND position > $2 ORDER BY position LIMIT $3',
-      [workspace_id, cursor, limit + 1],
-    );
+    const rows = await this.store.manager.find(SkillRow, {
+      where: { workspace_id, position: MoreThan(cursor) },
+      order: { position: 'ASC' },
+      take: limit + 1,
+    });
     return toPage(
       rows.map((row) => withActions(summaryOf(row), actor)),
       limit,
@@ -72,13 +74,13 @@ export class SkillsController {
 
   @Handles(getSkill)
   async get({ workspace_id, skill_id }: SkillRef, actor: Member) {
-    return withActions(await this.shelf.view(await this.shelf.get(workspace_id, skill_id)), actor);
+    return withActions(await this.skillStore.view(await this.skillStore.get(workspace_id, skill_id)), actor);
   }
 
   /** If none is given, the description follows the front matter's when that changes, and so does a config that came from there. */
   @Handles(updateSkill)
   async update({ skill_id, ...input }: UpdateSkill, actor: Member) {
-    const current = await this.shelf.getEditable(skill_id, actor);
+    const current = await this.skillStore.getEditable(skill_id, actor);
     const { name } = input;
     if (input.content?.trim() === '') throw RetinueError.invalid('content', 'must not be blank');
     const markdown = input.content === undefined ? undefined : readSkillMarkdown(input.content, current.name);
@@ -89,8 +91,8 @@ export class SkillsController {
     const config =
       input.config ?? (isDeepStrictEqual(current.config, earlier?.config ?? {}) ? markdown?.config : undefined);
     assertStorable({ name: name ?? current.name, description, config });
-    return this.shelf.view(
-      await this.shelf.update(skill_id, actor, () => ({
+    return this.skillStore.view(
+      await this.skillStore.update(skill_id, actor, () => ({
         name,
         description,
         config,
@@ -101,21 +103,20 @@ export class SkillsController {
 
   @Handles(deleteSkill)
   async delete({ skill_id }: SkillRef, actor: Member) {
-    const skill = await this.shelf.getEditable(skill_id, actor);
+    const skill = await this.skillStore.getEditable(skill_id, actor);
     await this.store.transaction(async (transaction) => {
-      await transaction.query('DELETE FROM skills WHERE id = $1', [skill_id]);
+      await transaction.manager.delete(SkillRow, { id: skill_id });
       transaction.emit('skill.deleted', causedBy(actor), { skill_id, name: skill.name });
     });
     return summaryOf(skill);
   }
 
   @Handles(getSkillVersion)
-  async download({ workspace_id, hash }: SkillVersionRef, actor: Member | Run) {
+  async download({ workspace_id, hash }: SkillVersionRef, actor: Member | RunActor) {
     const isAllowed =
       actor.kind === 'run'
         ? actor.skill_hashes.includes(hash)
-        : (await this.store.query('SELECT FROM skills WHERE workspace_id = $1 AND hash = $2', [workspace_id, hash]))
-            .length > 0;
+        : await this.store.manager.existsBy(SkillRow, { workspace_id, hash });
     const stored = isAllowed && (await readBlob(this.store, hash));
     if (!stored) throw skillNotFound();
     const manifest = JSON.parse(stored.toString()) as Manifest;

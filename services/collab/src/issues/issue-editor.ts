@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { Bus } from '@retinue/bus';
 import {
   causedBy,
   CLOSED_STATUSES,
@@ -13,7 +14,7 @@ import {
 import { claimId, Store, violates } from '@retinue/store';
 import { assertRunnable, authorOf, type Caller } from '../directory.js';
 import { Feed, type Writing } from '../live/feed.js';
-import { repositoryAt, repositoryNotFound } from '../repositories/repository-rows.js';
+import { linkRepository } from '../repositories/repository-links.js';
 import { holdSquad, squadLedIn, squadNotFound } from '../squads/squad-rows.js';
 import { isReassigned, requestedAssignment, startsRun, targetOf, type Assignment } from './assignment.js';
 import { issueNotFound, issueRows, IssueViews, viewOf, type IssueRow } from './issue-views.js';
@@ -44,13 +45,12 @@ const NOTHING_FIRED: Fired = { outcomes: [], requests: [] };
 
 /** What it names was deleted between the check and the write. */
 function explainMissing(error: unknown): never {
-  if (violates(error, 'issue_parent')) throw issueNotFound();
-  throw violates(error, 'issue_repository') ? repositoryNotFound() : error;
+  throw violates(error, 'issue_parent') ? issueNotFound() : error;
 }
 
 /** A forbidden assignment is refused even when it would start no run. */
-function assertAssignable({ assignee_type, assignee_id }: Assignment, { roll, calls: [call] }: Plan): void {
-  if (assignee_type === 'member' && !roll.people.get(assignee_id!)?.is_member)
+function assertAssignable({ assignee_type, assignee_id }: Assignment, { participants, calls: [call] }: Plan): void {
+  if (assignee_type === 'member' && !participants.people.get(assignee_id!)?.is_member)
     throw new RetinueError('member_not_found', 'This workspace has no such member.');
   if (assignee_type === 'squad' && !call?.name) throw squadNotFound();
   if (call) assertRunnable(call.agent);
@@ -61,6 +61,7 @@ function assertAssignable({ assignee_type, assignee_id }: Assignment, { roll, ca
 export class IssueEditor {
   constructor(
     private readonly store: Store,
+    private readonly bus: Bus,
     private readonly feed: Feed,
     private readonly views: IssueViews,
     private readonly triggers: Triggers,
@@ -103,7 +104,7 @@ export class IssueEditor {
       const starts = !input.no_start && startsRun(undefined, fields);
       return [row!, starts ? await this.triggers.fire(writing, plan, row!, { id }) : NOTHING_FIRED];
     });
-    return { ...viewOf(issue, plan.roll, caller), trigger_outcomes: await this.triggers.send(fired) };
+    return { ...viewOf(issue, plan.participants, caller), trigger_outcomes: await this.triggers.send(fired) };
   }
 
   async update(input: UpdateIssue, caller: Caller): Promise<SavedIssue> {
@@ -115,7 +116,8 @@ export class IssueEditor {
     const after = { ...before, ...changes };
     if (changes.status) await this.assertMaySetStatus(caller, before);
     const plan = await this.planFor(caller, before, after, before.creator_id);
-    if (Object.keys(changes).length === 0) return { ...viewOf(before, plan.roll, caller), trigger_outcomes: [] };
+    if (Object.keys(changes).length === 0)
+      return { ...viewOf(before, plan.participants, caller), trigger_outcomes: [] };
 
     const saved = await this.feed.write(caller, async (writing) => {
       if (after.assignee_type === 'squad' && isReassigned(before, after)) await holdSquad(writing, after.assignee_id!);
@@ -138,7 +140,10 @@ export class IssueEditor {
     });
     if (!saved) return this.update(input, caller);
     if (changes.priority) await this.triggers.prioritise(saved.issue);
-    return { ...viewOf(saved.issue, plan.roll, caller), trigger_outcomes: await this.triggers.send(saved.fired) };
+    return {
+      ...viewOf(saved.issue, plan.participants, caller),
+      trigger_outcomes: await this.triggers.send(saved.fired),
+    };
   }
 
   /** Returns nothing if the status or the assignee has changed since `before`, on which the plan rests. */
@@ -165,7 +170,9 @@ export class IssueEditor {
     if (parent_issue_id !== undefined)
       columns.parent_issue_id = parent_issue_id ? (await this.views.find(parent_issue_id, input)).id : null;
     if (repository_url !== undefined) {
-      columns.repository_id = repository_url ? (await repositoryAt(this.store, workspace_id, repository_url)).id : null;
+      columns.repository_id = repository_url
+        ? await linkRepository(this.store, this.bus, workspace_id, repository_url)
+        : null;
       // A branch of one repository means nothing in another.
       if (columns.repository_id !== before?.repository_id) columns.repository_ref = null;
     }

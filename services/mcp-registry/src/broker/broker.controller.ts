@@ -11,34 +11,31 @@ import {
   type BrokerPart,
   type BrokerRequest,
   type DomainEvent,
-  type Run,
+  type RunActor,
 } from '@retinue/contracts';
 import { Batcher, until } from '@retinue/flow';
+import { errorMessage } from '@retinue/formats/mcp-messages';
 import { Keyring } from '@retinue/secrets';
 import { Outbox, Store } from '@retinue/store';
+import { connectionFailed } from '../outbound/outbound.js';
 import { Exchange } from './exchange.js';
-import { connectionFailed } from './outbound.js';
 import { replyParts } from './replies.js';
 import { StreamPermit } from './stream-permit.js';
 import { toolsCalledIn } from './tool-calls.js';
 import { Upstreams, type Brokered } from './upstreams.js';
 
-/** Room for each of an agent's servers to have a stream and a call open. */
+/** This leaves room for each of an agent's servers to have a stream and a call open. */
 const MAX_OPEN_PER_TOKEN = 200;
-/** How long calls under way may hold up a shutdown. */
+/** Calls under way may hold up a shutdown for this long. */
 const FINISH_MS = 5_000;
 
 function refusal({ code, message }: RetinueError): BrokerPart {
-  const error = {
-    code: -32_000,
-    message: code === 'connection_failed' ? `The MCP server failed. ${message}` : message,
-  };
   return {
     head: {
       status: code === 'connection_failed' ? 502 : kindOf(code).http,
       headers: { 'content-type': 'application/json' },
     },
-    text: JSON.stringify({ jsonrpc: '2.0', id: null, error }),
+    text: errorMessage(null, code === 'connection_failed' ? `The MCP server failed. ${message}` : message),
     end: 'whole',
   };
 }
@@ -46,7 +43,7 @@ function refusal({ code, message }: RetinueError): BrokerPart {
 /** Takes a tool's request with its run token, and makes it to the real server with the real credentials. */
 @Controller()
 export class BrokerController implements OnModuleDestroy {
-  /** By run token. */
+  /** Open exchanges are keyed by run token. */
   private readonly open = new Map<string, Set<Exchange>>();
   private readonly audit = new Batcher<DomainEvent[]>((groups) => this.record(groups.flat()));
 
@@ -118,7 +115,7 @@ export class BrokerController implements OnModuleDestroy {
     });
   }
 
-  private async find(run: Run, serverId: string): Promise<Brokered> {
+  private async find(run: RunActor, serverId: string): Promise<Brokered> {
     try {
       if (run.read_only) throw new RetinueError('forbidden', 'A token that only reads cannot use MCP servers.');
       return await this.upstreams.find(run.agent_id, serverId);
@@ -133,15 +130,19 @@ export class BrokerController implements OnModuleDestroy {
     }
   }
 
-  /** Committed before the request leaves, so that no call is made without its record. */
-  private async recordCalls(run: Run, { id: server_id, name: server, source }: Brokered, body: string): Promise<void> {
+  /** The records are committed before the request leaves, so that no call is made without its record. */
+  private async recordCalls(
+    run: RunActor,
+    { id: server_id, name: server, source }: Brokered,
+    body: string,
+  ): Promise<void> {
     const events = toolsCalledIn(body).map((tool) =>
       newEvent('mcp.tool_called', causedBy(run), { agent_id: run.agent_id, server_id, server, source, tool }),
     );
     if (events.length > 0) await this.audit.add(events);
   }
 
-  /** One statement, and no relay of its own: the outbox's sweep publishes these in batches, off the path of the call. */
+  /** This takes one statement, and has no relay of its own: the outbox's sweep publishes these in batches, off the path of the call. */
   private async record(events: DomainEvent[]): Promise<void> {
     await Outbox.write(this.store, events);
   }

@@ -7,8 +7,8 @@ import { createLogger, readSettings, type Environment } from '@retinue/observabi
 import { Outbox, Store, StoreSettings, type Transaction } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import type pg from 'pg';
-import { migrations } from '../../../run-scheduler/src/migrations.js';
-import { settleAfterRestore } from '../../../run-scheduler/src/tasks/after-restore.js';
+import { migrations } from '../../../run-scheduler/src/migrations/index.js';
+import { settleAfterRestore } from '../../../run-scheduler/src/runs/after-restore.js';
 import { onBus } from '../admin.js';
 import { DUMP, EVENTS_FILE } from './files.js';
 import { postgresProgram, SCHEMAS, schemasWithTables, withDatabase } from './postgres.js';
@@ -67,11 +67,14 @@ async function settle(env: Environment, { backup, takenAt, resumeQueued }: Loadi
     schema: 'run_scheduler',
     entities: [],
     migrations,
+    env,
     log: createLogger({ log_level: 'silent' }),
     publish: () => Promise.reject(new Error('They are relayed when the services start.')),
+    ask: () => Promise.reject(new Error('No service is running.')),
+    send: () => Promise.reject(new Error('They are sent when the services start.')),
   });
   return store
-    .transaction(async (transaction) => {
+    .longTransaction(async (transaction) => {
       await requeueEvents(transaction, join(backup, EVENTS_FILE));
       const workspaces = await transaction.query<{ workspace_id: string }>(
         'SELECT DISTINCT workspace_id FROM access.members',

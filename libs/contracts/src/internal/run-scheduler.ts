@@ -1,0 +1,58 @@
+import type { Member, RunActor } from '../actors.js';
+import type { Agent } from '../api/agent-shapes.js';
+import type { McpServerSummary } from '../api/mcp.js';
+import type { Model, Runtime } from '../api/runtimes.js';
+import type { OriginRef } from '../origins.js';
+import type { ReadOutcomes, StartRun, TaskOutcome } from '../runs.js';
+import type { AgentPlacement } from './agent-config.js';
+import { declarationsOf } from './declarations.js';
+import type { RuntimeKey } from './keys.js';
+
+const { read, command, handlers } = declarationsOf('run-scheduler');
+
+export const authenticateRun = read<{ token: string }, RunActor>('authenticateRun');
+/**
+ * `models` is the last list that was read, which may be none. Whoever would refuse an offline runtime sets `awaits_return`,
+ * which gives one that has only just gone a moment to come back.
+ */
+export const findRuntime = read<RuntimeKey & { awaits_return?: boolean }, (Runtime & { models: Model[] }) | null>(
+  'findRuntime',
+);
+/** The reply has one answer for each agent, in the order asked. */
+export const agentActivity = read<
+  { agents: { agent_id: string; runtime_id: string | null; fallback_ids: string[] }[] },
+  Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>[]
+>('agentActivity');
+/** Moves the agent's waiting work with it, or cancels its tasks if it can no longer run. */
+export const followPlacement = command<AgentPlacement & { actor?: Member }>('followPlacement', { once: true });
+/** Read from the live daemon. */
+export const inheritedServers = read<RuntimeKey, (McpServerSummary & { enabled: boolean })[]>('inheritedServers');
+/** A zip, in base64, from the live daemon of a runtime that the member owns. */
+export const packRuntimeSkill = read<{ actor: Member; runtime_id: string; name: string }, string>('packRuntimeSkill');
+
+/** Queues a task, unless one with its id exists. The answer says whether an earlier task of its conversation comes first. */
+export const startRun = command<StartRun, { waits_for_conversation: boolean }>('startRun');
+/** Reads, oldest first, the given tasks with their retries, or the latest `MAX_OUTCOMES_OF_ORIGIN` tasks of an origin. */
+export const readOutcomes = read<ReadOutcomes, TaskOutcome[]>('readOutcomes');
+/** Gives the waiting tasks of an origin a new priority. */
+export const prioritiseByOrigin = command<{ origin: OriginRef; priority: number }>('prioritiseByOrigin');
+/** Cancels the unfinished tasks of an origin. `error` says why, unless a person simply asked for it. */
+export const cancelByOrigin = command<{ origin: OriginRef; error?: string; actor?: Member }>('cancelByOrigin');
+/** Cancels the tasks of an origin, and deletes their prompts, results and transcripts. What they say later is not stored. */
+export const eraseByOrigin = command<{ origin: OriginRef; error: string; actor?: Member }>('eraseByOrigin');
+
+export const schedulerHandlers = handlers({
+  withdrawMachine: ['machine.revoked'],
+  deactivateRuntimes: ['member.removed'],
+  followAgent: ['agent.updated', 'agent.archived'],
+  followWorkspace: ['workspace.updated'],
+  reconsiderWaitingWork: [
+    'runtime.presence_changed',
+    'runtime.visibility_changed',
+    'runtime.deactivated',
+    'runtime.deleted',
+    'workspace.budget_changed',
+  ],
+  stopEarlierWork: ['member.identity_linked'],
+  forgetWorkspace: ['workspace.deleted'],
+});

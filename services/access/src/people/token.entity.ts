@@ -1,0 +1,14 @@
+import { TimeColumn } from '@retinue/store';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+@Entity('tokens')
+export class TokenRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('uuid') user_id!: string;
+  @Column('text') name!: string;
+  /** A session belongs to a browser. Any other token is a personal one. */
+  @Column('boolean') is_session!: boolean;
+  @Column('bytea') hash!: Buffer;
+  @TimeColumn({ nullable: true }) expires_at!: string | null;
+  @TimeColumn() created_at!: string;
+}
