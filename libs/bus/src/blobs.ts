@@ -1,7 +1,8 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { RetinueError } from '@retinue/contracts';
-import { nanos, type NatsConnection, type ObjectStore } from 'nats';
-import { copiesOn } from './stored-messages.js';
+import { DiscardPolicy, nanos, type ObjectStore } from 'nats';
+import type { Bus } from './bus.js';
+import { copiesOn, managerOf, unlessAbsent } from './stored-messages.js';
 
 export const BLOB_BUCKET = 'RETINUE_BLOBS';
 const BUCKET_BYTES = 512 * 1024 * 1024;
@@ -14,17 +15,13 @@ export interface StoredBlob {
   sha256: string;
 }
 
-const unavailable = (): never => {
-  throw new RetinueError('unavailable', 'The store for uploads is full or unavailable. Try again shortly.');
-};
-
 /**
  * Holds files on their way between processes, in NATS's object store. Nothing here is durable: a blob that nobody
  * removes is gone after ten minutes, and backups leave them out.
  * Each part is an object of its own, because the client reads and writes one object without waiting for the other side.
  */
 export class Blobs {
-  constructor(private readonly connection: NatsConnection) {}
+  constructor(private readonly bus: Bus) {}
 
   /** Stores a stream as it arrives, with about one part in memory. If the stream fails, what it had stored is removed. */
   async put(source: AsyncIterable<Uint8Array>): Promise<StoredBlob> {
@@ -34,7 +31,7 @@ export class Blobs {
     try {
       for await (const part of inParts(source)) {
         hash.update(part);
-        await bucket.putBlob({ name: `${blob.id}/${blob.parts++}` }, part).catch(unavailable);
+        await bucket.putBlob({ name: `${blob.id}/${blob.parts++}` }, part).catch(this.fail);
       }
     } catch (error) {
       await this.remove(blob);
@@ -46,7 +43,7 @@ export class Blobs {
   async *read({ id, parts }: StoredBlob): AsyncGenerator<Uint8Array> {
     const bucket = await this.open();
     for (let index = 0; index < parts; index++)
-      yield (await bucket.getBlob(`${id}/${index}`).catch(unavailable)) ?? unavailable();
+      yield (await bucket.getBlob(`${id}/${index}`).catch(this.fail)) ?? this.fail(new Error('A part has expired.'));
   }
 
   /** This never fails, since what it cannot remove expires. */
@@ -58,13 +55,34 @@ export class Blobs {
     await removing().catch(() => undefined);
   }
 
-  /** The bucket is made at its first use. */
-  private open(): Promise<ObjectStore> {
-    const options = { ttl: nanos(KEPT_MS), max_bytes: BUCKET_BYTES, replicas: copiesOn(this.connection.info!) };
-    const open = () => this.connection.jetstream().views.os(BLOB_BUCKET, options);
+  private async open(): Promise<ObjectStore> {
     // NATS 2.9 can refuse one of two clients that add the same stream at once.
-    return open().catch(open).catch(unavailable);
+    await this.declare()
+      .catch(() => this.declare())
+      .catch(this.fail);
+    return this.bus.connection.jetstream().views.os(BLOB_BUCKET).catch(this.fail);
   }
+
+  /** The bucket's stream is made here at its first use, because newer servers refuse the client's way of asking for copies. */
+  private async declare(): Promise<void> {
+    const { streams } = await managerOf(this.bus);
+    const name = `OBJ_${BLOB_BUCKET}`;
+    if (await unlessAbsent(streams.info(name))) return;
+    await streams.add({
+      name,
+      subjects: [`$O.${BLOB_BUCKET}.C.>`, `$O.${BLOB_BUCKET}.M.>`],
+      allow_rollup_hdrs: true,
+      discard: DiscardPolicy.New,
+      max_age: nanos(KEPT_MS),
+      max_bytes: BUCKET_BYTES,
+      num_replicas: copiesOn(this.bus.connection.info!),
+    });
+  }
+
+  private readonly fail = (err: unknown): never => {
+    this.bus.log.warn({ err }, 'the blob store failed');
+    throw new RetinueError('unavailable', 'The store for uploads is full or unavailable. Try again shortly.');
+  };
 }
 
 async function* inParts(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {

@@ -141,7 +141,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
     try {
       const refusal = refusalOf(operation, actor);
       if (refusal) throw new RetinueError('forbidden', refusal);
-      const output = await invoke(handler, readInput(this.options.bus.connection, operation, input, upload), actor);
+      const output = await invoke(handler, readInput(this.options.bus, operation, input, upload), actor);
       if (operation.downloads) return wantsFile ? output : asDownload(output as OutgoingFile);
       if (operation.kind === 'call') return project(operation.output, output as object);
       const read = output as StreamRead<object, object>;

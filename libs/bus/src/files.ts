@@ -4,6 +4,7 @@ import { parse, type Download, type InputOf, type Operation, type OutputOf, type
 import { headers, type Msg, type NatsConnection } from 'nats';
 import { Blobs, type StoredBlob } from './blobs.js';
 import { offerBytes, partsOfBody, type Body } from './bodies.js';
+import type { Bus } from './bus.js';
 
 const MEDIA_TYPE = 'Retinue-Media-Type';
 const SIZE = 'Retinue-Size';
@@ -37,12 +38,7 @@ export type HandlerInput<Op extends Operation> = Op['kind'] extends 'call'
 export type HandlerReply<Op extends Operation> = OutputOf<Op> extends Download ? OutgoingFile : ReplyOf<Op>;
 
 /** Validates a call's input, and puts its file in place. The gateway has held a stored upload to its field's limit. */
-export function readInput(
-  connection: NatsConnection,
-  operation: Operation,
-  plain: unknown,
-  upload?: StoredBlob,
-): object {
+export function readInput(bus: Bus, operation: Operation, plain: unknown, upload?: StoredBlob): object {
   const field = operation.uploads;
   if (!field) return parse(operation.input, plain);
   const input = parse(operation.input, upload ? { ...(plain as object), [field]: '' } : plain) as Record<
@@ -52,7 +48,7 @@ export function readInput(
   const base64 = input[field] as string | undefined;
   if (base64 === undefined) return input;
   const file: IncomingFile = upload
-    ? { bytes: () => buffer(new Blobs(connection).read(upload)), toJSON: () => upload.sha256 }
+    ? { bytes: () => buffer(new Blobs(bus).read(upload)), toJSON: () => upload.sha256 }
     : { bytes: () => Promise.resolve(Buffer.from(base64, 'base64')), toJSON: () => base64 };
   return Object.assign(input, { [field]: file });
 }

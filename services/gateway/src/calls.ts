@@ -56,7 +56,7 @@ export class Calls implements OnModuleDestroy {
     return this.asCaller(call, async (input, actor) => {
       // The service refuses such a caller and records that, so the file need not be stored.
       if (!call.upload || refusalOf(call.operation, actor)) return this.bus.callForJson(call.operation, input, actor);
-      const blobs = new Blobs(this.bus.connection);
+      const blobs = new Blobs(this.bus);
       const upload = await blobs.put(call.upload);
       try {
         // An upload can take minutes, in which its caller may have lost the right.
