@@ -137,7 +137,6 @@ describe("a service's entities", () => {
   const UNFINISHED = [
     // Blank lines part the entries, so that removing one does not conflict with removing another.
 
-    'collab',
   ];
   const sourceOf = (service) => resolve('services', service, 'src');
   const services = readdirSync('services').filter(

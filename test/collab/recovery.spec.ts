@@ -11,7 +11,7 @@ const dispatchesOf = ({ id }) =>
 const confirmed = () =>
   until(
     'every turn to be confirmed',
-    async () => (await team.stack.sql('SELECT FROM collab.turns WHERE request IS NOT NULL')).length === 0,
+    async () => (await team.stack.sql('SELECT FROM collab.outbox_commands')).length === 0,
   );
 
 async function expectOneRunAndReply(issue, agent) {
@@ -117,6 +117,86 @@ it("keeps a chat's order, ends a deleted issue's task, and tells the live stream
   ]);
   expect((await team.ended(doomed)).status).toBe('cancelled');
   await team.changes(team.ann, since, ({ type, id }) => type === 'task' && id === doomed.id);
+});
+
+/** Opens a chat with one answered message, and gives a way to count the scheduler's rows that still hold its words. */
+async function chatWithSecret(agent) {
+  const [{ id: chat_id }, secret] = [await team.api.createChat({ agent_id: agent.id }), unique()];
+  await (await team.take(await team.api.sendChatMessage({ chat_id, content: secret }))).finish(secret);
+  const holding = ['run_scheduler.tasks', 'run_scheduler.messages', 'collab.outbox_commands']
+    .map((table) => `SELECT FROM ${table} t WHERE t::text LIKE '%${secret}%'`)
+    .join(' UNION ALL ');
+  const copies = async () => (await team.stack.sql(holding)).length;
+  expect(await copies()).toBeGreaterThan(0);
+  return { chat_id, secret, copies };
+}
+
+it('merges comments, and erases a deleted chat with its unsent message, while the scheduler is dead', async () => {
+  const [agent, issue] = [await team.agent(), await team.issue()];
+  const { chat_id, secret, copies } = await chatWithSecret(agent);
+  await kill('run-scheduler');
+  const unsent = await team.api.sendChatMessage({ chat_id, content: secret });
+  await team.api.deleteChat({ chat_id });
+  const comments = [await team.comment(issue, `${at(agent)} First`), await team.comment(issue, `${at(agent)} Second`)];
+  expect(comments.flatMap(statuses)).toEqual(['queued', 'coalesced']);
+  await revive('run-scheduler');
+
+  await confirmed();
+  expect(await copies()).toBe(0);
+  expect((await team.api.getTask({ task_id: unsent.task_id })).status).toBe('cancelled');
+  expect((await team.take(comments[0])).prompt).toMatch(/First[^]*Second/);
+});
+
+/** Puts the outbox's commands back in the columns where the releases before it kept them. */
+async function storeAsEarlierRelease() {
+  await team.stack.sql(
+    `ALTER TABLE collab.turns ADD request json;
+     ALTER TABLE collab.removals ADD tasks_ended boolean NOT NULL DEFAULT true;
+     DELETE FROM collab.migrations WHERE name LIKE 'DurableCommands%'`,
+  );
+  for (const { input } of await team.stack.sql('DELETE FROM collab.outbox_commands RETURNING input')) {
+    const { task_id: id, origin, actor, placement, owner_id, conversation_id, priority, summary, prompt } = input;
+    if (!id) {
+      await team.stack.sql('UPDATE collab.removals SET tasks_ended = false WHERE id = $1', [origin.id]);
+      continue;
+    }
+    const place =
+      origin.kind === 'chat'
+        ? { kind: 'chat', chat_id: origin.id, prompt: prompt.text, guide: prompt.guide }
+        : { kind: 'comment', issue_id: origin.id, trigger_comment_id: origin.trigger_id };
+    const request = { id, actor, placement, owner_id, conversation_id, priority, summary, ...place };
+    await team.stack.sql('UPDATE collab.turns SET request = $2 WHERE id = $1', [id, JSON.stringify(request)]);
+  }
+}
+
+it('carries over the turns and deletions that an earlier release had yet to hand to the scheduler', async () => {
+  const [agent, issue] = [await team.agent(), await team.issue()];
+  const erased = await chatWithSecret(agent);
+  const deleted = await team.issue(to(await team.agent()));
+  const doomed = await team.take(deleted);
+  const { id: chat_id } = await team.api.createChat({ agent_id: agent.id });
+  await kill('run-scheduler');
+  const comment = await team.comment(issue, at(agent));
+  const messages = [];
+  for (const content of ['One', 'Two']) messages.push(await team.api.sendChatMessage({ chat_id, content }));
+  await team.api.deleteChat({ chat_id: erased.chat_id });
+  await team.api.deleteIssue({ issue_id: deleted.id });
+  await kill('collab');
+  await storeAsEarlierRelease();
+  await Promise.all([revive('collab'), revive('run-scheduler')]);
+
+  await confirmed();
+  expect(await erased.copies()).toBe(0);
+  expect((await team.ended(doomed)).status).toBe('cancelled');
+  const task = await team.api.getTask({ task_id: taskOf(comment).id });
+  expect(task).toMatchObject({ kind: 'comment', issue_id: issue.id, trigger_comment_id: comment.id });
+  await (await team.take(comment)).finish('Answer.');
+  for (const message of messages) {
+    const run = await team.take(message);
+    expect(run.prompt).toBe(message.content);
+    await run.finish();
+  }
+  await team.posted(issue, 'Answer.');
 });
 
 it('leaves nothing of a deleted workspace', async () => {

@@ -63,7 +63,7 @@ export class Participants {
     return `${this.workspace.issue_prefix}-${number}`;
   }
 
-  /** With no id, it is Retinue that speaks. */
+  /** A notice from Retinue itself has no author's id. */
   nameOf(id: string | null): string {
     return id === null ? 'Retinue' : ((this.agents.get(id) ?? this.people.get(id))?.name ?? 'Unknown');
   }
@@ -78,7 +78,7 @@ export class Participants {
 export class Directory {
   constructor(private readonly bus: Bus) {}
 
-  /** @param ids Of people and agents alike. `may_run` is judged for the caller's originator. */
+  /** Looks up people and agents alike. `may_run` is judged for the caller's originator. */
   async lookUp(
     caller: Caller | { workspace_id: string },
     ids: (string | null | undefined)[] = [],
@@ -93,7 +93,7 @@ export class Directory {
     return participantsOf(workspace, agents);
   }
 
-  /** Every member, and every agent that the caller may run. */
+  /** Looks up every member, and every agent that the caller may run. */
   async everyone(caller: Caller): Promise<Participants> {
     const { workspace_id } = caller;
     const workspace = await this.bus.ask(describeWorkspace, {

@@ -4,61 +4,74 @@ import { BuilderController } from './builder/builder.controller.js';
 import { DraftsController } from './builder/drafts.controller.js';
 import { Drafts } from './builder/drafts.js';
 import { ChatAnswers } from './chats/chat-answers.js';
+import { ChatMessageRow, ChatRow } from './chats/chat.entity.js';
 import { ChatsController } from './chats/chats.controller.js';
 import { Chats } from './chats/chats.js';
 import { MessagesController } from './chats/messages.controller.js';
-import { PromptsController } from './comments/prompts.controller.js';
 import { CommentViews } from './comments/comment-views.js';
+import { CommentRow } from './comments/comment.entity.js';
 import { CommentsController } from './comments/comments.controller.js';
-import { Poster } from './comments/poster.js';
-import { WriteBack } from './comments/write-back.js';
 import { Directory } from './directory.js';
+import { DraftRow } from './drafts/draft.entity.js';
+import { IssueRunsController } from './issue-runs/issue-runs.controller.js';
+import { PromptsController } from './issue-runs/prompts.controller.js';
+import { WriteBack } from './issue-runs/write-back.js';
+import { IssueCommentsController } from './issues/issue-comments.controller.js';
 import { IssueEditor } from './issues/issue-editor.js';
-import { IssueRunsController } from './issues/issue-runs.controller.js';
 import { IssueViews } from './issues/issue-views.js';
+import { IssueNumberRow, IssueRow } from './issues/issue.entity.js';
 import { IssuesController } from './issues/issues.controller.js';
-import { Triggers } from './issues/triggers.js';
-import { Feed } from './live/feed.js';
+import { Poster } from './issues/poster.js';
 import { migrations } from './migrations/index.js';
-import { ReactionsController } from './reactions.controller.js';
+import { OriginsController } from './origins.controller.js';
 import { RepositoryLinkRow } from './repositories/repository-link.entity.js';
 import { RepositoryLinksController } from './repositories/repository-links.controller.js';
-import { ActivityController } from './squads/activity.controller.js';
+import { ActivityController } from './squad-work/activity.controller.js';
+import { SquadActivityRow } from './squad-work/activity.entity.js';
+import { SquadArchiveController } from './squad-work/squad-archive.controller.js';
+import { SquadMembersController } from './squads/squad-members.controller.js';
+import { SquadMemberRow, SquadRow } from './squads/squad.entity.js';
 import { SquadsController } from './squads/squads.controller.js';
-import { Removals } from './turns/removals.js';
-import { TurnsController } from './turns/turns.controller.js';
-import { Turns } from './turns/turns.js';
+import { Squads } from './squads/squads.js';
+import { TaskEndingsController } from './task-endings.controller.js';
+import { Planner } from './triggers/planner.js';
+import { TriggerRow } from './triggers/trigger.entity.js';
+import { RemovalRow } from './turns/removal.entity.js';
+import { TurnRow } from './turns/turn.entity.js';
+import { WorkspaceDeletionController } from './workspace-deletion.controller.js';
 
 @Module({
   controllers: [
-    IssuesController,
-    IssueRunsController,
-    CommentsController,
-    PromptsController,
+    BuilderController,
+    DraftsController,
     ChatsController,
     MessagesController,
-    DraftsController,
-    BuilderController,
-    SquadsController,
-    ActivityController,
+    CommentsController,
+    IssueRunsController,
+    PromptsController,
+    IssueCommentsController,
+    IssuesController,
+    OriginsController,
     RepositoryLinksController,
-    TurnsController,
-    ReactionsController,
+    ActivityController,
+    SquadArchiveController,
+    SquadMembersController,
+    SquadsController,
+    TaskEndingsController,
+    WorkspaceDeletionController,
   ],
   providers: [
+    Drafts,
     ChatAnswers,
     Chats,
     CommentViews,
     Directory,
-    Drafts,
-    Feed,
+    WriteBack,
     IssueEditor,
     IssueViews,
     Poster,
-    Removals,
-    Triggers,
-    Turns,
-    WriteBack,
+    Squads,
+    Planner,
   ],
 })
 class CollabModule {}
@@ -66,6 +79,20 @@ class CollabModule {}
 export const collab = defineService({
   name: 'collab',
   module: CollabModule,
-  entities: [RepositoryLinkRow],
+  entities: [
+    ChatRow,
+    ChatMessageRow,
+    CommentRow,
+    DraftRow,
+    IssueRow,
+    IssueNumberRow,
+    RepositoryLinkRow,
+    SquadActivityRow,
+    SquadRow,
+    SquadMemberRow,
+    TriggerRow,
+    RemovalRow,
+    TurnRow,
+  ],
   migrations,
 });

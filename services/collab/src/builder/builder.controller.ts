@@ -22,17 +22,19 @@ import {
 import { settlesWithin } from '@retinue/flow';
 import { claimId, Store } from '@retinue/store';
 import { ChatAnswers } from '../chats/chat-answers.js';
+import { ChatMessageRow } from '../chats/chat.entity.js';
 import { Chats } from '../chats/chats.js';
+import { proseOf } from '../drafts/draft-block.js';
+import { DraftRow } from '../drafts/draft.entity.js';
+import { shownToBuilder, type Choices } from '../drafts/merge.js';
 import { builderGuide } from '../prompts/guides.js';
 import { assertNotBlank, cut } from '../text.js';
-import { proseOf } from './draft-block.js';
-import { readDraft } from './draft-rows.js';
-import { Drafts, replyPending } from './drafts.js';
-import { shownToBuilder, type Choices } from './merge.js';
-import { readTurns } from '../turns/turn-requests.js';
+import { readTurns } from '../turns/turn-outcomes.js';
+import { TurnRow } from '../turns/turn.entity.js';
+import { Drafts, readDraft, replyPending } from './drafts.js';
 
 const MODELS_PATIENCE_MS = 5_000;
-/** Enough to choose a skill by. */
+/** This much of a description is enough to choose a skill by. */
 const SKILL_DESCRIPTION_LENGTH = 500;
 
 const idsOf = (items: { id: string }[] | null): string[] => items?.map(({ id }) => id) ?? [];
@@ -62,13 +64,13 @@ export class BuilderController {
       this.bus.ask(describeWorkspace, { workspace_id, user_id: null, user_ids: null, agent_ids: [] }),
     ]);
     const { id } = await claimId(this.store, askBuilder, input, actor);
-    return this.chats.send(found, actor, { id, content }, async (writing) => {
-      const { draft, pending_task_id, placement } = await readDraft(writing, draft_id);
+    return this.chats.send(found, actor, { id, content }, async (transaction) => {
+      const { draft, pending_task_id, placement } = await readDraft(transaction, draft_id, actor);
       if (pending_task_id) throw replyPending();
       if (placement !== found.placement)
         throw new RetinueError('unavailable', 'The draft has just moved to another runtime. Try again.');
       const choices: Choices = { models: idsOf(models), skills: idsOf(skills), members: idsOf(people) };
-      await writing.query(`UPDATE drafts SET edited = '{}', choices = $2 WHERE id = $1`, [draft_id, choices]);
+      await transaction.manager.update(DraftRow, { id: draft_id }, { edited: [], choices });
       const prompt = {
         user_request: content,
         current_draft: shownToBuilder(draft),
@@ -92,8 +94,7 @@ export class BuilderController {
         },
         owner_id: actor.user_id,
         hidden: true,
-        guide: builderGuide,
-        prompt: JSON.stringify(prompt),
+        prompt: { text: JSON.stringify(prompt), guide: builderGuide },
       };
     });
   }
@@ -104,25 +105,20 @@ export class BuilderController {
     { draft_id, task_id, since }: WatchBuilder,
     actor: Member,
   ): Promise<StreamRead<WatchBuilder, BuilderReply>> {
-    await this.drafts.find(draft_id, actor);
-    const [answer] = await this.store.query<{ turn_id: string }>(
-      `SELECT id AS turn_id FROM turns WHERE chat_id = $1 AND id = $2
-       UNION ALL SELECT turn_id FROM chat_messages WHERE chat_id = $1 AND status = 'pending' AND task_id = $2 LIMIT 1`,
-      [draft_id, task_id],
-    );
-    if (!answer) throw new RetinueError('task_not_found', 'This draft has no such reply.');
-    const tasks = await readTurns(this.bus, [answer.turn_id]);
+    await readDraft(this.store, draft_id, actor);
+    const turnId = await this.turnOfReply(draft_id, task_id);
+    const tasks = await readTurns(this.bus, [turnId]);
     const task = tasks.at(-1);
     const text = proseOf(task?.text ?? '', { isWhole: task?.status === 'completed' });
     if (!task || !isFinal(task.status)) {
       return {
         items: text.length === since ? [] : [{ text, status: 'pending' }],
-        next: { task_id: answer.turn_id, since: text.length },
+        next: { task_id: turnId, since: text.length },
         more: false,
       };
     }
     await this.answers.record(tasks);
-    const draft = await this.drafts.find(draft_id, actor);
+    const draft = await readDraft(this.store, draft_id, actor);
     return {
       items: [{ text, status: task.status as AnswerStatus, error: task.error, draft }],
       next: null,
@@ -130,7 +126,16 @@ export class BuilderController {
     };
   }
 
-  /** Null if they are unknown. A tool that has not listed them yet is asked, but only before the first message to it. */
+  /** A reply is named by its turn's first task or, while it is pending, by the task that is retrying it. */
+  private async turnOfReply(chat_id: string, task_id: string): Promise<string> {
+    const { manager } = this.store;
+    if (await manager.existsBy(TurnRow, { id: task_id, chat_id })) return task_id;
+    const answer = await manager.findOneBy(ChatMessageRow, { chat_id, task_id, status: 'pending' });
+    if (!answer) throw new RetinueError('task_not_found', 'This draft has no such reply.');
+    return answer.turn_id;
+  }
+
+  /** Returns null if the models are unknown. A tool that has not listed them yet is asked, but only before the first message to it. */
   private async modelsOf(
     runtime: Runtime & { models: Model[] },
     actor: Member,

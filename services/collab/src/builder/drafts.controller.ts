@@ -1,9 +1,9 @@
 import { Controller } from '@nestjs/common';
-import { Answers, Handles } from '@retinue/bus';
+import { Answers, Handles, OnEvent } from '@retinue/bus';
 import {
   closeDraft,
+  collabHandlers,
   createDraft,
-  DEFAULT_PAGE_SIZE,
   deleteDraft,
   getDraft,
   listDrafts,
@@ -11,6 +11,7 @@ import {
   RetinueError,
   updateDraft,
   type CreateDraft,
+  type DomainEvent,
   type DraftEdits,
   type DraftFields,
   type DraftRef,
@@ -20,17 +21,18 @@ import {
   type UpdateDraft,
 } from '@retinue/contracts';
 import { claimId, Store } from '@retinue/store';
-import { chatArchived, chatChanged } from '../chats/chat-rows.js';
-import { Feed } from '../live/feed.js';
-import { fitting, toFittingPage, type Sized } from '../pages.js';
-import { Removals } from '../turns/removals.js';
-import { DRAFTS, readDraft, type DraftRow } from './draft-rows.js';
-import { Drafts, replyPending } from './drafts.js';
-import { changedFields, EMPTY_DRAFT, fits } from './merge.js';
+import { emitChatChanged } from '../chats/chat-changed.js';
+import { chatArchived } from '../chats/chat-errors.js';
+import { ChatRow } from '../chats/chat.entity.js';
+import { Chats, openChat } from '../chats/chats.js';
+import { DraftRow } from '../drafts/draft.entity.js';
+import { changedFields, EMPTY_DRAFT, fits } from '../drafts/merge.js';
+import { Drafts, readDraft, replyPending } from './drafts.js';
+import { pageOfDrafts } from './drafts.queries.js';
 
 const TOOL_DEFAULTS = { model: '', thinking_level: '', service_tier: '' };
 
-/** Plain data, whatever classes the request was parsed into. */
+/** The result is plain data, whatever classes the request was parsed into. */
 function withEdits(draft: DraftFields, edits: DraftEdits = {}): DraftFields {
   const edited = { ...draft, ...structuredClone(edits) };
   if (!fits(edited)) throw RetinueError.invalid('draft', `must be at most ${MAX_DRAFT_BYTES / 1024} KiB as JSON`);
@@ -41,39 +43,26 @@ function withEdits(draft: DraftFields, edits: DraftEdits = {}): DraftFields {
 export class DraftsController {
   constructor(
     private readonly store: Store,
-    private readonly feed: Feed,
     private readonly drafts: Drafts,
-    private readonly removals: Removals,
+    private readonly chats: Chats,
   ) {}
 
   @Handles(createDraft)
   async create(input: CreateDraft, actor: Member) {
-    const { workspace_id, user_id } = actor;
     const draft = withEdits(EMPTY_DRAFT, input.draft);
     const runtime = await this.drafts.usableRuntime(input.runtime_id, actor);
-    const { id } = await claimId(this.store, createDraft, input, actor);
-    await this.feed.write(actor, async (writing) => {
-      await writing.query(
-        `WITH chat AS (
-           INSERT INTO chats (id, workspace_id, user_id, title) SELECT $1, $2, $3, ''
-           WHERE NOT EXISTS (SELECT FROM removals WHERE id = $1) ON CONFLICT (id) DO NOTHING RETURNING id
-         ) INSERT INTO drafts (id, runtime_id, provider, draft) SELECT id, $4, $5, $6 FROM chat`,
-        [id, workspace_id, user_id, runtime.id, runtime.provider, draft],
-      );
-      writing.note(chatChanged({ id, agent_id: null, user_id }));
+    const claim = await claimId(this.store, createDraft, input, actor);
+    const { id } = claim;
+    await this.store.transaction(async (transaction) => {
+      if (await openChat(transaction, actor, claim, { agent_id: null, title: '' }))
+        await transaction.manager.insert(DraftRow, { id, runtime_id: runtime.id, provider: runtime.provider, draft });
     });
-    return this.drafts.find(id, actor);
+    return readDraft(this.store, id, actor);
   }
 
   @Handles(listDrafts)
-  async list({ workspace_id, cursor, limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace, actor: Member) {
-    const mine = `${DRAFTS} WHERE workspace_id = $1 AND user_id = $2 AND NOT archived AND ($3::bigint IS NULL OR activity < $3)
-      ORDER BY activity DESC LIMIT $4`;
-    const rows = await this.store.query<DraftRow & Sized & { position: string }>(
-      fitting(mine, 'draft::text', 'position DESC'),
-      [workspace_id, actor.user_id, cursor, limit + 1],
-    );
-    return toFittingPage(rows, limit, ({ position }) => position);
+  list(input: PagedInWorkspace, actor: Member) {
+    return pageOfDrafts(this.store, actor.user_id, input);
   }
 
   @Handles(getDraft)
@@ -86,28 +75,27 @@ export class DraftsController {
     const found = await this.drafts.findCurrent(draft_id, actor);
     const runtime =
       runtime_id && runtime_id !== found.runtime_id ? await this.drafts.usableRuntime(runtime_id, actor) : undefined;
-    return this.feed.write(actor, async (writing) => {
-      await writing.query('UPDATE chats SET updated_at = now() WHERE id = $1', [draft_id]);
-      const before = await readDraft(writing, draft_id);
+    return this.store.transaction(async (transaction) => {
+      const { manager } = transaction;
+      // This takes the chat's lock, which guards the draft too.
+      await manager.update(ChatRow, { id: draft_id }, { updated_at: () => 'now()' });
+      const before = await readDraft(transaction, draft_id, actor);
       if (before.archived) throw chatArchived();
       if (runtime && before.pending_task_id) throw replyPending();
       const { id, provider } = runtime ?? { id: before.runtime_id, provider: before.provider };
       const draft = withEdits({ ...before.draft, ...(provider !== before.provider && TOOL_DEFAULTS) }, edits);
       const edited = [...new Set([...before.edited, ...changedFields(before.draft, draft)])];
-      await writing.query(
-        `UPDATE drafts SET draft = $2, edited = $3, runtime_id = $4, provider = $5, placement = placement + (runtime_id <> $4)::integer,
-           choices = CASE WHEN runtime_id = $4 THEN choices END WHERE id = $1`,
-        [draft_id, draft, edited, id, provider],
-      );
-      writing.note(chatChanged(before));
+      const move = id !== before.runtime_id && { runtime_id: id, placement: before.placement + 1, choices: null };
+      await manager.update(DraftRow, { id: draft_id }, { draft, edited, provider, ...move });
+      emitChatChanged(transaction, before);
       return { ...before, draft, runtime_id: id };
     });
   }
 
   @Handles(deleteDraft)
   async delete({ draft_id }: DraftRef, actor: Member) {
-    const draft = await this.drafts.find(draft_id, actor);
-    await this.removals.remove({ kind: 'chat', id: draft_id }, actor, (writing) => writing.note(chatChanged(draft)));
+    const draft = await readDraft(this.store, draft_id, actor);
+    await this.chats.delete(draft, actor);
     return draft;
   }
 
@@ -115,5 +103,11 @@ export class DraftsController {
   async close(input: QueryInput<typeof closeDraft>) {
     await this.drafts.close(input);
     return null;
+  }
+
+  /** This closes the draft of a new agent in case agent-config's own command was lost. */
+  @OnEvent(collabHandlers.closeDraft)
+  async closeDraft({ workspace_id, actor_id, details: { draft_id } }: DomainEvent<'agent.created'>) {
+    if (draft_id) await this.drafts.close({ workspace_id, user_id: actor_id!, draft_id });
   }
 }

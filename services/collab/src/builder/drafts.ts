@@ -12,40 +12,36 @@ import {
   type QueryInput,
   type Runtime,
 } from '@retinue/contracts';
-import { Store } from '@retinue/store';
+import { Store, type Sql } from '@retinue/store';
+import { IsNull } from 'typeorm';
 import { ChatAnswers } from '../chats/chat-answers.js';
-import { chatChanged, type ChatRow } from '../chats/chat-rows.js';
-import { Feed } from '../live/feed.js';
-import { draftNotFound, DRAFTS, type DraftRow } from './draft-rows.js';
+import { emitChatChanged } from '../chats/chat-changed.js';
+import { ChatRow } from '../chats/chat.entity.js';
+import { findDraft, type DraftState } from './drafts.queries.js';
 
 export const replyPending = () =>
   new RetinueError('reply_pending', 'The Builder is still writing. Wait for its reply, or stop it.');
+
+export async function readDraft(sql: Sql, id: string, actor: Member): Promise<DraftState> {
+  const draft = await findDraft(sql, actor, id);
+  if (!draft) throw new RetinueError('draft_not_found', 'There is no such draft, or it is not yours.');
+  return draft;
+}
 
 @Injectable()
 export class Drafts {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly feed: Feed,
     private readonly answers: ChatAnswers,
   ) {}
 
-  async find(id: string, { workspace_id, user_id }: Member): Promise<DraftRow> {
-    const [draft] = await this.store.query<DraftRow>(`${DRAFTS} WHERE id = $1 AND workspace_id = $2 AND user_id = $3`, [
-      id,
-      workspace_id,
-      user_id,
-    ]);
-    if (!draft) throw draftNotFound();
-    return draft;
-  }
-
   /** Finds the draft, and first merges in a reply that has just ended. */
-  async findCurrent(id: string, actor: Member): Promise<DraftRow> {
-    const draft = await this.find(id, actor);
-    if (!draft.pending_task_id) return draft;
+  async findCurrent(id: string, actor: Member): Promise<DraftState> {
+    const draft = await readDraft(this.store, id, actor);
+    if (!draft.pending) return draft;
     await this.answers.catchUp(draft);
-    return this.find(id, actor);
+    return readDraft(this.store, id, actor);
   }
 
   /** Fails unless the Builder can run there for this person now. */
@@ -63,15 +59,16 @@ export class Drafts {
     return runtime;
   }
 
-  /** Someone else's draft is left alone. */
+  /** Archives a draft from which an agent was created. Someone else's draft is left alone. */
   close({ workspace_id, user_id, draft_id }: QueryInput<typeof closeDraft>): Promise<void> {
-    return this.feed.write({ workspace_id }, async (writing) => {
-      const [chat] = await writing.query<ChatRow>(
-        `UPDATE chats SET archived = true, updated_at = now()
-         WHERE id = $1 AND workspace_id = $2 AND user_id = $3 AND agent_id IS NULL AND NOT archived RETURNING *`,
-        [draft_id, workspace_id, user_id],
+    return this.store.transaction(async (transaction) => {
+      const chat = { id: draft_id, workspace_id, user_id };
+      const { affected } = await transaction.manager.update(
+        ChatRow,
+        { ...chat, agent_id: IsNull(), archived: false },
+        { archived: true, updated_at: () => 'now()' },
       );
-      if (chat) writing.note(chatChanged(chat));
+      if (affected) emitChatChanged(transaction, { ...chat, agent_id: null });
     });
   }
 }

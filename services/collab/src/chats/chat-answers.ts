@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { hasCode, isFinal } from '@retinue/contracts';
+import { hasCode, isFinal, type AnswerStatus } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { proseOf } from '../builder/draft-block.js';
-import { mergeReply } from '../builder/draft-rows.js';
-import { Feed } from '../live/feed.js';
-import { CHAT_COLUMNS, chatChanged, type ChatRow } from './chat-rows.js';
-import { readTurns, type TurnOutcome } from '../turns/turn-requests.js';
+import { proseOf } from '../drafts/draft-block.js';
+import { mergeReply } from '../drafts/merge-reply.js';
+import { readTurns, type TurnOutcome } from '../turns/turn-outcomes.js';
+import { emitChatChanged } from './chat-changed.js';
+import { ChatMessageRow, ChatRow } from './chat.entity.js';
+import { storeAnswer, type ChatState } from './chats.queries.js';
 
 /** Fills in a chat's answers from their tasks. */
 @Injectable()
@@ -14,7 +15,6 @@ export class ChatAnswers {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly feed: Feed,
   ) {}
 
   /** The last task of each turn gives its answer. */
@@ -25,48 +25,35 @@ export class ChatAnswers {
   }
 
   /** Someone who has seen a task end must find its answer, even before its event has arrived here. */
-  async catchUp(chat: ChatRow): Promise<void> {
-    if (!chat.pending_task_id) return;
+  async catchUp(chat: ChatState): Promise<void> {
+    if (!chat.pending) return;
     try {
-      await this.record(await this.pendingTasks(chat));
+      await this.record(await readTurns(this.bus, await this.pendingTurns(chat)));
     } catch (error) {
       if (!hasCode(error, 'unavailable')) throw error;
     }
   }
 
   async pendingTurns({ id }: ChatRow): Promise<string[]> {
-    const turns = await this.store.query<{ turn_id: string }>(
-      `SELECT turn_id FROM chat_messages WHERE chat_id = $1 AND status = 'pending'`,
-      [id],
-    );
-    return turns.map(({ turn_id }) => turn_id);
+    const answers = await this.store.manager.findBy(ChatMessageRow, { chat_id: id, status: 'pending' });
+    return answers.map(({ turn_id }) => turn_id);
   }
 
-  private async pendingTasks(chat: ChatRow): Promise<TurnOutcome[]> {
-    return readTurns(this.bus, await this.pendingTurns(chat));
-  }
-
-  private fillIn(task: TurnOutcome): Promise<void> {
-    const { turn_id, task_id, chat_id, text, error } = task;
-    const status = isFinal(task.status) ? task.status : 'pending';
-    return this.feed.write(task, async (writing) => {
-      const [chat] = await writing.query<ChatRow>(
-        `SELECT ${CHAT_COLUMNS} FROM chats c WHERE id = $1 FOR NO KEY UPDATE`,
-        [chat_id],
-      );
+  private async fillIn(task: TurnOutcome): Promise<void> {
+    const { turn_id, task_id, chat_id, text } = task;
+    if (!chat_id) return;
+    const status = isFinal(task.status) ? (task.status as AnswerStatus) : 'pending';
+    await this.store.transaction(async (transaction) => {
+      const where = { id: chat_id };
+      const chat = await transaction.manager.findOne(ChatRow, { where, lock: { mode: 'for_no_key_update' } });
       if (!chat) return;
-      const content =
-        status === 'pending' ? '' : chat.agent_id ? text : proseOf(text, { isWhole: status === 'completed' });
-      // A task's end is final, so a read that was made before it must not undo it. Nor may a retry that fails take an answer away.
-      const [changed] = await writing.query(
-        `UPDATE chat_messages SET task_id = $2, status = $3, content = $4, error = $5, updated_at = now()
-         WHERE turn_id = $1 AND role = 'assistant' AND (task_id <> $2 OR status = 'pending' AND $3 <> 'pending')
-           AND (status <> 'completed' OR $3 = 'completed') RETURNING 1`,
-        [turn_id, task_id, status, content, status === 'failed' ? error : null],
-      );
-      if (!changed) return;
-      if (!chat.agent_id && status === 'completed' && !chat.archived) await mergeReply(writing, chat.id, text);
-      writing.note(chatChanged(chat));
+      const isDraft = !chat.agent_id;
+      const shown = isDraft ? proseOf(text, { isWhole: status === 'completed' }) : text;
+      const content = status === 'pending' ? '' : shown;
+      const error = status === 'failed' ? task.error : null;
+      if (!(await storeAnswer(transaction, { turn_id, task_id, status, content, error }))) return;
+      if (isDraft && status === 'completed' && !chat.archived) await mergeReply(transaction, chat.id, text);
+      emitChatChanged(transaction, chat);
     });
   }
 }

@@ -15,58 +15,37 @@ import {
   type Member,
   type UpdateChat,
 } from '@retinue/contracts';
-import { claimId, conditionsOf, Store } from '@retinue/store';
+import { claimId, Store } from '@retinue/store';
 import { assertRunnable, Directory, refusalToRun } from '../directory.js';
-import { Feed } from '../live/feed.js';
-import { Removals } from '../turns/removals.js';
 import { ChatAnswers } from './chat-answers.js';
-import { CHAT_COLUMNS, chatChanged, chatNotFound, type ChatRow } from './chat-rows.js';
-import { Chats } from './chats.js';
-
-/** One number orders the list and pages it. */
-const POSITION = '(activity + CASE WHEN pinned THEN 100000000000000 ELSE 0 END)';
+import { emitChatChanged } from './chat-changed.js';
+import { chatNotFound } from './chat-errors.js';
+import { ChatRow } from './chat.entity.js';
+import { Chats, openChat } from './chats.js';
+import { nextChats, type ChatState } from './chats.queries.js';
 
 @Controller()
 export class ChatsController {
   constructor(
     private readonly store: Store,
-    private readonly feed: Feed,
     private readonly directory: Directory,
     private readonly chats: Chats,
     private readonly answers: ChatAnswers,
-    private readonly removals: Removals,
   ) {}
 
   @Handles(createChat)
   async create(input: CreateChat, actor: Member) {
-    const { workspace_id, agent_id, title = '' } = input;
+    const { agent_id, title = '' } = input;
     assertRunnable((await this.directory.lookUp(actor, [agent_id])).agents.get(agent_id));
-    const { id } = await claimId(this.store, createChat, input, actor);
-    await this.feed.write(actor, async (writing) => {
-      await writing.query(
-        `INSERT INTO chats (id, workspace_id, user_id, agent_id, title) SELECT $1, $2, $3, $4, $5
-         WHERE NOT EXISTS (SELECT FROM removals WHERE id = $1) ON CONFLICT (id) DO NOTHING`,
-        [id, workspace_id, actor.user_id, agent_id, title],
-      );
-      writing.note(chatChanged({ id, agent_id, user_id: actor.user_id }));
-    });
-    return this.view(id, actor);
+    const claim = await claimId(this.store, createChat, input, actor);
+    await this.store.transaction((transaction) => openChat(transaction, actor, claim, { agent_id, title }));
+    return this.view(claim.id, actor);
   }
 
   @Handles(listChats)
-  async list(
-    { workspace_id, agent_id, archived = false, cursor, limit = DEFAULT_PAGE_SIZE }: ListChats,
-    actor: Member,
-  ) {
-    const parameters: unknown[] = [workspace_id, actor.user_id, archived, limit + 1];
-    const rows = await this.store.query<ChatRow & { position: string }>(
-      `SELECT ${CHAT_COLUMNS}, ${POSITION} AS position FROM chats c
-       WHERE workspace_id = $1 AND user_id = $2 AND archived = $3 AND agent_id IS NOT NULL
-         ${conditionsOf({ 'agent_id = ?': agent_id, [`${POSITION} < ?`]: cursor }, parameters)}
-       ORDER BY position DESC LIMIT $4`,
-      parameters,
-    );
-    const page = toPage(rows, limit);
+  async list(input: ListChats, actor: Member) {
+    const { limit = DEFAULT_PAGE_SIZE } = input;
+    const page = toPage(await nextChats(this.store, actor.user_id, input, limit + 1), limit);
     return { ...page, items: await this.describe(page.items, actor) };
   }
 
@@ -79,13 +58,10 @@ export class ChatsController {
   @Handles(updateChat)
   async update({ chat_id, title, pinned, archived }: UpdateChat, actor: Member) {
     const chat = await this.find(chat_id, actor);
-    await this.feed.write(actor, async (writing) => {
-      await writing.query(
-        `UPDATE chats SET title = coalesce($2, title), pinned = coalesce($3, pinned), archived = coalesce($4, archived), updated_at = now()
-         WHERE id = $1`,
-        [chat_id, title, pinned, archived],
-      );
-      writing.note(chatChanged(chat));
+    await this.store.transaction(async (transaction) => {
+      const columns = { title, pinned, archived, updated_at: () => 'now()' };
+      await transaction.manager.update(ChatRow, { id: chat_id }, columns);
+      emitChatChanged(transaction, chat);
     });
     return this.view(chat_id, actor);
   }
@@ -94,12 +70,12 @@ export class ChatsController {
   async delete({ chat_id }: ChatRef, actor: Member) {
     const chat = await this.find(chat_id, actor);
     const [view] = await this.describe([chat], actor);
-    await this.removals.remove({ kind: 'chat', id: chat_id }, actor, (writing) => writing.note(chatChanged(chat)));
+    await this.chats.delete(chat, actor);
     return view!;
   }
 
   /** A draft's chat is reached through its draft. */
-  private async find(id: string, actor: Member): Promise<ChatRow> {
+  private async find(id: string, actor: Member): Promise<ChatState> {
     const chat = await this.chats.find(id, actor);
     if (!chat.agent_id) throw chatNotFound();
     return chat;
@@ -109,7 +85,7 @@ export class ChatsController {
     return (await this.describe([await this.find(id, actor)], actor))[0]!;
   }
 
-  private async describe(chats: ChatRow[], actor: Member): Promise<Chat[]> {
+  private async describe(chats: ChatState[], actor: Member): Promise<Chat[]> {
     const participants = await this.directory.lookUp(
       actor,
       chats.map(({ agent_id }) => agent_id),
@@ -119,7 +95,6 @@ export class ChatsController {
       agent_id: chat.agent_id!,
       agent_name: participants.nameOf(chat.agent_id),
       agent_avatar_url: participants.avatarOf(chat.agent_id),
-      pending: chat.pending_task_id !== null,
       can_send: !chat.archived && !refusalToRun(participants.agents.get(chat.agent_id!)),
     }));
   }

@@ -2,7 +2,7 @@ import type { AssigneeType } from '@retinue/contracts';
 import { UUID } from '@retinue/contracts';
 
 export interface Mentions {
-  /** Each once, in the order written. */
+  /** Each is listed once, in the order in which they were written. */
   named: { type: AssigneeType; id: string }[];
   everyone: boolean;
 }
@@ -42,7 +42,7 @@ function withoutSpans(paragraph: string): string {
   return prose.join('');
 }
 
-/** One that is shown as code, and not as a link, is an example and mentions nobody. */
+/** A mention that is shown as code, and not as a link, is an example and mentions nobody. */
 export function mentionsIn(markdown: string): Mentions {
   const prose = withoutFences(markdown)
     .split(/\n[ \t]*\n/)

@@ -1,5 +1,5 @@
 import { CLOSED_STATUSES, RetinueError, type Issue, type IssueSettings } from '@retinue/contracts';
-import type { Target } from './triggers.js';
+import type { Target } from '../triggers/planner.js';
 
 export type Assignment = Pick<Issue, 'assignee_type' | 'assignee_id'>;
 type AssignmentAndStatus = Assignment & Pick<Issue, 'status'>;
@@ -16,14 +16,14 @@ export function requestedAssignment({ assignee_type, assignee_id }: IssueSetting
   return { assignee_type, assignee_id };
 }
 
-/** The assignee, if it is one that can be run. */
+/** Returns the assignee, if it is one that can be run. */
 export const targetOf = ({ assignee_type: type, assignee_id: id }: Assignment): Target | undefined =>
   id && (type === 'agent' || type === 'squad') ? { type, id } : undefined;
 
 export const isReassigned = (before: Assignment | undefined, after: Assignment): boolean =>
   before?.assignee_id !== after.assignee_id || before.assignee_type !== after.assignee_type;
 
-/** @param before Undefined for a new issue. */
+/** A new issue has no `before`. */
 export function startsRun(before: AssignmentAndStatus | undefined, after: AssignmentAndStatus): boolean {
   if (!targetOf(after) || after.status === 'backlog') return false;
   return isReassigned(before, after) || (before?.status === 'backlog' && !CLOSED_STATUSES.includes(after.status));

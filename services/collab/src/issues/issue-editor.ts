@@ -11,27 +11,21 @@ import {
   type SavedIssue,
   type UpdateIssue,
 } from '@retinue/contracts';
-import { claimId, Store, violates } from '@retinue/store';
+import { claimId, Store, violates, type Transaction } from '@retinue/store';
+import { IsNull } from 'typeorm';
 import { assertRunnable, authorOf, type Caller } from '../directory.js';
-import { Feed, type Writing } from '../live/feed.js';
 import { linkRepository } from '../repositories/repository-links.js';
-import { holdSquad, squadLedIn, squadNotFound } from '../squads/squad-rows.js';
+import { holdSquad, squadLedIn, squadNotFound } from '../squads/squads.js';
+import { Planner, type Plan } from '../triggers/planner.js';
+import { fire, outcomesOf, recall } from '../triggers/triggers.js';
+import { RemovalRow } from '../turns/removal.entity.js';
+import { firstAnswer, prioritiseTasks } from '../turns/scheduler-commands.js';
 import { isReassigned, requestedAssignment, startsRun, targetOf, type Assignment } from './assignment.js';
-import { issueNotFound, issueRows, IssueViews, viewOf, type IssueRow } from './issue-views.js';
-import { Triggers, type Fired, type Plan } from './triggers.js';
+import { issueNotFound, IssueViews, viewOf } from './issue-views.js';
+import { IssueRow } from './issue.entity.js';
+import { insertIssue, isAtOrAbove, issueById, type EditableColumns, type IssueDetails } from './issues.queries.js';
 
-const EDITABLE = [
-  'title',
-  'description',
-  'status',
-  'priority',
-  'assignee_type',
-  'assignee_id',
-  'parent_issue_id',
-  'repository_id',
-  'repository_ref',
-] as const;
-type Columns = Partial<Pick<IssueRow, (typeof EDITABLE)[number]>>;
+type Columns = Partial<EditableColumns>;
 
 const NEW_ISSUE = {
   description: '',
@@ -40,10 +34,8 @@ const NEW_ISSUE = {
   assignee_type: null,
   assignee_id: null,
 } as const;
-const IS_CLOSED = `status = ANY('{${CLOSED_STATUSES.join()}}')`;
-const NOTHING_FIRED: Fired = { outcomes: [], requests: [] };
 
-/** What it names was deleted between the check and the write. */
+/** The parent may have been deleted between the check and the write. */
 function explainMissing(error: unknown): never {
   throw violates(error, 'issue_parent') ? issueNotFound() : error;
 }
@@ -62,49 +54,33 @@ export class IssueEditor {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly feed: Feed,
     private readonly views: IssueViews,
-    private readonly triggers: Triggers,
+    private readonly planner: Planner,
   ) {}
 
   async create(input: CreateIssue, caller: Caller): Promise<SavedIssue> {
+    const { workspace_id } = caller;
     const creator = authorOf(caller);
     const fields = { ...NEW_ISSUE, ...(await this.columnsOf(input)) };
     const plan = await this.planFor(caller, undefined, fields, creator.id);
     const { id, repeated } = await claimId(this.store, createIssue, input, caller);
-    const [issue, fired] = await this.feed.write(caller, async (writing) => {
-      if (input.idempotency_key !== undefined) await writing.lock(`issue.${id}`);
-      const [made] =
-        input.idempotency_key === undefined
-          ? []
-          : await writing.query<IssueRow>(`${issueRows('issues')} WHERE i.id = $1`, [id]);
-      if (made) return [made, await this.triggers.recall(writing, plan, { id })];
-      if (repeated && (await writing.query('SELECT FROM removals WHERE id = $1', [id])).length > 0)
-        throw issueNotFound();
+    const [issue, fired] = await this.store.transaction(async (transaction) => {
+      if (input.idempotency_key !== undefined) {
+        await transaction.lock(`issue.${id}`);
+        const earlier = await issueById(transaction, workspace_id, id);
+        if (earlier) return [earlier, await recall(transaction, plan, { id })];
+        if (repeated && (await transaction.manager.existsBy(RemovalRow, { id }))) throw issueNotFound();
+      }
 
-      if (fields.assignee_type === 'squad') await holdSquad(writing, fields.assignee_id!);
-      const [row] = await writing
-        .query<IssueRow>(
-          `WITH counted AS (
-             INSERT INTO issue_numbers AS n VALUES ($2, 1) ON CONFLICT (workspace_id) DO UPDATE SET last = n.last + 1 RETURNING last
-           ), created AS (
-             INSERT INTO issues (id, workspace_id, number, creator_type, creator_id, closed_at, ${EDITABLE.join()})
-             SELECT $1, $2, last, $3, $4, CASE WHEN ${IS_CLOSED} THEN now() END, ${EDITABLE.join()}
-             FROM counted, json_populate_record(NULL::issues, $5) RETURNING *
-           ) ${issueRows('created')}`,
-          [id, caller.workspace_id, creator.type, creator.id, JSON.stringify(fields)],
-        )
-        .catch(explainMissing);
-      writing.emit('issue.created', causedBy(caller), {
-        issue_id: id,
-        number: row!.number,
-        assignee_id: row!.assignee_id,
-      });
-      writing.note({ type: 'issue', id });
+      if (fields.assignee_type === 'squad') await holdSquad(transaction, fields.assignee_id!);
+      const columns = { ...fields, id, workspace_id, creator_type: creator.type, creator_id: creator.id };
+      const created = await insertIssue(transaction, columns).catch(explainMissing);
+      const { number, assignee_id } = created;
+      transaction.emit('issue.created', causedBy(caller), { issue_id: id, number, assignee_id });
       const starts = !input.no_start && startsRun(undefined, fields);
-      return [row!, starts ? await this.triggers.fire(writing, plan, row!, { id }) : NOTHING_FIRED];
+      return [created, starts ? await fire(transaction, plan, created, { id }) : []];
     });
-    return { ...viewOf(issue, plan.participants, caller), trigger_outcomes: await this.triggers.send(fired) };
+    return { ...viewOf(issue, plan.participants, caller), trigger_outcomes: await outcomesOf(fired) };
   }
 
   async update(input: UpdateIssue, caller: Caller): Promise<SavedIssue> {
@@ -119,51 +95,52 @@ export class IssueEditor {
     if (Object.keys(changes).length === 0)
       return { ...viewOf(before, plan.participants, caller), trigger_outcomes: [] };
 
-    const saved = await this.feed.write(caller, async (writing) => {
-      if (after.assignee_type === 'squad' && isReassigned(before, after)) await holdSquad(writing, after.assignee_id!);
-      if (changes.parent_issue_id) await this.assertNoCycle(writing, before, changes.parent_issue_id);
-      const issue = await this.apply(writing, before, changes);
+    const saved = await this.store.transaction(async (transaction) => {
+      if (after.assignee_type === 'squad' && isReassigned(before, after))
+        await holdSquad(transaction, after.assignee_id!);
+      if (changes.parent_issue_id) await this.assertNoCycle(transaction, before, changes.parent_issue_id);
+      const issue = await this.apply(transaction, before, changes);
       if (!issue) return undefined;
       const { id, status, assignee_id } = issue;
-      writing.emit('issue.updated', causedBy(caller), {
+      transaction.emit('issue.updated', causedBy(caller), {
         issue_id: id,
         fields: Object.keys(changes),
         status,
         assignee_id,
       });
-      writing.note({ type: 'issue', id });
       const starts = !input.no_start && startsRun(before, issue);
       return {
         issue,
-        fired: starts ? await this.triggers.fire(writing, plan, issue, { id: randomUUID() }) : NOTHING_FIRED,
+        prioritising: changes.priority && prioritiseTasks(transaction, issue),
+        fired: starts ? await fire(transaction, plan, issue, { id: randomUUID() }) : [],
       };
     });
     if (!saved) return this.update(input, caller);
-    if (changes.priority) await this.triggers.prioritise(saved.issue);
-    return {
-      ...viewOf(saved.issue, plan.participants, caller),
-      trigger_outcomes: await this.triggers.send(saved.fired),
-    };
+    await firstAnswer(saved.prioritising);
+    return { ...viewOf(saved.issue, plan.participants, caller), trigger_outcomes: await outcomesOf(saved.fired) };
   }
 
   /** Returns nothing if the status or the assignee has changed since `before`, on which the plan rests. */
-  private async apply(writing: Writing, before: IssueRow, changes: Columns): Promise<IssueRow | undefined> {
-    const [issue] = await writing
-      .query<IssueRow>(
-        `WITH changed AS (
-           UPDATE issues i SET clock = clock + 1, updated_at = now(),
-             description_clock = CASE WHEN $2::jsonb ? 'description' THEN clock + 1 ELSE description_clock END,
-             (closed_at, ${EDITABLE.join()}) = (
-               SELECT CASE WHEN ${IS_CLOSED} THEN coalesce(closed_at, now()) END, ${EDITABLE.join()} FROM jsonb_populate_record(i, $2))
-           WHERE id = $1 AND status = $3 AND assignee_id IS NOT DISTINCT FROM $4 RETURNING *
-         ) ${issueRows('changed')}`,
-        [before.id, JSON.stringify(changes), before.status, before.assignee_id],
+  private async apply(transaction: Transaction, before: IssueRow, changes: Columns): Promise<IssueDetails | undefined> {
+    const { id, workspace_id, status, assignee_id } = before;
+    const isClosed = CLOSED_STATUSES.includes(changes.status ?? status);
+    const { affected } = await transaction.manager
+      .update(
+        IssueRow,
+        { id, status, assignee_id: assignee_id ?? IsNull() },
+        {
+          ...changes,
+          ...('description' in changes && { description_clock: () => 'clock + 1' }),
+          clock: () => 'clock + 1',
+          closed_at: isClosed ? () => 'coalesce(closed_at, now())' : null,
+          updated_at: () => 'now()',
+        },
       )
       .catch(explainMissing);
-    return issue;
+    return affected ? issueById(transaction, workspace_id, id) : undefined;
   }
 
-  private async columnsOf(input: IssueSettings & { title?: string }, before?: IssueRow): Promise<Columns> {
+  private async columnsOf(input: IssueSettings & { title?: string }, before?: IssueDetails): Promise<Columns> {
     const { workspace_id, title, description, status, priority, parent_issue_id, repository_url, repository_ref } =
       input;
     const columns: Columns = { title, description, status, priority, ...requestedAssignment(input) };
@@ -189,7 +166,7 @@ export class IssueEditor {
     creatorId: string,
   ): Promise<Plan> {
     const target = targetOf(after);
-    const plan = await this.triggers.plan(caller, before?.id, target ? [target] : [], [after.assignee_id, creatorId]);
+    const plan = await this.planner.plan(caller, before?.id, target ? [target] : [], [after.assignee_id, creatorId]);
     if (isReassigned(before, after)) assertAssignable(after, plan);
     return plan;
   }
@@ -204,13 +181,13 @@ export class IssueEditor {
       );
   }
 
-  private async assertNoCycle(writing: Writing, { id, workspace_id }: IssueRow, parentId: string): Promise<void> {
-    await writing.lock(`issue-parents.${workspace_id}`);
-    const [cycle] = await writing.query(
-      `WITH RECURSIVE above (id) AS (SELECT $2::uuid UNION SELECT parent_issue_id FROM issues JOIN above USING (id))
-       SELECT FROM above WHERE id = $1`,
-      [id, parentId],
-    );
-    if (cycle) throw RetinueError.invalid('parent_issue_id', 'must not be this issue, or one below it');
+  private async assertNoCycle(
+    transaction: Transaction,
+    { id, workspace_id }: IssueRow,
+    parentId: string,
+  ): Promise<void> {
+    await transaction.lock(`issue-parents.${workspace_id}`);
+    if (await isAtOrAbove(transaction, id, parentId))
+      throw RetinueError.invalid('parent_issue_id', 'must not be this issue, or one below it');
   }
 }

@@ -17,14 +17,16 @@ import {
   type IssueRef,
   type ListIssues,
   type Member,
-  type Squad,
   type UpdateIssue,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { IsNull } from 'typeorm';
 import { Directory, refusalToRun, type Caller } from '../directory.js';
-import { Removals } from '../turns/removals.js';
+import { SquadRow } from '../squads/squad.entity.js';
+import { endTasks, firstAnswer } from '../turns/scheduler-commands.js';
 import { IssueEditor } from './issue-editor.js';
 import { IssueViews } from './issue-views.js';
+import { IssueRow } from './issue.entity.js';
 
 const assignee = (
   type: AssigneeType,
@@ -45,7 +47,6 @@ export class IssuesController {
     private readonly directory: Directory,
     private readonly views: IssueViews,
     private readonly editor: IssueEditor,
-    private readonly removals: Removals,
   ) {}
 
   @Handles(createIssue)
@@ -74,10 +75,13 @@ export class IssuesController {
     const issue = await this.get(input, actor);
     const { id, number, can_delete } = issue;
     if (!can_delete) throw new RetinueError('forbidden', "Only an issue's creator and admins can delete it.");
-    await this.removals.remove({ kind: 'issue', id }, actor, (writing) => {
-      writing.emit('issue.deleted', causedBy(actor), { issue_id: id, number });
-      writing.note({ type: 'issue', id });
+    const ending = await this.store.transaction(async (transaction) => {
+      const { affected } = await transaction.manager.delete(IssueRow, { id });
+      if (!affected) return undefined;
+      transaction.emit('issue.deleted', causedBy(actor), { issue_id: id, number });
+      return endTasks(transaction, actor, { kind: 'issue', id });
     });
+    await firstAnswer(ending);
     return issue;
   }
 
@@ -85,10 +89,7 @@ export class IssuesController {
   async assignees({ workspace_id }: InWorkspace, caller: Caller) {
     const [{ people, agents }, squads] = await Promise.all([
       this.directory.everyone(caller),
-      this.store.query<Squad>(
-        'SELECT id, name, avatar_url, leader_id FROM squads WHERE workspace_id = $1 AND archived_at IS NULL',
-        [workspace_id],
-      ),
+      this.store.manager.findBy(SquadRow, { workspace_id, archived_at: IsNull() }),
     ]);
     const items = [
       ...[...people].map(([id, person]) => assignee('member', id, person)),

@@ -1,7 +1,7 @@
 /** A guide is the fixed text that follows an agent's own instructions. Nothing in it varies from turn to turn. */
 import { mentionOf } from '@retinue/contracts';
 import type { Participants } from '../directory.js';
-import type { SquadRow } from '../squads/squad-rows.js';
+import type { SquadWithMembers } from '../squads/squads.queries.js';
 import builder from './builder.md';
 import chat from './chat.md';
 import commands from './commands.md';
@@ -13,7 +13,10 @@ export const chatGuide = `${chat}\n${commands}`;
 export const builderGuide: string = builder;
 
 /** The roster holds names and role notes. An agent's description is for people only. */
-export function leaderGuide({ name, leader_id, members, instructions }: SquadRow, participants: Participants): string {
+export function leaderGuide(
+  { name, leader_id, members, instructions }: SquadWithMembers,
+  participants: Participants,
+): string {
   const roster = members
     .filter(({ member_id }) => member_id !== leader_id && !participants.agents.get(member_id)?.placement.archived)
     .map(({ member_type, member_id, role }) => {

@@ -17,7 +17,7 @@ export interface IssueTurn extends Pick<
   is_first_turn: boolean;
   has_new_description: boolean;
   comments: (PromptComment & { author_name: string })[];
-  /** How many of the new comments are not quoted. */
+  /** This counts the new comments that are not quoted. */
   omitted: number;
 }
 

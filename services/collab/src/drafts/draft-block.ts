@@ -12,7 +12,7 @@ function withoutStartOfTag(text: string): string {
   return start >= 0 && OPEN.startsWith(text.slice(start)) ? text.slice(0, start) : text;
 }
 
-/** What a person is shown. Of a reply that is still being written, the first letters of the tag are held back too. */
+/** Returns what a person is shown. Of a reply that is still being written, the first letters of the tag are held back too. */
 export function proseOf(reply: string, { isWhole }: { isWhole: boolean }): string {
   const start = reply.indexOf(OPEN);
   if (start < 0) return (isWhole ? reply : withoutStartOfTag(reply)).trim();
@@ -30,7 +30,7 @@ export function proseOf(reply: string, { isWhole }: { isWhole: boolean }): strin
 
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
-/** The object that starts the text, with raw line breaks and tabs in its strings escaped, and where it ends. */
+/** Returns the object that starts the text, with raw line breaks and tabs in its strings escaped, and where it ends. */
 function scanObject(text: string, start: number): { json: string; end: number } | undefined {
   let json = '';
   let depth = 0;
@@ -46,7 +46,7 @@ function scanObject(text: string, start: number): { json: string; end: number } 
   return undefined;
 }
 
-/** The last block of a reply. Nothing if there is none, or its JSON is bad. */
+/** Reads the last block of a reply. It returns nothing if there is none, or if its JSON is bad. */
 export function draftIn(reply: string): Record<string, unknown> | undefined {
   const opening = /<agent_draft>\s*(?:```\w*\s*)?(?=\{)/g;
   let last: { json: string; end: number } | undefined;

@@ -14,10 +14,12 @@ import {
 } from '@retinue/contracts';
 import { claimId, Store } from '@retinue/store';
 import { assertRunnable, Directory, refusalToRun, type Caller } from '../directory.js';
-import { Feed } from '../live/feed.js';
-import { targetOf } from './assignment.js';
-import { issueNotFound, IssueViews, type IssueRow } from './issue-views.js';
-import { conversationOf, Triggers } from './triggers.js';
+import { targetOf } from '../issues/assignment.js';
+import { issueNotFound, IssueViews } from '../issues/issue-views.js';
+import { IssueRow } from '../issues/issue.entity.js';
+import { Planner } from '../triggers/planner.js';
+import { conversationOf, fire, outcomesOf, recall } from '../triggers/triggers.js';
+import { TurnRow } from '../turns/turn.entity.js';
 
 const stillAtWork = (taskId: string) =>
   new RetinueError(
@@ -30,10 +32,9 @@ export class IssueRunsController {
   constructor(
     private readonly store: Store,
     private readonly bus: Bus,
-    private readonly feed: Feed,
     private readonly directory: Directory,
     private readonly views: IssueViews,
-    private readonly triggers: Triggers,
+    private readonly planner: Planner,
   ) {}
 
   @Handles(listIssueRuns)
@@ -66,7 +67,7 @@ export class IssueRunsController {
     const issue = await this.views.find(input.issue_id, actor);
     const target = targetOf(issue);
     if (!target) throw new RetinueError('issue_unassigned', 'Assign the issue to an agent or a squad first.');
-    const plan = await this.triggers.plan(actor, issue.id, [target], []);
+    const plan = await this.planner.plan(actor, issue.id, [target], []);
     const { agent } = plan.calls[0]!;
     assertRunnable(agent);
     const { agent_id } = agent.placement;
@@ -77,26 +78,22 @@ export class IssueRunsController {
       actor,
     );
 
-    const fired = await this.feed.write(actor, async (writing) => {
-      const [locked] = await writing.query<Pick<IssueRow, 'restarts'>>(
-        'SELECT restarts FROM issues WHERE id = $1 FOR NO KEY UPDATE',
-        [issue.id],
-      );
+    const fired = await this.store.transaction(async (transaction) => {
+      const { manager } = transaction;
+      const locked = await manager.findOne(IssueRow, { where: { id: issue.id }, lock: { mode: 'for_no_key_update' } });
       if (!locked) throw issueNotFound();
-      const earlier = await this.triggers.recall(writing, plan, source);
-      if (earlier.outcomes.length > 0) return earlier;
+      const earlier = await recall(transaction, plan, source);
+      if (earlier.length > 0) return earlier;
 
-      const [waiting] = await writing.query<{ id: string }>(
-        'SELECT id FROM turns WHERE issue_id = $1 AND open AND conversation_id = $2',
-        [issue.id, conversationOf({ ...issue, ...locked }, agent_id)],
-      );
+      const conversation_id = conversationOf(locked, agent_id);
+      const waiting = await manager.findOneBy(TurnRow, { issue_id: issue.id, open: true, conversation_id });
       const unfinished = waiting ?? tasks.find(({ status }) => !isFinal(status));
       if (unfinished) throw stillAtWork(unfinished.id);
       const restarts = { ...locked.restarts, [agent_id]: source.id };
-      await writing.query('UPDATE issues SET restarts = $2 WHERE id = $1', [issue.id, restarts]);
-      return this.triggers.fire(writing, plan, { ...issue, restarts }, source);
+      await manager.update(IssueRow, { id: issue.id }, { restarts });
+      return fire(transaction, plan, { ...locked, restarts }, source);
     });
-    const [outcome] = await this.triggers.send(fired);
+    const [outcome] = await outcomesOf(fired);
     return this.bus.call(getTask, { workspace_id, task_id: outcome!.task_id! }, actor);
   }
 }

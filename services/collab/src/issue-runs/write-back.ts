@@ -1,13 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { hasCode, MAX_PROSE, type RunActor } from '@retinue/contracts';
 import { derivedId, Store } from '@retinue/store';
+import { CommentRow } from '../comments/comment.entity.js';
+import { postNotice } from '../comments/notices.js';
 import { Directory } from '../directory.js';
-import { IssueViews, type IssueRow } from '../issues/issue-views.js';
-import { Feed } from '../live/feed.js';
+import { IssueViews } from '../issues/issue-views.js';
+import { IssueRow } from '../issues/issue.entity.js';
+import type { IssueDetails } from '../issues/issues.queries.js';
+import { Poster } from '../issues/poster.js';
+import { SquadActivityRow } from '../squad-work/activity.entity.js';
 import { cut } from '../text.js';
-import { insertComment } from './comment-rows.js';
-import { Poster } from './poster.js';
-import type { TurnOutcome } from '../turns/turn-requests.js';
+import type { TurnOutcome } from '../turns/turn-outcomes.js';
+import { TurnRow } from '../turns/turn.entity.js';
+import { openTurnsOf } from '../turns/turns.queries.js';
 
 const MAX_ERROR = 2_000;
 
@@ -29,14 +34,13 @@ const runOf = ({ text: _text, error: _error, ...task }: TurnOutcome): RunActor =
 export class WriteBack {
   constructor(
     private readonly store: Store,
-    private readonly feed: Feed,
     private readonly directory: Directory,
     private readonly issues: IssueViews,
     private readonly poster: Poster,
   ) {}
 
   async record(task: TurnOutcome): Promise<void> {
-    await this.store.query('UPDATE turns SET open = false WHERE id = $1 AND open', [task.turn_id]);
+    await this.store.manager.update(TurnRow, { id: task.turn_id, open: true }, { open: false });
     if (task.status === 'cancelled' || task.is_retried) return;
     try {
       const issue = await this.issues.find(task.issue_id!, task);
@@ -46,39 +50,40 @@ export class WriteBack {
     }
   }
 
-  private async postOutput(task: TurnOutcome, issue: IssueRow): Promise<void> {
-    const [hasSpoken] = await this.store.query(
-      `SELECT FROM comments WHERE task_id = $1 UNION ALL SELECT FROM squad_activity WHERE task_id = $1 AND outcome = 'no_action' LIMIT 1`,
-      [task.task_id],
-    );
-    if (hasSpoken || !task.text.trim()) return;
-    await this.poster.post(runOf(task), issue, derivedId(task.task_id, 'ending'), { content: asComment(task) }, true);
+  private async postOutput(task: TurnOutcome, issue: IssueDetails): Promise<void> {
+    const { task_id, text } = task;
+    if (!text.trim()) return;
+    const [hasCommented, choseSilence] = await Promise.all([
+      this.store.manager.existsBy(CommentRow, { task_id }),
+      this.store.manager.existsBy(SquadActivityRow, { task_id, outcome: 'no_action' }),
+    ]);
+    if (hasCommented || choseSilence) return;
+    await this.poster.post(runOf(task), issue, derivedId(task_id, 'ending'), { content: asComment(task) }, true);
   }
 
-  private async reportFailure(task: TurnOutcome, issue: IssueRow): Promise<void> {
+  private async reportFailure(task: TurnOutcome, issue: IssueDetails): Promise<void> {
     const { task_id, agent_id, workspace_id, failure_reason, error } = task;
     const [participants, parent] = await Promise.all([
       this.directory.lookUp(task, [agent_id]),
       this.poster.parentOf(runOf(task), issue),
     ]);
-    // Indented, so that whatever the tool printed is shown as it is.
+    // The error is indented, so that whatever the tool printed is shown as it is.
     const cause = error ? `\n\n${cut(error, MAX_ERROR).replaceAll(/^/gm, '    ')}` : '';
-    await this.feed.write(task, async (writing) => {
-      const added = await insertComment(writing, issue, {
+    await this.store.transaction(async (transaction) => {
+      const added = await postNotice(transaction, {
         id: derivedId(task_id, 'ending'),
-        author: { type: 'system', id: null },
+        issue_id: issue.id,
         content: `The run of ${participants.nameOf(agent_id)} failed (\`${failure_reason}\`).${cause}`,
         parent,
         task_id,
       });
       if (!added || task.origin_is_busy) return;
-      const [moved] = await writing.query(
-        `UPDATE issues SET status = 'todo' WHERE id = $1 AND status = 'in_progress'
-           AND NOT EXISTS (SELECT FROM turns WHERE issue_id = $1 AND open AND request IS NOT NULL) RETURNING 1`,
-        [issue.id],
-      );
-      if (moved)
-        writing.emit(
+      // The scheduler cannot count a turn that has yet to reach it.
+      if ((await openTurnsOf(transaction, issue.id)).some(({ is_on_its_way }) => is_on_its_way)) return;
+      const inProgress = { id: issue.id, status: 'in_progress' } as const;
+      const { affected } = await transaction.manager.update(IssueRow, inProgress, { status: 'todo' });
+      if (affected)
+        transaction.emit(
           'issue.updated',
           { workspace_id },
           { issue_id: issue.id, fields: ['status'], status: 'todo', assignee_id: issue.assignee_id },

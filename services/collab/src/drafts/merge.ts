@@ -25,7 +25,7 @@ export const EMPTY_DRAFT: DraftFields = {
   avatar_url: '',
 };
 
-/** The ids that the Builder was given to choose from. */
+/** The Builder was given these ids to choose from. */
 export interface Choices {
   models: string[];
   skills: string[];
@@ -56,7 +56,7 @@ function startersOf(value: unknown): ConversationStarter[] | undefined {
   return starters.filter(({ label, prompt }) => label && prompt).slice(0, 3);
 }
 
-/** For each field that the Builder may fill: its value from the reply, or nothing if the draft's own should stay. */
+/** Each field that the Builder may fill has a reader, which returns nothing if the draft's own value should stay. */
 const READERS = {
   name: (value) => textOf(typeof value === 'string' ? value.replaceAll(/[\s\p{Cc}]+/gu, ' ') : value, 100),
   description: (value) => textOf(value, 255),
@@ -74,7 +74,7 @@ const BUILDER_FIELDS = Object.keys(READERS) as (keyof typeof READERS)[];
 export const shownToBuilder = (draft: DraftFields): object =>
   Object.fromEntries(BUILDER_FIELDS.map((field) => [field, draft[field]]));
 
-/** @param edited The fields that the person has changed since the Builder was asked. They keep the person's value. */
+/** The `edited` fields are those that the person has changed since the Builder was asked. They keep the person's value. */
 export function mergeDraft(
   draft: DraftFields,
   reply: Record<string, unknown>,

@@ -1,18 +1,18 @@
 import type { AuthorType } from '@retinue/contracts';
-import type { Target } from '../issues/triggers.js';
-import { isNote, mentionsIn } from './mentions.js';
+import { isNote, mentionsIn } from '../comments/mentions.js';
+import type { Target } from './planner.js';
 
-export interface Situation {
+interface Situation {
   content: string;
   author: { type: 'member' | 'agent'; id: string };
-  /** For a reply: who wrote the comment that it answers, and the agent of its thread, if there is one. */
+  /** The parent of a reply says who wrote the comment that it answers, and which agent its thread has. */
   parent?: { author_type: AuthorType; author_id: string | null; thread_agent_id: string | null };
   assignee?: Target;
   /** This is the leader of the squad that the issue is assigned to. */
   leader_id: string | null;
 }
 
-/** Whom a comment calls on. */
+/** Decides whom a comment calls on. */
 export function targetsOf({ content, author, parent, assignee, leader_id }: Situation): Target[] {
   if (isNote(content)) return [];
   const { named, everyone } = mentionsIn(content);

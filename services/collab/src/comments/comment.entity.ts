@@ -1,0 +1,22 @@
+import type { AuthorType } from '@retinue/contracts';
+import { TimeColumn } from '@retinue/store';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+@Entity('comments')
+export class CommentRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('uuid') workspace_id!: string;
+  @Column('uuid') issue_id!: string;
+  /** The position is the issue's clock when the comment was written. */
+  @Column('integer') position!: number;
+  @Column('uuid', { nullable: true }) parent_id!: string | null;
+  @Column('uuid') thread_id!: string;
+  @Column('text') author_type!: AuthorType;
+  @Column('uuid', { nullable: true }) author_id!: string | null;
+  @Column('text') content!: string;
+  @Column('uuid', { nullable: true }) task_id!: string | null;
+  /** A deleted comment keeps its row without its text, so that one that is written back twice does not return. */
+  @Column('boolean') deleted!: boolean;
+  @TimeColumn({ precision: 3 }) created_at!: string;
+  @TimeColumn({ precision: 3 }) updated_at!: string;
+}

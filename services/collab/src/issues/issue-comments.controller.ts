@@ -1,0 +1,47 @@
+import { Controller } from '@nestjs/common';
+import { Handles } from '@retinue/bus';
+import {
+  addComment,
+  listComments,
+  previewComment,
+  type AddComment,
+  type ListComments,
+  type Member,
+  type PreviewComment,
+} from '@retinue/contracts';
+import { claimId, Store } from '@retinue/store';
+import { CommentViews } from '../comments/comment-views.js';
+import type { Caller } from '../directory.js';
+import { assertNotBlank } from '../text.js';
+import { outcomeOf } from '../triggers/planner.js';
+import { IssueViews } from './issue-views.js';
+import { Poster } from './poster.js';
+
+@Controller()
+export class IssueCommentsController {
+  constructor(
+    private readonly store: Store,
+    private readonly issues: IssueViews,
+    private readonly comments: CommentViews,
+    private readonly poster: Poster,
+  ) {}
+
+  @Handles(addComment)
+  async add(input: AddComment, caller: Caller) {
+    assertNotBlank(input.content);
+    const issue = await this.issues.find(input.issue_id, caller);
+    const { id } = await claimId(this.store, addComment, input, caller);
+    return this.poster.post(caller, issue, id, input);
+  }
+
+  @Handles(previewComment)
+  async preview(input: PreviewComment, actor: Member) {
+    const { plan } = await this.poster.prepare(actor, await this.issues.find(input.issue_id, actor), input);
+    return { items: plan.calls.map((call) => outcomeOf(call, call.refusal ?? 'queued')) };
+  }
+
+  @Handles(listComments)
+  async list(input: ListComments, caller: Caller) {
+    return this.comments.list((await this.issues.find(input.issue_id, caller)).id, input, caller);
+  }
+}

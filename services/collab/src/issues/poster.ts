@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import { causedBy, RetinueError, type PostedComment } from '@retinue/contracts';
+import { Store } from '@retinue/store';
+import { commentNotFound, commentView } from '../comments/comment-views.js';
+import { CommentRow } from '../comments/comment.entity.js';
+import { findParent, findReplyTarget, insertComment, type ParentComment } from '../comments/comments.queries.js';
+import { authorOf, type Caller } from '../directory.js';
+import { Planner, type Plan } from '../triggers/planner.js';
+import { targetsOf } from '../triggers/routing.js';
+import { fire, outcomesOf, recall } from '../triggers/triggers.js';
+import { targetOf } from './assignment.js';
+import { issueNotFound } from './issue-views.js';
+import type { IssueDetails } from './issues.queries.js';
+
+const MAX_MENTIONS = 50;
+
+interface CommentText {
+  content: string;
+  parent_id?: string;
+}
+
+/** Posts comments, and starts the agents that they call on. */
+@Injectable()
+export class Poster {
+  constructor(
+    private readonly store: Store,
+    private readonly planner: Planner,
+  ) {}
+
+  /** With `lenient`, mentions beyond the limit are passed over, which suits a text that nobody could correct. */
+  async prepare(
+    caller: Caller,
+    issue: IssueDetails,
+    { content, parent_id }: CommentText,
+    lenient = false,
+  ): Promise<{ plan: Plan; parent?: ParentComment }> {
+    const author = authorOf(caller);
+    const parent = await this.parentOf(caller, issue, parent_id);
+    const targets = targetsOf({ content, author, parent, assignee: targetOf(issue), leader_id: issue.squad_leader_id });
+    if (targets.length > MAX_MENTIONS && !lenient)
+      throw RetinueError.invalid('content', `must mention at most ${MAX_MENTIONS} agents and squads`);
+    return { parent, plan: await this.planner.plan(caller, issue.id, targets.slice(0, MAX_MENTIONS), [author.id]) };
+  }
+
+  /** The comment and its turns commit together. Posting under the same id again changes nothing. */
+  async post(
+    caller: Caller,
+    issue: IssueDetails,
+    id: string,
+    text: CommentText,
+    lenient = false,
+  ): Promise<PostedComment> {
+    const { plan, parent } = await this.prepare(caller, issue, text, lenient);
+    const task_id = caller.kind === 'run' && caller.issue_id === issue.id ? caller.task_id : undefined;
+    const [comment, fired] = await this.store.transaction(async (transaction) => {
+      const added = await insertComment(transaction, {
+        id,
+        issue_id: issue.id,
+        author: authorOf(caller),
+        content: text.content,
+        parent,
+        task_id,
+      });
+      if (added) {
+        transaction.emit('comment.created', causedBy(caller), { comment_id: id, issue_id: issue.id });
+        return [added, await fire(transaction, plan, issue, { id, comment: added })];
+      }
+      const earlier = await transaction.manager.findOneBy(CommentRow, { id });
+      if (!earlier) throw issueNotFound();
+      return [earlier, await recall(transaction, plan, { id })];
+    });
+    return { ...commentView(comment, plan.participants, caller), trigger_outcomes: await outcomesOf(fired) };
+  }
+
+  /** Unless it says otherwise, a run replies under the comment that started it. */
+  async parentOf(caller: Caller, issue: IssueDetails, parentId?: string): Promise<ParentComment | undefined> {
+    if (parentId) {
+      const parent = await findParent(this.store, issue.id, parentId, issue.squad_leader_id ?? issue.assignee_id);
+      if (!parent) throw commentNotFound();
+      return parent;
+    }
+    if (caller.kind !== 'run' || caller.issue_id !== issue.id) return undefined;
+    return findReplyTarget(this.store, caller.turn_id);
+  }
+}
