@@ -133,14 +133,9 @@ describe('after a newer replica has added a column', () => {
 });
 
 describe("a service's entities", () => {
-  /** These services still have tables without an entity. */
-  const UNFINISHED = [
-    // Blank lines part the entries, so that removing one does not conflict with removing another.
-
-  ];
   const sourceOf = (service) => resolve('services', service, 'src');
   const services = readdirSync('services').filter(
-    (service) => existsSync(join(sourceOf(service), 'migrations')) && !UNFINISHED.includes(service),
+    (service) => existsSync(join(sourceOf(service), 'migrations')),
   );
 
   async function entitiesOf(service) {

@@ -86,7 +86,7 @@ export const loseDownlink = onMachine('lose all that goes to', ({ link }) => {
 export const FAULT_GROUPS: Fault[][] = [
   ...PROCESS_NAMES.map((service) => [
     killReplicas(service, 0),
-    ...(service === 'run-scheduler' || service === 'audit'
+    ...(['run-scheduler', 'notifier', 'audit'].includes(service)
       ? [killReplicas(service, 1), killReplicas(service, 0, 1)]
       : []),
   ]),

@@ -112,14 +112,14 @@ function itServes() {
     expect(whoReaches(PUBLIC_ADDRESS, 443)).toEqual([
       'access',
       'agent-config',
-      'audit',
       'mcp-registry',
+      'notifier',
       'runtime-daemon',
     ]);
     expect(whoReaches(node.named('nats')[0], 4222)).toEqual(ALL_SERVICES);
     expect(whoReaches(node.named('nats')[0], 4223)).toEqual(['gateway']);
     expect(whoReaches(node.named('postgres')[0] ?? '10.0.0.5', 5432)).toEqual(SERVICES.toSorted());
-    expect(whoReaches(node.named('redis')[0] ?? '10.0.0.5', 6379)).toEqual(['audit', 'run-scheduler']);
+    expect(whoReaches(node.named('redis')[0] ?? '10.0.0.5', 6379)).toEqual(['notifier', 'run-scheduler']);
     expect([whoReaches('169.254.0.1', 443), whoReaches(node.named('access')[0], 9464)]).toEqual([[], []]);
   });
 }

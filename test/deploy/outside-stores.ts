@@ -38,7 +38,7 @@ export class OutsideStores {
       names: [],
       user: 'postgres',
       command:
-        'postgres -c max_connections=200 -c ssl=on -c ssl_cert_file=/tls/tls.crt -c ssl_key_file=/tls/tls.key'.split(
+        'postgres -c max_connections=480 -c ssl=on -c ssl_cert_file=/tls/tls.crt -c ssl_key_file=/tls/tls.key'.split(
           ' ',
         ),
       env: { POSTGRES_DB: 'retinue', POSTGRES_PASSWORD_FILE: '/docker-entrypoint-initdb.d/password' },

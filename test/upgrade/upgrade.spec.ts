@@ -4,13 +4,7 @@ import { allPages } from '@retinue/client';
 import { SERVICES } from '@retinue/contracts';
 import { Keyring } from '@retinue/secrets';
 import { outcome, run, Stack, until } from '@retinue/testing';
-
-/** Those that the dump was made under. */
-const KEYS = {
-  RETINUE_SECRET_KEYS: `example:${Buffer.alloc(32).toString('base64url')}`,
-  RETINUE_SECRET_KEYS_FILE: undefined,
-  RETINUE_AUDIT_KEY: 'an-example-key-for-the-audit-log-of-this-test',
-};
+import { KEYS } from './earlier-release.js';
 
 const KEY = { Authorization: 'Bearer opensesame' };
 /** Nothing connects to these. */

@@ -34,7 +34,7 @@ spec:
         - name: postgres
           image: postgres:15-bookworm
           # Enough for every service at its most replicas, during an update.
-          args: [postgres, -c, max_connections=380]
+          args: [postgres, -c, max_connections=480]
           env:
             - { name: POSTGRES_DB, value: retinue }
             - { name: POSTGRES_PASSWORD_FILE, value: /docker-entrypoint-initdb.d/password }

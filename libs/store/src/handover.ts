@@ -50,8 +50,8 @@ export function takeoverMigration({ name, date, from, tables }: Takeover, ask: A
         return await ask(from.read, request);
       } catch (error) {
         if (!hasCode(error, 'unavailable')) throw error;
-        if (tries % TRIES_PER_WARNING === 0)
-          log.warn({ from: from.read.service, table: request.table }, 'waiting for a service to hand a table over');
+        const level = tries === 1 ? 'info' : tries % TRIES_PER_WARNING === 0 ? 'warn' : 'trace';
+        log[level]({ from: from.read.service, table: request.table }, 'waiting for a service to hand a table over');
         await delay(RETRY_MS);
       }
     }

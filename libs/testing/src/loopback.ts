@@ -10,8 +10,8 @@ export function ownPort(): Promise<number> {
   return freePort(from, from + PORTS_PER_WORKER);
 }
 
-/** Starts a server on a free port of 127.0.0.1, and returns its origin. */
-export async function listenOnLoopback(server: Server): Promise<string> {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+/** Starts a server on a port of 127.0.0.1, by default a free one, and returns its origin. */
+export async function listenOnLoopback(server: Server, port = 0): Promise<string> {
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

@@ -24,9 +24,9 @@ export class WebhookReceiver {
     );
   });
 
-  static async start(): Promise<WebhookReceiver> {
+  static async start(port?: number): Promise<WebhookReceiver> {
     const receiver = new WebhookReceiver();
-    receiver.url = `${await listenOnLoopback(receiver.server)}/hook`;
+    receiver.url = `${await listenOnLoopback(receiver.server, port)}/hook`;
     return receiver;
   }
 
