@@ -10,7 +10,6 @@ import ts from 'typescript';
 const EXEMPT = {
   standalone: ['sql'],
 
-
   'runtime-daemon': ['imports'],
 };
 

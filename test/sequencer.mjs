@@ -4,8 +4,8 @@ import Sequencer from '@jest/test-sequencer';
 const LONGEST = [
   'tools/conformance',
   'chaos/short',
-  'recovery',
-  'permissions',
+  'runs/recovery',
+  'permissions/matrix',
   'sandbox/toolchains',
   'console/work',
   'console/accessibility',

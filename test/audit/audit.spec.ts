@@ -1,9 +1,9 @@
 import { allPages } from '@retinue/client';
 import { ERROR_CODES, eventSubject, newEvent } from '@retinue/contracts';
 import { until } from '@retinue/testing';
-import { NO_CHANGE, PRIVATE } from './permissions/outcomes.js';
-import { callersWho, permitted, TABLE } from './permissions/table.js';
-import { SERVER, unique, World } from './permissions/world.js';
+import { NO_CHANGE, PRIVATE } from '../permissions/outcomes.js';
+import { callersWho, permitted, TABLE } from '../permissions/table.js';
+import { SERVER, unique, World } from '../permissions/world.js';
 
 let world, stack, admin, terminal;
 

@@ -10,7 +10,7 @@ import {
 } from '@retinue/contracts';
 import { refusal, until } from '@retinue/testing';
 import { Redis } from 'ioredis';
-import { Team } from './collab/set-up.js';
+import { Team } from '../collab/set-up.js';
 
 const team = new Team();
 const events = [];

@@ -9,7 +9,7 @@ import { GRPC_SERVICES } from '@retinue/contracts/derive/index';
 import { GrpcClient, run, Stack } from '@retinue/testing';
 import { service as healthService } from 'grpc-health-check';
 import descriptor from 'protobufjs/ext/descriptor/index.js';
-import { referencePage } from '../services/gateway/src/rest/reference-page.js';
+import { referencePage } from '../../services/gateway/src/rest/reference-page.js';
 
 const MIB = 2 ** 20;
 let stack, machine, channel, grpc, workspace;

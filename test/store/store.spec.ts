@@ -134,9 +134,7 @@ describe('after a newer replica has added a column', () => {
 
 describe("a service's entities", () => {
   const sourceOf = (service) => resolve('services', service, 'src');
-  const services = readdirSync('services').filter(
-    (service) => existsSync(join(sourceOf(service), 'migrations')),
-  );
+  const services = readdirSync('services').filter((service) => existsSync(join(sourceOf(service), 'migrations')));
 
   async function entitiesOf(service) {
     const files = readdirSync(sourceOf(service), { recursive: true }).filter((file) => file.endsWith('.entity.ts'));

@@ -1,4 +1,4 @@
-import { useTeam } from './collab/set-up.js';
+import { useTeam } from '../collab/set-up.js';
 
 const team = useTeam();
 const USAGE = { model: 'small', input_tokens: 100, output_tokens: 10, cache_read_tokens: 5, cache_write_tokens: 5 };

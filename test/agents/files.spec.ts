@@ -15,7 +15,7 @@ import { AgentSettings, fieldsOf } from '@retinue/contracts';
 import { until } from '@retinue/flow';
 import { refusal, simulateMachine, Stack } from '@retinue/testing';
 import fc from 'fast-check';
-import { PNG } from './permissions/world.js';
+import { PNG } from '../permissions/world.js';
 
 const SECRET = 'never-in-a-file';
 const BINARY = Buffer.from([0, 255, 13, 10, 200]);

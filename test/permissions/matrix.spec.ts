@@ -1,6 +1,6 @@
 import { OPERATIONS } from '@retinue/contracts';
-import { callersWho, permitted, TABLE } from './permissions/table.js';
-import { World } from './permissions/world.js';
+import { callersWho, permitted, TABLE } from './table.js';
+import { World } from './world.js';
 
 let world;
 

@@ -335,7 +335,7 @@ it('is managed from the CLI', async () => {
 });
 
 it('has each type of event in its docs, with its fields', () => {
-  const page = readFileSync(new URL('../docs/webhooks.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/webhooks.md', import.meta.url), 'utf8');
   const quotedIn = (cell) => [...cell.matchAll(/`([\w.]+)`/g)].map(([, word]) => word);
   const rows = page
     .split('## Events')[1]

@@ -4,10 +4,10 @@ import { findProgram, sibling } from '@retinue/system-packages';
 import { outcome, reached, run, script, until } from '@retinue/testing';
 import { execa } from 'execa';
 import { Redis } from 'ioredis';
-import { RemoteService } from './broker/remote-service.js';
-import { connectByOAuth } from './broker/set-up.js';
-import { TABLE } from './permissions/table.js';
-import { SERVER, World } from './permissions/world.js';
+import { RemoteService } from '../broker/remote-service.js';
+import { connectByOAuth } from '../broker/set-up.js';
+import { TABLE } from '../permissions/table.js';
+import { SERVER, World } from '../permissions/world.js';
 
 const MARKERS = { variable: 'variable7Qx2Lm9Vt4Rk', header: 'header3Zp8Nc5Wd1Hy', library: 'library6Bf4Js0Gu7Te' };
 /** Stored and printed like any other text, to show that each search can find something. */

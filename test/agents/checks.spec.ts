@@ -5,8 +5,8 @@ import { BROKER_PATH } from '@retinue/contracts';
 import { processesWith } from '@retinue/processes';
 import { ScriptedModel, simulateMachine, Stack } from '@retinue/testing';
 import { ConsoleBrowser } from '@retinue/testing/browser';
-import { audited } from './broker/set-up.js';
-import { remoteWordServer } from './tools/remote-word-server.js';
+import { audited } from '../broker/set-up.js';
+import { remoteWordServer } from '../tools/remote-word-server.js';
 
 let stack, api, model, claude, codex, standIn, remote, skill;
 
