@@ -121,7 +121,7 @@ const programs = Promise.all([
   bundle({ 'mcp-probe': 'services/runtime-daemon/src/questions/mcp-probe.ts' }, 'dist', { splitting: false }),
   bundle({ 'limit-watcher': 'services/runtime-daemon/src/limits/watcher.ts' }, 'dist', { splitting: false }),
   // Every run waits for this one, and Node starts a script sooner than a module.
-  bundle({ listener: 'services/runtime-daemon/src/sandbox/network/listener.ts' }, 'dist', {
+  bundle({ listener: 'services/runtime-daemon/src/network/listener.ts' }, 'dist', {
     splitting: false,
     format: 'cjs',
     banner: {},

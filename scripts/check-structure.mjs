@@ -10,7 +10,7 @@ import ts from 'typescript';
 const EXEMPT = {
   standalone: ['sql'],
 
-  'runtime-daemon': ['imports'],
+
 };
 
 const MAY_HOLD_SQL = /\.queries\.ts$|\/migrations\//;

@@ -125,11 +125,11 @@ describe('a warm process', () => {
   });
 
   it('ends after its time, and takes its files with it', async () => {
-    const brief = await stack.startDaemon({ env: { RETINUE_DAEMON_WARM_FOR: '300ms' } });
-    const task = await turn(await stack.addAgent(brief, { instructions: 'In a file.' }));
+    const shortLived = await stack.startDaemon({ env: { RETINUE_DAEMON_WARM_FOR: '300ms' } });
+    const task = await turn(await stack.addAgent(shortLived, { instructions: 'In a file.' }));
 
     await until('its files to go', () => readdirSync(join(task.work_dir, '../../.runs')).length === 0);
-    expect([isAlive(task), (await status(brief)).warm_processes]).toEqual([false, 0]);
+    expect([isAlive(task), (await status(shortLived)).warm_processes]).toEqual([false, 0]);
   });
 
   it('gives way, the longest idle first, when those that wait pass their memory', async () => {

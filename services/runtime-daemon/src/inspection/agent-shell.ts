@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { ShellOrder } from '@retinue/home';
-import { withOneOff } from '../launch/one-off.js';
 import type { Machine } from '../machine/machine.js';
-import { shellQuoted } from '../sandbox/shell.js';
+import { withOneOff } from '../sessions/one-off.js';
+import { shellQuoted } from '../system/shell.js';
 
 const SCRIPT = '/usr/bin/script';
 

@@ -10,12 +10,13 @@ import { settlesWithin } from '@retinue/flow';
 import { words } from '@retinue/harnesses';
 import type { GuaranteeTest, Profile } from '@retinue/home';
 import which from 'which';
-import { withOneOff, type OneOff } from '../launch/one-off.js';
-import { settingsOf } from '../launch/tool-home/credentials.js';
-import { Machine, type InstalledTool } from '../machine/machine.js';
+import { Machine } from '../machine/machine.js';
 import { NO_AGENT } from '../sandbox/policy.js';
-import { shellQuoted } from '../sandbox/shell.js';
+import { withOneOff, type OneOff } from '../sessions/one-off.js';
 import type { DaemonSettings } from '../settings.js';
+import { shellQuoted } from '../system/shell.js';
+import { settingsOf } from '../tool-home/credentials.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
 
 const PATIENCE_MS = 20_000;
 const TEST_LIMIT_MB = 100;

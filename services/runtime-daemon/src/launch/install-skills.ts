@@ -1,6 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import type { PlacedFiles } from './placed-files.js';
+import type { PlacedFiles } from '../sandbox/placed-files.js';
 import type { CachedSkill } from './skill-cache.js';
 
 export interface InstalledSkill {

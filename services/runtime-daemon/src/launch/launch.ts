@@ -1,16 +1,17 @@
 import { basename, dirname, join } from 'node:path';
 import type { Launching, SkillRoute } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
-import { formatOf } from '../machine/machine-files.js';
-import { entriesOf, ownSkillsOf } from '../machine/own-skills.js';
 import type { Command } from '../sandbox/confinement.js';
+import { PlacedFiles } from '../sandbox/placed-files.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { entriesOf } from '../system/paths.js';
+import { makeRoom } from '../tool-home/mirrored-home.js';
+import { formatOf } from '../tool-settings/machine-files.js';
+import { ownSkillsOf } from '../tool-settings/own-skills.js';
 import { installSkills, type InstalledSkill } from './install-skills.js';
-import { PlacedFiles } from './placed-files.js';
 import type { Enclosed, RunDirectory } from './run-directory.js';
 import type { CachedSkill } from './skill-cache.js';
-import { makeRoom } from './tool-home/mirrored-home.js';
-import { ToolHome } from './tool-home/tool-home.js';
+import { ToolHome } from './tool-home.js';
 
 type Chosen = Pick<Launching, 'instructions' | 'prompt' | 'sessionId' | 'model' | 'thinkingLevel' | 'serviceTier'>;
 

@@ -1,14 +1,14 @@
-import type { InstalledTool } from '../machine/machine.js';
-import { gitProvision } from '../repositories/git-provision.js';
+import { forward } from '../network/forward.js';
+import { hostOfUrl } from '../network/host-rules.js';
+import { packageCaches } from '../packages/caches.js';
+import { privateInstalls } from '../packages/installs.js';
+import { packageMirrors } from '../packages/mirrors/mirrors.js';
+import type { Provision } from '../provisions/provision.js';
 import type { RepositoryCache } from '../repositories/repository-cache.js';
-import { packageMirrors } from '../sandbox/mirrors/mirrors.js';
-import { forward } from '../sandbox/network/forward.js';
-import { hostOfUrl } from '../sandbox/network/host-rules.js';
-import type { Provision } from '../sandbox/provision.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
-import { packageCaches } from '../sandbox/toolchains/caches.js';
-import { privateInstalls } from '../sandbox/toolchains/installs.js';
-import { programsNow } from '../sandbox/toolchains/toolchains.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
+import { programsNow } from '../toolchains/toolchains.js';
+import { gitProvision } from './git-provision.js';
 
 /** What a sandbox is built for. */
 export interface Occupant {

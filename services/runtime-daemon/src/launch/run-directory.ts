@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { InstalledTool } from '../machine/machine.js';
 import { RunSandbox, type SandboxOrder } from '../sandbox/run-sandbox.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { makeOwnedDirectory } from '../sandbox/tool-user.js';
+import { makeParent, scratchOf } from '../sandbox/scratch.js';
+import { makeOwnedDirectory } from '../system/tool-user.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
 import { PROVIDERS, type Occupant } from './provisions.js';
-import { makeParent, scratchOf } from './scratch.js';
 
 export interface Enclosed extends Omit<Occupant, 'directory' | 'scratch'>, Pick<SandboxOrder, 'policy' | 'serving'> {
   /** The id of the task that starts it, which all its processes carry. */

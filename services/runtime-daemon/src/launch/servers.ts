@@ -1,10 +1,10 @@
 import type { RunSetup, McpServers } from '@retinue/contracts';
 import { withVariablesFilled } from '@retinue/formats/mcp-variables';
-import { machineFiles } from '../machine/machine-files.js';
-import type { InstalledTool } from '../machine/machine.js';
-import { ownServersOf } from '../machine/own-servers.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { withStandIns } from './tool-home/credentials.js';
+import { withStandIns } from '../tool-home/credentials.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
+import { machineFiles } from '../tool-settings/machine-files.js';
+import { ownServersOf } from '../tool-settings/own-servers.js';
 
 export interface RunServers {
   mcp: { given: McpServers; own: McpServers } | null;

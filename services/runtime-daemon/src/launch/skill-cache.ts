@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'n
 import { basename, dirname, join } from 'node:path';
 import type { RunSetup, SkillVersion } from '@retinue/contracts';
 import { privateDirectory } from '@retinue/home';
-import { runClient } from '../runs/run-client.js';
+import { runClient } from '../link/run-client.js';
 import type { DaemonSettings } from '../settings.js';
 
 const UNUSED_FOR_MS = 14 * 24 * 3_600_000;

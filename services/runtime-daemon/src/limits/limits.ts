@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { programPath } from '@retinue/home';
-import type { Layout } from '../sandbox/layout.js';
+import type { Layout } from '../provisions/layout.js';
 import type { DaemonSettings } from '../settings.js';
 import type { Breach, FromWatcher, Places, ToWatcher, Watch, WatcherSettings } from './watch.js';
 

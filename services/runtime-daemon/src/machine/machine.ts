@@ -1,40 +1,20 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
-import { profileFingerprint, type Dispatch, type FailureReason } from '@retinue/contracts';
+import { profileFingerprint, type Dispatch } from '@retinue/contracts';
 import { toolById, TOOLS, type ToolDescriptor } from '@retinue/harnesses';
 import type { MachineCheck, Profile } from '@retinue/home';
 import pMap from 'p-map';
 import which from 'which';
-import { visibleCredentials, type Credential } from '../launch/tool-home/credentials.js';
 import { describeSandbox } from '../sandbox/description.js';
 import { Sandbox } from '../sandbox/sandbox.js';
-import { closedAncestor } from '../sandbox/tool-user.js';
-import type { Programs } from '../sandbox/toolchains/toolchains.js';
 import type { DaemonSettings } from '../settings.js';
-import { baseEnvironment } from './environment.js';
-import { searchPath } from './search-path.js';
-
-/** A known tool, or a custom profile that this machine's owner has allowed. */
-interface Wanted {
-  descriptor: ToolDescriptor;
-  executable: string;
-  fallbackPaths?: string[];
-  fixedArgs: string[];
-  profile?: { profile_id: string; profile_fingerprint: string };
-}
-
-export interface InstalledTool extends Wanted {
-  /** What to run, and what must stay visible for it to run. */
-  path: string;
-  programs: Programs;
-  /** Changes when the tool is replaced. A tool that did not answer has none, and is asked again. */
-  stamp?: string;
-  env: Record<string, string>;
-  version?: string;
-  help: string;
-  problem?: { reason: FailureReason; message: string };
-}
+import { baseEnvironment } from '../system/environment.js';
+import { searchPath } from '../system/search-path.js';
+import { closedAncestor } from '../system/tool-user.js';
+import { visibleCredentials, type Credential } from '../tool-home/credentials.js';
+import type { InstalledTool, WantedTool } from '../tool-settings/installed-tool.js';
+import { Toolchains } from '../toolchains/toolchains.js';
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
@@ -71,11 +51,19 @@ export class Machine {
 
   /** Takes a tool's place in a sandbox that has none, and so inherits no key and nothing of `--pass-env`. */
   async noTool(): Promise<InstalledTool> {
-    const { user, binDirectory, toolchains } = this.sandbox;
+    const { user, binDirectory } = this.sandbox;
     const [path, PATH] = ['/bin/sh', await searchPath()];
     const descriptor = { ...toolById('acp')!, inheritsEnv: '' };
     const env = baseEnvironment(descriptor, { from: { ...process.env, PATH }, user, binDirectory, extra: [] });
-    return { descriptor, executable: path, path, fixedArgs: [], programs: toolchains.with(path, PATH), env, help: '' };
+    return {
+      descriptor,
+      executable: path,
+      path,
+      fixedArgs: [],
+      programs: Toolchains.of(this.sandbox).with(path, PATH),
+      env,
+      help: '',
+    };
   }
 
   tool({ provider, profile_id }: Pick<Dispatch, 'provider' | 'profile_id'>): InstalledTool | undefined {
@@ -118,7 +106,7 @@ export class Machine {
   }
 
   /** A profile's command comes from this machine's own record of what was allowed, never from the server. */
-  private wanted(): Wanted[] {
+  private wanted(): WantedTool[] {
     const known = TOOLS.map((descriptor) => {
       const chosen = process.env[`RETINUE_${descriptor.id.toUpperCase()}_PATH`];
       const { executable, fallbackPaths } = descriptor;
@@ -135,7 +123,7 @@ export class Machine {
     return [...known, ...custom];
   }
 
-  private async detect(wanted: Wanted, PATH: string): Promise<InstalledTool | undefined> {
+  private async detect(wanted: WantedTool, PATH: string): Promise<InstalledTool | undefined> {
     const { descriptor, executable, fallbackPaths = [], fixedArgs, profile } = wanted;
     const { sandbox } = this;
     const found =
@@ -147,7 +135,7 @@ export class Machine {
     const path = isBarred ? real : resolve(found);
     const stamp = JSON.stringify([path, real, statSync(real).ctimeMs, sandbox.isolation, profile, PATH]);
     const known = this.tools.get(keyOf(wanted));
-    const programs = sandbox.toolchains.with(path, PATH);
+    const programs = Toolchains.of(this.sandbox).with(path, PATH);
     if (known?.stamp === stamp) return Object.assign(known, { programs });
 
     const env = baseEnvironment(descriptor, {
@@ -214,5 +202,5 @@ export class Machine {
   }
 }
 
-const keyOf = ({ profile, descriptor }: Pick<Wanted, 'profile' | 'descriptor'>): string =>
+const keyOf = ({ profile, descriptor }: Pick<WantedTool, 'profile' | 'descriptor'>): string =>
   profile?.profile_id ?? descriptor.id;

@@ -2,11 +2,11 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Question, Questions, RuntimeSkill } from '@retinue/contracts';
 import type { Link } from '../link/link.js';
-import { machineFiles } from '../machine/machine-files.js';
-import type { InstalledTool } from '../machine/machine.js';
-import { ownServersOf } from '../machine/own-servers.js';
-import { ownSkillsOf, skillFoldersIn } from '../machine/own-skills.js';
 import type { RunContext } from '../runs/run-context.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
+import { machineFiles } from '../tool-settings/machine-files.js';
+import { ownServersOf } from '../tool-settings/own-servers.js';
+import { ownSkillsOf, skillFoldersIn } from '../tool-settings/own-skills.js';
 import { check } from './check.js';
 import { listModels } from './models.js';
 

@@ -2,8 +2,8 @@ import { serverFinding, type Finding, type McpServers, type ToolListing } from '
 import { settlesWithin } from '@retinue/flow';
 import { programPath } from '@retinue/home';
 import type { Order } from '../launch/launch.js';
-import { withOneOff } from '../launch/one-off.js';
-import { JsonLines } from '../sessions/json-lines.js';
+import { JsonLines } from '../processes/json-lines.js';
+import { withOneOff } from '../sessions/one-off.js';
 
 /** What `mcp-probe.js` reads from its input. It prints a `ProbeLine` for each server. */
 export interface ProbeOrder {

@@ -2,7 +2,7 @@ import { finding, type Finding } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { classifyFailure, type Inspection } from '@retinue/harnesses';
 import { prepareLaunch, type Order } from '../launch/launch.js';
-import { PlacedFiles } from '../launch/placed-files.js';
+import { PlacedFiles } from '../sandbox/placed-files.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { cleanUp, LiveTool } from '../sessions/live-tool.js';
 import { askByCommand, withoutServers } from './models.js';

@@ -1,15 +1,15 @@
 import { finding, fitted, type CheckOrder, type Finding } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { Masker } from '@retinue/secrets';
-import { obstacleTo, orderOf, variablesOf } from '../launch/order.js';
 import { RunDirectory } from '../launch/run-directory.js';
 import { serversFor } from '../launch/servers.js';
 import type { CachedSkill } from '../launch/skill-cache.js';
-import { secretsOfTool } from '../launch/tool-home/credentials.js';
-import type { InstalledTool } from '../machine/machine.js';
+import { obstacleTo, orderOf, variablesOf } from '../runs/order.js';
 import type { RunContext } from '../runs/run-context.js';
 import { secretsOfRun } from '../runs/run-secrets.js';
-import { removeTree } from '../upkeep/trees.js';
+import { removeTree } from '../system/trees.js';
+import { secretsOfTool } from '../tool-home/credentials.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
 import { checkServers } from './check-servers.js';
 import { checkTool } from './check-tool.js';
 

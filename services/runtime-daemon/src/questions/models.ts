@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import type { Model } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { withUsableLevels } from '@retinue/harnesses';
-import { withOneOff, type OneOffOrder } from '../launch/one-off.js';
 import { RunDirectory } from '../launch/run-directory.js';
-import type { InstalledTool } from '../machine/machine.js';
+import type { ToolProcess } from '../processes/tool-process.js';
 import { NO_AGENT } from '../sandbox/policy.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { LiveTool } from '../sessions/live-tool.js';
-import type { ToolProcess } from '../sessions/tool-process.js';
-import { removeTree } from '../upkeep/trees.js';
+import { withOneOff, type OneOffOrder } from '../sessions/one-off.js';
+import { removeTree } from '../system/trees.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
 
 /** The server waits a little longer than this. */
 const PATIENCE_MS = 20_000;

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { canonicalUrl, type Dispatch } from '@retinue/contracts';
-import { follow, isWithin, lstatIfThere } from '../sandbox/paths.js';
 import { allowedFiles } from '../sandbox/policy.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { follow, isWithin, lstatIfThere } from '../system/paths.js';
 import type { Setting } from './config-file.js';
 import { diskPathOf, remoteAt, type Remote } from './remote.js';
 import type { RepositoryCache } from './repository-cache.js';

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Dispatch } from '@retinue/contracts';
-import { runClient } from '../runs/run-client.js';
-import { Refused } from '../sandbox/network/reach.js';
+import { runClient } from '../link/run-client.js';
+import { Refused } from '../network/reach.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { carriedFor, doorUrlOf, keyOf, type Carried } from './carried.js';
 import type { Exchange } from './exchange.js';

@@ -6,16 +6,17 @@ import { RUN_MARKER } from '@retinue/home';
 import { Masker } from '@retinue/secrets';
 import ms from 'ms';
 import which from 'which';
-import { PlacedFiles } from '../launch/placed-files.js';
-import { makeParent, scratchOf } from '../launch/scratch.js';
-import { baseEnvironment } from '../machine/environment.js';
-import { searchPath } from '../machine/search-path.js';
+import { ToolProcess } from '../processes/tool-process.js';
+import { sumOfFiles } from '../provisions/provision.js';
 import { unconfined, type Command, type Spawnable } from '../sandbox/confinement.js';
+import { PlacedFiles } from '../sandbox/placed-files.js';
 import { allowedFiles } from '../sandbox/policy.js';
-import { sumOfFiles } from '../sandbox/provision.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { shellQuoted } from '../sandbox/shell.js';
-import { ToolProcess } from '../sessions/tool-process.js';
+import { makeParent, scratchOf } from '../sandbox/scratch.js';
+import { baseEnvironment } from '../system/environment.js';
+import { searchPath } from '../system/search-path.js';
+import { shellQuoted } from '../system/shell.js';
+import { Toolchains } from '../toolchains/toolchains.js';
 import { writeSettings } from './config-file.js';
 import { ownerSettings, withoutCredentials } from './owner-settings.js';
 
@@ -169,7 +170,7 @@ export class Git {
       ...sumOfFiles([
         { writable: place.writable ?? [cwd], readable: [scratch, ...(place.readable ?? [])] },
         owner.files,
-        sandbox.toolchains.onPath(env.PATH!),
+        Toolchains.of(sandbox).onPath(env.PATH!),
         allowedFiles(sandbox.allowances.paths, sandbox.homePlace),
       ]),
       command,

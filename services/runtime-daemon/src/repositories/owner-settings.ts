@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { words } from '@retinue/harnesses';
 import which from 'which';
-import type { Files } from '../sandbox/provision.js';
+import type { Files } from '../provisions/provision.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { settingIn, type Setting } from './config-file.js';
 import type { Git } from './git.js';

@@ -1,8 +1,8 @@
 import { chmodSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import which from 'which';
-import { makeParent } from '../launch/scratch.js';
-import { shellQuoted } from '../sandbox/shell.js';
+import { makeParent } from '../sandbox/scratch.js';
+import { shellQuoted } from '../system/shell.js';
 
 /**
  * Git prints a remote's address as rewritten, which is the daemon's, and programs such as `gh` tell the repository by that.

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
-import { follow, isWithin } from '../sandbox/paths.js';
 import { allowedFiles } from '../sandbox/policy.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { follow, isWithin } from '../system/paths.js';
 
 export interface Remote {
   /** As the workspace, or the repository that has it for a submodule, spells it. */

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJsonFile, writeJsonFile } from '@retinue/home';
-import { entriesOf } from '../machine/own-skills.js';
-import { digest } from '../runs/continuity.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { removeTree } from '../upkeep/trees.js';
+import { digest } from '../system/digest.js';
+import { entriesOf } from '../system/paths.js';
+import { removeTree } from '../system/trees.js';
 import type { Carrier } from './carrier.js';
 import type { Git } from './git.js';
 import type { Listing } from './listing.js';

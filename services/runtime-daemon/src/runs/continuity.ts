@@ -1,11 +1,11 @@
 /** Whether a conversation's session can go on, and what a new one is told in its place. */
-import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Dispatch, Recap } from '@retinue/contracts';
 import { readJsonFile } from '@retinue/home';
 import type { RunDirectory } from '../launch/run-directory.js';
-import type { InstalledTool } from '../machine/machine.js';
+import { digest } from '../system/digest.js';
+import type { InstalledTool } from '../tool-settings/installed-tool.js';
 
 export const LOST = 'The earlier session could not be resumed';
 const MOVED = 'The conversation has moved here from another machine';
@@ -18,8 +18,6 @@ interface Given {
   instructions: string;
   settings: string[];
 }
-
-export const digest = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
 const fileIn = (directory: RunDirectory): string => join(directory.path, 'session.json');
 

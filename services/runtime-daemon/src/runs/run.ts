@@ -1,13 +1,13 @@
 import type { Dispatch, Downlink, Ended } from '@retinue/contracts';
 import ms from 'ms';
-import { obstacleTo } from '../launch/order.js';
-import { BrokenConfig } from '../machine/machine-files.js';
-import { Checkouts } from '../repositories/checkouts.js';
 import { GitFailure } from '../repositories/git.js';
-import { Attempts, type Interruptible } from './attempts.js';
+import { BrokenConfig } from '../tool-settings/machine-files.js';
+import { Checkouts } from './checkouts.js';
 import { Meter } from './meter.js';
+import { obstacleTo } from './order.js';
 import type { RunContext } from './run-context.js';
 import { failure, type Ending } from './supervisor.js';
+import { ToolStarts, type Interruptible } from './tool-starts.js';
 
 /** One dispatch, from its arrival to its last record. */
 export class Run implements Interruptible {
@@ -100,7 +100,7 @@ export class Run implements Interruptible {
     this.context.outbox.recordAttempt(this.dispatch.task_id);
     if (has_moved) await Promise.race([this.interrupted, this.tellOf(this.checkouts.catchUp())]);
     if (repository) await Promise.race([this.interrupted, this.tellOf(this.checkouts.beforeTool(repository))]);
-    return this.interruption ?? new Attempts(this, this.context, tool, skills).make();
+    return this.interruption ?? new ToolStarts(this, this.context, tool, skills).make();
   }
 
   private async tellOf(checkout: Promise<string | undefined>): Promise<void> {

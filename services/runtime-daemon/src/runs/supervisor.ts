@@ -1,7 +1,7 @@
 import type { Ended, FailureReason, MessageBody, Usage } from '@retinue/contracts';
 import { classifyFailure, failureInAnswer, schedulesWork, Turn, type Outcome, type RunEvent } from '@retinue/harnesses';
+import type { Exit } from '../processes/tool-process.js';
 import type { LiveTool } from '../sessions/live-tool.js';
-import type { Exit } from '../sessions/tool-process.js';
 import type { DaemonSettings } from '../settings.js';
 import type { Transcript } from './transcript.js';
 import { Watchdog } from './watchdog.js';

@@ -3,13 +3,13 @@ import { join, relative } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { RUN_MARKER } from '@retinue/home';
 import { isRoot } from '@retinue/processes';
-import { processCeiling } from '../limits/process-ceiling.js';
 import { NICELY, OFFER_TO_KERNEL } from '../limits/priority.js';
+import { processCeiling } from '../limits/process-ceiling.js';
+import { mountHolding, showsTheMachine, type Mount } from '../provisions/layout.js';
+import { directoriesBetween, isWithin } from '../system/paths.js';
+import { sandboxProgram } from '../system/programs.js';
+import { scriptFor, SHELL_ENV, shellQuoted } from '../system/shell.js';
 import type { Confinement, Spawnable } from './confinement.js';
-import { mountHolding, showsTheMachine, type Mount } from './layout.js';
-import { directoriesBetween, isWithin } from './paths.js';
-import { sandboxProgram } from './programs.js';
-import { scriptFor, SHELL_ENV, shellQuoted } from './shell.js';
 
 function mountArguments({ kind, source, place, isDirectory }: Mount, emptyFile: string): string[] {
   if (kind === 'temporary') return ['--perms', '1777', '--tmpfs', place];

@@ -1,22 +1,13 @@
 import type { StartWatch } from '../limits/limits.js';
-import type { Layout } from './layout.js';
+import type { OwnNetwork } from '../network/namespace.js';
+import type { Layout } from '../provisions/layout.js';
+import type { ToolUser } from '../system/tool-user.js';
 import type { PrivateHome } from './private-home.js';
-import type { ToolUser } from './tool-user.js';
 
 export interface Command {
   command: string[];
   env: Record<string, string>;
   cwd: string;
-}
-
-/** A network of the command's own, in which the daemon listens. */
-export interface OwnNetwork {
-  /** On Linux, the words that start a command in it. */
-  enter: string[];
-  /** On macOS, the loopback ports that the command may dial. */
-  ports: number[];
-  /** Resolves when programs can use it. */
-  ready: Promise<unknown>;
 }
 
 /** All that bubblewrap or Seatbelt needs to know. */

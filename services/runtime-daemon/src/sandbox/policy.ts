@@ -3,11 +3,11 @@ import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { MAX_ALLOWED, type RunSetup, type SandboxPolicy } from '@retinue/contracts';
+import { isLoopback } from '../network/addresses.js';
+import { parseHostRule } from '../network/host-rules.js';
+import type { Files } from '../provisions/provision.js';
 import type { DaemonSettings } from '../settings.js';
-import { isLoopback } from './network/addresses.js';
-import { parseHostRule } from './network/host-rules.js';
-import { follow, isWithin } from './paths.js';
-import type { Files } from './provision.js';
+import { follow, isWithin } from '../system/paths.js';
 
 export interface Allowances {
   /** Absolute, with `:rw` after one that runs may write. */

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { directoriesBetween, lstatIfThere } from './paths.js';
-import { handOver, type ToolUser } from './tool-user.js';
+import { directoriesBetween, lstatIfThere } from '../system/paths.js';
+import { handOver, type ToolUser } from '../system/tool-user.js';
 
 /**
  * The directory that a conversation's runs have for a home. They can leave anything in it, so every change here replaces

@@ -2,10 +2,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { join, normalize } from 'node:path';
-import { mountHolding, showsTheMachine, type Layout } from './layout.js';
-import { isLoopback, isPublic } from './network/addresses.js';
-import { privateHostNotice } from './network/reach.js';
-import { isWithin, lstatIfThere } from './paths.js';
+import { isLoopback, isPublic } from '../network/addresses.js';
+import { privateHostNotice } from '../network/reach.js';
+import { mountHolding, showsTheMachine, type Layout } from '../provisions/layout.js';
+import { isWithin, lstatIfThere } from '../system/paths.js';
 
 /** An error is usually at one end of the output. */
 const READ_AT_EACH_END = 8 * 1024;

@@ -1,17 +1,18 @@
 import type { Socket } from 'node:net';
 import type { RunSetup, SandboxPolicy } from '@retinue/contracts';
-import type { Command, OwnNetwork, Spawnable } from './confinement.js';
-import type { Layout } from './layout.js';
-import { isLoopback } from './network/addresses.js';
-import { describeRule, endpointOf } from './network/host-rules.js';
-import { dialIn } from './network/dial-in.js';
-import { Door } from './network/door.js';
-import { RunNetwork } from './network/run-network.js';
-import { privateHostNotice, Reach } from './network/reach.js';
+import { isLoopback } from '../network/addresses.js';
+import { dialIn } from '../network/dial-in.js';
+import { Door } from '../network/door.js';
+import { describeRule, endpointOf } from '../network/host-rules.js';
+import type { OwnNetwork } from '../network/namespace.js';
+import { privateHostNotice, Reach } from '../network/reach.js';
+import type { Layout } from '../provisions/layout.js';
+import { sumOfFiles, type Provision } from '../provisions/provision.js';
+import type { Command, Spawnable } from './confinement.js';
 import { allowedFiles } from './policy.js';
 import { PrivateHome } from './private-home.js';
-import { sumOfFiles, type Provision } from './provision.js';
 import { refusalHints } from './refusal-hints.js';
+import { RunNetwork } from './run-network.js';
 import type { Sandbox } from './sandbox.js';
 
 const MAX_NOTICES = 20;

@@ -4,20 +4,19 @@ import type { Isolation, SandboxPolicy } from '@retinue/contracts';
 import { defaultHome, programPath, programsDirectory, type Profile } from '@retinue/home';
 import { execa } from 'execa';
 import { Limits } from '../limits/limits.js';
+import { tryNetwork } from '../network/namespace.js';
+import { layoutOf } from '../provisions/layout.js';
+import { sumOfFiles, type Files } from '../provisions/provision.js';
 import type { DaemonSettings } from '../settings.js';
+import { follow, isWithin } from '../system/paths.js';
+import { shellQuoted } from '../system/shell.js';
+import { closedAncestor, mayOpen, toolUser, type ToolUser } from '../system/tool-user.js';
 import { bubblewrap } from './bubblewrap.js';
 import { unconfined, type Command, type Confinement, type Spawnable } from './confinement.js';
-import { layoutOf } from './layout.js';
-import { tryNetwork } from './network/namespace.js';
-import { follow, isWithin } from './paths.js';
 import { allowedFiles, policyFor, readAllowances, type Allowances, type PolicyOrder } from './policy.js';
-import { sumOfFiles, type Files } from './provision.js';
 import { remedyFor } from './remedies.js';
 import { seatbelt } from './seatbelt.js';
-import { shellQuoted } from './shell.js';
 import { SystemFiles } from './system-files.js';
-import { closedAncestor, mayOpen, toolUser, type ToolUser } from './tool-user.js';
-import { Toolchains } from './toolchains/toolchains.js';
 
 const PROBE_TIMEOUT_MS = 10_000;
 
@@ -55,7 +54,6 @@ export class Sandbox {
   private readonly readable: string[];
   private readonly limits: Limits;
   readonly system: SystemFiles;
-  readonly toolchains = new Toolchains(this);
 
   constructor(
     readonly settings: DaemonSettings,

@@ -2,9 +2,9 @@
 import { relative } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { NICELY } from '../limits/priority.js';
+import type { Mount } from '../provisions/layout.js';
+import { isWithin } from '../system/paths.js';
 import { unconfined, type Confinement, type Spawnable } from './confinement.js';
-import type { Mount } from './layout.js';
-import { isWithin } from './paths.js';
 
 /** What ordinary programs need to start, to check a certificate and to watch files. The keychain is not among them. */
 const SERVICES = words(`com.apple.system.opendirectoryd.libinfo com.apple.system.opendirectoryd.membership

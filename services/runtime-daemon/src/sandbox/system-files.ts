@@ -4,11 +4,11 @@ import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { words } from '@retinue/harnesses';
 import { privateDirectory } from '@retinue/home';
-import { RESOLVER_ADDRESS } from './network/addresses.js';
-import { follow, lstatIfThere } from './paths.js';
-import type { Files, View } from './provision.js';
+import { RESOLVER_ADDRESS } from '../network/addresses.js';
+import type { Files, View } from '../provisions/provision.js';
+import { follow, lstatIfThere } from '../system/paths.js';
+import { mayOpen, type ToolUser } from '../system/tool-user.js';
 import { systemCallFilter } from './system-calls.js';
-import { mayOpen, type ToolUser } from './tool-user.js';
 
 const LINUX = words(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /run/current-system /gnu/store
   /sys/devices /sys/fs/cgroup /var/lib/dpkg /var/lib/ca-certificates /var/cache/fontconfig`);

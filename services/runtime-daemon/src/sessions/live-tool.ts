@@ -2,12 +2,12 @@ import { StringDecoder } from 'node:string_decoder';
 import { settlesWithin } from '@retinue/flow';
 import type { Driver, Launching } from '@retinue/harnesses';
 import { prepareLaunch, type Order } from '../launch/launch.js';
-import { PlacedFiles } from '../launch/placed-files.js';
+import { JsonLines } from '../processes/json-lines.js';
+import { Leftovers } from '../processes/leftovers.js';
+import { ToolProcess } from '../processes/tool-process.js';
 import type { Spawnable } from '../sandbox/confinement.js';
+import { PlacedFiles } from '../sandbox/placed-files.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
-import { JsonLines } from './json-lines.js';
-import { Leftovers } from './leftovers.js';
-import { ToolProcess } from './tool-process.js';
 
 /** How long a tool that has finished its turn has to close its session, and then to exit by itself. */
 const CLOSE_MS = 2_000;

@@ -1,9 +1,9 @@
 import { settlesWithin } from '@retinue/flow';
 import type { DiskInUse } from '@retinue/home';
+import { cachesOf } from '../packages/caches.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { cachesOf } from '../sandbox/toolchains/caches.js';
+import { bytesOf } from '../system/trees.js';
 import { ownDirectories } from './own-directories.js';
-import { bytesOf } from './trees.js';
 
 const PATIENCE_MS = 3_000;
 const TREES_AT_ONCE = 200;

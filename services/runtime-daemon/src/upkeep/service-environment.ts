@@ -2,10 +2,10 @@
 import { fieldsOf } from '@retinue/contracts';
 import { TOOLS } from '@retinue/harnesses';
 import { readJsonFile, writeJsonFile, type Profile } from '@retinue/home';
-import { baseEnvironment } from '../machine/environment.js';
-import { mirrorVariables } from '../sandbox/mirrors/mirrors.js';
+import { mirrorVariables } from '../packages/mirrors/mirrors.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { DaemonSettings } from '../settings.js';
+import { baseEnvironment } from '../system/environment.js';
 
 /** Keeps only what the daemon reads itself, or would pass to some tool. */
 export function saveEnvironment(profile: Profile, { user, passedEnv }: Sandbox): void {

@@ -5,11 +5,11 @@ import { MAX_SWEEP_CONVERSATIONS, type ConversationState, type Downlink } from '
 import { Coalescer } from '@retinue/flow';
 import { privateDirectory, type KeptDirectory } from '@retinue/home';
 import type { Link } from '../link/link.js';
+import { discardUnusedCaches } from '../packages/caches.js';
 import { Git } from '../repositories/git.js';
 import type { RunContext } from '../runs/run-context.js';
-import { discardUnusedCaches } from '../sandbox/toolchains/caches.js';
+import { removeTree } from '../system/trees.js';
 import { ownDirectories, ownDirectory, type OwnDirectory } from './own-directories.js';
-import { removeTree } from './trees.js';
 import { unsavedWorkIn } from './unsaved-work.js';
 
 /** Removes the directories of conversations that are over, unless they hold work that exists nowhere else, and unused caches. */

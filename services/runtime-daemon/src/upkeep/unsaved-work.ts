@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { BASE_REF } from '../repositories/clone.js';
 import type { Git } from '../repositories/git.js';
-import { repositoriesIn } from './trees.js';
+import { repositoriesIn } from '../system/trees.js';
 
 const NOT_PUSHED = ['--not', '--remotes', `--glob=${BASE_REF}*`];
 
