@@ -54,6 +54,32 @@ it('tells each person only of the agents and tasks that they may see', async () 
   expect(JSON.stringify(seen)).not.toMatch(new RegExp(`${agent.id}|${task.id}`));
 });
 
+it('tells admins alone of invitations, join tokens, webhooks and the audit log, and a person alone of their tokens', async () => {
+  const since = await team.cursorOf(team.bo);
+  await team.admin.api.inviteMember({ email: `${unique()}@example.com` });
+  const joinToken = await team.admin.api.createJoinToken({ name: unique() });
+  const webhook = await team.admin.api.createWebhook({
+    name: unique(),
+    url: 'https://example.com/in',
+    events: ['skill.*'],
+  });
+  await team.admin.api.deleteWebhook({ webhook_id: webhook.id });
+  const own = await team.bo.api.createToken({ name: 'Own' });
+  const other = await team.api.createToken({ name: 'Other' });
+
+  const forAdmins = [about('join_token', joinToken), about('webhook', webhook)];
+  for (const change of [...forAdmins, about('invitation'), about('audit')])
+    await team.changes(team.admin, since, change);
+  await team.changes(team.ann, since, about('token', other));
+  await team.changes(team.bo, since, about('token', own));
+
+  const last = about('issue', await team.issue());
+  const heard = async (person, types) =>
+    (await team.changes(person, since, last)).filter(({ type }) => types.includes(type)).map(({ id }) => id);
+  expect(await heard(team.bo, ['invitation', 'join_token', 'webhook', 'audit', 'token'])).toEqual([own.id]);
+  expect(await heard(team.admin, ['token'])).toEqual([]);
+});
+
 it('has those who lose sight of an agent read the list again', async () => {
   const agent = await team.agent(EVERYONE);
   await team.settled();

@@ -146,6 +146,8 @@ export const EVENT_TYPES = {
   'webhook.deleted': audited<{ webhook_id: string; name: string }>('notifier'),
   'webhook.tested': audited<{ webhook_id: string }>('notifier'),
   'webhook.redelivered': audited<{ webhook_id: string; delivery_id: string }>('notifier'),
+  /** The audit log has new records, which can now be read. A busy log says so twice a second at most. */
+  'audit.appended': unaudited<Record<string, never>>('audit'),
   'request.refused': audited<{ operation: string; code: string; agent_id: string | null }>('any service'),
 } satisfies Record<`${string}.${string}`, unknown>;
 

@@ -27,6 +27,17 @@ const one =
   <Name extends string>(type: ChangeType, idDetail: Name, ...others: ChangeType[]) =>
   ({ details }: With<Name>): ChangeNote[] => [{ type, id: details[idDetail] }, ...anyOf(...others)()];
 
+/** Only admins may read these, so only they hear of them. */
+export const forAdmins = (type: ChangeType, id?: string): ChangeNote[] => [{ type, id, readers: [], admins_too: true }];
+
+const invitation = () => forAdmins('invitation');
+const joinToken = ({ details }: With<'token_id'>) => forAdmins('join_token', details.token_id);
+const webhook = ({ details }: With<'webhook_id'>) => forAdmins('webhook', details.webhook_id);
+
+/** A token is its person's alone to list. */
+const token = ({ actor_id, details }: With<'token_id'> & Pick<DomainEvent, 'actor_id'>): ChangeNote[] =>
+  actor_id ? [{ type: 'token', id: details.token_id, readers: [actor_id] }] : [];
+
 const agent = one('agent', 'agent_id');
 
 const comment = ({ details: { comment_id, issue_id } }: With<'comment_id' | 'issue_id'>): ChangeNote[] => [
@@ -51,20 +62,32 @@ function task({ task: context, details }: With<'task_id' | 'agent_id'> & Pick<Do
   ];
 }
 
-/** The events that the live stream tells of, and what each has its readers read again. */
+/** What each event has the live stream's readers read again. Null says that it changes no reply but the audit log's. */
 export const LIVE_CHANGES = {
   'workspace.created': anyOf('workspace'),
   'workspace.updated': anyOf('workspace'),
   'workspace.budget_changed': anyOf('workspace'),
+  // These two close or reset the whole feed.
+  'workspace.deleted': null,
+  'workspace.restored': null,
 
   'member.joined': anyOf('member'),
   'member.signed_in': anyOf('member'),
   'member.identity_linked': anyOf('member'),
   'member.identity_unlinked': anyOf('member'),
+  'member.password_changed': ({ details: { user_id } }) => [{ type: 'member', id: user_id, readers: [user_id] }],
+  'member.invited': invitation,
+  'member.invitation_revoked': invitation,
   // Someone who loses sight of an agent hears no more of it by id, so these have the whole list read again.
   'member.role_changed': anyOf('member', 'agent'),
   'member.removed': anyOf('member', 'agent'),
   'agent.access_changed': one('agent', 'agent_id', 'agent'),
+
+  'token.created': token,
+  'token.revoked': token,
+  'token.approved': null,
+  'join_token.created': joinToken,
+  'join_token.revoked': joinToken,
 
   'machine.enrolled': anyOf('runtime'),
   'machine.revoked': anyOf('runtime'),
@@ -124,9 +147,25 @@ export const LIVE_CHANGES = {
 
   'repository.added': one('repository', 'repository_id'),
   'repository.removed': one('repository', 'repository_id', 'issue'),
-} satisfies { [Type in EventType]?: (event: DomainEvent<Type>) => ChangeNote[] };
+
+  'webhook.created': webhook,
+  'webhook.updated': webhook,
+  'webhook.secret_rotated': webhook,
+  'webhook.disabled': webhook,
+  'webhook.deleted': webhook,
+  'webhook.tested': webhook,
+  'webhook.redelivered': webhook,
+
+  'audit.appended': () => forAdmins('audit'),
+  'agent.env_unlocked': null,
+  'agent.mcp_unlocked': null,
+  'mcp.tool_called': null,
+  'mcp.delivered': null,
+  'secrets.resealed': null,
+  'request.refused': null,
+} satisfies { [Type in EventType]: ((event: DomainEvent<Type>) => ChangeNote[]) | null };
 
 export function changesOf(event: DomainEvent): ChangeNote[] {
-  const table = LIVE_CHANGES as Record<string, ((event: never) => ChangeNote[]) | undefined>;
+  const table = LIVE_CHANGES as Record<string, ((event: never) => ChangeNote[]) | null>;
   return table[event.type]?.(event as never) ?? [];
 }

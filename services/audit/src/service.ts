@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { defineService } from '@retinue/service';
+import { Announcer } from './log/announcer.js';
 import { Chain } from './log/chain.js';
 import { HeadRow } from './log/head.entity.js';
 import { LogController } from './log/log.controller.js';
@@ -8,7 +9,7 @@ import { VerificationController } from './log/verification.controller.js';
 import { migrations } from './migrations/index.js';
 import { AuditSettings } from './settings.js';
 
-@Module({ controllers: [LogController, VerificationController], providers: [Chain] })
+@Module({ controllers: [LogController, VerificationController], providers: [Chain, Announcer] })
 class AuditModule {}
 
 export const audit = defineService({

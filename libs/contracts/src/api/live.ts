@@ -21,6 +21,11 @@ export const CHANGE_TYPES = [
   'mcp_server',
   'member',
   'workspace',
+  'token',
+  'invitation',
+  'join_token',
+  'webhook',
+  'audit',
 ] as const;
 export type ChangeType = (typeof CHANGE_TYPES)[number];
 

@@ -7,7 +7,7 @@ const { handlers } = declarationsOf('notifier');
 const typesIn = <Table extends object>(table: Table) => Object.keys(table) as (keyof Table)[];
 
 export const notifierHandlers = handlers({
-  announce: typesIn(LIVE_CHANGES),
+  announce: typesIn(LIVE_CHANGES).filter((type) => LIVE_CHANGES[type] !== null),
   resetFeed: ['workspace.restored'],
   closeFeed: ['workspace.deleted'],
   queueDeliveries: typesIn(WEBHOOK_EVENTS),

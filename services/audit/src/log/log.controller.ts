@@ -9,6 +9,7 @@ import {
   type ListAudit,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
+import { Announcer } from './announcer.js';
 import { Chain } from './chain.js';
 import { findRecords } from './log.queries.js';
 
@@ -17,11 +18,13 @@ export class LogController {
   constructor(
     private readonly store: Store,
     private readonly chain: Chain,
+    private readonly announcer: Announcer,
   ) {}
 
   @OnEvent(auditHandlers.record)
-  record(event: DomainEvent) {
-    return this.chain.append(event);
+  async record(event: DomainEvent) {
+    await this.chain.append(event);
+    this.announcer.announce(event.workspace_id);
   }
 
   @Handles(listAudit)

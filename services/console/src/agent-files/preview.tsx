@@ -18,7 +18,7 @@ export const usePreview = <Preview,>(
   ask: (file: File) => Promise<Preview>,
 ) =>
   useQuery({
-    queryKey: ['preview', chosen?.key, ...options],
+    queryKey: ['previewFile', chosen?.key, ...options],
     queryFn: () => ask(chosen!.file),
     enabled: chosen !== undefined,
     staleTime: 'static',

@@ -15,22 +15,25 @@ export interface OfferedEvent {
  * Adds a delivery for each enabled webhook that has chosen each event, unless it has one, and returns those webhooks.
  * The lock passes over a webhook that is being deleted, where the foreign key would fail the whole statement.
  */
-export async function addDeliveries(sql: Sql, events: OfferedEvent[]): Promise<string[]> {
-  const added = await sql.query<{ webhook_id: string }>(
-    `INSERT INTO deliveries (webhook_id, event_id, event_type, payload)
-     SELECT w.id, e.id, e.type, e.payload
-     FROM json_to_recordset($1) e (id uuid, workspace_id uuid, type text, created_at text, choices text[], payload json)
-     JOIN webhooks w ON w.workspace_id = e.workspace_id AND w.disabled_reason IS NULL AND w.events && e.choices
-     ORDER BY e.created_at, e.id, w.id FOR KEY SHARE OF w
-     ON CONFLICT (event_id, webhook_id) DO NOTHING RETURNING webhook_id`,
+export function addDeliveries(sql: Sql, events: OfferedEvent[]): Promise<{ id: string; workspace_id: string }[]> {
+  return sql.query(
+    `WITH added AS (
+       INSERT INTO deliveries (webhook_id, event_id, event_type, payload)
+       SELECT w.id, e.id, e.type, e.payload
+       FROM json_to_recordset($1) e (id uuid, workspace_id uuid, type text, created_at text, choices text[], payload json)
+       JOIN webhooks w ON w.workspace_id = e.workspace_id AND w.disabled_reason IS NULL AND w.events && e.choices
+       ORDER BY e.created_at, e.id, w.id FOR KEY SHARE OF w
+       ON CONFLICT (event_id, webhook_id) DO NOTHING RETURNING webhook_id
+     )
+     SELECT id, workspace_id FROM webhooks WHERE id IN (SELECT webhook_id FROM added)`,
     [JSON.stringify(events)],
   );
-  return [...new Set(added.map(({ webhook_id }) => webhook_id))];
 }
 
 /** A claim is a delivery that this replica is to attempt, with its webhook as it was at that moment. */
 export interface Claim {
   id: string;
+  workspace_id: string;
   webhook_id: string;
   event_id: string;
   body: string;
@@ -50,7 +53,7 @@ export const claimDeliveries = (sql: Sql, webhookId: string, count: number, leas
      WHERE w.id = $1 AND (w.paused_until IS NULL OR w.paused_until <= now()) AND d.id = ANY(ARRAY(
        SELECT id FROM deliveries WHERE webhook_id = $1 AND next_attempt_at <= now()
        ORDER BY next_attempt_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-     RETURNING d.id, webhook_id, event_id, payload::text AS body, tries, is_manual, sealed_endpoint,
+     RETURNING d.id, w.workspace_id, webhook_id, event_id, payload::text AS body, tries, is_manual, sealed_endpoint,
        disabled_reason IS NOT NULL AS is_disabled, (previous_secret_expires_at > now()) IS TRUE AS signs_twice`,
     [webhookId, count, leaseMs],
   );

@@ -1,8 +1,9 @@
 import { Controller } from '@nestjs/common';
 import { OnEvent } from '@retinue/bus';
-import { choicesOfEvent, notifierHandlers, type DomainEvent } from '@retinue/contracts';
+import { choicesOfEvent, forAdmins, notifierHandlers, type DomainEvent } from '@retinue/contracts';
 import { Batcher } from '@retinue/flow';
 import { Store } from '@retinue/store';
+import { Feeds } from '../live/feeds.js';
 import { addDeliveries, type OfferedEvent } from './deliveries.queries.js';
 import { payloadOf } from './payload.js';
 import { WebhookSender } from './webhook-sender.js';
@@ -12,7 +13,9 @@ import { WebhookSender } from './webhook-sender.js';
 export class FanOutController {
   private readonly batcher = new Batcher<OfferedEvent>(
     async (events) => {
-      for (const webhookId of await addDeliveries(this.store, events)) this.sender.wake(webhookId);
+      const webhooks = await addDeliveries(this.store, events);
+      for (const { id } of webhooks) this.sender.wake(id);
+      await Promise.all(webhooks.map(({ id, workspace_id }) => this.feeds.add(workspace_id, forAdmins('webhook', id))));
     },
     { max: 500 },
   );
@@ -20,6 +23,7 @@ export class FanOutController {
   constructor(
     private readonly store: Store,
     private readonly sender: WebhookSender,
+    private readonly feeds: Feeds,
   ) {}
 
   @OnEvent(notifierHandlers.queueDeliveries)

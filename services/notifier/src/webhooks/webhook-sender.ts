@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
+import { forAdmins } from '@retinue/contracts';
 import { addressPolicy, guardedAgent, readAllowedNetworks } from '@retinue/fetching';
 import { Coalescer } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
@@ -7,6 +8,7 @@ import { Jobs, Sweep, type DelayedJob } from '@retinue/service';
 import { Store } from '@retinue/store';
 import { Counter } from 'prom-client';
 import type { Agent } from 'undici';
+import { Feeds } from '../live/feeds.js';
 import { NotifierSettings } from '../settings.js';
 import { claimDeliveries, webhooksWithWorkDue, type Claim } from './deliveries.queries.js';
 import { release, settle } from './delivery-progress.js';
@@ -48,6 +50,7 @@ export class WebhookSender implements OnApplicationShutdown {
     private readonly store: Store,
     private readonly keyring: Keyring,
     private readonly bus: Bus,
+    private readonly feeds: Feeds,
     jobs: Jobs,
     sweep: Sweep,
   ) {
@@ -87,12 +90,20 @@ export class WebhookSender implements OnApplicationShutdown {
         .then(() => {
           webhook.inFlight.delete(attempt);
           this.wake(webhookId);
+          this.announce(claim);
         });
       webhook.inFlight.add(attempt);
     }
     if (webhook.inFlight.size > 0) return;
     this.busyWebhooks.delete(webhookId);
     await webhook.agent.destroy();
+  }
+
+  /** Tells the live stream of an attempt. The next attempt does not wait for that. */
+  private announce({ workspace_id, webhook_id }: Claim): void {
+    this.feeds
+      .add(workspace_id, forAdmins('webhook', webhook_id))
+      .catch((err: unknown) => this.bus.log.warn({ err, webhook_id }, 'an attempt was not announced'));
   }
 
   private async attempt(claim: Claim, agent: Agent): Promise<void> {
