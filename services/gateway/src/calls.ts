@@ -9,6 +9,7 @@ import {
   parse,
   refusalOf,
   RetinueError,
+  secretsOfRunToken,
   TOKEN_PREFIXES,
   workspaceNotFound,
   type Actor,
@@ -17,7 +18,9 @@ import {
 } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import { currentTraceparent, inSpan, startSpan } from '@retinue/observability';
+import { Masker } from '@retinue/secrets';
 import type { Subscription } from 'nats';
+import { maskedInput } from './masked-input.js';
 
 /** A wake-up can be lost, so a quiet stream is read again this often. */
 const STREAM_RECHECK_MS = 5_000;
@@ -113,8 +116,16 @@ export class Calls implements OnModuleDestroy {
     const span = startSpan(`gateway ${call.operation.name}`, { kind: 'server', parent: currentTraceparent() });
     return inSpan(span, async () => {
       const actor = await this.identify(call);
-      return send(scopedInput(call, actor), actor);
+      return send(scopedInput({ ...call, input: await this.withoutSecrets(call, actor) }, actor), actor);
     });
+  }
+
+  /** Whatever a run writes passes through here, by whichever operation and transport, before any service sees it. */
+  private async withoutSecrets({ operation, input, authorization }: Call, actor: Actor): Promise<Call['input']> {
+    if (actor.kind !== 'run' || operation.method === 'GET' || actor.read_only || !operation.runToken) return input;
+    const token = bearerToken(authorization)!;
+    const secrets = await this.bus.ask(secretsOfRunToken, { token });
+    return maskedInput(new Masker([token, ...secrets]), operation, input);
   }
 
   private async identify({ operation, input, authorization, address }: Call): Promise<Actor> {

@@ -4,7 +4,7 @@ import { RESEAL, schedulerHandlers, type DomainEvent } from '@retinue/contracts'
 import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
 import { SpendingRow, WorkspaceBudgetRow } from './budgets/budgets.entity.js';
-import { SEALED_DISPATCH } from './dispatch/offers.js';
+import { SEALED_DISPATCH, SEALED_SECRETS } from './dispatch/offers.js';
 import { ProfileRow, RuntimeRow } from './fleet/fleet.entity.js';
 import { RestrictedWorkspaceRow, ScheduledAgentRow } from './runs/agents/agents.entity.js';
 import { Cancellations } from './runs/cancellations.js';
@@ -30,7 +30,7 @@ export class UpkeepController {
 
   @Answers(RESEAL['run-scheduler'])
   reseal({ key_id }: { key_id: string }) {
-    return reseal(this.store, this.keyring, key_id, [SEALED_DISPATCH]);
+    return reseal(this.store, this.keyring, key_id, [SEALED_DISPATCH, SEALED_SECRETS]);
   }
 
   @OnEvent(schedulerHandlers.forgetWorkspace)

@@ -10,7 +10,7 @@ import {
   type TriggerStatus,
 } from '../issue-states.js';
 import { operationsOf } from '../operation.js';
-import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, reference, text, time } from '../schema/index.js';
 import { PRIORITIES, type Priority } from '../task-states.js';
 import { repositoryRef, repositoryUrl } from './repositories.js';
 import { Task } from './tasks.js';
@@ -65,8 +65,8 @@ export class IssueSettings extends InWorkspace {
   @Optional(oneOf([...ASSIGNEE_TYPES, 'none']), 'Goes with `assignee_id`. `none` unassigns.')
   assignee_type?: AssigneeType | 'none';
   @Optional(id()) assignee_id?: string;
-  @Optional(text({ max: 36, trim: true }), 'An id or a key. Empty for none.') parent_issue_id?: string;
-  @Optional(repositoryUrl(0), "One of the workspace's repositories. Empty for none.") repository_url?: string;
+  @Optional(reference(text({ max: 36, trim: true })), 'An id or a key. Empty for none.') parent_issue_id?: string;
+  @Optional(reference(repositoryUrl(0)), "One of the workspace's repositories. Empty for none.") repository_url?: string;
   @Optional(repositoryRef(), 'Empty for the default branch.') repository_ref?: string;
   @Optional(bool(), 'Make the change without starting a run.') no_start?: boolean;
 }

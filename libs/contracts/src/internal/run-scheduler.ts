@@ -11,6 +11,8 @@ import type { RuntimeKey } from './keys.js';
 const { read, command, handlers } = declarationsOf('run-scheduler');
 
 export const authenticateRun = read<{ token: string }, RunActor>('authenticateRun');
+/** Returns the secrets that a token's run was dispatched with, for masking what it writes. It fails as `authenticateRun` does. */
+export const secretsOfRunToken = read<{ token: string }, string[]>('secretsOfRunToken');
 /**
  * `models` is the last list that was read, which may be none. Whoever would refuse an offline runtime sets `awaits_return`,
  * which gives one that has only just gone a moment to come back.

@@ -33,6 +33,8 @@ export type FieldType = {
   normalise?: (value: string) => unknown;
   /** A `bytes` field holds at most this many. */
   maxBytes?: number;
+  /** The text only chooses among things that exist, and is never stored as written. So a run's secrets are not masked in it. */
+  isReference?: boolean;
 } & (
   | { kind: 'text' | 'time' | 'int' | 'decimal' | 'bool' | 'bytes' | 'json' | 'object' | 'map' }
   | { kind: 'list'; of: FieldType }
@@ -96,6 +98,8 @@ export function text({ min = 0, max, trim, visible, pattern }: TextOptions = {})
   };
 }
 
+export const reference = (type: FieldType): FieldType => ({ ...type, isReference: true });
+
 export const baseUrl = (): FieldType =>
   text({ pattern: { regex: /^https?:\/\/.*[^/]$/, means: 'an http or https URL with no final "/"' } });
 
@@ -103,6 +107,7 @@ export const id = (): FieldType => ({
   kind: 'text',
   rules: [(options) => IsUUID('loose', options)],
   schema: { type: 'string', format: 'uuid' },
+  isReference: true,
   normalise: (value) => value.toLowerCase(),
 });
 
@@ -117,6 +122,7 @@ export const oneOf = (values: readonly string[]): FieldType => ({
   kind: 'text',
   rules: [(options) => IsIn(values, options)],
   schema: { type: 'string', enum: values },
+  isReference: true,
 });
 
 const isTime = (value: string): boolean =>

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { MAX_PAYLOAD_BYTES } from '@retinue/bus';
 import { TOKEN_PREFIXES, type Dispatch, type Receipt, type ServerName } from '@retinue/contracts';
-import { Keyring, mintToken } from '@retinue/secrets';
+import { Keyring, mintToken, secretsGiven } from '@retinue/secrets';
 import { SealedColumn } from '@retinue/store';
 import { capsOf } from '../budgets/caps.js';
 import type { AgentState, RuntimeState } from '../runs/admission/agent-state.js';
@@ -16,6 +16,9 @@ import type { PreparedPrompt } from './task-prompts.js';
 
 /** A dispatch is kept until its run starts, so that a lost one is sent again exactly as it was. */
 export const SEALED_DISPATCH = new SealedColumn<Dispatch>('tasks', 'id', 'sealed_dispatch', 'holds_slot');
+
+/** The agent's secrets may change during a run, so what the run writes is masked with those that it was given. */
+export const SEALED_SECRETS = new SealedColumn<string[]>('tasks', 'id', 'sealed_secrets', 'holds_slot');
 
 /** A target is an agent with the runtime that `admit` chose for it. */
 export interface Target {
@@ -99,6 +102,7 @@ export class Offers {
         : undefined,
       metering: agent.budget && { caps: capsOf(agent.budget), prices: agent.budget.prices },
     };
+    const secrets = secretsGiven(dispatch);
     return {
       dispatch,
       span,
@@ -110,6 +114,7 @@ export class Offers {
         boot_id,
         token_hash: `\\x${hash.toString('hex')}`,
         sealed_dispatch: SEALED_DISPATCH.seal(this.keyring, task.id, dispatch),
+        sealed_secrets: secrets.length > 0 ? SEALED_SECRETS.seal(this.keyring, task.id, secrets) : null,
         repository: dispatch.repository,
         branch_name: dispatch.branch,
         grace_ms: spares.length > 0 ? dispatch.grace_ms : null,

@@ -1,22 +1,43 @@
 import { Controller } from '@nestjs/common';
 import { Answers } from '@retinue/bus';
-import { authenticateRun, placeOfRun, RetinueError, type QueryInput, type RunActor } from '@retinue/contracts';
-import { hashToken } from '@retinue/secrets';
+import {
+  authenticateRun,
+  placeOfRun,
+  RetinueError,
+  secretsOfRunToken,
+  type QueryInput,
+  type RunActor,
+} from '@retinue/contracts';
+import { hashToken, Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { firstTaskIdOf, originOf } from '../runs/task.entity.js';
 import { findCheckHolding } from './checks/check-tokens.js';
+import { SEALED_SECRETS } from './offers.js';
 import { findTokenHolder } from './run-tokens.queries.js';
+
+const unknownToken = (): RetinueError =>
+  new RetinueError('unauthenticated', 'This run token is unknown, or its task has ended.');
 
 @Controller()
 export class RunTokensController {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly keyring: Keyring,
+  ) {}
 
   @Answers(authenticateRun)
   async authenticate({ token }: QueryInput<typeof authenticateRun>) {
     const hash = hashToken(token);
     const actor = (await this.findRunHolding(hash)) ?? (await findCheckHolding(this.store, hash));
-    if (!actor) throw new RetinueError('unauthenticated', 'This run token is unknown, or its task has ended.');
+    if (!actor) throw unknownToken();
     return actor;
+  }
+
+  @Answers(secretsOfRunToken)
+  async secrets({ token }: QueryInput<typeof secretsOfRunToken>) {
+    const task = await findTokenHolder(this.store, hashToken(token));
+    if (!task) throw unknownToken();
+    return task.sealed_secrets ? SEALED_SECRETS.open(this.keyring, task.id, task.sealed_secrets) : [];
   }
 
   private async findRunHolding(hash: Buffer): Promise<RunActor | undefined> {

@@ -12,6 +12,7 @@ import { network } from './2027-01-04-1810-network.js';
 import { origins } from './2027-01-04-1900-origins.js';
 import { admission } from './2027-01-04-1910-admission.js';
 import { sealedDispatches } from './2027-01-04-1920-sealed-dispatches.js';
+import { sealedSecrets } from './2027-01-04-2030-sealed-secrets.js';
 
 export const migrations = [
   scheduler,
@@ -28,4 +29,5 @@ export const migrations = [
   origins,
   admission,
   sealedDispatches,
+  sealedSecrets,
 ];

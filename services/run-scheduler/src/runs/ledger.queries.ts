@@ -45,7 +45,10 @@ export const lockTasks = (sql: Sql, ids: string[]): Promise<LockedTask[]> =>
 /** A dispatch stores these beside the task's progress. */
 export interface Assignment
   extends
-    Pick<TaskRow, 'runtime_id' | 'machine_id' | 'boot_id' | 'sealed_dispatch' | 'repository' | 'branch_name'>,
+    Pick<
+      TaskRow,
+      'runtime_id' | 'machine_id' | 'boot_id' | 'sealed_dispatch' | 'sealed_secrets' | 'repository' | 'branch_name'
+    >,
     Partial<Pick<TaskRow, 'prompt' | 'bookmark' | 'grace_ms'>> {
   /** The hash is in Postgres's hex format, which begins with a backslash and an x. */
   token_hash: string;
@@ -78,6 +81,7 @@ export async function updateTasks(sql: Sql, updates: TaskUpdate[]): Promise<void
        bookmark = coalesce(new.bookmark, t.bookmark), grace_ms = coalesce(new.grace_ms, t.grace_ms),
        repository = CASE WHEN new.sealed_dispatch IS NULL THEN t.repository ELSE new.repository END,
        sealed_dispatch = CASE WHEN new.status = 'dispatched' THEN coalesce(new.sealed_dispatch, t.sealed_dispatch) END,
+       sealed_secrets = CASE WHEN new.status IN ('dispatched', 'running') THEN coalesce(new.sealed_secrets, t.sealed_secrets) END,
 
        lease_expires_at = CASE WHEN new.holds_slot AND new.status <> 'running' THEN now() + $3 * interval '1 ms' END,
        dispatched_at = coalesce(t.dispatched_at, CASE WHEN new.status = 'dispatched' THEN clock_timestamp() END),

@@ -61,6 +61,8 @@ export class TaskRow {
   /** While a dispatch or a cancel is unconfirmed, this says when to send it again. */
   @TimeColumn({ nullable: true }) lease_expires_at!: string | null;
   @Column('text', { nullable: true }) sealed_dispatch!: string | null;
+  /** While the task is active, these are the secrets that its run was given, if any. */
+  @Column('text', { nullable: true }) sealed_secrets!: string | null;
   @Column('bytea', { nullable: true }) token_hash!: Buffer | null;
   /** While the task is active, this is the token of the warm process that it may reuse, and later of the one it left. */
   @Column('text', { nullable: true }) warm_token_hash!: string | null;
