@@ -27,7 +27,7 @@ export default defineConfig({
     alias: [
       { find: /^@retinue\/client\/(.+)$/, replacement: `${root}/libs/client/src/$1.ts` },
       {
-        find: /^@retinue\/contracts\/(addresses|draft-settings|errors|pages|\w+-states)$/,
+        find: /^@retinue\/contracts\/(addresses|draft-settings|errors|numbers|pages|\w+-states)$/,
         replacement: `${root}/libs/contracts/src/$1.ts`,
       },
     ],

@@ -259,10 +259,15 @@ describe('variables', () => {
     expect(JSON.stringify([agent, await api.listAgents({ ref: agent.id })])).not.toContain('TELLING_NAME');
   });
 
+  it('may have **** as a value from the start', async () => {
+    const { id: agent_id } = await add({ custom_env: { MASK: '****' } });
+    expect((await api.getAgentEnv({ agent_id })).custom_env).toEqual({ MASK: '****' });
+  });
+
   it('are replaced as a whole, keeping those given as ****', async () => {
     const { id: agent_id } = await add({ custom_env: { KEPT: 'one', DROPPED: 'two' } });
     await api.setAgentEnv({ agent_id, custom_env: { KEPT: '****', NEW: '****', ADDED: 'three' } });
-    expect((await api.getAgentEnv({ agent_id })).custom_env).toEqual({ KEPT: 'one', ADDED: 'three' });
+    expect((await api.getAgentEnv({ agent_id })).custom_env).toEqual({ KEPT: 'one', NEW: '****', ADDED: 'three' });
 
     await api.setAgentEnv({ agent_id, custom_env: {} });
     expect(await api.getAgent({ agent_id })).toMatchObject({ has_custom_env: false, revision: 3 });

@@ -419,12 +419,17 @@ it("sets an agent's fallbacks and budget, and the workspace's budget and prices"
   await save(page);
 
   await link(page, 'Budget').click();
+  await field(page, 'Tokens a month').pressSequentially('200m');
+  await field(page, 'US dollars a month').pressSequentially('1,5');
+  await button(page, 'Save').click();
+  await sees(page, 'Enter US dollars with no comma, such as 2.50.');
+  expect((await api.getAgent({ agent_id })).budget).toEqual({});
   await field(page, 'US dollars a month').fill('12.5');
   await save(page);
   await sees(page, 'US$0.00 of US$12.50');
   expect(await api.getAgent({ agent_id })).toMatchObject({
     fallback_runtimes: [{ runtime_id: simulated.codex.id, model: 'large' }, { runtime_id: simulated.copilot.id }],
-    budget: { monthly_usd: 12.5 },
+    budget: { monthly_tokens: 200_000_000, monthly_usd: 12.5 },
   });
 
   await page.goto('settings/budget');

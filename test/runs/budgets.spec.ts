@@ -101,6 +101,18 @@ it("counts money by the workspace's price, or the tool's cost, or the assumed pr
   expect(await refusal(api.updateAgent({ agent_id: agent.id, budget: { run_usd: 0 } }))).toBe('budget.run_usd');
 });
 
+it('prices tokens whose reported cost is 0, unless the workspace says that the model is free', async () => {
+  const agent = await stack.addAgent(machine, { budget: { monthly_usd: 5 } });
+  await api.updateWorkspaceBudget({ prices: [{ model: 'large', input: 0, output: 0 }] });
+  expect((await run(api, agent, spending(1_000_000, { costUSD: 0 }))).spent.usd).toBe(0);
+  await api.updateWorkspaceBudget({ prices: [] });
+  expect((await run(api, agent, spending(1_000_000, { costUSD: 0 }))).spent.usd).toBe(5);
+
+  const held = await start(api, agent);
+  expect(held.wait_reason).toBe('agent_budget_spent');
+  await api.cancelTask({ task_id: held.id });
+});
+
 it("stops runs that together use up an agent's month, and holds the next until the budget is raised", async () => {
   const agent = await stack.addAgent(machine, { budget: { monthly_tokens: 1_000 } });
   const [gate, later] = [stack.standIns.gate(), stack.standIns.gate()];
@@ -139,12 +151,12 @@ it('is set and read from the command line, a limit at a time', async () => {
   expect((await api.getWorkspaceBudget({})).prices).toContainEqual({ model: 'tiny', input: 0.1, output: 0.4 });
 });
 
-it("holds every agent's work under the workspace's budget, free tokens counted, until the month turns", async () => {
+it("holds every agent's work under the workspace's budget until the month turns", async () => {
   const [agent, other] = [await stack.addAgent(machine), await stack.addAgent(machine)];
   const before = (await api.getWorkspaceBudget({})).spent;
   await run(api, agent, spending(50, { costUSD: 0 }));
   const { spent } = await api.updateWorkspaceBudget({ budget: { monthly_tokens: before.tokens + 50 } });
-  expect(spent).toEqual({ ...before, tokens: before.tokens + 50 });
+  expect(spent.tokens).toBe(before.tokens + 50);
 
   const held = await start(api, other);
   expect(held.wait_reason).toBe('workspace_budget_spent');

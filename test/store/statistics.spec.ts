@@ -28,13 +28,29 @@ it("counts runs, failures and tokens by the reader's own days", async () => {
   ]);
 
   expect((await team.api.getRunStatistics({ agent_id, days: 7 })).items).toEqual([
-    { date: dates[2], agent_id, runs: 1, failures: 0, tokens: 220 },
-    { date: dates[3], agent_id, runs: 2, failures: 1, tokens: 440 },
+    { date: dates[2], agent_id, runs: 1, failures: 0, tokens: 240 },
+    { date: dates[3], agent_id, runs: 2, failures: 1, tokens: 480 },
   ]);
   expect((await team.api.getRunStatistics({ agent_id, days: 7, utc_offset_minutes: 60 })).items).toMatchObject([
     { date: dates[3], runs: 3 },
   ]);
   expect((await team.api.getRunStatistics({ agent_id, days: 2 })).items).toEqual([]);
+});
+
+it('gives one token count, cache included, on the run, in statistics and against the budget', async () => {
+  const agent = await team.agent();
+  const agent_id = agent.id;
+  const { id: task_id } = await ran(agent, {
+    usage: [{ ...USAGE, cache_read_tokens: 50_000, cache_write_tokens: 8_000 }],
+  });
+  const charted = async () => (await team.api.getRunStatistics({ agent_id })).items[0].tokens;
+
+  expect((await team.api.getTask({ task_id })).spent.tokens).toBe(58_110);
+  expect((await team.api.getAgentSpending({ agent_id })).spent.tokens).toBe(58_110);
+  expect(await charted()).toBe(58_110);
+  // A task from before there were budgets has only its usage.
+  await team.stack.sql('UPDATE run_scheduler.tasks SET spent = NULL WHERE id = $1', [task_id]);
+  expect(await charted()).toBe(58_110);
 });
 
 it('names the five busiest agents, and adds up the rest', async () => {

@@ -1,10 +1,16 @@
-/** How usage counts against a budget. The daemon stops a run by these rules, and the scheduler keeps totals by them. */
+/** These rules say what usage counts for. Runs, statistics, budgets and the daemon's meter all go by them. */
 import type { Cap, ModelPrice, Spent } from './api/budget-shapes.js';
 import type { Usage } from './api/usage.js';
 
 type Price = Omit<ModelPrice, 'model'>;
 
-/** For a model with no price whose tool gives no cost. Counting it as free would let a limit in money never bite. */
+export const TOKEN_KINDS = ['input_tokens', 'output_tokens', 'cache_read_tokens', 'cache_write_tokens'] as const;
+
+/** Wherever one figure is given for tokens, it is this sum of all their kinds. */
+export const tokenCount = (usage: Pick<Usage, (typeof TOKEN_KINDS)[number]>): number =>
+  TOKEN_KINDS.reduce((sum, kind) => sum + usage[kind], 0);
+
+/** A model with no price and no reported cost counts at this. If it were free, a limit in money would never bite. */
 const ASSUMED_PRICE: Price = { input: 5, output: 25, cache_read: 0.5, cache_write: 6.25 };
 
 /** The exact name wins, and then the longest pattern. */
@@ -25,21 +31,22 @@ const costAt = ({ input, output, cache_read = input, cache_write = input }: Pric
     usage.cache_write_tokens * cache_write) /
   1e6;
 
+/** Tools report a cost of 0 for any model whose price they do not know, so only a price of 0 makes a model free. */
 function costOf(usage: Usage, prices: ModelPrice[]): number {
   const price = priceOf(usage.model, prices);
-  return price ? costAt(price, usage) : (usage.cost_usd ?? costAt(ASSUMED_PRICE, usage));
+  return price ? costAt(price, usage) : usage.cost_usd || costAt(ASSUMED_PRICE, usage);
 }
 
 export const isCostAssumed = (usage: Usage[], prices: ModelPrice[]): boolean =>
-  usage.some(({ model, cost_usd }) => cost_usd === undefined && !priceOf(model, prices));
+  usage.some(({ model, cost_usd }) => !cost_usd && !priceOf(model, prices));
 
-/** To a billionth of a dollar, so that a sum which should reach a limit does not fall a rounding error short. */
+/** Rounds to a billionth of a dollar, so that a sum which should reach a limit does not fall a rounding error short. */
 const rounded = (amount: number): number => Math.min(Number(amount.toFixed(9)), Number.MAX_SAFE_INTEGER);
 
 export function spentOn(usage: Usage[], prices: ModelPrice[]): Spent {
   let [tokens, usd] = [0, 0];
   for (const entry of usage) {
-    tokens += entry.input_tokens + entry.output_tokens + entry.cache_read_tokens + entry.cache_write_tokens;
+    tokens += tokenCount(entry);
     usd += costOf(entry, prices);
   }
   return { tokens: rounded(tokens), usd: rounded(usd) };

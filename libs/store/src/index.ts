@@ -1,5 +1,4 @@
 export * from './columns.js';
-export * from './conditions.js';
 export * from './derived-id.js';
 export type { DurableCommand } from './durable-commands.js';
 export * from './handover.js';

@@ -3,6 +3,7 @@ import { relative, sep } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
+import { readNumber, type NumberKind } from '@retinue/contracts/numbers';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { printable } from './output.js';
 
@@ -112,10 +113,17 @@ export async function readJsonThreeWay<T>(options: Options, name: string): Promi
   return text === undefined ? undefined : parseJson<T>(text, name);
 }
 
-export function wholeNumber(value: string): number {
-  if (!/^-?\d+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(value);
-}
+const numberFlag =
+  (kind: NumberKind, expected: string) =>
+  (text: string): number => {
+    const value = readNumber(kind, text);
+    if (value === undefined) throw new InvalidArgumentError(`It must be ${expected}.`);
+    return value;
+  };
+
+export const wholeNumber = numberFlag('whole', 'a whole number');
+export const tokens = numberFlag('tokens', 'a count of tokens, such as 500000, 500k or 1.5m');
+export const dollars = numberFlag('dollars', 'US dollars with no comma, such as 2.50');
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

@@ -168,7 +168,7 @@ export const readEnvFile = call('readEnvFile', {
 export const HIDDEN_VALUE = '****';
 
 export class SetAgentEnv extends AgentRef {
-  @Field(agentVariables(), `Replaces all. The value \`${HIDDEN_VALUE}\` keeps what is stored under that name.`)
+  @Field(agentVariables(), `Replaces all. The value \`${HIDDEN_VALUE}\` keeps what is stored under that name, and is itself stored under a new name.`)
   custom_env!: Record<string, string>;
 }
 

@@ -16,8 +16,8 @@ export class AgentBudget extends MonthlyBudget {
 }
 
 export class Spent {
-  @Field(int({ max: Number.MAX_SAFE_INTEGER })) tokens!: number;
-  @Field(decimal(), "By the workspace's prices, or else as the tool reports it, or else at an assumed price.") usd!: number;
+  @Field(int({ max: Number.MAX_SAFE_INTEGER }), 'Input, output and cache together.') tokens!: number;
+  @Field(decimal(), "By the workspace's prices, or else as the tool reports it if that is above 0, or else at an assumed price.") usd!: number;
 }
 
 export class ModelPrice {

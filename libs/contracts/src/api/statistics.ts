@@ -17,7 +17,7 @@ export class DailyRuns {
   @Nullable(id(), 'Null for all the agents that `agent_ids` leaves out.') agent_id!: string | null;
   @Field(int()) runs!: number;
   @Field(int()) failures!: number;
-  @Field(int({ max: Number.MAX_SAFE_INTEGER }), 'Input and output, without those of the cache.') tokens!: number;
+  @Field(int({ max: Number.MAX_SAFE_INTEGER }), 'Input, output and cache together, as budgets count them.') tokens!: number;
 }
 
 export class RunStatistics {

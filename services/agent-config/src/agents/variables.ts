@@ -16,7 +16,7 @@ const invalid = (message: string): RetinueError => RetinueError.invalid('custom_
 
 /** Returns the variables that a request leads to. A bad name is not quoted: it may be a value pasted in the wrong place. */
 export function mergeVariables(stored: Variables, requested: Variables): Variables {
-  const entries = Object.entries(requested).flatMap(([name, value], index): [string, string][] => {
+  const entries = Object.entries(requested).map(([name, value], index): [string, string] => {
     if (name.length > MAX_NAME_LENGTH || !isVariableName(name)) {
       throw invalid(
         `entry ${index + 1} must be named with up to ${MAX_NAME_LENGTH} letters, digits and "_", and not start with a digit`,
@@ -25,8 +25,7 @@ export function mergeVariables(stored: Variables, requested: Variables): Variabl
     if (isReservedVariable(name)) throw invalid(`cannot set ${name}, which Retinue reserves`);
     if (Buffer.byteLength(value) > MAX_VALUE_BYTES)
       throw invalid(`${name} must be at most ${MAX_VALUE_BYTES / 1024} KiB`);
-    if (value !== HIDDEN_VALUE) return [[name, value]];
-    return Object.hasOwn(stored, name) ? [[name, stored[name]!]] : [];
+    return [name, value === HIDDEN_VALUE && Object.hasOwn(stored, name) ? stored[name]! : value];
   });
   if (entries.length > MAX_VARIABLES) throw invalid(`must have at most ${MAX_VARIABLES} variables`);
   if (Buffer.byteLength(entries.join()) > MAX_TOTAL_BYTES)

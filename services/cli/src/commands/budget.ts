@@ -1,24 +1,12 @@
 import type { AgentBudget, ModelPrice, MonthlySpending } from '@retinue/contracts';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
+import { dollars, tokens } from '../input.js';
 import { printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
 
 type Limit = number | 'none';
 type LimitFlags = OutputOptions & Partial<Record<'runTokens' | 'runUsd' | 'monthlyTokens' | 'monthlyUsd', Limit>>;
-
-const FACTORS: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9 };
-
-function dollars(value: string): number {
-  if (!/^\$?\d*\.?\d+$/.test(value)) throw new InvalidArgumentError('It must be US dollars, such as 2.50.');
-  return Number(value.replace('$', ''));
-}
-
-function tokens(value: string): number {
-  const [, digits, suffix = ''] = /^(\d+|\d*\.\d+(?=[kmb]))([kmb]?)$/.exec(value.toLowerCase()) ?? [];
-  if (!digits) throw new InvalidArgumentError('It must be a count of tokens, such as 500000, 500k or 1.5m.');
-  return Math.round(Number(digits) * FACTORS[suffix]!);
-}
 
 const orNone =
   (read: (value: string) => number) =>

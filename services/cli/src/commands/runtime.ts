@@ -1,5 +1,6 @@
 import { allPages } from '@retinue/client';
 import type { DailyUsage, Model, Runtime } from '@retinue/contracts';
+import { tokenCount } from '@retinue/contracts/budget-rules';
 import type { Command } from 'commander';
 import { wholeNumber } from '../input.js';
 import { notice, printList, printOne, printRow, withOutput, type Columns, type OutputOptions } from '../output.js';
@@ -34,6 +35,7 @@ const USAGE_COLUMNS: Columns<DailyUsage> = {
   OUTPUT: ({ output_tokens }) => output_tokens,
   'CACHE READ': ({ cache_read_tokens }) => cache_read_tokens,
   'CACHE WRITE': ({ cache_write_tokens }) => cache_write_tokens,
+  TOKENS: tokenCount,
 };
 
 export function runtimeCommands(program: Command, session: Session): void {

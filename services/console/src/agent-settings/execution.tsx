@@ -1,10 +1,11 @@
 import type { Runtime } from '@retinue/contracts';
+import { readNumber } from '@retinue/contracts/numbers';
 import { ArgumentsField, ConflictingArguments } from '../agent-fields/arguments';
 import { ModelFields, NO_MODEL } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
 import { useAgent, useRuntime } from '../agents/agent';
 import { can, runtimeName, runtimesQuery, useData } from '../api';
-import { Field, Input, Section, Select, useEdits, words } from '../kit';
+import { Field, NumberInput, Section, Select, useEdits, words } from '../kit';
 import { SettingsForm, useSettings } from './settings-form';
 import { t } from './text';
 
@@ -73,9 +74,9 @@ export function ConcurrencySection() {
   const edits = useEdits({ limit: String(useAgent().max_concurrent_tasks) });
   return (
     <Section title={settingNames.max_concurrent_tasks} hint={t.concurrencyHint}>
-      <SettingsForm edits={edits} request={{ max_concurrent_tasks: Number(edits.values.limit) }}>
+      <SettingsForm edits={edits} request={{ max_concurrent_tasks: readNumber('whole', edits.values.limit) }}>
         <Field label={t.runsAtOnce} name="max_concurrent_tasks">
-          <Input type="number" required className="w-28" {...edits.bind('limit')} />
+          <NumberInput kind="whole" required className="w-28" {...edits.bind('limit')} />
         </Field>
       </SettingsForm>
     </Section>

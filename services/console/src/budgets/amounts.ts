@@ -1,4 +1,5 @@
 import type { Spent } from '@retinue/contracts';
+import { readNumber, writeNumber, type NumberKind } from '@retinue/contracts/numbers';
 import { locale } from '../kit';
 
 export const formatAmount = (unit: keyof Spent, amount: number): string =>
@@ -7,11 +8,17 @@ export const formatAmount = (unit: keyof Spent, amount: number): string =>
     unit === 'usd' ? { style: 'currency', currency: 'USD', maximumFractionDigits: amount < 1 ? 4 : 2 } : {},
   );
 
-/** Numbers as their inputs hold them: one that is left out is blank. */
-export const asTyped = <Name extends string>(names: readonly Name[], numbers: Partial<Record<Name, number>>) =>
-  Object.fromEntries(names.map((name) => [name, String(numbers[name] ?? '')])) as Record<Name, string>;
+/** Every limit and price is in dollars, except the limits whose names end in `_tokens`. */
+export const kindOf = (name: string): NumberKind => (name.endsWith('_tokens') ? 'tokens' : 'dollars');
 
+/** Gives numbers as their inputs hold them. One that is left out is blank. */
+export const asTyped = <Name extends string>(names: readonly Name[], numbers: Partial<Record<Name, number>>) =>
+  Object.fromEntries(
+    names.map((name) => [name, numbers[name] === undefined ? '' : writeNumber(kindOf(name), numbers[name])]),
+  ) as Record<Name, string>;
+
+/** Reads the inputs, and leaves out those that are blank. */
 export const asNumbers = <Name extends string>(names: readonly Name[], typed: Record<Name, string>) =>
-  Object.fromEntries(names.filter((name) => typed[name] !== '').map((name) => [name, Number(typed[name])])) as Partial<
+  Object.fromEntries(names.map((name) => [name, readNumber(kindOf(name), typed[name])])) as Partial<
     Record<Name, number>
   >;

@@ -1,7 +1,7 @@
 import type { ModelPrice } from '@retinue/contracts';
 import { PlusIcon, XIcon } from 'lucide-react';
 import { api, can, read, useData, useWorkspace } from '../api';
-import { Button, Column, EditForm, Field, IconButton, Input, Section, useEdits, type Bound } from '../kit';
+import { Button, Column, EditForm, Field, IconButton, Input, NumberInput, Section, useEdits, type Bound } from '../kit';
 import { asNumbers, asTyped } from './amounts';
 import { LimitFields, MONTHLY_LIMITS, ThisMonth } from './limits';
 import { t } from './text';
@@ -27,10 +27,8 @@ function PricesField({ value: prices, onChange }: Bound<TypedPrice[]>) {
             </div>
             {RATES.map((rate) => (
               <Field key={rate} label={t[rate]}>
-                <Input
-                  type="number"
-                  min={0}
-                  step="any"
+                <NumberInput
+                  kind="dollars"
                   {...(rate.startsWith('cache') ? { placeholder: price.input } : { required: true })}
                   {...bind(rate)}
                 />

@@ -1,7 +1,7 @@
 import type { AgentBudget, MonthlyBudget, Spent } from '@retinue/contracts';
 import { clsx } from 'clsx';
-import { Field, Input, Notice, type Bound } from '../kit';
-import { formatAmount } from './amounts';
+import { Field, Notice, NumberInput, type Bound } from '../kit';
+import { formatAmount, kindOf } from './amounts';
 import { t } from './text';
 
 export const MONTHLY_LIMITS = ['monthly_tokens', 'monthly_usd'] as const;
@@ -50,13 +50,7 @@ export function LimitFields<Name extends keyof AgentBudget>({
       <div className="grid gap-4 sm:grid-cols-2">
         {names.map((name) => (
           <Field key={name} label={t[name]}>
-            <Input
-              type="number"
-              min={0}
-              step={name.endsWith('usd') ? 'any' : 1}
-              placeholder={t.noLimit}
-              {...bind(name)}
-            />
+            <NumberInput kind={kindOf(name)} placeholder={t.noLimit} {...bind(name)} />
           </Field>
         ))}
       </div>

@@ -22,12 +22,15 @@ export const t = catalogue({
   run_tokens: ['Tokens a run', '每次运行 Token 数'],
   run_usd: ['US dollars a run', '每次运行美元'],
   limits: ['Limits', '上限'],
-  limitsHint: ['Tokens count whole: input, output and cache.', 'Token 全部计入：输入、输出和缓存。'],
+  limitsHint: [
+    'Tokens count whole: input, output and cache. 500k and 200m are understood.',
+    'Token 全部计入：输入、输出和缓存。可写作 500k 或 200m。',
+  ],
   noLimit: ['No limit', '无上限'],
   prices: ['Prices', '价格'],
   pricesHint: [
-    'US dollars for a million tokens. A model with no price here counts as its tool reports, or else at 5 for input and 25 for output.',
-    '每百万 Token 的美元价格。此处未列出的模型按其工具报告的费用计算，否则按输入 5、输出 25 计算。',
+    'US dollars for a million tokens. A model with no price here counts at the cost that its tool reports. If that is none or 0, it counts at 5 for input and 25 for output.',
+    '每百万 Token 的美元价格。此处未列出的模型按其工具报告的费用计算；若未报告或为 0，则按输入 5、输出 25 计算。',
   ],
   model: ['Model, or prefix*', '模型或前缀*'],
   input: ['Input', '输入'],

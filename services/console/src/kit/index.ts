@@ -13,6 +13,7 @@ export * from './format';
 export * from './inputs';
 export * from './loaded-dialog';
 export * from './menu';
+export * from './number-input';
 export * from './page';
 export * from './pair-list';
 export * from './pairs';

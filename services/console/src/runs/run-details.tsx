@@ -76,6 +76,7 @@ export function RunDetails({ task }: { task: Task }) {
             t.passedOver,
             receipt?.passed_over?.map(({ runtime_name, reason }) => `${runtime_name}: ${obstacles[reason]}`).join('; '),
           ],
+          [t.tokens, task.spent && formatAmount('tokens', task.spent.tokens)],
           [t.counted, task.spent && formatAmount('usd', task.spent.usd)],
           [t.created, formatMoment(task.created_at)],
           [

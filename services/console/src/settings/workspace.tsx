@@ -1,3 +1,4 @@
+import { readNumber } from '@retinue/contracts/numbers';
 import { useMutation } from '@tanstack/react-query';
 import { Outlet } from '@tanstack/react-router';
 import { Fragment, useState } from 'react';
@@ -10,6 +11,7 @@ import {
   Field,
   FormDialog,
   Input,
+  NumberInput,
   NavLink,
   openDialog,
   Page,
@@ -80,8 +82,8 @@ export function WorkspaceSettingsPage() {
   const save = ({ links, runs, ...rest }: typeof edits.changes) =>
     api.updateWorkspace({
       ...rest,
-      ...(links && { max_chain_links: Number(links) }),
-      ...(runs && { max_chain_runs: Number(runs) }),
+      ...(links && { max_chain_links: readNumber('whole', links) }),
+      ...(runs && { max_chain_runs: readNumber('whole', runs) }),
     });
   return (
     <Column>
@@ -109,10 +111,10 @@ export function WorkspaceSettingsPage() {
               </Field>
             </div>
             <Field label={t.chainLinks} name="max_chain_links">
-              <Input type="number" required {...bind('links')} />
+              <NumberInput kind="whole" required {...bind('links')} />
             </Field>
             <Field label={t.chainRuns} name="max_chain_runs">
-              <Input type="number" required {...bind('runs')} />
+              <NumberInput kind="whole" required {...bind('runs')} />
             </Field>
           </div>
         </EditForm>

@@ -15,7 +15,7 @@ it.each([
   ['BIG-2-fast', undefined, 9],
   ['big-2', 99, 0],
   ['small', 0.5, 0.5],
-  ['small', 0, 0],
+  ['small', 0, 36.75],
   ['small', undefined, 36.75],
 ])('counts %s, with a reported cost of %s, as $%d and all of its tokens', (model, cost_usd, usd) => {
   expect(spentOn([{ model, cost_usd, ...MILLION_EACH }], PRICES)).toEqual({ tokens: 4e6, usd });

@@ -1,5 +1,5 @@
 import type { Model, Runtime } from '@retinue/contracts';
-import { conditionsOf, type Sql } from '@retinue/store';
+import type { Sql } from '@retinue/store';
 
 export type RuntimeView = Runtime & {
   position: string;
@@ -14,17 +14,16 @@ export type RuntimeView = Runtime & {
 export function readRuntimes(
   sql: Sql,
   workspaceId: string,
-  { id, after, limit = 1 }: { id?: string; after?: string; limit?: number },
+  { id, after = '0', limit = 1 }: { id?: string; after?: string; limit?: number },
 ): Promise<RuntimeView[]> {
-  const parameters = [workspaceId, limit];
   return sql.query(
     `SELECT r.*, m.daemon_id, m.daemon_version, m.device_info, m.last_seen_at, p.command_name,
        CASE WHEN r.offline_since IS NULL THEN 'online' ELSE 'offline' END AS status,
        coalesce(r.offline_since > now() - interval '2 seconds', false) AS has_just_gone,
        coalesce(r.models_read_at > now() - interval '1 hour', false) AS models_are_fresh
      FROM runtimes r JOIN machines m ON m.id = r.machine_id LEFT JOIN profiles p ON p.id = r.profile_id
-     WHERE r.workspace_id = $1 ${conditionsOf({ 'r.id = ?': id, 'r.position > ?': after }, parameters)}
-     ORDER BY r.position LIMIT $2`,
-    parameters,
+     WHERE r.workspace_id = $1 AND ($2::uuid IS NULL OR r.id = $2) AND r.position > $3
+     ORDER BY r.position LIMIT $4`,
+    [workspaceId, id, after, limit],
   );
 }

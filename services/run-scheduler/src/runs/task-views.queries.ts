@@ -1,7 +1,7 @@
 import type { OriginRef, Task, TaskStatus } from '@retinue/contracts';
-import { conditionsOf, type Sql } from '@retinue/store';
+import type { Sql } from '@retinue/store';
 import type { Guarded, ReadingRights } from './audience.js';
-import type { StoredOrigin, TaskRow } from './task.entity.js';
+import { TaskRow, type StoredOrigin } from './task.entity.js';
 
 export type StoredTask = Omit<Task, 'kind' | 'issue_id'> &
   Guarded &
@@ -29,37 +29,44 @@ export interface TaskFilters {
   limit: number;
 }
 
-/** The status is written out, with `holds_slot` where that follows, so that a partial index can serve it. */
-function conditionsFor({ agent_id, origin, status, before }: TaskFilters, parameters: unknown[]): string {
-  const given = { 'agent_id = ?': agent_id, 'origin_kind = ?': origin?.kind, 'origin_id = ?': origin?.id };
-  const holdsSlot = status === 'dispatched' || status === 'running' ? 'AND holds_slot' : '';
-  const hasStatus = status ? `AND status = '${status}' ${holdsSlot}` : '';
-  return `${hasStatus} ${conditionsOf({ ...given, 'position < ?': before }, parameters)}`;
-}
-
-/** Walks back through the tasks that pass the filters. That is quick if the filters are narrow or the rights wide. */
+/**
+ * Walks back through the tasks that pass the filters. That is quick if the filters are narrow or the rights wide.
+ * It is not a prepared statement, because each mix of filters needs its own plan to use the partial indexes.
+ */
 export async function findReadable(sql: Sql, rights: ReadingRights, filters: TaskFilters): Promise<string[]> {
-  const { workspace_id, user_id, conversation_id, audiences, own_agent_audiences } = rights;
-  const parameters = [workspace_id, user_id, conversation_id, audiences, own_agent_audiences, filters.limit];
-  const tasks = await sql.query<{ id: string }>(
-    `SELECT id FROM tasks t WHERE workspace_id = $1 ${conditionsFor(filters, parameters)}
-       AND (originator_id = $2 OR conversation_id = $3 OR audience = ANY($4)
-            OR audience = ANY($5) AND (SELECT owner_id FROM scheduled_agents WHERE agent_id = t.agent_id) = $2)
-     ORDER BY position DESC LIMIT $6`,
-    parameters,
-  );
-  return tasks.map(({ id }) => id);
+  const { agent_id, origin, status, before, limit } = filters;
+  const tasks = sql.manager
+    .createQueryBuilder(TaskRow, 'task')
+    .select('id')
+    .where({ workspace_id: rights.workspace_id })
+    .andWhere(
+      `(originator_id = :user_id OR conversation_id = :conversation_id OR audience = ANY(:audiences)
+        OR audience = ANY(:own_agent_audiences)
+          AND (SELECT owner_id FROM scheduled_agents WHERE agent_id = task.agent_id) = :user_id)`,
+      rights,
+    );
+  if (agent_id) tasks.andWhere({ agent_id });
+  if (origin) tasks.andWhere({ origin_kind: origin.kind, origin_id: origin.id });
+  if (status) tasks.andWhere({ status });
+  if (status === 'dispatched' || status === 'running') tasks.andWhere({ holds_slot: true });
+  if (before) tasks.andWhere('position < :before', { before });
+  const found = await tasks.orderBy('position', 'DESC').limit(limit).getRawMany<{ id: string }>();
+  return found.map(({ id }) => id);
 }
 
 /**
  * Finds the same tasks for a member, through one index for each of their rights. Without it, a member who may read few
  * tasks would have the workspace's whole history searched for them.
  */
-export async function findReadableByRight(sql: Sql, rights: ReadingRights, filters: TaskFilters): Promise<string[]> {
-  const { workspace_id, user_id, audiences, own_agent_audiences } = rights;
-  const parameters = [workspace_id, user_id, audiences, own_agent_audiences, filters.limit];
+export async function findReadableByRight(
+  sql: Sql,
+  { workspace_id, user_id, audiences, own_agent_audiences }: ReadingRights,
+  { agent_id, status, before = String(Number.MAX_SAFE_INTEGER), limit }: Omit<TaskFilters, 'origin'>,
+): Promise<string[]> {
   const tasks = await sql.query<{ id: string }>(
-    `WITH matching AS NOT MATERIALIZED (SELECT * FROM tasks WHERE true ${conditionsFor(filters, parameters)}),
+    `WITH matching AS NOT MATERIALIZED (
+       SELECT * FROM tasks WHERE position < $6 AND ($7::uuid IS NULL OR agent_id = $7) AND ($8::text IS NULL OR status = $8)
+     ),
      latest_own_agents AS (
        SELECT agent_id FROM scheduled_agents a, LATERAL (
          SELECT position FROM matching WHERE agent_id = a.agent_id AND audience = ANY($4) ORDER BY position DESC LIMIT 1
@@ -71,7 +78,7 @@ export async function findReadableByRight(sql: Sql, rights: ReadingRights, filte
      UNION SELECT found.* FROM latest_own_agents own, LATERAL (
        SELECT id, position FROM matching WHERE agent_id = own.agent_id AND audience = ANY($4) ORDER BY position DESC LIMIT $5) found
      ORDER BY position DESC LIMIT $5`,
-    parameters,
+    [workspace_id, user_id, audiences, own_agent_audiences, limit, before, agent_id, status],
   );
   return tasks.map(({ id }) => id);
 }

@@ -1,26 +1,32 @@
-import { MAX_CHARTED_AGENTS, type DailyUsage, type HourlyActivity, type RunStatistics } from '@retinue/contracts';
-import { conditionsOf, type Sql } from '@retinue/store';
+import {
+  MAX_CHARTED_AGENTS,
+  TOKEN_KINDS,
+  type DailyUsage,
+  type HourlyActivity,
+  type RunStatistics,
+} from '@retinue/contracts';
+import type { Sql } from '@retinue/store';
 import type { ReadingRights } from '../audience.js';
 
 /**
  * Counts the tasks that a member may read, by day, for each of the busiest agents and for the rest together.
- * The Builder's hidden agents are among the rest, since nobody could be shown their names.
+ * The Builder's hidden agents are among the rest, since nobody could be shown their names. A task's tokens are
+ * those that budgets counted, and are added up afresh only for a task from before there were budgets.
  */
 export async function countRuns(
   sql: Sql,
   { workspace_id, user_id, audiences, own_agent_audiences }: ReadingRights,
   { agent_id, since, utc_offset_minutes }: { agent_id?: string; since: Date; utc_offset_minutes: number },
 ): Promise<Omit<RunStatistics, 'dates'>> {
-  const parameters = [workspace_id, user_id, audiences, own_agent_audiences, since, utc_offset_minutes];
   const [counted] = await sql.query<Omit<RunStatistics, 'dates'>>(
     `WITH daily AS (
        SELECT (t.created_at AT TIME ZONE 'UTC' + make_interval(mins => $6))::date AS date, t.agent_id, a.hidden,
          count(*) AS runs, count(*) FILTER (WHERE t.status = 'failed') AS failures,
-         sum((SELECT sum((used ->> 'input_tokens')::float8 + (used ->> 'output_tokens')::float8)
-              FROM jsonb_array_elements(t.usage) AS used)) AS tokens
+         sum(coalesce((t.spent ->> 'tokens')::float8, (
+           SELECT sum((used ->> kind)::float8) FROM jsonb_array_elements(t.usage) AS used, unnest($8::text[]) AS kind))) AS tokens
        FROM tasks t JOIN scheduled_agents a USING (agent_id)
        WHERE t.workspace_id = $1 AND (t.originator_id = $2 OR t.audience = ANY($3) OR a.owner_id = $2 AND t.audience = ANY($4))
-         AND t.created_at >= $5 ${conditionsOf({ 't.agent_id = ?': agent_id }, parameters)}
+         AND t.created_at >= $5 AND ($7::uuid IS NULL OR t.agent_id = $7)
        GROUP BY 1, 2, 3
      ), busiest AS (
        SELECT agent_id, row_number() OVER (ORDER BY sum(runs) DESC, agent_id) AS rank
@@ -32,7 +38,7 @@ export async function countRuns(
      )
      SELECT array(SELECT agent_id FROM busiest ORDER BY rank) AS agent_ids,
        (SELECT coalesce(json_agg(items ORDER BY date, rank), '[]') FROM items) AS items`,
-    parameters,
+    [workspace_id, user_id, audiences, own_agent_audiences, since, utc_offset_minutes, agent_id, TOKEN_KINDS],
   );
   return counted!;
 }
