@@ -1,14 +1,32 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** `quick` is what `npm test` runs, and `slow` is the rest. With no tier, both run. */
+const { TIER } = process.env;
+
+/** These need real tools, a browser or other programs, or spend their time waiting for faults to heal. */
+const SLOW_FILES =
+  /^test\/(tools|console|chaos|integration)\/|^test\/(collab\/real-tools|agents\/checks|sandbox\/(toolchains|git|resources)|runs\/(budgets|recovery))\./;
+
+/** Each of these has a command of its own, such as `npm run test:deploy`. */
+const APART = /^test\/(deploy|package|interop|chaos\/full)\//;
+
+/** @param {string} file */
+function isLeftOut(file) {
+  if (APART.test(file)) return true;
+  if (SLOW_FILES.test(file)) return TIER === 'quick';
+  return TIER === 'slow' && !readFileSync(file, 'utf8').includes('/tiers.js');
+}
+
+const roots = ['libs', 'services', 'test'];
+const specs = roots
+  .flatMap((root) => readdirSync(root, { recursive: true, encoding: 'utf8' }).map((file) => `${root}/${file}`))
+  .filter((file) => file.endsWith('.spec.ts'));
+
 export default {
   testEnvironment: 'node',
-  roots: ['libs', 'services', 'test'],
+  roots,
   testMatch: ['**/*.spec.ts'],
-  // These need more programs, or take minutes: "npm run test:deploy", "test:package", "test:interop" and "test:chaos" run them.
-  testPathIgnorePatterns: [
-    '<rootDir>/test/deploy/',
-    '<rootDir>/test/package/',
-    '<rootDir>/test/interop/',
-    '<rootDir>/test/chaos/full/',
-  ],
+  testPathIgnorePatterns: specs.filter(isLeftOut).map((file) => `<rootDir>/${file}`),
   testTimeout: 90_000,
   maxWorkers: 2,
   testSequencer: '<rootDir>/test/sequencer.mjs',

@@ -138,6 +138,7 @@ await Promise.all([
       generate: 'scripts/generate.ts',
       offline: 'scripts/offline.ts',
       demo: 'scripts/demo.ts',
+      'keep-stack': 'scripts/keep-stack.ts',
       ...(existsSync(join(root, 'bench')) && benchmarks),
     },
     '.cache/scripts',

@@ -10,13 +10,20 @@ import { execa } from 'execa';
 
 const say = (line: string): void => console.error(line);
 
+// Jest runs whatever file it is given whole, whichever tier that is in.
+const namesFiles = process.argv.slice(2).some((word) => /^(\.\/)?(libs|services|test)\b/.test(word));
+if (namesFiles && process.env.TIER === 'quick') delete process.env.TIER;
+
 await obtainPrograms(['postgres', 'redis-server', 'nats-server', ...SANDBOX_PROGRAMS], say);
-// Only some tests need these, and they fail by themselves without them.
-if (!process.argv[2]?.endsWith('demo.js'))
-  await obtainPrograms(['sshd', 'ssh', 'git-lfs', ...(process.env.CHROMIUM ? [] : (['chromium'] as const))], say).catch(
-    (error: Error) => say(error.message),
-  );
-for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say);
+if (process.env.TIER !== 'quick') {
+  // Only some tests need these, and they fail by themselves without them.
+  if (!process.argv[2]?.endsWith('demo.js'))
+    await obtainPrograms(
+      ['sshd', 'ssh', 'git-lfs', ...(process.env.CHROMIUM ? [] : (['chromium'] as const))],
+      say,
+    ).catch((error: Error) => say(error.message));
+  for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say);
+}
 
 // Ctrl-C reaches the whole group. Staying alive through it lets the command clean up before the prompt returns.
 process.on('SIGINT', () => undefined);

@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { allPages } from '@retinue/client';
 import { AgentSettings, fieldsOf } from '@retinue/contracts';
 import { until } from '@retinue/flow';
-import { refusal, simulateMachine, Stack } from '@retinue/testing';
+import { refusal, sharedStack, simulateMachine } from '@retinue/testing';
 import fc from 'fast-check';
 import { PNG } from '../permissions/world.js';
 
@@ -23,7 +23,7 @@ const BINARY = Buffer.from([0, 255, 13, 10, 200]);
 let stack;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
 });
 afterAll(() => stack?.stop());
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { allPages } from '@retinue/client';
-import { refusal, run, Stack } from '@retinue/testing';
+import { refusal, run, sharedStack } from '@retinue/testing';
 
 let stack, api, machine;
 
@@ -20,7 +20,7 @@ async function givenTo(agent) {
 }
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   const CLAUDE_CONFIG_DIR = stack.standIns.directory;
   const mcpServers = {

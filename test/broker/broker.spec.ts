@@ -5,6 +5,7 @@ import { createServer, request as httpRequest } from 'node:http';
 import { join } from 'node:path';
 import { authenticateRun, listBrokeredTools } from '@retinue/contracts';
 import { outcome, refusal, ScriptedModel, simulateMachine, Stack, until } from '@retinue/testing';
+import { slow } from '../tiers.js';
 import { RemoteService, signInAt } from './remote-service.js';
 import { audited, clientOf, closed, connectByOAuth, dispatched, post, statusOf } from './set-up.js';
 
@@ -42,7 +43,7 @@ const everyFileIn = (directory) =>
     .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'))
     .join();
 
-describe('the real Claude Code', () => {
+slow.describe('the real Claude Code', () => {
   it('calls an OAuth server across a refresh, keeps its sessions while warm, and never holds a credential', async () => {
     const machine = await stack.startDaemon({ model });
     const agent = await stack.addAgent(machine);

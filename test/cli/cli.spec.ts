@@ -1,12 +1,12 @@
 import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { built, listenOnLoopback, script, Stack } from '@retinue/testing';
+import { built, listenOnLoopback, script, sharedStack } from '@retinue/testing';
 
 let stack, machine, api;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   machine = await stack.startDaemon();
 });
@@ -216,7 +216,7 @@ describe('the command line', () => {
     const env = { RETINUE_WORKSPACE_ID: first.slug };
 
     expect([await slug([]), await slug([], env), await slug(['--workspace-id', second.id.slice(0, 8)], env)]).toEqual([
-      'main',
+      (await api.getWorkspace({})).slug,
       'first',
       'second',
     ]);

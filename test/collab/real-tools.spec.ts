@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentFromDraft } from '@retinue/contracts';
 import { rigOf } from '@retinue/harnesses/rigs/index';
-import { outcome, ScriptedModel, Stack, until } from '@retinue/testing';
+import { outcome, ScriptedModel, sharedStack, until } from '@retinue/testing';
 import { execa } from 'execa';
 import { at, taskOf, to } from './set-up.js';
 
@@ -14,7 +14,7 @@ let stack, api;
 const tools = {};
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   for (const provider of PROVIDERS) {
     const model = await ScriptedModel.start();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { handlersOf, pendingEventCount } from '@retinue/bus';
 import { allPages } from '@retinue/client';
 import { mentionOf, schemaOf, SERVICES, uplinkSubject } from '@retinue/contracts';
-import { ended, simulateMachine, Stack, until } from '@retinue/testing';
+import { ended, sharedStack, simulateMachine, Stack, until } from '@retinue/testing';
 
 export const MODELS = [
   { id: 'small', label: 'Small', thinking_levels: ['low', 'high'], service_tiers: [] },
@@ -74,7 +74,7 @@ export class Team {
   machines = [];
 
   async start(options) {
-    const stack = (this.stack = await Stack.start(options));
+    const stack = (this.stack = await (options ? Stack.start(options) : sharedStack()));
     const [ann, bo, admin] = [await stack.addPerson(), await stack.addPerson(), await stack.addPerson('admin')];
     Object.assign(this, { ann, bo, admin, api: ann.api, nats: await stack.nats() });
     this.runtime = (await this.addMachine()).claude;
@@ -173,7 +173,7 @@ export class Team {
   }
 }
 
-/** Gives a spec file one team, on a stack of its own. */
+/** Gives a spec file one team. With options, it has a stack of its own. */
 export function useTeam(options) {
   const team = new Team();
   beforeAll(() => team.start(options));

@@ -12,7 +12,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { outcome, processesNamed, run, script, ScriptedModel, Stack, start, until } from '@retinue/testing';
+import { outcome, processesNamed, run, script, ScriptedModel, sharedStack, start, until } from '@retinue/testing';
+import { slow } from '../tiers.js';
 import { Origin } from './git.js';
 
 const DAY_MS = 24 * 3_600_000;
@@ -20,7 +21,7 @@ const OFTEN = { RETINUE_DAEMON_SWEEP_INTERVAL: '200ms' };
 let stack, api, machine, agent, origin, root;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   root = join(stack.directory, 'workspaces');
   machine = await stack.startDaemon({ env: { ...OFTEN, RETINUE_WORKSPACES_ROOT: root } });
@@ -201,7 +202,7 @@ it('drops a cached repository after 14 days without use', async () => {
   await gone(age(entry, 15));
 });
 
-it("ends a conversation's warm process before its directory goes", async () => {
+slow.it("ends a conversation's warm process before its directory goes", async () => {
   const model = await ScriptedModel.start();
   try {
     model.script([{ say: 'Done.' }]);

@@ -10,15 +10,16 @@ import {
   run,
   script,
   ScriptedModel,
-  Stack,
+  sharedStack,
   until,
 } from '@retinue/testing';
+import { slow } from '../tiers.js';
 import { git, Origin } from './git.js';
 
 let stack, api, machine, agent, cache;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   machine = await stack.startDaemon({ env: { RETINUE_DAEMON_HEARTBEAT_INTERVAL: '1s' } });
   agent = await stack.addAgent(machine, { name: 'Coder' });
@@ -364,25 +365,28 @@ describe('retinue repo checkout', () => {
   });
 });
 
-it("gives the real Claude Code the repository's instructions and skills, and a checkout on a warm turn", async () => {
-  const model = await ScriptedModel.start();
-  try {
-    const skill = '---\nname: release\ndescription: skill-marker\n---\nTag it.';
-    const origin = await addOrigin({ 'CLAUDE.md': 'instructions-marker', '.claude/skills/release/SKILL.md': skill });
-    const library = await addOrigin({ v: 'library' }, 'library');
-    const { id: agent_id } = await stack.addAgent(await stack.startDaemon({ model }));
-    const fields = { agent_id, repository_url: origin.path, conversation: 'one', prompt: 'Go on.' };
-    model.script([{ say: 'Read.' }]);
-    await runIn(fields);
-    expect(model.requests[0]).toMatch(/instructions-marker/);
-    expect(model.requests[0]).toMatch(/skill-marker/);
+slow.it(
+  "gives the real Claude Code the repository's instructions and skills, and a checkout on a warm turn",
+  async () => {
+    const model = await ScriptedModel.start();
+    try {
+      const skill = '---\nname: release\ndescription: skill-marker\n---\nTag it.';
+      const origin = await addOrigin({ 'CLAUDE.md': 'instructions-marker', '.claude/skills/release/SKILL.md': skill });
+      const library = await addOrigin({ v: 'library' }, 'library');
+      const { id: agent_id } = await stack.addAgent(await stack.startDaemon({ model }));
+      const fields = { agent_id, repository_url: origin.path, conversation: 'one', prompt: 'Go on.' };
+      model.script([{ say: 'Read.' }]);
+      await runIn(fields);
+      expect(model.requests[0]).toMatch(/instructions-marker/);
+      expect(model.requests[0]).toMatch(/skill-marker/);
 
-    model.script([
-      { call: 'Bash', input: { command: `cat "$(retinue repo checkout ${library.path})/v"` } },
-      { say: 'Done.' },
-    ]);
-    expect(await runIn(fields)).toMatchObject({ outputs: ['library'], receipt: { warm: true } });
-  } finally {
-    await model.stop();
-  }
-});
+      model.script([
+        { call: 'Bash', input: { command: `cat "$(retinue repo checkout ${library.path})/v"` } },
+        { say: 'Done.' },
+      ]);
+      expect(await runIn(fields)).toMatchObject({ outputs: ['library'], receipt: { warm: true } });
+    } finally {
+      await model.stop();
+    }
+  },
+);

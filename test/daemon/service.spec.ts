@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ended, Program, reached, run, Stack, start, until } from '@retinue/testing';
+import { ended, Program, reached, run, sharedStack, start, until } from '@retinue/testing';
 import which from 'which';
 import { launchdAgent } from '../../services/cli/src/unit-files.js';
 
@@ -9,7 +9,7 @@ const AWKWARD = String.raw`Ann's "box" \n 100%h $HOME é;`;
 let stack, api;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
 });
 afterAll(() => stack?.stop());

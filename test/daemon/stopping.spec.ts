@@ -1,9 +1,9 @@
-import { ended, reached, Stack, start, until } from '@retinue/testing';
+import { ended, reached, sharedStack, start, until } from '@retinue/testing';
 
 let stack, api;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
 });
 afterAll(() => stack?.stop());

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { ended, outcome, processesNamed, reached, run, Stack, start, until } from '@retinue/testing';
+import { ended, outcome, processesNamed, reached, run, sharedStack, start, until } from '@retinue/testing';
 import fc from 'fast-check';
 
 let stack, api, standIns;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ standIns } = stack);
   api = stack.owner.api;
 });

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { request } from 'node:http';
 import { BLOB_BUCKET } from '@retinue/bus';
-import { simulateMachine, Stack, until } from '@retinue/testing';
+import { sharedStack, simulateMachine, until } from '@retinue/testing';
 
 const MIB = 2 ** 20;
 let stack, api, streams, skill;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ api } = stack.owner);
   ({ streams } = await (await stack.nats()).jetstreamManager());
   skill = await api.createSkill({ name: 'files', content: 'Read the files.' });

@@ -4,7 +4,7 @@ import { credentialsAuthenticator } from '@retinue/bus/accounts';
 import { allPages } from '@retinue/client';
 import { findRuntime } from '@retinue/contracts';
 import { isRoot } from '@retinue/processes';
-import { ended, outcome, reached, run, Stack, start, until } from '@retinue/testing';
+import { ended, outcome, reached, run, sharedStack, start, until } from '@retinue/testing';
 import { connect } from 'nats.ws';
 import { WebSocket } from 'ws';
 
@@ -13,7 +13,7 @@ globalThis.WebSocket = WebSocket;
 let stack, api, standIns, machine, agent;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ standIns } = stack);
   api = stack.owner.api;
   machine = await stack.startDaemon({

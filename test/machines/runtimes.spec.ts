@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { allPages } from '@retinue/client';
-import { ended, reached, refusal, run, simulateMachine, Stack, start, until } from '@retinue/testing';
+import { ended, reached, refusal, run, sharedStack, simulateMachine, start, until } from '@retinue/testing';
 
 let stack, api, machine, admin, member, simulated;
 
@@ -9,7 +9,7 @@ const model = (id, thinking_levels = [], service_tiers = []) => ({ id, label: id
 const runtimeById = async (id) => (await allPages(api.listRuntimes)).find((runtime) => runtime.id === id);
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   machine = await stack.startDaemon({ env: { RETINUE_DAEMON_HEARTBEAT_INTERVAL: '500ms' } });
   [admin, member] = [await stack.addPerson('admin'), await stack.addPerson()];

@@ -1,4 +1,5 @@
 import { OPERATIONS } from '@retinue/contracts';
+import { slow } from '../tiers.js';
 import { callersWho, permitted, TABLE } from './table.js';
 import { World } from './world.js';
 
@@ -14,7 +15,7 @@ it('has a row for every operation, and in each an outcome for every caller', () 
   for (const { outcomes } of TABLE) expect(new Set(Object.keys(outcomes))).toEqual(new Set(Object.keys(world.callers)));
 });
 
-describe.each(['REST', 'gRPC'])('over %s', (transport) => {
+function checkEveryRowOver(transport) {
   it.each(TABLE.map((row) => [row.title, row]))('%s', async (_, row) => {
     const { callers, workspaceId, agent, skill, server, task, machine, holder } = world;
     const answers = {};
@@ -34,4 +35,7 @@ describe.each(['REST', 'gRPC'])('over %s', (transport) => {
     const sent = JSON.stringify(shared);
     expect(ours.filter((id) => toldOutsider.includes(id) && !sent.includes(id))).toEqual([]);
   });
-});
+}
+
+describe('over REST', () => checkEveryRowOver('REST'));
+slow.describe('over gRPC', () => checkEveryRowOver('gRPC'));

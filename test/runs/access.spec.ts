@@ -1,12 +1,12 @@
 import { allPages } from '@retinue/client';
 import { getTask, runAgent, watchTask } from '@retinue/contracts';
-import { ended, GrpcClient, reached, run, script, Stack, start, transcript, until } from '@retinue/testing';
+import { ended, GrpcClient, reached, run, script, sharedStack, start, transcript, until } from '@retinue/testing';
 
 let stack, standIns, machine, agent, grpc;
 let agentOwner, admin, originator, bystander, outsider;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ standIns } = stack);
   grpc = new GrpcClient(stack.grpcAddress);
   [agentOwner, originator, bystander] = [await stack.addPerson(), await stack.addPerson(), await stack.addPerson()];
@@ -114,7 +114,7 @@ describe('a live transcript', () => {
 
   it('resumes over SSE from Last-Event-ID', async () => {
     const task = await run(originator.api, agent, { stream: ['1', '2', '3'] });
-    const response = await fetch(`${stack.url}/api/v1/workspaces/main/tasks/${task.id}/events`, {
+    const response = await fetch(`${stack.url}/api/v1/workspaces/${stack.owner.workspaceId}/tasks/${task.id}/events`, {
       headers: { authorization: `Bearer ${originator.token}`, 'last-event-id': '2' },
     });
 
@@ -136,7 +136,7 @@ describe('a live transcript', () => {
     const seen = [];
     const watching = codeOf(
       (async () => {
-        for await (const { message } of stack.client(token, 'main').watchTask({ task_id: task.id }))
+        for await (const { message } of stack.client(token, stack.owner.workspaceId).watchTask({ task_id: task.id }))
           if (message) seen.push(message.content);
       })(),
     );

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { outcome, script, Stack, start, until } from '@retinue/testing';
+import { outcome, script, sharedStack, start, until } from '@retinue/testing';
 import { ACCOUNTS, inRun, startMachine, webServer } from './set-up.js';
 
 const SECRETS = ['.ssh/id_ed25519', '.aws/credentials', '.config/gh/hosts.yml', 'backup/keys', 'Documents/plan.txt'];
@@ -59,7 +59,7 @@ async function ownersMachine(name, account, env = {}) {
 }
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ api } = stack.owner);
   [member, service] = await Promise.all([stack.addPerson(), webServer('localhost')]);
 });

@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { chmodSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findProgram } from '@retinue/system-packages';
-import { outcome, script, Stack, until } from '@retinue/testing';
+import { outcome, script, sharedStack, until } from '@retinue/testing';
 import { Forge, PASSWORD } from './forge.js';
 import { ACCOUNTS, startMachine } from './set-up.js';
 
@@ -17,7 +17,7 @@ const containing = expect.stringContaining;
 let stack, api, forge, disk;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ api } = stack.owner);
   forge = await new Forge(stack.directory).start();
   disk = join(stack.directory, 'disk');

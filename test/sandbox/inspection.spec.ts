@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { built, Stack } from '@retinue/testing';
+import { built, sharedStack } from '@retinue/testing';
 import { execa } from 'execa';
 import { ACCOUNTS, startMachine, webServer } from './set-up.js';
 
@@ -10,7 +10,7 @@ const verdictsIn = (printed) => GUARANTEES.map((name) => new RegExp(`^(ok|FAIL) 
 let stack, site, service;
 beforeAll(
   async () =>
-    ([stack, site, service] = await Promise.all([Stack.start(), webServer('public.test'), webServer('localhost')])),
+    ([stack, site, service] = await Promise.all([sharedStack(), webServer('public.test'), webServer('localhost')])),
 );
 afterAll(async () => {
   for (const server of [site, service]) server.stop();

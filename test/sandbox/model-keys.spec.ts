@@ -13,7 +13,8 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { rigOf } from '@retinue/harnesses/rigs/index';
-import { listenOnLoopback, outcome, reached, ScriptedModel, script, Stack, start, until } from '@retinue/testing';
+import { listenOnLoopback, outcome, reached, script, ScriptedModel, sharedStack, start, until } from '@retinue/testing';
+import { slow } from '../tiers.js';
 import { ACCOUNTS, inRun, startMachine, webServer } from './set-up.js';
 
 const KEY = 'owners-model-key-0123';
@@ -38,7 +39,7 @@ async function quotingEndpoint() {
 }
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ api } = stack.owner);
   [endpoint, elsewhere, ownServer] = await Promise.all([
     quotingEndpoint(),
@@ -339,7 +340,7 @@ it("a key with no base URL goes to the vendor's host, and one that cannot be hel
   ]);
 });
 
-it.each([
+slow.it.each([
   [
     'claude',
     (url) => ({

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { uplinkSubject } from '@retinue/contracts';
-import { ended, refusal, simulateMachine, Stack, until } from '@retinue/testing';
+import { ended, refusal, sharedStack, simulateMachine, until } from '@retinue/testing';
 
 const OPEN = { network: 'internet', allowed_hosts: [] };
 const RESTRICTED = { network: 'restricted', allowed_hosts: ['example.com'] };
@@ -8,7 +8,7 @@ const EVERYONE = { permission_mode: 'public_to', invocation_targets: [{ target_t
 
 let stack;
 
-beforeAll(async () => (stack = await Stack.start()));
+beforeAll(async () => (stack = await sharedStack()));
 afterAll(() => stack?.stop());
 
 /** A workspace of its own, with a machine that reports no sandbox yet. */

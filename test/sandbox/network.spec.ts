@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
-import { listenAs, outcome, Stack, start, TEST_HOSTS, until } from '@retinue/testing';
+import { listenAs, outcome, sharedStack, start, TEST_HOSTS, until } from '@retinue/testing';
 import { ACCOUNTS, inRun, startMachine, webServer } from './set-up.js';
 
 const get = (url) => `curl -sS --max-time 20 ${url}`;
@@ -16,7 +16,7 @@ const sites = [];
 const serve = async (host, port) => sites[sites.push(await webServer(host, port)) - 1];
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ api } = stack.owner);
   [open, other, registry] = [
     await serve('public.test'),

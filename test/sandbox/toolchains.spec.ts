@@ -16,7 +16,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isRoot } from '@retinue/processes';
 import { findProgram } from '@retinue/system-packages';
-import { outcome, Stack, SYSTEM_SETTINGS, until } from '@retinue/testing';
+import { outcome, sharedStack, SYSTEM_SETTINGS, until } from '@retinue/testing';
 import { execaSync } from 'execa';
 import which from 'which';
 import { startRegistry } from './package-registry.js';
@@ -59,7 +59,7 @@ function lent(path) {
 }
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   ({ api } = stack.owner);
   secure = await startRegistry('private.test', BASIC, stack.directory);
   plain = await startRegistry('registry.test', `Bearer ${TOKEN}`);

@@ -1,5 +1,5 @@
 import { chosenRigs } from '@retinue/harnesses/rigs/index';
-import { Stack } from '@retinue/testing';
+import { sharedStack } from '@retinue/testing';
 import { CASES } from './cases.js';
 import { setUp } from './set-up.js';
 import { SPECIAL_CASES } from './special-cases.js';
@@ -23,7 +23,7 @@ const applies = ({ needs = () => true }, { tool }) => needs(tool);
 let stack;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
 });
 afterAll(async () => {
   await stack?.stop();

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { rigOf } from '@retinue/harnesses/rigs/index';
-import { listenOnLoopback, outcome, ScriptedModel, Stack } from '@retinue/testing';
+import { listenOnLoopback, outcome, ScriptedModel, sharedStack } from '@retinue/testing';
 
 const { shell, configure } = rigOf('codex');
 
@@ -11,7 +11,7 @@ let stack, model, machine, api, config;
 
 beforeAll(async () => {
   model = await ScriptedModel.start();
-  stack = await Stack.start();
+  stack = await sharedStack();
   machine = await stack.startDaemon({ model, provider: 'codex' });
   api = stack.owner.api;
   config = configure(model.url).files['.codex/config.toml'];

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rigOf } from '@retinue/harnesses/rigs/index';
-import { Stack } from '@retinue/testing';
+import { sharedStack } from '@retinue/testing';
 import { setUp } from './set-up.js';
 
 let stack, api, skill;
 const tools = {};
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   for (const id of ['kiro', 'cursor', 'deveco', 'claude']) tools[id] = await setUp(stack, rigOf(id));
   skill = await api.createSkill({ name: 'House Style', description: 'Always.', content: 'Body.' });

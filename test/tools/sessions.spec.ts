@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { processesWith, signal } from '@retinue/processes';
-import { ended, outcome, reached, script, Stack, until } from '@retinue/testing';
+import { ended, outcome, reached, script, sharedStack, until } from '@retinue/testing';
 
 let stack, api, machine;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await sharedStack();
   api = stack.owner.api;
   machine = await stack.startDaemon({ env: { RETINUE_DAEMON_MAX_CONCURRENT_TASKS: '1' } });
 });

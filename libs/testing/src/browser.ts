@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { findProgram, packageCache } from '@retinue/system-packages';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
-import type { Stack, TestPerson } from './stack.js';
+import type { StackClient, TestPerson } from './stack-client.js';
 
 const PATIENCE_MS = 30_000;
 
@@ -19,11 +19,11 @@ export class ConsoleBrowser {
   readonly faults: string[] = [];
 
   private constructor(
-    private readonly stack: Stack,
+    private readonly stack: StackClient,
     private readonly browser: Browser,
   ) {}
 
-  static async start(stack: Stack): Promise<ConsoleBrowser> {
+  static async start(stack: StackClient): Promise<ConsoleBrowser> {
     const program = process.env.CHROMIUM ? { path: process.env.CHROMIUM, env: {} } : findProgram('chromium');
     if (!program) throw new Error('Install chromium, or set CHROMIUM to the path of a browser that is built on it.');
     const browser = await chromium.launch({

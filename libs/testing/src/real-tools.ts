@@ -25,6 +25,7 @@ const node24 = (): string =>
 export function programsOf(rig: Rig): Record<string, string> {
   const { tool, source } = rig;
   if ('standIn' in source) return { [rig.profile?.[0] ?? tool.executable]: cached('stand-ins', 'any-tool.mjs') };
+  if (process.env.TIER === 'quick') throw new Error('The quick tests have no real tool. Mark this test as slow.');
   if ('pypi' in source) return { [tool.executable]: join(prefixOf(rig), 'bin', tool.executable) };
   const names = [tool.executable, ...(source.alsoRuns ?? [])];
   return {

@@ -14,7 +14,7 @@ import {
   type Runtime,
 } from '@retinue/contracts';
 import { until } from '@retinue/flow';
-import type { Stack } from './stack.js';
+import type { StackClient } from './stack-client.js';
 
 export interface SimulatedMachine {
   /** By tool. */
@@ -41,7 +41,7 @@ const FULL_SANDBOX: MachineSandbox = {
 
 /** Speaks the daemon's protocol for tools that need not be installed, each with the models it should list. */
 export async function simulateMachine(
-  stack: Stack,
+  stack: StackClient,
   tools: Record<string, Model[]>,
   owner = stack.owner,
   max_concurrent_tasks = 20,
