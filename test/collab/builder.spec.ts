@@ -94,6 +94,46 @@ it('streams its prose without the block, and ends with the merged draft', async 
   expect(await draft.messages()).toEqual(['A reviewer.', 'Here is a draft.']);
 });
 
+it('says which changes the draft did not take, and keeps their text', async () => {
+  const draft = await openDraft({ name: 'Before', instructions: 'Before' });
+  const unappliedAfter = async (run, text) => {
+    await run.finish(text);
+    const streamed = (await team.bo.api.watchBuilder({ draft_id: draft.draft_id, task_id: run.id }).next()).value;
+    const [answer] = (await team.bo.api.listChatMessages({ chat_id: draft.draft_id })).items;
+    expect(streamed.unapplied).toEqual(answer.unapplied);
+    return answer.unapplied;
+  };
+  const first = await team.take(await draft.ask());
+  await draft.update({ draft: { name: 'Mine', instructions: 'Mine' } });
+  const starters = [{ prompt: 'Review this. ', label: 'Review' }];
+  const fields = { name: 'Before', instructions: 'Its own', model: 'invented', conversation_starters: starters };
+  expect(await unappliedAfter(first, reply(fields))).toEqual([
+    { field: 'instructions', reason: 'edited', text: 'Its own' },
+    { field: 'model', reason: 'unfit', text: 'invented' },
+  ]);
+  expect(
+    await unappliedAfter(await team.take(await draft.ask()), 'Here. <agent_draft>{"name":"A",}</agent_draft>'),
+  ).toEqual([{ field: null, reason: 'unreadable', text: '{"name":"A",}' }]);
+  expect(await unappliedAfter(await team.take(await draft.ask()), 'What should it review?')).toEqual([]);
+});
+
+it('leaves out a skill that was deleted and a member who left, so that the agent can still be made', async () => {
+  const [kept, gone] = await Promise.all([1, 2].map(() => team.api.createSkill({ name: unique() })));
+  const leaver = await team.stack.addPerson();
+  const draft = await openDraft({
+    name: unique(),
+    skill_ids: [kept.id, gone.id],
+    permission_scope: 'members',
+    member_ids: [team.ann.id, leaver.id],
+  });
+  await team.api.deleteSkill({ skill_id: gone.id });
+  await team.admin.api.removeMember({ user_id: leaver.id });
+  expect(await team.bo.api.createAgent(agentFromDraft(await draft.get()))).toMatchObject({
+    skills: [{ id: kept.id }],
+    invocation_targets: [{ target_id: team.ann.id }],
+  });
+});
+
 it('keeps what the person edits meanwhile, sends it with the next turn, and merges a reply once', async () => {
   const draft = await openDraft({ description: 'Before' });
   const first = await team.take(await draft.ask());

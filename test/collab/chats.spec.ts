@@ -142,6 +142,22 @@ describe('a chat', () => {
     expect(await refusal(chat.send('Three', { idempotency_key }))).toBe('already_created');
   });
 
+  it.each([
+    ['its last part', 'The fix is small.', ''],
+    ['all of its parts', 'The cause is the cache.The fix is small.', ''],
+    ['something else', 'Done.', '\n\nDone.'],
+  ])('keeps every part of an answer whose result is %s', async (_, result, added) => {
+    const chat = await openChat();
+    const run = await team.take(await chat.send('Why?'));
+    await run.say('The cause is ', 'the cache.');
+    await run.report({ message: { type: 'tool_use', tool: 'Read' } });
+    await run.say('The fix is small.');
+    await run.finish(result);
+    expect((await chat.messages())[1]).toBe(
+      `assistant completed: The cause is the cache.\n\nThe fix is small.${added}`,
+    );
+  });
+
   it('is renamed, pinned and archived, and listed by when it was last written in', async () => {
     const agent = await team.agent();
     const [first, second, third] = [await openChat(agent), await openChat(agent), await openChat(agent)];

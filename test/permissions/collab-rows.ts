@@ -111,7 +111,7 @@ export const COLLAB_ROWS = [
   row('stopChat', CHAT_OWNER, newChat, PRIVATE),
   row('sendChatMessage', CHAT_OWNER, plus(newChat, { content: 'Hello.' }), 'task.created'),
   row('listChatMessages', withRun(CHAT_OWNER, 'chat_not_found'), newChat),
-  ...['getTask', 'listTaskMessages', 'getRecap', 'watchTask'].map((name) =>
+  ...['getTask', 'listTaskMessages', 'getRecap', 'getTaskPrompt', 'watchTask'].map((name) =>
     row(name, withRun(CHAT_TASK, 'task_not_found'), chatTask, undefined, 'of a chat'),
   ),
   row('retryTask', CHAT_TASK, chatTask, 'task.created', 'of a chat'),

@@ -71,6 +71,7 @@ export const RUN_ROWS = [
   row('getTask', { ...TASK_READERS, run: 'task_not_found' }, endedTask, undefined, 'of another conversation'),
   row('listTaskMessages', TASK_READERS, theTask),
   row('getRecap', TASK_READERS, theTask),
+  row('getTaskPrompt', TASK_READERS, theTask),
   row('watchTask', TASK_READERS, theTask),
   row(
     'cancelTask',

@@ -4,6 +4,7 @@ import { AGENT_ROWS } from './agent-rows.js';
 import { BROKER_ROWS } from './broker-rows.js';
 import { COLLAB_ROWS } from './collab-rows.js';
 import { PEOPLE_ROWS } from './people-rows.js';
+import { REVISION_ROWS } from './revision-rows.js';
 import { RUN_ROWS } from './run-rows.js';
 import { WEBHOOK_ROWS } from './webhook-rows.js';
 
@@ -14,6 +15,7 @@ export const TABLE = [
   ...BROKER_ROWS,
   ...RUN_ROWS,
   ...COLLAB_ROWS,
+  ...REVISION_ROWS,
   ...WEBHOOK_ROWS,
 ].map((row) => ({
   ...row,

@@ -36,6 +36,15 @@ export class RawRequest {
 export const IdempotencyKey = () =>
   Optional(text({ min: 1, max: 255 }), 'Repeating a call with the same key creates nothing new. Keys last 24 hours.');
 
+export const CurrentRevision = () =>
+  Field(int(), 'Grows with each change to its text. Send it as `base_revision` with an edit.');
+
+export const BaseRevision = () =>
+  Optional(
+    int({ min: 1 }),
+    'The revision that you read. Text that has changed since then is not replaced: the edit is refused.',
+  );
+
 /** Lets a client offer only what will be accepted, without knowing the rules. */
 export const Can = (actions: readonly string[], doc = '') =>
   Optional(list(oneOf(actions)), `What you may do with it, when you get or list it. ${doc}`.trim());
@@ -49,7 +58,7 @@ export class PagedInWorkspace extends InWorkspace {
   cursor?: string;
 }
 
-const named = <T extends MessageClass>(name: string, messageClass: T): T =>
+export const named = <T extends MessageClass>(name: string, messageClass: T): T =>
   Object.defineProperty(messageClass, 'name', { value: name });
 
 export function pageOf<Item extends object>(item: MessageClass<Item>): MessageClass<Page<Item>> {

@@ -52,6 +52,7 @@ export const ERROR_CODES = {
   skill_name_taken: 'exists',
   skill_not_refreshable: 'conflict',
   file_not_found: 'not_found',
+  file_exists: 'conflict',
   mcp_server_not_found: 'not_found',
   mcp_server_name_taken: 'exists',
   integration_not_found: 'not_found',
@@ -156,4 +157,7 @@ export const agentNotFound = () =>
 export const invocationNotAllowed = () =>
   new RetinueError('invocation_not_allowed', 'You may not run this agent. Its owner can give you Access.');
 export const agentArchived = () => new RetinueError('agent_archived', 'The agent is archived. Restore it first.');
+/** `what` begins the sentence, such as "The agent". */
+export const revisionStale = (what: string, revision: number) =>
+  new RetinueError('revision_stale', `${what} has changed meanwhile: it is at revision ${revision}.`);
 export const runtimeNotFound = () => new RetinueError('runtime_not_found', 'This workspace has no such runtime.');

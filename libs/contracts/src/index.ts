@@ -28,6 +28,7 @@ export * from './runtime-rules.js';
 export * from './schema/index.js';
 export * from './services.js';
 export * from './task-states.js';
+export * from './text-revisions.js';
 export * from './tokens.js';
 export * from './tool-settings.js';
 export * from './version.js';

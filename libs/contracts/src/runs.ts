@@ -50,8 +50,8 @@ export interface PromptRequest {
 export type PromptAnswer = (Prompt & { bookmark?: number }) | { withdrawn: string };
 
 export type ReadOutcomes = ({ origin: OriginRef } | { first_task_ids: string[] }) & {
-  /** A task of this kind of origin that has no result gives what it has said so far as its text. */
-  text_so_far_for?: OriginKind;
+  /** A task of this kind of origin gives all that it has said so far as its text, and not only its final answer. */
+  all_text_for?: OriginKind;
 };
 
 export const MAX_OUTCOMES_OF_ORIGIN = 100;

@@ -11,4 +11,4 @@ export * from './skill-folder.js';
 export { readSkillMarkdown, withSkillName } from './skill-markdown.js';
 export * from './skill-upload.js';
 export { lineAt, quoted } from './text.js';
-export { assertSkillFits, SKILL_LIMITS, skillPath, type SkillBundle, type SkillFile } from './skill.js';
+export { assertSkillFits, SKILL_FILE, SKILL_LIMITS, skillPath, type SkillBundle, type SkillFile } from './skill.js';

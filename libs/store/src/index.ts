@@ -1,10 +1,13 @@
 export * from './columns.js';
 export * from './derived-id.js';
 export type { DurableCommand } from './durable-commands.js';
+export * from './earlier-text.entity.js';
 export * from './handover.js';
 export * from './idempotency.js';
 export * from './insert-if-new.js';
+export * from './migrations/earlier-text.js';
 export * from './outbox.js';
 export * from './sealed-column.js';
 export * from './sql-migration.js';
 export * from './store.js';
+export * from './text-history.js';

@@ -29,7 +29,7 @@ import { SignInController } from './sign-in/sign-in.controller.js';
 import { Throttle } from './sign-in/throttle.js';
 import { TokensController } from './sign-in/tokens.controller.js';
 import { MemberRow } from './workspaces/member.entity.js';
-import { WorkspaceRow } from './workspaces/workspace.entity.js';
+import { WorkspaceRevisionRow, WorkspaceRow } from './workspaces/workspace.entity.js';
 import { WorkspacesController } from './workspaces/workspaces.controller.js';
 
 @Module({
@@ -62,6 +62,7 @@ export const access = defineService({
     PasswordGuessesRow,
     IdentityRow,
     WorkspaceRow,
+    WorkspaceRevisionRow,
     MemberRow,
     InvitationRow,
     MachineRow,

@@ -28,8 +28,9 @@ import { BlobRow } from './skills/blob.entity.js';
 import { ImportsController } from './skills/imports.controller.js';
 import { SkillFileRow } from './skills/skill-file.entity.js';
 import { SkillFilesController } from './skills/skill-files.controller.js';
+import { SkillRevisionsController } from './skills/skill-revisions.controller.js';
 import { SkillStore } from './skills/skill-store.js';
-import { SkillRow } from './skills/skill.entity.js';
+import { SkillRevisionRow, SkillRow } from './skills/skill.entity.js';
 import { SkillsController } from './skills/skills.controller.js';
 import { UpkeepController } from './upkeep.controller.js';
 
@@ -43,6 +44,7 @@ import { UpkeepController } from './upkeep.controller.js';
     VariablesController,
     SkillsController,
     SkillFilesController,
+    SkillRevisionsController,
     ImportsController,
     BoundSkillsController,
     AgentFilesController,
@@ -57,7 +59,17 @@ class AgentConfigModule {}
 export const agentConfig = defineService({
   name: 'agent-config',
   module: AgentConfigModule,
-  entities: [AgentRow, RevisionRow, CreationRow, AvatarRow, SkillRow, SkillFileRow, BlobRow, AwaitedSecretsRow],
+  entities: [
+    AgentRow,
+    RevisionRow,
+    CreationRow,
+    AvatarRow,
+    SkillRow,
+    SkillRevisionRow,
+    SkillFileRow,
+    BlobRow,
+    AwaitedSecretsRow,
+  ],
   migrations,
   settings: ImportSettings,
 });

@@ -9,17 +9,18 @@ import { ChatsController } from './chats/chats.controller.js';
 import { Chats } from './chats/chats.js';
 import { MessagesController } from './chats/messages.controller.js';
 import { CommentViews } from './comments/comment-views.js';
-import { CommentRow } from './comments/comment.entity.js';
+import { CommentRevisionRow, CommentRow } from './comments/comment.entity.js';
 import { CommentsController } from './comments/comments.controller.js';
 import { Directory } from './directory.js';
-import { DraftRow } from './drafts/draft.entity.js';
+import { DraftRevisionRow, DraftRow } from './drafts/draft.entity.js';
 import { IssueRunsController } from './issue-runs/issue-runs.controller.js';
 import { PromptsController } from './issue-runs/prompts.controller.js';
 import { WriteBack } from './issue-runs/write-back.js';
 import { IssueCommentsController } from './issues/issue-comments.controller.js';
 import { IssueEditor } from './issues/issue-editor.js';
+import { IssueRevisionsController } from './issues/issue-revisions.controller.js';
 import { IssueViews } from './issues/issue-views.js';
-import { IssueNumberRow, IssueRow } from './issues/issue.entity.js';
+import { IssueNumberRow, IssueRevisionRow, IssueRow } from './issues/issue.entity.js';
 import { IssuesController } from './issues/issues.controller.js';
 import { Poster } from './issues/poster.js';
 import { migrations } from './migrations/index.js';
@@ -30,7 +31,7 @@ import { ActivityController } from './squad-work/activity.controller.js';
 import { SquadActivityRow } from './squad-work/activity.entity.js';
 import { SquadArchiveController } from './squad-work/squad-archive.controller.js';
 import { SquadMembersController } from './squads/squad-members.controller.js';
-import { SquadMemberRow, SquadRow } from './squads/squad.entity.js';
+import { SquadMemberRow, SquadRevisionRow, SquadRow } from './squads/squad.entity.js';
 import { SquadsController } from './squads/squads.controller.js';
 import { Squads } from './squads/squads.js';
 import { TaskEndingsController } from './task-endings.controller.js';
@@ -51,6 +52,7 @@ import { WorkspaceDeletionController } from './workspace-deletion.controller.js'
     PromptsController,
     IssueCommentsController,
     IssuesController,
+    IssueRevisionsController,
     OriginsController,
     RepositoryLinksController,
     ActivityController,
@@ -83,12 +85,16 @@ export const collab = defineService({
     ChatRow,
     ChatMessageRow,
     CommentRow,
+    CommentRevisionRow,
     DraftRow,
+    DraftRevisionRow,
     IssueRow,
+    IssueRevisionRow,
     IssueNumberRow,
     RepositoryLinkRow,
     SquadActivityRow,
     SquadRow,
+    SquadRevisionRow,
     SquadMemberRow,
     TriggerRow,
     RemovalRow,

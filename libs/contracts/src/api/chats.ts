@@ -1,6 +1,6 @@
 import { IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { bool, Field, id, list, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { bool, Field, id, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
 import { MAX_PROSE } from './issues.js';
 
 const { call } = operationsOf('collab', 'Chats');
@@ -26,6 +26,18 @@ export const ANSWER_STATUSES = ['pending', 'completed', 'failed', 'cancelled'] a
 export type AnswerStatus = (typeof ANSWER_STATUSES)[number];
 
 /** Each of your messages is followed by its answer, which is empty while it is pending. */
+const UNAPPLIED_REASONS = ['edited', 'unfit', 'unreadable'] as const;
+
+export class UnappliedChange {
+  @Nullable(text(), 'The field of the draft. Null when none of the reply could be applied.') field!: string | null;
+  @Field(
+    oneOf(UNAPPLIED_REASONS),
+    '`edited`: you changed the field meanwhile. `unfit`: the field could not take all of it. `unreadable`: the reply was cut short, or its JSON was bad.',
+  )
+  reason!: (typeof UNAPPLIED_REASONS)[number];
+  @Field(text(), 'What the Builder wrote. A list is given as JSON.') text!: string;
+}
+
 export class ChatMessage {
   @Field(id()) id!: string;
   @Field(id()) chat_id!: string;
@@ -34,6 +46,8 @@ export class ChatMessage {
   @Field(oneOf(ANSWER_STATUSES), 'Your own messages are always `completed`.') status!: AnswerStatus;
   @Field(id(), 'Follow this task to see the answer as it is written.') task_id!: string;
   @Nullable(text(), 'Why the answer failed.') error!: string | null;
+  @Optional(list(message(UnappliedChange)), 'In an answer of the Agent Builder: what it proposed, and the draft did not take.')
+  unapplied?: UnappliedChange[] | null;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
 }

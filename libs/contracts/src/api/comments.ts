@@ -1,6 +1,7 @@
-import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { BaseRevision, CurrentRevision, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { revisionOperations } from '../text-revisions.js';
 import { IssueKey, IssueRef, MAX_PROSE, TriggerOutcome } from './issues.js';
 
 const { call } = operationsOf('collab', 'Comments');
@@ -23,6 +24,7 @@ export class IssueComment {
   @Field(bool(), 'A deleted comment stays, empty, while it has replies.') deleted!: boolean;
   @Field(bool(), 'Its author may.') can_edit!: boolean;
   @Field(bool(), 'Its author and admins may.') can_delete!: boolean;
+  @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
 }
@@ -96,6 +98,7 @@ export const getComment = call('getComment', {
 
 export class UpdateComment extends CommentRef {
   @Field(text({ min: 1, max: MAX_PROSE })) content!: string;
+  @BaseRevision() base_revision?: number;
 }
 
 export const updateComment = call('updateComment', {
@@ -104,7 +107,7 @@ export const updateComment = call('updateComment', {
   who: 'member',
   input: UpdateComment,
   output: IssueComment,
-  errors: ['comment_not_found'],
+  errors: ['comment_not_found', 'revision_stale'],
 });
 
 export const deleteComment = call('deleteComment', {
@@ -113,6 +116,16 @@ export const deleteComment = call('deleteComment', {
   who: 'member',
   runToken: true,
   input: CommentRef,
+  output: IssueComment,
+  errors: ['comment_not_found'],
+});
+
+export const { list: listCommentRevisions, diff: diffCommentRevisions, rollBack: rollBackComment } = revisionOperations(call, {
+  noun: 'Comment',
+  texts: 'a comment of yours',
+  path: '/workspaces/{workspace_id}/comments/{comment_id}',
+  key: ['comment_id', Field(id())],
+  who: 'member',
   output: IssueComment,
   errors: ['comment_not_found'],
 });

@@ -1,8 +1,9 @@
-import { IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
+import { BaseRevision, CurrentRevision, IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { revisionOperations } from '../text-revisions.js';
 import { ConversationStarter, skillIds } from './agent-shapes.js';
-import { ANSWER_STATUSES, chatContent, ChatMessage, type AnswerStatus } from './chats.js';
+import { ANSWER_STATUSES, chatContent, ChatMessage, UnappliedChange, type AnswerStatus } from './chats.js';
 import { taskChanged } from './tasks.js';
 
 const { call, stream } = operationsOf('collab', 'Builder');
@@ -48,6 +49,7 @@ export class AgentDraft {
   @Field(message(DraftFields)) draft!: DraftFields;
   @Nullable(id(), "The task of the Builder's reply, while one is pending.") pending_task_id!: string | null;
   @Field(bool(), 'An agent was created from it.') archived!: boolean;
+  @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
 }
@@ -83,7 +85,7 @@ export class DraftRef extends InWorkspace {
 }
 
 export const getDraft = call('getDraft', {
-  summary: 'Get a draft of yours',
+  summary: 'Get a draft of yours. It leaves out skills that were deleted, and members who have left',
   route: 'GET /workspaces/{workspace_id}/drafts/{draft_id}',
   who: 'member',
   input: DraftRef,
@@ -96,6 +98,7 @@ export class UpdateDraft extends DraftRef {
   draft?: DraftEdits;
   @Optional(id(), 'Moves the Builder, which keeps the history and the draft. Refused while a reply is pending.')
   runtime_id?: string;
+  @BaseRevision() base_revision?: number;
 }
 
 export const updateDraft = call('updateDraft', {
@@ -104,7 +107,7 @@ export const updateDraft = call('updateDraft', {
   who: 'member',
   input: UpdateDraft,
   output: AgentDraft,
-  errors: ['draft_not_found', 'chat_archived', 'reply_pending', ...RUNTIME_ERRORS],
+  errors: ['draft_not_found', 'chat_archived', 'reply_pending', 'revision_stale', ...RUNTIME_ERRORS],
 });
 
 export const deleteDraft = call('deleteDraft', {
@@ -141,6 +144,8 @@ export class BuilderReply {
   @Field(oneOf(ANSWER_STATUSES), 'The stream ends after any but `pending`.') status!: AnswerStatus;
   @Optional(text()) error?: string | null;
   @Optional(message(AgentDraft), 'With the last item: the draft, with the reply merged in.') draft?: AgentDraft;
+  @Optional(list(message(UnappliedChange)), 'With the last item: what the reply proposed, and the draft did not take.')
+  unapplied?: UnappliedChange[] | null;
 }
 
 export const watchBuilder = stream('watchBuilder', {
@@ -155,4 +160,14 @@ export const watchBuilder = stream('watchBuilder', {
     cursorField: 'since',
     cursorOf: (reply: BuilderReply) => reply.text.length,
   },
+});
+
+export const { list: listDraftRevisions, diff: diffDraftRevisions, rollBack: rollBackDraft } = revisionOperations(call, {
+  noun: 'Draft',
+  texts: 'the name, description, instructions and starters in a draft of yours',
+  path: '/workspaces/{workspace_id}/drafts/{draft_id}',
+  key: ['draft_id', Field(id())],
+  who: 'member',
+  output: AgentDraft,
+  errors: ['draft_not_found', 'chat_archived'],
 });

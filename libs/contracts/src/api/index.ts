@@ -25,6 +25,7 @@ export * from './single-sign-on.js';
 export * from './skills.js';
 export * from './squads.js';
 export * from './statistics.js';
+export * from './task-prompts.js';
 export * from './tasks.js';
 export * from './usage.js';
 export * from './webhooks.js';

@@ -1,4 +1,4 @@
-import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { BaseRevision, CurrentRevision, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import {
   ASSIGNEE_TYPES,
   ISSUE_SORTS,
@@ -12,6 +12,7 @@ import {
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, reference, text, time } from '../schema/index.js';
 import { PRIORITIES, type Priority } from '../task-states.js';
+import { revisionOperations } from '../text-revisions.js';
 import { repositoryRef, repositoryUrl } from './repositories.js';
 import { Task } from './tasks.js';
 
@@ -41,6 +42,7 @@ export class Issue {
   @Nullable(text(), 'Checked out before the tool starts.') repository_url!: string | null;
   @Nullable(text(), "Null for the repository's default branch.") repository_ref!: string | null;
   @Field(bool(), 'Its creator and admins may. Every member may edit it.') can_delete!: boolean;
+  @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;
   @Field(time(), 'A new comment moves it too.') updated_at!: string;
 }
@@ -102,6 +104,7 @@ export const createIssue = call('createIssue', {
 export class UpdateIssue extends IssueSettings {
   @IssueKey() issue_id!: string;
   @Optional(title()) title?: string;
+  @BaseRevision() base_revision?: number;
 }
 
 export const updateIssue = call('updateIssue', {
@@ -111,7 +114,7 @@ export const updateIssue = call('updateIssue', {
   runToken: true,
   input: UpdateIssue,
   output: SavedIssue,
-  errors: [...ASSIGNMENT_ERRORS, 'repository_not_found'],
+  errors: [...ASSIGNMENT_ERRORS, 'repository_not_found', 'revision_stale'],
 });
 
 export class IssueRef extends InWorkspace {
@@ -215,4 +218,14 @@ export const listAssignees = call('listAssignees', {
   runToken: true,
   input: InWorkspace,
   output: listOf(Assignee),
+});
+
+export const { list: listIssueRevisions, diff: diffIssueRevisions, rollBack: rollBackIssue } = revisionOperations(call, {
+  noun: 'Issue',
+  texts: "an issue's title and description",
+  path: '/workspaces/{workspace_id}/issues/{issue_id}',
+  key: ['issue_id', IssueKey()],
+  who: 'member',
+  output: Issue,
+  errors: ['issue_not_found'],
 });

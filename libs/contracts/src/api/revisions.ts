@@ -1,6 +1,7 @@
 import { PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { Field, id, int, json, list, message, Nullable, Optional, text, time, type Json } from '../schema/index.js';
+import { Field, id, int, list, Nullable, Optional, text, time } from '../schema/index.js';
+import { TextDiff } from '../text-revisions.js';
 import { Agent, AgentRef } from './agent-shapes.js';
 
 const { call } = operationsOf('agent-config', 'Revisions');
@@ -34,16 +35,7 @@ export class DiffRevisions extends RevisionRef {
   @Optional(int({ min: 1 }), 'The latest by default.') to?: number;
 }
 
-export class SettingChange {
-  @Field(text()) field!: string;
-  @Field(json()) before!: Json;
-  @Field(json()) after!: Json;
-}
-
-export class RevisionDiff {
-  @Field(int()) from!: number;
-  @Field(int()) to!: number;
-  @Field(list(message(SettingChange))) changes!: SettingChange[];
+export class RevisionDiff extends TextDiff {
   @Field(list(text()), 'What changed in between that revisions do not hold, such as variables and Access.')
   also_changed!: string[];
 }

@@ -1,6 +1,7 @@
-import { Can, Download, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
+import { BaseRevision, Can, CurrentRevision, Download, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, bytes, Field, id, int, list, message, Nullable, object, oneOf, Optional, text, time, type JsonObject } from '../schema/index.js';
+import { revisionOperations } from '../text-revisions.js';
 import { AgentRef, AgentSkill, skillIds } from './agent-shapes.js';
 
 const { call } = operationsOf('agent-config', 'Skills');
@@ -19,6 +20,7 @@ export class SkillSummary {
   @Field(text(), 'Names this version of its content, as in a receipt.') hash!: string;
   @Field(id()) created_by!: string;
   @Can(['edit'], '`edit` covers deleting.') can?: 'edit'[];
+  @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
 }
@@ -89,6 +91,7 @@ export const getSkill = call('getSkill', {
 export class UpdateSkill extends SkillSettings {
   @Field(id()) skill_id!: string;
   @Optional(skillName()) name?: string;
+  @BaseRevision() base_revision?: number;
 }
 
 export const updateSkill = call('updateSkill', {
@@ -98,7 +101,7 @@ export const updateSkill = call('updateSkill', {
   maxBodyBytes: UPLOAD_BYTES,
   input: UpdateSkill,
   output: Skill,
-  errors: ['skill_not_found', 'skill_name_taken'],
+  errors: ['skill_not_found', 'skill_name_taken', 'revision_stale'],
 });
 
 export const deleteSkill = call('deleteSkill', {
@@ -115,6 +118,12 @@ export class PutSkillFile extends SkillRef {
   @Optional(text({ max: 8 * MIB }), 'Give this or `data`.') content?: string;
   @Optional(bytes({ max: 8 * MIB }), 'For a binary file.') data?: string;
   @Optional(bool(), 'Kept as it is by default.') executable?: boolean;
+  @Optional(bool(), 'Refuse to replace a file that has this path, however it is spelled.') only_new?: boolean;
+  @BaseRevision() base_revision?: number;
+}
+
+export class SavedSkillFile extends SkillFile {
+  @Field(int(), "The skill's revision after this change.") revision!: number;
 }
 
 export const putSkillFile = call('putSkillFile', {
@@ -124,8 +133,8 @@ export const putSkillFile = call('putSkillFile', {
   maxBodyBytes: UPLOAD_BYTES,
   uploads: 'data',
   input: PutSkillFile,
-  output: SkillFile,
-  errors: ['skill_not_found'],
+  output: SavedSkillFile,
+  errors: ['skill_not_found', 'file_exists', 'revision_stale'],
 });
 
 export class SkillFileRef extends SkillRef {
@@ -142,13 +151,17 @@ export const getSkillFile = call('getSkillFile', {
   errors: ['skill_not_found', 'file_not_found'],
 });
 
+export class DeleteSkillFile extends SkillFileRef {
+  @BaseRevision() base_revision?: number;
+}
+
 export const deleteSkillFile = call('deleteSkillFile', {
   summary: "Delete one of a skill's files",
   route: 'DELETE /workspaces/{workspace_id}/skills/{skill_id}/files/{file_id}',
   who: 'member',
-  input: SkillFileRef,
-  output: SkillFile,
-  errors: ['skill_not_found', 'file_not_found'],
+  input: DeleteSkillFile,
+  output: SavedSkillFile,
+  errors: ['skill_not_found', 'file_not_found', 'revision_stale'],
 });
 
 export const CONFLICT_CHOICES = ['fail', 'overwrite', 'rename', 'skip'] as const;
@@ -257,4 +270,14 @@ export const removeAgentSkill = call('removeAgentSkill', {
   input: AgentSkillRef,
   output: AgentSkills,
   errors: ['agent_not_found', 'skill_not_found'],
+});
+
+export const { list: listSkillRevisions, diff: diffSkillRevisions, rollBack: rollBackSkill } = revisionOperations(call, {
+  noun: 'Skill',
+  texts: 'the description, config and files of a skill that you may change',
+  path: '/workspaces/{workspace_id}/skills/{skill_id}',
+  key: ['skill_id', Field(id())],
+  who: 'member',
+  output: Skill,
+  errors: ['skill_not_found'],
 });

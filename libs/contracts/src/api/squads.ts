@@ -1,7 +1,8 @@
-import { IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
+import { BaseRevision, CurrentRevision, IdempotencyKey, InWorkspace, PagedInWorkspace, pageOf } from '../common.js';
 import { SQUAD_OUTCOMES, type SquadOutcome } from '../issue-states.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { revisionOperations } from '../text-revisions.js';
 import { IssueKey, IssueRef } from './issues.js';
 
 const { call } = operationsOf('collab', 'Squads');
@@ -35,6 +36,7 @@ export class Squad {
   @Field(bool(), 'Its creator and admins may.') can_edit!: boolean;
   @Field(bool(), 'You may run its leader, and so assign and mention the squad.') can_run!: boolean;
   @Nullable(time()) archived_at!: string | null;
+  @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
 }
@@ -91,6 +93,7 @@ export class UpdateSquad extends SquadSettings {
   @Field(id()) squad_id!: string;
   @Optional(name()) name?: string;
   @Optional(id(), 'It joins the squad, and the former leader stays as a member.') leader_id?: string;
+  @BaseRevision() base_revision?: number;
 }
 
 export const updateSquad = call('updateSquad', {
@@ -99,7 +102,7 @@ export const updateSquad = call('updateSquad', {
   who: 'member',
   input: UpdateSquad,
   output: Squad,
-  errors: ['squad_not_found', ...AGENT_ERRORS],
+  errors: ['squad_not_found', 'revision_stale', ...AGENT_ERRORS],
 });
 
 export const archiveSquad = call('archiveSquad', {
@@ -188,4 +191,14 @@ export const listSquadActivity = call('listSquadActivity', {
   input: ListSquadActivity,
   output: pageOf(SquadActivity),
   errors: ['issue_not_found'],
+});
+
+export const { list: listSquadRevisions, diff: diffSquadRevisions, rollBack: rollBackSquad } = revisionOperations(call, {
+  noun: 'Squad',
+  texts: 'the description and instructions of a squad that you may change',
+  path: '/workspaces/{workspace_id}/squads/{squad_id}',
+  key: ['squad_id', Field(id())],
+  who: 'member',
+  output: Squad,
+  errors: ['squad_not_found'],
 });

@@ -1,7 +1,8 @@
 import { ROLES, type Role } from '../actors.js';
-import { Can, Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
+import { BaseRevision, Can, CurrentRevision, Empty, IdempotencyKey, InWorkspace, listOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { Field, id, int, oneOf, Optional, text, time } from '../schema/index.js';
+import { revisionOperations } from '../text-revisions.js';
 import { NETWORKS, type Network } from './sandbox-shapes.js';
 
 const { call } = operationsOf('access', 'Workspaces');
@@ -19,6 +20,7 @@ export class Workspace {
   @Field(int(), 'How many runs one action of a person may lead to.') max_chain_runs!: number;
   @Field(oneOf(NETWORKS), 'With `restricted`, every run is restricted, whatever its agent says.') network!: Network;
   @Field(oneOf(ROLES), 'Your role there.') role!: Role;
+  @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;
   @Field(time()) updated_at!: string;
   @Can(WORKSPACE_ACTIONS, '`administer` covers settings, members, shared MCP servers and the audit log; `own`, the owner role and deleting.')
@@ -77,6 +79,7 @@ export class UpdateWorkspace extends InWorkspace {
   @Optional(int({ max: 100 }), '10 at first.') max_chain_links?: number;
   @Optional(int({ min: 1, max: 1_000 }), '50 at first.') max_chain_runs?: number;
   @Optional(oneOf(NETWORKS), '`restricted` requires that of every agent. `internet`, as at first, lets each choose.') network?: Network;
+  @BaseRevision() base_revision?: number;
 }
 
 export const updateWorkspace = call('updateWorkspace', {
@@ -85,6 +88,7 @@ export const updateWorkspace = call('updateWorkspace', {
   who: 'admin',
   input: UpdateWorkspace,
   output: Workspace,
+  errors: ['revision_stale'],
 });
 
 export class DeleteWorkspace extends InWorkspace {
@@ -97,4 +101,13 @@ export const deleteWorkspace = call('deleteWorkspace', {
   who: 'admin',
   input: DeleteWorkspace,
   output: Workspace,
+});
+
+export const { list: listWorkspaceRevisions, diff: diffWorkspaceRevisions, rollBack: rollBackWorkspace } = revisionOperations(call, {
+  noun: 'Workspace',
+  texts: "a workspace's description and context",
+  path: '/workspaces/{workspace_id}',
+  who: 'admin',
+  output: Workspace,
+  errors: [],
 });

@@ -7,6 +7,7 @@ import { CredentialIssuer } from '../machines/credential-issuer.js';
 import { lockMachinesIn, unenrol } from '../machines/enrolments.js';
 import { JoinTokenRow } from '../machines/join-token.entity.js';
 import { MemberRow } from '../workspaces/member.entity.js';
+import { workspaceHistory } from '../workspaces/workspace-history.js';
 import { viewWorkspace } from '../workspaces/workspace-view.js';
 import { WorkspaceRow } from '../workspaces/workspace.entity.js';
 import { InvitationRow } from './invitation.entity.js';
@@ -27,6 +28,7 @@ export class WorkspaceDeletionController {
     await this.store.transaction(async (transaction) => {
       const { manager } = transaction;
       await manager.update(WorkspaceRow, { id: workspace_id }, { description: '', context: '' });
+      await workspaceHistory.erase(transaction, workspace_id);
       for (const entity of [MemberRow, InvitationRow, JoinTokenRow, GrantRow])
         await manager.delete(entity, { workspace_id });
       await unenrol(transaction, await lockMachinesIn(transaction, workspace_id), causedBy(actor));

@@ -1,5 +1,5 @@
 import type { Network } from '@retinue/contracts';
-import { TimeColumn } from '@retinue/store';
+import { EarlierTextRow, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 /** A deleted workspace keeps its row, with no members, so that its slug never means another. */
@@ -14,6 +14,10 @@ export class WorkspaceRow {
   @Column('integer') max_chain_links!: number;
   @Column('integer') max_chain_runs!: number;
   @Column('text') network!: Network;
+  @Column('integer') revision!: number;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }
+
+@Entity('workspace_revisions')
+export class WorkspaceRevisionRow extends EarlierTextRow {}

@@ -3,11 +3,15 @@ import { Handles } from '@retinue/bus';
 import {
   causedBy,
   createWorkspace,
+  diffWorkspaceRevisions,
   getWorkspace,
+  listWorkspaceRevisions,
   listWorkspaces,
+  rollBackWorkspace,
   updateWorkspace,
   type CreateWorkspace,
   type Empty,
+  type InputOf,
   type InWorkspace,
   type Member,
   type Person,
@@ -16,6 +20,7 @@ import {
 import { claimId, Store } from '@retinue/store';
 import { MemberRow } from './member.entity.js';
 import { addWorkspace } from './new-workspace.js';
+import { workspaceHistory } from './workspace-history.js';
 import { seenAs, viewWorkspace } from './workspace-view.js';
 import { WorkspaceRow } from './workspace.entity.js';
 
@@ -46,11 +51,18 @@ export class WorkspacesController {
   }
 
   @Handles(updateWorkspace)
-  async update({ workspace_id: id, ...changes }: UpdateWorkspace, actor: Member) {
+  async update({ workspace_id: id, base_revision, ...changes }: UpdateWorkspace, actor: Member) {
     const fields = Object.keys(changes);
     if (fields.length > 0) {
       await this.store.transaction(async (transaction) => {
-        await transaction.manager.update(WorkspaceRow, { id }, { ...changes, updated_at: () => 'now()' });
+        const { manager } = transaction;
+        const locked = await manager.findOneOrFail(WorkspaceRow, {
+          where: { id },
+          lock: { mode: 'for_no_key_update' },
+        });
+        const edit = { author_id: actor.user_id, base_revision };
+        const revision = await workspaceHistory.revise(transaction, locked, { ...locked, ...changes }, edit);
+        await manager.update(WorkspaceRow, { id }, { ...changes, revision, updated_at: () => 'now()' });
         transaction.emit('workspace.updated', causedBy(actor), {
           fields,
           ...(changes.network && { network: changes.network }),
@@ -58,5 +70,21 @@ export class WorkspacesController {
       });
     }
     return viewWorkspace(this.store, actor);
+  }
+
+  @Handles(listWorkspaceRevisions)
+  async listRevisions(input: InputOf<typeof listWorkspaceRevisions>, actor: Member) {
+    return workspaceHistory.list(this.store, await viewWorkspace(this.store, actor), input);
+  }
+
+  @Handles(diffWorkspaceRevisions)
+  async diff(input: InputOf<typeof diffWorkspaceRevisions>, actor: Member) {
+    return workspaceHistory.diff(this.store, await viewWorkspace(this.store, actor), input);
+  }
+
+  @Handles(rollBackWorkspace)
+  async rollBack({ revision, ...input }: InputOf<typeof rollBackWorkspace>, actor: Member) {
+    const texts = await workspaceHistory.textsAt(this.store, await viewWorkspace(this.store, actor), revision);
+    return this.update({ ...input, ...texts }, actor);
   }
 }

@@ -6,7 +6,7 @@ import {
   followPlacement,
   nameKey,
   replaceAgentServers,
-  RetinueError,
+  revisionStale,
   type AgentAccess,
   type McpServers,
   type Member,
@@ -46,8 +46,7 @@ export interface Revise {
 function assertCurrent(agent: AgentRow, seen: AgentRow, baseRevision = agent.revision): void {
   const hasMoved =
     agent.runtime_id !== seen.runtime_id || !isDeepStrictEqual(agent.fallback_runtimes, seen.fallback_runtimes);
-  if (baseRevision !== agent.revision || hasMoved)
-    throw new RetinueError('revision_stale', `The agent has changed meanwhile: it is at revision ${agent.revision}.`);
+  if (baseRevision !== agent.revision || hasMoved) throw revisionStale('The agent', agent.revision);
 }
 
 async function assertNameIsFree({ manager }: Sql, { id, workspace_id, name, name_key }: AgentRow): Promise<void> {

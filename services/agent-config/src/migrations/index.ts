@@ -5,6 +5,7 @@ import { awaitedSecrets } from './2027-01-02-1025-awaited-secrets.js';
 import { longHistories } from './2027-01-02-1120-long-histories.js';
 import { network } from './2027-01-04-1810-network.js';
 import { updateLeases } from './2027-01-04-1900-update-leases.js';
+import { earlierText } from './2027-01-04-2030-earlier-text.js';
 
 export const migrations = [
   agents,
@@ -14,4 +15,5 @@ export const migrations = [
   longHistories,
   network,
   updateLeases,
+  earlierText,
 ];

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import type { Sql } from '@retinue/store';
 import { Any } from 'typeorm';
@@ -11,6 +12,8 @@ export interface Manifest {
 }
 
 export const hashOf = (content: Buffer | string): string => createHash('sha256').update(content).digest('hex');
+
+export const isText = (content: Buffer): boolean => isUtf8(content) && !content.includes(0);
 
 /** Returns the hash of each, in order. A blob that is there already counts as used again. */
 export async function putBlobs({ manager }: Sql, contents: Buffer[]): Promise<string[]> {

@@ -5,17 +5,21 @@ import {
   getSkillFile,
   putSkillFile,
   RetinueError,
+  type DeleteSkillFile,
   type Member,
   type PutSkillFile,
   type SkillFileRef,
 } from '@retinue/contracts';
-import { skillPath } from '@retinue/formats';
-import { Store } from '@retinue/store';
-import { readBlob } from './blobs.js';
+import { quoted, skillPath } from '@retinue/formats';
+import { Store, type Transaction } from '@retinue/store';
+import { hashOf, readBlob } from './blobs.js';
 import { SkillFileRow } from './skill-file.entity.js';
 import { putFiles, SkillStore } from './skill-store.js';
 
 const fileNotFound = (): RetinueError => new RetinueError('file_not_found', 'The skill has no such file.');
+
+const fileExists = (path: string): RetinueError =>
+  new RetinueError('file_exists', `The skill already has the file ${quoted(path)}.`);
 
 @Controller()
 export class SkillFilesController {
@@ -32,14 +36,17 @@ export class SkillFilesController {
     const path = skillPath(input.path, 'path');
     const content = text === undefined ? await data!.bytes() : Buffer.from(text);
     let file!: SkillFileRow;
-    await this.skillStore.update(skill_id, actor, async (transaction) => {
+    const put = async (transaction: Transaction) => {
       const existing = await transaction.manager.findOneBy(SkillFileRow, { skill_id, path });
+      // The same content means that this request is a repeat, and replaces nothing.
+      if (input.only_new && existing && existing.hash !== hashOf(content)) throw fileExists(path);
       const executable = input.executable ?? existing?.executable ?? false;
       await putFiles(transaction, skill_id, [{ path, content, executable }]);
       file = await transaction.manager.findOneByOrFail(SkillFileRow, { skill_id, path });
       return {};
-    });
-    return file;
+    };
+    const { revision } = await this.skillStore.update(skill_id, actor, put, input.base_revision);
+    return { ...file, revision };
   }
 
   @Handles(getSkillFile)
@@ -54,15 +61,16 @@ export class SkillFilesController {
   }
 
   @Handles(deleteSkillFile)
-  async delete({ skill_id, file_id }: SkillFileRef, actor: Member) {
+  async delete({ skill_id, file_id, base_revision }: DeleteSkillFile, actor: Member) {
     await this.skillStore.getEditable(skill_id, actor);
     let file!: SkillFileRow;
-    await this.skillStore.update(skill_id, actor, async ({ manager }) => {
+    const remove = async ({ manager }: Transaction) => {
       file =
         (await manager.findOneBy(SkillFileRow, { id: file_id, skill_id })) ?? (await Promise.reject(fileNotFound()));
       await manager.delete(SkillFileRow, { id: file_id });
       return {};
-    });
-    return file;
+    };
+    const { revision } = await this.skillStore.update(skill_id, actor, remove, base_revision);
+    return { ...file, revision };
   }
 }

@@ -1,19 +1,19 @@
-import { isUtf8 } from 'node:buffer';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { causedBy, manages, nameKey, RetinueError, type JsonObject, type Member, type Skill } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { assertSkillFits, type SkillBundle, type SkillFile } from '@retinue/formats';
 import { insertIfNew, Store, violates, type Sql, type Transaction } from '@retinue/store';
 import { Any, Not } from 'typeorm';
-import { putBlob, putBlobs, readBlob, readBlobs, type Manifest } from './blobs.js';
+import { isText, putBlob, putBlobs, readBlob, readBlobs, type Manifest } from './blobs.js';
 import { SkillFileRow } from './skill-file.entity.js';
+import { skillHistory } from './skill-history.js';
 import { SkillRow } from './skill.entity.js';
 import { collectUnusedBlobs } from './skills.queries.js';
 
 /** When `files` is given, it replaces all of the skill's files. */
 export type SkillChanges = Partial<SkillBundle> & { source_url?: string | null };
 
-const INLINE_TEXT_BYTES = 2 * 1024 * 1024;
+export const INLINE_TEXT_BYTES = 2 * 1024 * 1024;
 
 export const skillNotFound = (): RetinueError =>
   new RetinueError('skill_not_found', 'This workspace has no such skill.');
@@ -28,7 +28,7 @@ export const summaryOf = (skill: SkillRow) => ({
   source_url: skill.source_url?.replace(/[?#].*/s, '') ?? null,
 });
 
-const filesOf = ({ manager }: Sql, skill_id: string): Promise<SkillFileRow[]> =>
+export const filesOf = ({ manager }: Sql, skill_id: string): Promise<SkillFileRow[]> =>
   manager.find(SkillFileRow, { where: { skill_id }, order: { path: 'ASC' } });
 
 /** A file that is put again at its path keeps its id. */
@@ -43,7 +43,7 @@ export async function putFiles(transaction: Transaction, skill_id: string, files
     executable,
     hash: hashes[index],
     size: content.length,
-    is_text: isUtf8(content) && !content.includes(0),
+    is_text: isText(content),
     updated_at: () => 'now()',
   }));
   await transaction.manager.upsert(SkillFileRow, rows, ['skill_id', 'path']);
@@ -106,7 +106,10 @@ export class SkillStore implements OnModuleInit {
       });
       const row = await transaction.manager.findOneBy(SkillRow, { id });
       if (!row) throw skillNameTaken(name);
-      return isNew ? this.save(transaction, row, skill, actor, 'skill.created') : row;
+      if (!isNew) return row;
+      const created = await this.save(transaction, row, skill);
+      transaction.emit('skill.created', causedBy(actor), { skill_id: id, name, hash: created.hash });
+      return created;
     });
   }
 
@@ -115,6 +118,7 @@ export class SkillStore implements OnModuleInit {
     id: string,
     actor: Member,
     change: (transaction: Transaction, skill: SkillRow) => SkillChanges | Promise<SkillChanges>,
+    base_revision?: number,
   ): Promise<SkillRow> {
     return this.store.transaction(async (transaction) => {
       const row = await transaction.manager.findOne(SkillRow, {
@@ -122,17 +126,19 @@ export class SkillStore implements OnModuleInit {
         lock: { mode: 'pessimistic_write' },
       });
       if (!row) throw skillNotFound();
-      return this.save(transaction, row, await change(transaction, row), actor, 'skill.updated');
+      const before = { ...row, files: await filesOf(transaction, id) };
+      const saved = await this.save(transaction, row, await change(transaction, row));
+      const revision = await skillHistory.revise(transaction, before, saved, {
+        author_id: actor.user_id,
+        base_revision,
+      });
+      await transaction.manager.update(SkillRow, { id }, { revision });
+      transaction.emit('skill.updated', causedBy(actor), { skill_id: id, name: saved.name, hash: saved.hash });
+      return { ...saved, revision };
     });
   }
 
-  private async save(
-    transaction: Transaction,
-    row: SkillRow,
-    changes: SkillChanges,
-    actor: Member,
-    event: 'skill.created' | 'skill.updated',
-  ) {
+  private async save(transaction: Transaction, row: SkillRow, changes: SkillChanges) {
     const {
       name = row.name,
       description = row.description,
@@ -163,7 +169,6 @@ export class SkillStore implements OnModuleInit {
     await transaction.manager
       .update(SkillRow, { id: row.id }, { ...columns, updated_at: () => 'now()' })
       .catch((error: unknown) => Promise.reject(violates(error, 'skill_name') ? skillNameTaken(name) : error));
-    transaction.emit(event, causedBy(actor), { skill_id: row.id, name, hash });
-    return transaction.manager.findOneByOrFail(SkillRow, { id: row.id });
+    return { ...(await transaction.manager.findOneByOrFail(SkillRow, { id: row.id })), files };
   }
 }

@@ -1,4 +1,4 @@
-import { PositionColumn, TimeColumn } from '@retinue/store';
+import { EarlierTextRow, PositionColumn, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 @Entity('skills')
@@ -16,6 +16,10 @@ export class SkillRow {
   /** This is the hash of the manifest, and so names the skill's version. */
   @Column('text') hash!: string;
   @Column('uuid') created_by!: string;
+  @Column('integer') revision!: number;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }
+
+@Entity('skill_revisions')
+export class SkillRevisionRow extends EarlierTextRow {}

@@ -91,14 +91,8 @@ export class SkillsController {
     const config =
       input.config ?? (isDeepStrictEqual(current.config, earlier?.config ?? {}) ? markdown?.config : undefined);
     assertStorable({ name: name ?? current.name, description, config });
-    return this.skillStore.view(
-      await this.skillStore.update(skill_id, actor, () => ({
-        name,
-        description,
-        config,
-        content: markdown?.content,
-      })),
-    );
+    const changes = { name, description, config, content: markdown?.content };
+    return this.skillStore.view(await this.skillStore.update(skill_id, actor, () => changes, input.base_revision));
   }
 
   @Handles(deleteSkill)

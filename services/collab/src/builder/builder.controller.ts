@@ -1,12 +1,9 @@
 import { Controller } from '@nestjs/common';
 import { Bus, Handles } from '@retinue/bus';
 import {
-  allPages,
   askBuilder,
-  describeWorkspace,
   isFinal,
   listRuntimeModels,
-  listSkills,
   RetinueError,
   watchBuilder,
   type AnswerStatus,
@@ -15,7 +12,6 @@ import {
   type Member,
   type Model,
   type Runtime,
-  type SkillSummary,
   type StreamRead,
   type WatchBuilder,
 } from '@retinue/contracts';
@@ -58,10 +54,10 @@ export class BuilderController {
     const found = await this.drafts.findCurrent(draft_id, actor);
     const runtime = await this.drafts.usableRuntime(found.runtime_id, actor);
     const { provider } = runtime;
-    const [models, skills, { people }] = await Promise.all([
+    const [models, skills, people] = await Promise.all([
       this.modelsOf(runtime, actor, { mayAsk: found.choices === null }),
-      this.skillsOf(actor),
-      this.bus.ask(describeWorkspace, { workspace_id, user_id: null, user_ids: null, agent_ids: [] }),
+      this.drafts.skillsOf(actor),
+      this.drafts.membersOf(actor),
     ]);
     const { id } = await claimId(this.store, askBuilder, input, actor);
     return this.chats.send(found, actor, { id, content }, async (transaction) => {
@@ -70,7 +66,7 @@ export class BuilderController {
       if (placement !== found.placement)
         throw new RetinueError('unavailable', 'The draft has just moved to another runtime. Try again.');
       const choices: Choices = { models: idsOf(models), skills: idsOf(skills), members: idsOf(people) };
-      await transaction.manager.update(DraftRow, { id: draft_id }, { edited: [], choices });
+      await transaction.manager.update(DraftRow, { id: draft_id }, { edited: [], choices, shown: draft });
       const prompt = {
         user_request: content,
         current_draft: shownToBuilder(draft),
@@ -118,9 +114,12 @@ export class BuilderController {
       };
     }
     await this.answers.record(tasks);
-    const draft = await readDraft(this.store, draft_id, actor);
+    const [draft, answer] = await Promise.all([
+      readDraft(this.store, draft_id, actor),
+      this.store.manager.findOneBy(ChatMessageRow, { chat_id: draft_id, turn_id: turnId, role: 'assistant' }),
+    ]);
     return {
-      items: [{ text, status: task.status as AnswerStatus, error: task.error, draft }],
+      items: [{ text, status: task.status as AnswerStatus, error: task.error, draft, unapplied: answer?.unapplied }],
       next: null,
       more: false,
     };
@@ -153,9 +152,5 @@ export class BuilderController {
         },
       );
     return (await settlesWithin(asked, MODELS_PATIENCE_MS)) ? asked : null;
-  }
-
-  private skillsOf(actor: Member): Promise<SkillSummary[]> {
-    return allPages((paging) => this.bus.call(listSkills, { ...paging, workspace_id: actor.workspace_id }, actor));
   }
 }

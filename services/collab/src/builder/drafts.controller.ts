@@ -5,16 +5,20 @@ import {
   collabHandlers,
   createDraft,
   deleteDraft,
+  diffDraftRevisions,
   getDraft,
+  listDraftRevisions,
   listDrafts,
   MAX_DRAFT_BYTES,
   RetinueError,
+  rollBackDraft,
   updateDraft,
   type CreateDraft,
   type DomainEvent,
   type DraftEdits,
   type DraftFields,
   type DraftRef,
+  type InputOf,
   type Member,
   type PagedInWorkspace,
   type QueryInput,
@@ -25,6 +29,7 @@ import { emitChatChanged } from '../chats/chat-changed.js';
 import { chatArchived } from '../chats/chat-errors.js';
 import { ChatRow } from '../chats/chat.entity.js';
 import { Chats, openChat } from '../chats/chats.js';
+import { draftHistory } from '../drafts/draft-history.js';
 import { DraftRow } from '../drafts/draft.entity.js';
 import { changedFields, EMPTY_DRAFT, fits } from '../drafts/merge.js';
 import { Drafts, readDraft, replyPending } from './drafts.js';
@@ -66,12 +71,13 @@ export class DraftsController {
   }
 
   @Handles(getDraft)
-  get({ draft_id }: DraftRef, actor: Member) {
-    return this.drafts.findCurrent(draft_id, actor);
+  async get({ draft_id }: DraftRef, actor: Member) {
+    const found = await this.drafts.findCurrent(draft_id, actor);
+    return { ...found, draft: await this.drafts.withoutWhatIsGone(found.draft, actor) };
   }
 
   @Handles(updateDraft)
-  async update({ draft_id, draft: edits, runtime_id }: UpdateDraft, actor: Member) {
+  async update({ draft_id, draft: edits, runtime_id, base_revision }: UpdateDraft, actor: Member) {
     const found = await this.drafts.findCurrent(draft_id, actor);
     const runtime =
       runtime_id && runtime_id !== found.runtime_id ? await this.drafts.usableRuntime(runtime_id, actor) : undefined;
@@ -86,10 +92,32 @@ export class DraftsController {
       const draft = withEdits({ ...before.draft, ...(provider !== before.provider && TOOL_DEFAULTS) }, edits);
       const edited = [...new Set([...before.edited, ...changedFields(before.draft, draft)])];
       const move = id !== before.runtime_id && { runtime_id: id, placement: before.placement + 1, choices: null };
-      await manager.update(DraftRow, { id: draft_id }, { draft, edited, provider, ...move });
+      const edit = { author_id: actor.user_id, base_revision };
+      const revision = await draftHistory.revise(transaction, before, { ...before, draft }, edit);
+      await manager.update(DraftRow, { id: draft_id }, { draft, revision, edited, provider, ...move });
       emitChatChanged(transaction, before);
-      return { ...before, draft, runtime_id: id };
+      return { ...before, draft, revision, runtime_id: id };
     });
+  }
+
+  @Handles(listDraftRevisions)
+  async listRevisions(input: InputOf<typeof listDraftRevisions>, actor: Member) {
+    return draftHistory.list(this.store, await this.drafts.findCurrent(input.draft_id, actor), input);
+  }
+
+  @Handles(diffDraftRevisions)
+  async diff(input: InputOf<typeof diffDraftRevisions>, actor: Member) {
+    return draftHistory.diff(this.store, await this.drafts.findCurrent(input.draft_id, actor), input);
+  }
+
+  @Handles(rollBackDraft)
+  async rollBack({ revision, ...input }: InputOf<typeof rollBackDraft>, actor: Member) {
+    const texts = await draftHistory.textsAt(
+      this.store,
+      await this.drafts.findCurrent(input.draft_id, actor),
+      revision,
+    );
+    return this.update({ ...input, draft: texts }, actor);
   }
 
   @Handles(deleteDraft)

@@ -1,16 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import {
+  allPages,
   assertMayUse,
+  describeWorkspace,
   findRuntime,
+  listSkills,
   RetinueError,
   runtimeNotFound,
   runtimeOffline,
   type closeDraft,
+  type DraftFields,
   type Member,
   type Model,
   type QueryInput,
   type Runtime,
+  type SkillSummary,
+  type WorkspaceFacts,
 } from '@retinue/contracts';
 import { Store, type Sql } from '@retinue/store';
 import { IsNull } from 'typeorm';
@@ -28,6 +34,12 @@ export async function readDraft(sql: Sql, id: string, actor: Member): Promise<Dr
   return draft;
 }
 
+async function stillThere(ids: string[], list: () => Promise<{ id: string }[]>): Promise<string[]> {
+  if (ids.length === 0) return ids;
+  const present = new Set((await list()).map(({ id }) => id));
+  return ids.filter((id) => present.has(id));
+}
+
 @Injectable()
 export class Drafts {
   constructor(
@@ -42,6 +54,24 @@ export class Drafts {
     if (!draft.pending) return draft;
     await this.answers.catchUp(draft);
     return readDraft(this.store, id, actor);
+  }
+
+  skillsOf(actor: Member): Promise<SkillSummary[]> {
+    return allPages((paging) => this.bus.call(listSkills, { ...paging, workspace_id: actor.workspace_id }, actor));
+  }
+
+  async membersOf({ workspace_id }: Member): Promise<WorkspaceFacts['people']> {
+    return (await this.bus.ask(describeWorkspace, { workspace_id, user_id: null, user_ids: null, agent_ids: [] }))
+      .people;
+  }
+
+  /** No agent could be made from a draft that names a deleted skill, or a member who has left. */
+  async withoutWhatIsGone(draft: DraftFields, actor: Member): Promise<DraftFields> {
+    const [skill_ids, member_ids] = await Promise.all([
+      stillThere(draft.skill_ids, () => this.skillsOf(actor)),
+      stillThere(draft.member_ids, () => this.membersOf(actor)),
+    ]);
+    return { ...draft, skill_ids, member_ids };
   }
 
   /** Fails unless the Builder can run there for this person now. */

@@ -52,7 +52,10 @@ export class ChatAnswers {
       const content = status === 'pending' ? '' : shown;
       const error = status === 'failed' ? task.error : null;
       if (!(await storeAnswer(transaction, { turn_id, task_id, status, content, error }))) return;
-      if (isDraft && status === 'completed' && !chat.archived) await mergeReply(transaction, chat.id, text);
+      if (isDraft && status !== 'pending' && !chat.archived) {
+        const unapplied = await mergeReply(transaction, chat, text, { isWhole: status === 'completed' });
+        await transaction.manager.update(ChatMessageRow, { chat_id, turn_id, role: 'assistant' }, { unapplied });
+      }
       emitChatChanged(transaction, chat);
     });
   }

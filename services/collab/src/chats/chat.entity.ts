@@ -1,4 +1,4 @@
-import type { AnswerStatus } from '@retinue/contracts';
+import type { AnswerStatus, UnappliedChange } from '@retinue/contracts';
 import { PositionColumn, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
@@ -30,6 +30,8 @@ export class ChatMessageRow {
   @Column('text') content!: string;
   @Column('text') status!: AnswerStatus;
   @Column('text', { nullable: true }) error!: string | null;
+  /** An answer of the Agent Builder proposed these changes, which its draft did not take. */
+  @Column('jsonb', { nullable: true }) unapplied!: UnappliedChange[] | null;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
 }

@@ -1,5 +1,5 @@
 import type { AuthorType } from '@retinue/contracts';
-import { TimeColumn } from '@retinue/store';
+import { EarlierTextRow, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 @Entity('comments')
@@ -17,6 +17,10 @@ export class CommentRow {
   @Column('uuid', { nullable: true }) task_id!: string | null;
   /** A deleted comment keeps its row without its text, so that one that is written back twice does not return. */
   @Column('boolean') deleted!: boolean;
+  @Column('integer') revision!: number;
   @TimeColumn({ precision: 3 }) created_at!: string;
   @TimeColumn({ precision: 3 }) updated_at!: string;
 }
+
+@Entity('comment_revisions')
+export class CommentRevisionRow extends EarlierTextRow {}

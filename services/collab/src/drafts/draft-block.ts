@@ -28,6 +28,14 @@ export function proseOf(reply: string, { isWhole }: { isWhole: boolean }): strin
     .join('\n\n');
 }
 
+/** Returns all that `proseOf` hides, however it is written. */
+export function blockOf(reply: string): string {
+  const start = reply.indexOf(OPEN);
+  if (start < 0) return '';
+  const end = reply.lastIndexOf(CLOSE);
+  return reply.slice(start + OPEN.length, end > reply.lastIndexOf(OPEN) ? end : undefined).trim();
+}
+
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** Returns the object that starts the text, with raw line breaks and tabs in its strings escaped, and where it ends. */

@@ -1,4 +1,5 @@
 import type { DraftFields } from '@retinue/contracts';
+import { EarlierTextRow } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { Choices, DraftField } from './merge.js';
 
@@ -11,8 +12,14 @@ export class DraftRow {
   /** This number grows with each move to another runtime. */
   @Column('integer') placement!: number;
   @Column('jsonb') draft!: DraftFields;
+  @Column('integer') revision!: number;
   /** The person has edited these fields since their last message. */
   @Column('text', { array: true }) edited!: DraftField[];
   /** The last message gave the Builder these to choose from. */
   @Column('jsonb', { nullable: true }) choices!: Choices | null;
+  /** This is the draft as the last message showed it to the Builder. */
+  @Column('jsonb', { nullable: true }) shown!: DraftFields | null;
 }
+
+@Entity('draft_revisions')
+export class DraftRevisionRow extends EarlierTextRow {}

@@ -6,6 +6,7 @@ import {
   PERMISSION_SCOPES,
   type ConversationStarter,
   type DraftFields,
+  type UnappliedChange,
 } from '@retinue/contracts';
 import { cut } from '../text.js';
 
@@ -38,8 +39,10 @@ export const changedFields = (before: DraftFields, after: DraftFields): DraftFie
   (Object.keys(EMPTY_DRAFT) as DraftField[]).filter((field) => !isDeepStrictEqual(before[field], after[field]));
 
 /** JSON can spell what Postgres cannot store. */
+const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '');
+
 const textOf = (value: unknown, max: number): string | undefined =>
-  typeof value === 'string' ? cut(value.toWellFormed().replaceAll('\0', '').trim(), max).trimEnd() : undefined;
+  typeof value === 'string' ? cut(storable(value).trim(), max).trimEnd() : undefined;
 
 const idsOf = (value: unknown, known: string[], max: number): string[] | undefined => {
   if (!Array.isArray(value) || !value.every((id) => typeof id === 'string')) return undefined;
@@ -90,4 +93,28 @@ export function mergeDraft(
   if (merged.permission_scope !== 'members') set('member_ids', []);
   if (merged.model !== draft.model) for (const field of ['thinking_level', 'service_tier'] as const) set(field, '');
   return merged;
+}
+
+/** Two values say the same if they differ only in spacing and letter case, which the readers change. */
+function wordsOf(value: unknown): string {
+  const items = Array.isArray(value) ? (value as unknown[]) : [value];
+  return items
+    .flatMap((item) => (isRecord(item) ? [item.label, item.prompt] : [item]))
+    .map((part) => (typeof part === 'string' ? part : JSON.stringify(part)))
+    .join('')
+    .replaceAll(/\s/g, '')
+    .toLowerCase();
+}
+
+/** A reply repeats the fields that it leaves alone, so only what differs from the draft that it was `shown` is a change. */
+export function unappliedChanges(
+  reply: Record<string, unknown>,
+  { shown, merged, edited }: { shown: DraftFields; merged: DraftFields; edited: DraftField[] },
+): UnappliedChange[] {
+  return BUILDER_FIELDS.flatMap((field) => {
+    const value = reply[field] ?? shown[field];
+    if ([shown[field], merged[field]].map(wordsOf).includes(wordsOf(value))) return [];
+    const text = storable(typeof value === 'string' ? value : JSON.stringify(value));
+    return [{ field, reason: edited.includes(field) ? 'edited' : 'unfit', text }];
+  });
 }

@@ -11,7 +11,7 @@ import {
   type SavedIssue,
   type UpdateIssue,
 } from '@retinue/contracts';
-import { claimId, Store, violates, type Transaction } from '@retinue/store';
+import { claimId, Store, violates, type TextEdit, type Transaction } from '@retinue/store';
 import { IsNull } from 'typeorm';
 import { assertRunnable, authorOf, type Caller } from '../directory.js';
 import { linkRepository } from '../repositories/repository-links.js';
@@ -21,6 +21,7 @@ import { fire, outcomesOf, recall } from '../triggers/triggers.js';
 import { RemovalRow } from '../turns/removal.entity.js';
 import { firstAnswer, prioritiseTasks } from '../turns/scheduler-commands.js';
 import { isReassigned, requestedAssignment, startsRun, targetOf, type Assignment } from './assignment.js';
+import { issueHistory } from './issue-history.js';
 import { issueNotFound, IssueViews, viewOf } from './issue-views.js';
 import { IssueRow } from './issue.entity.js';
 import { insertIssue, isAtOrAbove, issueById, type EditableColumns, type IssueDetails } from './issues.queries.js';
@@ -95,11 +96,12 @@ export class IssueEditor {
     if (Object.keys(changes).length === 0)
       return { ...viewOf(before, plan.participants, caller), trigger_outcomes: [] };
 
+    const edit = { author_id: authorOf(caller).id, base_revision: input.base_revision };
     const saved = await this.store.transaction(async (transaction) => {
       if (after.assignee_type === 'squad' && isReassigned(before, after))
         await holdSquad(transaction, after.assignee_id!);
       if (changes.parent_issue_id) await this.assertNoCycle(transaction, before, changes.parent_issue_id);
-      const issue = await this.apply(transaction, before, changes);
+      const issue = await this.apply(transaction, before, changes, edit);
       if (!issue) return undefined;
       const { id, status, assignee_id } = issue;
       transaction.emit('issue.updated', causedBy(caller), {
@@ -121,15 +123,26 @@ export class IssueEditor {
   }
 
   /** Returns nothing if the status or the assignee has changed since `before`, on which the plan rests. */
-  private async apply(transaction: Transaction, before: IssueRow, changes: Columns): Promise<IssueDetails | undefined> {
+  private async apply(
+    transaction: Transaction,
+    before: IssueRow,
+    changes: Columns,
+    edit: TextEdit,
+  ): Promise<IssueDetails | undefined> {
+    const { manager } = transaction;
     const { id, workspace_id, status, assignee_id } = before;
+    const where = { id, status, assignee_id: assignee_id ?? IsNull() };
+    const locked = await manager.findOne(IssueRow, { where, lock: { mode: 'for_no_key_update' } });
+    if (!locked) return undefined;
+    const revision = await issueHistory.revise(transaction, locked, { ...locked, ...changes }, edit);
     const isClosed = CLOSED_STATUSES.includes(changes.status ?? status);
-    const { affected } = await transaction.manager
+    await manager
       .update(
         IssueRow,
-        { id, status, assignee_id: assignee_id ?? IsNull() },
+        { id },
         {
           ...changes,
+          revision,
           ...('description' in changes && { description_clock: () => 'clock + 1' }),
           clock: () => 'clock + 1',
           closed_at: isClosed ? () => 'coalesce(closed_at, now())' : null,
@@ -137,7 +150,7 @@ export class IssueEditor {
         },
       )
       .catch(explainMissing);
-    return affected ? issueById(transaction, workspace_id, id) : undefined;
+    return issueById(transaction, workspace_id, id);
   }
 
   private async columnsOf(input: IssueSettings & { title?: string }, before?: IssueDetails): Promise<Columns> {

@@ -1,5 +1,5 @@
 import type { AssigneeType, IssueStatus, Priority } from '@retinue/contracts';
-import { TimeColumn } from '@retinue/store';
+import { EarlierTextRow, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 @Entity('issues')
@@ -24,6 +24,7 @@ export class IssueRow {
   @Column('integer') description_clock!: number;
   /** Each agent that was made to start again has a value here that sets its conversation apart from the earlier ones. */
   @Column('jsonb') restarts!: Record<string, string>;
+  @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) closed_at!: string | null;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
@@ -35,3 +36,6 @@ export class IssueNumberRow {
   @PrimaryColumn('uuid') workspace_id!: string;
   @Column('integer') last!: number;
 }
+
+@Entity('issue_revisions')
+export class IssueRevisionRow extends EarlierTextRow {}

@@ -1,4 +1,4 @@
-import { PositionColumn, TimeColumn } from '@retinue/store';
+import { EarlierTextRow, PositionColumn, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 @Entity('squads')
@@ -12,6 +12,7 @@ export class SquadRow {
   @Column('text') avatar_url!: string;
   @Column('uuid') leader_id!: string;
   @Column('uuid') creator_id!: string;
+  @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) archived_at!: string | null;
   @TimeColumn() created_at!: string;
   @TimeColumn() updated_at!: string;
@@ -25,3 +26,6 @@ export class SquadMemberRow {
   @Column('text') member_type!: 'agent' | 'member';
   @Column('text') role!: string;
 }
+
+@Entity('squad_revisions')
+export class SquadRevisionRow extends EarlierTextRow {}

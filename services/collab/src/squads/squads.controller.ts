@@ -4,11 +4,15 @@ import {
   causedBy,
   createSquad,
   DEFAULT_PAGE_SIZE,
+  diffSquadRevisions,
   getSquad,
+  listSquadRevisions,
   listSquads,
+  rollBackSquad,
   toPage,
   updateSquad,
   type CreateSquad,
+  type InputOf,
   type Member,
   type PagedInWorkspace,
   type SquadRef,
@@ -16,6 +20,7 @@ import {
 } from '@retinue/contracts';
 import { claimId, insertIfNew, Store } from '@retinue/store';
 import type { Caller } from '../directory.js';
+import { squadHistory } from './squad-history.js';
 import { SquadRow } from './squad.entity.js';
 import { joinSquad, Squads } from './squads.js';
 import { nextSquads } from './squads.queries.js';
@@ -53,15 +58,36 @@ export class SquadsController {
   }
 
   @Handles(updateSquad)
-  async update({ workspace_id: _workspace, squad_id, ...changes }: UpdateSquad, actor: Member) {
+  async update({ workspace_id: _workspace, squad_id, base_revision, ...changes }: UpdateSquad, actor: Member) {
     const squad = await this.squads.findManaged(squad_id, actor);
     const { leader_id } = changes;
     if (leader_id && leader_id !== squad.leader_id) await this.squads.assertMayAdd('agent', leader_id, actor);
-    return this.squads.change(squad, actor, async (transaction) => {
-      const fields = Object.keys(changes);
-      if (fields.length > 0) await transaction.manager.update(SquadRow, { id: squad_id }, changes);
+    return this.squads.change(squad, actor, async (transaction, locked) => {
+      const edit = { author_id: actor.user_id, base_revision };
+      const revision = await squadHistory.revise(transaction, locked, { ...locked, ...changes }, edit);
+      await transaction.manager.update(SquadRow, { id: squad_id }, { ...changes, revision });
       if (leader_id) await joinSquad(transaction, squad_id, { member_id: leader_id });
-      transaction.emit('squad.updated', causedBy(actor), { squad_id, fields });
+      transaction.emit('squad.updated', causedBy(actor), { squad_id, fields: Object.keys(changes) });
     });
+  }
+
+  @Handles(listSquadRevisions)
+  async listRevisions(input: InputOf<typeof listSquadRevisions>, actor: Member) {
+    return squadHistory.list(this.store, await this.squads.findManaged(input.squad_id, actor), input);
+  }
+
+  @Handles(diffSquadRevisions)
+  async diff(input: InputOf<typeof diffSquadRevisions>, actor: Member) {
+    return squadHistory.diff(this.store, await this.squads.findManaged(input.squad_id, actor), input);
+  }
+
+  @Handles(rollBackSquad)
+  async rollBack({ revision, ...input }: InputOf<typeof rollBackSquad>, actor: Member) {
+    const texts = await squadHistory.textsAt(
+      this.store,
+      await this.squads.findManaged(input.squad_id, actor),
+      revision,
+    );
+    return this.update({ ...input, ...texts }, actor);
   }
 }

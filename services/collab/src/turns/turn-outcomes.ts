@@ -5,7 +5,7 @@ export type TurnOutcome = TaskOutcome & Pick<RunActor, 'issue_id' | 'chat_id'> &
 
 /** Reads the tasks of these turns, oldest first. */
 export async function readTurns(bus: Bus, turnIds: string[]): Promise<TurnOutcome[]> {
-  const tasks = await bus.ask(readOutcomes, { first_task_ids: turnIds, text_so_far_for: 'chat' });
+  const tasks = await bus.ask(readOutcomes, { first_task_ids: turnIds, all_text_for: 'chat' });
   return tasks.map((task) => ({
     ...task,
     ...placeOfRun(task.origin, task.first_task_id),

@@ -5,6 +5,7 @@ import { Store } from '@retinue/store';
 import { Cancellations, ofOrigin } from '../runs/cancellations.js';
 import { eraseWords } from './deletion.queries.js';
 import { readTaskOutcomes } from './outcomes.queries.js';
+import { wholeAnswer } from './whole-answer.js';
 
 /** Lets the service that started runs read what they said, or have it erased. */
 @Controller()
@@ -15,8 +16,9 @@ export class OutcomesController {
   ) {}
 
   @Answers(readOutcomes)
-  read(asked: ReadOutcomes) {
-    return readTaskOutcomes(this.store, asked);
+  async read(asked: ReadOutcomes) {
+    const outcomes = await readTaskOutcomes(this.store, asked);
+    return outcomes.map(({ said, ...outcome }) => ({ ...outcome, text: wholeAnswer(said, outcome.text) }));
   }
 
   @Answers(eraseByOrigin)
