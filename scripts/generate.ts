@@ -1,7 +1,7 @@
 /** Writes what is derived from the contracts and the tools' descriptors. With `--check`, fails instead if any of it is out of date. */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { OPERATIONS } from '@retinue/contracts';
+import { OPERATIONS, takesKey, type Operation } from '@retinue/contracts';
 import { extendFieldNumbers, FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
 import { comparisonTable } from '@retinue/harnesses/comparison';
 import { eventTable } from './event-table.js';
@@ -10,9 +10,12 @@ import { serviceFiles } from './service-files.js';
 const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 const numbers = extendFieldNumbers(FIELD_NUMBERS);
+function traitsOf(operation: Operation): string {
+  if (operation.follow) return `, { cursor: '${operation.follow.cursorField}' }`;
+  return takesKey(operation) ? `, { adds: ${Boolean(operation.creates ?? operation.adds)} }` : '';
+}
 const routes = OPERATIONS.map(
-  ({ name, method, path, follow }) =>
-    `  ${name}: ['${method}', '${path}'${follow ? `, '${follow.cursorField}'` : ''}],\n`,
+  (operation) => `  ${operation.name}: ['${operation.method}', '${operation.path}'${traitsOf(operation)}],\n`,
 );
 
 const GENERATED_TABLE = /(?<=<!-- prettier-ignore-start -->\n)[^]*(?=<!-- prettier-ignore-end -->)/;

@@ -70,7 +70,7 @@ export class System {
 
   client(transport: Transport = nodeTransport): Client {
     const { token, workspace_id: workspaceId } = this.owner ?? {};
-    return createClient({ serverUrl: this.url, token, workspaceId, transport });
+    return createClient({ serverUrl: this.url, token, workspaceId, transport, retries: false });
   }
 
   /** The processes that tools have started, and the tools themselves. */

@@ -133,13 +133,14 @@ describe('a chat', () => {
     await run.say('there');
     await chat.send('Two');
     const idempotency_key = unique();
-    await chat.send('Three', { idempotency_key });
+    const third = await chat.send('Three', { idempotency_key });
     expect(await chat.stop()).toEqual({ restored: ['Two', 'Three'] });
     await run.stopped();
     await team.settled();
     expect(await chat.messages()).toEqual(['user completed: One', 'assistant cancelled: Half way\n\nthere']);
     expect(await chat.stop()).toEqual({ restored: [] });
-    expect(await refusal(chat.send('Three', { idempotency_key }))).toBe('already_created');
+    expect(await chat.send('Three', { idempotency_key })).toEqual(third);
+    expect(await chat.messages()).toHaveLength(2);
   });
 
   it.each([

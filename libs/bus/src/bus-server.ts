@@ -4,10 +4,14 @@ import {
   ERROR_CODES,
   hasCode,
   INTERNAL_CALLS,
+  isRecord,
+  Keyed,
   OPERATIONS,
+  parse,
   project,
   refusalOf,
   RetinueError,
+  takesKey,
   type Actor,
   type InternalCall,
   type Operation,
@@ -42,12 +46,35 @@ export class KeepErrors implements RpcExceptionFilter {
   }
 }
 
+export interface KeyedRequest {
+  operation: Operation;
+  input: object;
+  actor: Actor;
+  key: string;
+}
+
 export interface BusServerOptions {
   service: ServiceName;
   bus: Bus;
   events: EventStream;
   isStoreUp: () => Promise<boolean>;
   onRefused: (operation: Operation, input: unknown, actor: Actor, error: RetinueError) => Promise<void>;
+  /** Gives the reply of `act`, which it calls for only one of the requests that share an idempotency key. */
+  once: (request: KeyedRequest, act: () => Promise<object>) => Promise<object>;
+}
+
+/** Takes the idempotency key out of a write's input, so that no handler has to know of it. */
+function splitKey(operation: Operation, plain: unknown): [key: string | undefined, fields: unknown] {
+  if (!isRecord(plain) || plain.idempotency_key === undefined || !takesKey(operation)) return [undefined, plain];
+  const { idempotency_key, ...fields } = plain;
+  return [parse(Keyed, { idempotency_key }).idempotency_key, fields];
+}
+
+function replyOf(operation: Operation, output: unknown, wantsFile = false): object {
+  if (operation.downloads) return wantsFile ? (output as OutgoingFile) : asDownload(output as OutgoingFile);
+  if (operation.kind === 'call') return project(operation.output, output as object);
+  const read = output as StreamRead<object, object>;
+  return { ...read, items: read.items.map((item) => project(operation.output, item)) };
 }
 
 /** The Nest transport: serves one service's operations, reads and commands, and feeds it its events. */
@@ -137,18 +164,17 @@ export class BusServer extends Server implements CustomTransportStrategy {
   }
 
   private async operate(operation: Operation, handler: MessageHandler, request: RequestEnvelope): Promise<unknown> {
-    const { input, actor = { kind: 'anonymous' }, upload, wantsFile } = request;
+    const { actor = { kind: 'anonymous' }, upload, wantsFile } = request;
     try {
       const refusal = refusalOf(operation, actor);
       if (refusal) throw new RetinueError('forbidden', refusal);
-      const output = await invoke(handler, readInput(this.options.bus, operation, input, upload), actor);
-      if (operation.downloads) return wantsFile ? output : asDownload(output as OutgoingFile);
-      if (operation.kind === 'call') return project(operation.output, output as object);
-      const read = output as StreamRead<object, object>;
-      return { ...read, items: read.items.map((item) => project(operation.output, item)) };
+      const [key, fields] = splitKey(operation, request.input);
+      const input = readInput(this.options.bus, operation, fields, upload);
+      const act = async () => replyOf(operation, await invoke(handler, input, actor), wantsFile);
+      return await (key === undefined ? act() : this.options.once({ operation, input, actor, key }, act));
     } catch (error) {
       if (error instanceof RetinueError && ERROR_CODES[error.code] === 'forbidden') {
-        await this.options.onRefused(operation, input, actor, error);
+        await this.options.onRefused(operation, request.input, actor, error);
       }
       throw error;
     }

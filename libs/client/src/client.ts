@@ -1,6 +1,7 @@
 import type { ApiOperation, InputOf, Operation, OutputOf } from '@retinue/contracts';
 import { ERROR_CODES, hasCode, RetinueError, type Problem } from '@retinue/contracts/errors';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { newKey, pause, withRetries } from './retries.js';
 import { ROUTES } from './routes.generated.js';
 import {
   assertSafeForCredentials,
@@ -9,6 +10,14 @@ import {
   type HttpResponse,
   type Transport,
 } from './transport.js';
+
+export interface Write extends Pick<HttpRequest, 'method' | 'url' | 'body'> {
+  /** Whether a second call under another key would add something again. */
+  adds: boolean;
+}
+
+/** Chooses the idempotency key of a write that names none, and has it sent. */
+export type KeyKeeper = (write: Write, send: (key: string) => Promise<unknown>) => Promise<unknown>;
 
 export interface ClientOptions {
   serverUrl: string;
@@ -19,12 +28,21 @@ export interface ClientOptions {
   /** The longest the server may stay silent; 30 s by default. */
   timeoutMs?: number;
   allowInsecureHttp?: boolean;
+  /** With `false`, a call is sent once and under no key but its own. Otherwise a lost write or a 429 is tried again. */
+  retries?: boolean;
+  /** Each write gets a new key by default. */
+  keyKeeper?: KeyKeeper;
+  /** Hears that a call is about to wait, because its token has passed its rate. */
+  onThrottled?: (seconds: number) => void;
 }
 
 /** The field that an operation names in `uploads` takes base64, or bytes, which are sent as the request's body. */
 type WithBytes<In, Field> = { [Key in keyof In]: Key extends Field ? In[Key] | Uint8Array : In[Key] };
 type Accepted<Op extends Operation> = Op['kind'] extends 'call' ? WithBytes<InputOf<Op>, Op['uploads']> : InputOf<Op>;
-type Input<Op extends Operation> = Omit<Accepted<Op>, 'workspace_id'> & { workspace_id?: string };
+type Input<Op extends Operation> = Omit<Accepted<Op>, 'workspace_id'> & {
+  workspace_id?: string;
+  idempotency_key?: string;
+};
 type Arguments<Op extends Operation> =
   object extends Input<Op> ? [input?: Input<Op>, signal?: AbortSignal] : [input: Input<Op>, signal?: AbortSignal];
 
@@ -36,7 +54,10 @@ export type Client = {
 };
 
 type Fields = Record<string, unknown>;
-type Route = readonly [method: string, path: string, cursorField?: string];
+/** A stream has a `cursor` field, and a write that takes an idempotency key says whether it `adds`. */
+type Route = readonly [method: string, path: string, traits?: { cursor?: string; adds?: boolean }];
+
+const withNewKey: KeyKeeper = (_write, send) => send(newKey());
 
 const RECONNECT_DELAY_MS = 250;
 /** Streams send a comment every 5 s, so they need more patience than a short timeout allows. */
@@ -54,14 +75,16 @@ class Connection {
     assertSafeForCredentials(this.server, options.allowInsecureHttp);
   }
 
-  async call(route: Route, input: Fields, signal?: AbortSignal): Promise<unknown> {
-    const response = await this.send(route, input, this.timeoutMs, signal);
-    const text = await this.readAll(response);
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw new RetinueError('internal', `${this.server.origin} did not answer with JSON. Is it a Retinue server?`);
-    }
+  async call(route: Route, { idempotency_key, ...input }: Fields, signal?: AbortSignal): Promise<unknown> {
+    const { retries = true, keyKeeper = withNewKey } = this.options;
+    const request = this.requestFor(route, input, this.timeoutMs, signal);
+    const adds = route[2]?.adds;
+    const send = (key?: string): Promise<unknown> => {
+      if (key !== undefined) request.headers['idempotency-key'] = encodeURIComponent(key);
+      return this.persist(request, adds !== undefined, async () => this.readJson(await this.send(request)));
+    };
+    if (typeof idempotency_key === 'string') return send(idempotency_key);
+    return retries && adds !== undefined ? keyKeeper({ ...request, adds }, send) : send();
   }
 
   async *stream(route: Route, input: Fields, signal?: AbortSignal): AsyncGenerator {
@@ -69,7 +92,8 @@ class Connection {
     let lastHeardAt: number | undefined;
     for (;;) {
       try {
-        const response = await this.send(route, resume, Math.max(this.timeoutMs, MIN_STREAM_SILENCE_MS), signal);
+        const request = this.requestFor(route, resume, Math.max(this.timeoutMs, MIN_STREAM_SILENCE_MS), signal);
+        const response = await this.persist(request, false, () => this.send(request));
         const events: EventSourceMessage[] = [];
         let hasEnded = false;
         const parser = createParser({ onEvent: (event) => events.push(event) });
@@ -78,7 +102,7 @@ class Connection {
           parser.feed(chunk);
           for (const { id, event, data } of events.splice(0)) {
             if (event === 'error') throw RetinueError.fromProblem(JSON.parse(data) as Problem);
-            if (id) resume[route[2]!] = id;
+            if (id) resume[route[2]!.cursor!] = id;
             // The reply is still read to its end, which leaves its connection fit for the next call.
             if (event === 'end') hasEnded = true;
             else yield JSON.parse(data);
@@ -89,13 +113,18 @@ class Connection {
       } catch (error) {
         const passing = error instanceof NetworkError || hasCode(error, 'unavailable', 'internal');
         if (!passing || signal?.aborted || !lastHeardAt || Date.now() - lastHeardAt > RECONNECT_FOR_MS) throw error;
-        await new Promise((resolve) => setTimeout(resolve, RECONNECT_DELAY_MS));
+        await pause(RECONNECT_DELAY_MS);
       }
     }
   }
 
-  private async send([method, template]: Route, input: Fields, timeoutMs: number, signal?: AbortSignal) {
-    const { idempotency_key, ...fields } = input;
+  private persist<Reply>({ timeoutMs, signal }: HttpRequest, isKeyed: boolean, send: () => Promise<Reply>) {
+    const { retries = true, onThrottled } = this.options;
+    return retries ? withRetries(send, { resendWithinMs: isKeyed ? timeoutMs : 0, signal, onThrottled }) : send();
+  }
+
+  private requestFor([method, template]: Route, input: Fields, timeoutMs: number, signal?: AbortSignal): HttpRequest {
+    const fields = { ...input };
     const path = template.replaceAll(/\{(\w+)\}/g, (_, name: string) => {
       const value = fields[name] ?? (name === 'workspace_id' ? this.options.workspaceId : undefined);
       if (value === undefined || value === '') throw RetinueError.invalid(name, 'is required');
@@ -107,7 +136,6 @@ class Connection {
     const url = new URL(this.server.pathname.replace(/\/$/, '') + path, this.server);
     const headers: Record<string, string> = { accept: 'application/json' };
     if (this.options.token) headers.authorization = `Bearer ${this.options.token}`;
-    if (typeof idempotency_key === 'string') headers['idempotency-key'] = encodeURIComponent(idempotency_key);
 
     const file = Object.values(fields).find((value) => ArrayBuffer.isView(value)) as HttpRequest['body'];
     let body = file;
@@ -119,11 +147,13 @@ class Connection {
       headers['content-type'] = 'application/json';
       body = JSON.stringify(fields);
     }
-    const response = await this.options
-      .transport({ url, method, headers, body, timeoutMs, signal })
-      .catch((error: unknown) => {
-        throw this.unreachable(error);
-      });
+    return { url, method, headers, body, timeoutMs, signal };
+  }
+
+  private async send(request: HttpRequest): Promise<HttpResponse> {
+    const response = await this.options.transport(request).catch((error: unknown) => {
+      throw this.unreachable(error);
+    });
     if (response.status >= 300) throw this.refusal(response.status, await this.readAll(response));
     return response;
   }
@@ -140,6 +170,15 @@ class Connection {
     let text = '';
     for await (const chunk of this.read(response)) text += chunk;
     return text;
+  }
+
+  private async readJson(response: HttpResponse): Promise<unknown> {
+    const text = await this.readAll(response);
+    try {
+      return JSON.parse(text);
+    } catch {
+      throw new RetinueError('internal', `${this.server.origin} did not answer with JSON. Is it a Retinue server?`);
+    }
   }
 
   private unreachable(cause: unknown): NetworkError {
@@ -166,7 +205,7 @@ export function createClient(options: ClientOptions): Client {
   const methods = Object.entries<Route>(ROUTES).map(([name, route]) => [
     name,
     (input: Fields = {}, signal?: AbortSignal) =>
-      route[2] ? connection.stream(route, input, signal) : connection.call(route, input, signal),
+      route[2]?.cursor ? connection.stream(route, input, signal) : connection.call(route, input, signal),
   ]);
   return Object.fromEntries(methods) as Client;
 }

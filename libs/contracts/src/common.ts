@@ -33,8 +33,13 @@ export class RawRequest {
   >;
 }
 
+/** Every write takes a key as a header. This lets a message carry it as a field too. */
 export const IdempotencyKey = () =>
-  Optional(text({ min: 1, max: 255 }), 'Repeating a call with the same key creates nothing new. Keys last 24 hours.');
+  Optional(text({ min: 1, max: 255 }), 'A call that is repeated with the same key acts once. Keys last 24 hours.');
+
+export class Keyed {
+  @IdempotencyKey() idempotency_key?: string;
+}
 
 export const CurrentRevision = () =>
   Field(int(), 'Grows with each change to its text. Send it as `base_revision` with an edit.');

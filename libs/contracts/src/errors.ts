@@ -22,6 +22,7 @@ export const ERROR_CODES = {
   method_not_allowed: 'bad_method',
   internal: 'internal',
   unavailable: 'unavailable',
+  rate_limited: 'throttled',
   idempotency_key_reused: 'conflict',
   already_created: 'exists',
   event_not_found: 'not_found',
@@ -78,6 +79,7 @@ export const ERROR_CODES = {
   chat_not_found: 'not_found',
   chat_archived: 'conflict',
   draft_not_found: 'not_found',
+  draft_finished: 'conflict',
   reply_pending: 'conflict',
   runtime_is_cloud: 'conflict',
   squad_not_found: 'not_found',
@@ -148,6 +150,10 @@ export class RetinueError extends Error {
 
 export const hasCode = (error: unknown, ...codes: ErrorCode[]): error is RetinueError =>
   error instanceof RetinueError && codes.includes(error.code);
+
+/** Whether a call that failed with this is known to have changed nothing. */
+export const isRefusal = (error: unknown): error is RetinueError =>
+  error instanceof RetinueError && kindOf(error.code).http < 500;
 
 /** What is missing and what the caller may not see answer alike, in every service. */
 export const workspaceNotFound = () =>

@@ -1,6 +1,6 @@
 import { isAdmin, type Actor, type Member, type Person, type RunActor } from './actors.js';
 import type { ErrorCode } from './errors.js';
-import type { MessageClass } from './schema/index.js';
+import { fieldsOf, type MessageClass } from './schema/index.js';
 import type { ServiceName } from './services.js';
 
 /** The least a caller must be. `member` and `admin` are judged in the workspace that the input names. */
@@ -20,6 +20,14 @@ interface OperationSpec<In extends object, Out extends object, W extends Who, R 
   errors?: ErrorCode[];
   /** Answers 201, where others answer 200. */
   creates?: boolean;
+  /** A second call would add something again, though the answer is not 201. Clients then treat it as they do a create. */
+  adds?: boolean;
+  /** It is no GET only because its input or output must stay out of URLs and caches. */
+  changesNothing?: boolean;
+  /** Names the secret in its reply. Such a reply is never stored, so a repeat fails with `already_created`. */
+  showsOnce?: string;
+  /** One call can cost far more than most, so it has a lower rate. */
+  heavy?: boolean;
   /** An upload sets this, since its request may pass the usual limit. */
   maxBodyBytes?: number;
   /** The output is a `Download`, which REST sends as the file itself unless the client accepts only JSON. */
@@ -130,3 +138,9 @@ export const isWorkspaceScoped = ({ who }: Operation): boolean => who === 'membe
 export const pathFields = ({ path }: Operation): string[] => [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name!);
 
 export const hasBody = ({ method }: Operation): boolean => method !== 'GET' && method !== 'DELETE';
+
+export const isWrite = ({ method, changesNothing }: Operation): boolean => method !== 'GET' && !changesNothing;
+
+/** Keys are kept for each caller, so signing in takes none: there is no caller yet. */
+export const takesKey = (operation: Operation): boolean =>
+  isWrite(operation) && (operation.who !== 'anyone' || fieldsOf(operation.input).has('idempotency_key'));

@@ -26,13 +26,14 @@ import {
 import { PeriodicWork } from '@retinue/flow';
 import { readSettings, type Environment } from '@retinue/observability';
 import { Keyring } from '@retinue/secrets';
-import { forgetOldKeys, Store, StoreSettings, type StoreOptions } from '@retinue/store';
+import { IdempotencyKeys, Store, StoreSettings, type StoreOptions } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { measureDelivery } from './delivery-metrics.js';
 import { handoverControllersOf } from './handover.controller.js';
 import { Jobs, JobsSettings } from './jobs.js';
 import { nestLogger } from './nest-logger.js';
 import type { Service } from './process.js';
+import { answerOnce } from './stored-replies.js';
 import { Sweep } from './sweep.js';
 
 export interface ServiceDefinition {
@@ -71,10 +72,10 @@ export function keyringFrom(env: Environment): Keyring {
   return new Keyring(secret_keys ?? { file: file! });
 }
 
-function optionalProviders({ name, settings }: ServiceDefinition, env: Environment): Provider[] {
+function optionalProviders({ settings }: ServiceDefinition, env: Environment, keyring?: Keyring): Provider[] {
   const providers: Provider[] = [];
   if (settings) providers.push({ provide: settings, useValue: readSettings(settings, env) });
-  if (needs(name, 'secret-keys')) providers.push({ provide: Keyring, useValue: keyringFrom(env) });
+  if (keyring) providers.push({ provide: Keyring, useValue: keyring });
   return providers;
 }
 
@@ -92,7 +93,8 @@ export function defineService(definition: ServiceDefinition): Service {
   return {
     name,
     async start(env, log) {
-      const providers = optionalProviders(definition, env);
+      const keyring = needs(name, 'secret-keys') ? keyringFrom(env) : undefined;
+      const providers = optionalProviders(definition, env, keyring);
       const storeSettings = readSettings(StoreSettings, env);
       const { sweep_interval } = readSettings(SweepSettings, env);
       const jobs = definition.hasJobs ? await Jobs.open(name, readSettings(JobsSettings, env), log) : undefined;
@@ -115,7 +117,8 @@ export function defineService(definition: ServiceDefinition): Service {
       periodic.every(1_000, 'relay leftover events', () => store.outbox.relayLeftovers());
       periodic.every(500, 'send leftover commands', () => store.commands.relayLeftovers());
       const sweep = new Sweep(sweep_interval ?? definition.sweepEveryMs ?? SWEEP_EVERY_MS, log);
-      sweep.add('forget old idempotency keys', () => forgetOldKeys(store));
+      const keys = new IdempotencyKeys(store, log, keyring);
+      sweep.add('forget old idempotency keys', () => keys.forgetOld());
       sweep.add('remove undeclared consumers', async () =>
         removeUndeclaredConsumers(await managerOf(bus), EVENT_HANDLERS),
       );
@@ -133,6 +136,7 @@ export function defineService(definition: ServiceDefinition): Service {
         events,
         isStoreUp: async () => (await store.isUp()) && !store.hasJustLostConnection,
         onRefused: recordRefusal(store),
+        once: answerOnce(keys, bus),
       });
       const app = await NestFactory.createMicroservice(
         { module, controllers: handoverControllersOf(name), providers, exports: providers, global: true },

@@ -1,6 +1,6 @@
 import { Client, credentials, Metadata, type ServiceDefinition } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
-import type { InputOf, Operation, OutputOf } from '@retinue/contracts';
+import { fieldsOf, type InputOf, type Operation, type OutputOf } from '@retinue/contracts';
 import { fromProto, grpcMethodName, grpcServiceName, PROTO_PACKAGE, toProto } from '@retinue/contracts/derive/index';
 
 /** Calls the gateway as an integrator would: from the published `.proto`. */
@@ -37,11 +37,13 @@ export class GrpcClient {
     this.client.close();
   }
 
-  private request(operation: Operation, input: object, token: string | undefined) {
+  private request(operation: Operation, input: { idempotency_key?: string }, token: string | undefined) {
     const service = this.definition[`${PROTO_PACKAGE}.${grpcServiceName(operation)}`] as ServiceDefinition;
     const { path, requestSerialize, responseDeserialize } = service[grpcMethodName(operation)]!;
     const metadata = new Metadata();
     if (token) metadata.set('authorization', `Bearer ${token}`);
+    if (input.idempotency_key && !fieldsOf(operation.input).has('idempotency_key'))
+      metadata.set('idempotency-key', encodeURIComponent(input.idempotency_key));
     return [
       path,
       requestSerialize,

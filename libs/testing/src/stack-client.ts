@@ -59,8 +59,9 @@ export class StackClient {
     this.standIns = new StandIns(join(directory, 'shared'));
   }
 
+  /** It sends each call once, so a test sees every failure. */
   client(token?: string, workspaceId?: string): Client {
-    return createClient({ serverUrl: this.url, token, workspaceId, transport: nodeTransport });
+    return createClient({ serverUrl: this.url, token, workspaceId, transport: nodeTransport, retries: false });
   }
 
   personFrom({ user: { id, email }, token, workspace_id }: SignedIn): TestPerson {

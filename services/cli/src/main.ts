@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { NetworkError } from '@retinue/client';
-import { kindOf, RetinueError } from '@retinue/contracts/errors';
+import { hasCode, kindOf, RetinueError } from '@retinue/contracts/errors';
 import { printable } from './output.js';
-import { program } from './program.js';
+import { program, session } from './program.js';
 import type { GlobalOptions } from './session.js';
 
 process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
@@ -15,6 +15,7 @@ process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
 try {
   await program.parseAsync();
 } catch (error) {
+  if (error instanceof NetworkError || hasCode(error, 'unavailable', 'internal')) session.keys.keep();
   const debug = program.opts<GlobalOptions>().debug ?? /^(1|true)$/i.test(process.env.RETINUE_DEBUG ?? '');
   console.error(debug || !(error instanceof Error) ? error : `Error: ${printable(error.message)}`);
   // By name, since the servers' bundle has its own copy of each class.

@@ -47,7 +47,7 @@ Get started:
 Exit codes: 1 other, 2 network, 3 not allowed, 4 not found, 5 invalid input, 6 apply --check found changes.`,
   );
 
-const session = new Session(() => program.opts<GlobalOptions>());
+export const session = new Session(() => program.opts<GlobalOptions>());
 const groups = [
   systemCommands,
   authCommands,

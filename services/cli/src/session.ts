@@ -3,6 +3,8 @@ import { DEFAULT_SERVER_URL } from '@retinue/contracts/addresses';
 import { Profile, RUN_MARKER, type Config } from '@retinue/home';
 import { hasAncestorWith } from '@retinue/processes';
 import ms from 'ms';
+import { KeptKeys } from './kept-keys.js';
+import { notice } from './output.js';
 
 export interface GlobalOptions {
   serverUrl?: string;
@@ -28,6 +30,7 @@ function httpTimeout(): number | undefined {
 
 /** Where a command's server, token and workspace come from: a flag, then the environment, then the profile. */
 export class Session {
+  readonly keys = new KeptKeys();
   private cachedInRun?: boolean;
   private linkedServer?: string;
 
@@ -102,6 +105,8 @@ export class Session {
       workspaceId,
       transport: nodeTransport,
       timeoutMs: httpTimeout(),
+      keyKeeper: this.keys.keeper,
+      onThrottled: (seconds) => notice(`This token has passed its rate. Waiting ${seconds} s.`),
       allowInsecureHttp: process.env.RETINUE_ALLOW_INSECURE_HTTP === 'true',
     });
   }

@@ -16,7 +16,7 @@ class NewAgentSettings extends AgentSettings {
 export class CreateAgent extends NewAgentSettings {
   @Field(agentName(), 'Unique in the workspace, whatever its letter case.') name!: string;
   @Field(id(), 'Must be online.') runtime_id!: string;
-  @Optional(id(), 'Your Agent Builder draft that these settings come from. It is archived.') draft_id?: string;
+  @Optional(id(), 'Your Agent Builder draft that these settings come from. It is archived, and makes no second agent.') draft_id?: string;
 }
 
 export const createAgent = call('createAgent', {
@@ -26,7 +26,7 @@ export const createAgent = call('createAgent', {
   creates: true,
   input: CreateAgent,
   output: Agent,
-  errors: [...PLACEMENT_ERRORS, 'runtime_offline'],
+  errors: ['draft_finished', ...PLACEMENT_ERRORS, 'runtime_offline'],
 });
 
 export class CopyAgent extends NewAgentSettings {
@@ -143,6 +143,7 @@ export const getAgentEnv = call('getAgentEnv', {
   summary: "Unlock an agent's variables. The audit log records it",
   route: 'POST /workspaces/{workspace_id}/agents/{agent_id}/env/unlock',
   who: 'admin',
+  changesNothing: true,
   input: AgentRef,
   output: AgentEnv,
   errors: ['agent_not_found'],
@@ -160,6 +161,7 @@ export const readEnvFile = call('readEnvFile', {
   summary: 'Read the variables in a `.env` file. Nothing is stored',
   route: 'POST /workspaces/{workspace_id}/env-files/read',
   who: 'admin',
+  changesNothing: true,
   input: EnvFile,
   output: Variables,
 });

@@ -54,6 +54,7 @@ export const verifyAudit = call('verifyAudit', {
   summary: "Check the audit log's hash chain for edited, removed or reordered records",
   route: 'GET /workspaces/{workspace_id}/audit/verification',
   who: 'admin',
+  heavy: true,
   input: VerifyAudit,
   output: AuditVerification,
 });

@@ -41,6 +41,8 @@ export const checkAgent = call('checkAgent', {
   summary: "Ask an agent's machines whether its tool, model, MCP servers and skills work. It spends no tokens",
   route: 'POST /workspaces/{workspace_id}/agents/{agent_id}/check',
   who: 'member',
+  heavy: true,
+  changesNothing: true,
   input: CheckAgent,
   output: AgentCheck,
   errors: ['agent_not_found', 'invocation_not_allowed', 'agent_archived', 'agent_unbound'],

@@ -58,6 +58,7 @@ export const previewComment = call('previewComment', {
   summary: 'Find out whom a comment would call on, without posting it. Those who would run show as `queued`',
   route: 'POST /workspaces/{workspace_id}/issues/{issue_id}/comment-preview',
   who: 'member',
+  changesNothing: true,
   input: PreviewComment,
   output: listOf(TriggerOutcome),
   errors: ['issue_not_found', 'comment_not_found'],

@@ -247,6 +247,7 @@ export const unlockOwnServers = call('unlockOwnServers', {
   summary: "Unlock an agent's own servers. The audit log records it",
   route: 'POST /workspaces/{workspace_id}/agents/{agent_id}/mcp/unlock',
   who: 'admin',
+  changesNothing: true,
   input: AgentRef,
   output: UnlockedServers,
   errors: ['agent_not_found'],

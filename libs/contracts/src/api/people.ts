@@ -43,6 +43,7 @@ export const createToken = call('createToken', {
   summary: 'Create a personal token',
   route: 'POST /tokens',
   who: 'person',
+  showsOnce: 'token',
   creates: true,
   input: CreateToken,
   output: NewToken,

@@ -1,5 +1,6 @@
+import { Keyed } from '../common.js';
 import { ERROR_CODES, kindOf, type ErrorCode } from '../errors.js';
-import { hasBody, isWorkspaceScoped, pathFields, type Operation } from '../operation.js';
+import { hasBody, isWorkspaceScoped, pathFields, takesKey, type Operation } from '../operation.js';
 import { OPERATIONS } from '../operations.js';
 import {
   fieldsOf,
@@ -49,7 +50,7 @@ function errorCodes(operation: Operation): ErrorCode[] {
   if (isWorkspaceScoped(operation)) codes.push('workspace_not_found');
   if (pathFields(operation).length > 0) codes.push('route_not_found');
   if (operation.method !== 'GET') codes.push('body_too_large');
-  if (fieldsOf(operation.input).has('idempotency_key')) codes.push('idempotency_key_reused');
+  if (takesKey(operation)) codes.push('idempotency_key_reused', 'already_created');
   return [...new Set(codes)];
 }
 
@@ -113,7 +114,8 @@ function describe(operation: Operation): JsonSchema {
   const inPath = pathFields(operation);
   const parameters: JsonSchema[] = [];
   const body: FieldSpec[] = [];
-  for (const field of fieldsOf(operation.input).values()) {
+  const fields = new Map([...fieldsOf(operation.input), ...(takesKey(operation) ? fieldsOf(Keyed) : [])]);
+  for (const field of fields.values()) {
     const { name, doc: description, type, optional } = field;
     const parameter = { name, description, required: !optional, schema: type.schema };
     if (inPath.includes(name)) parameters.push({ ...parameter, in: 'path' });

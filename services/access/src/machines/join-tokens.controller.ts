@@ -27,8 +27,8 @@ export class JoinTokensController {
     const { token, hash } = mintToken(TOKEN_PREFIXES.join);
     return this.store.transaction(async (transaction) => {
       await lockRole(transaction, actor, 'admin');
-      const { id, repeated } = await claimId(transaction, createJoinToken, input, actor);
-      if (repeated) throw shownOnce('join token', id);
+      const { id, repeated } = claimId(input);
+      if (repeated && (await transaction.manager.existsBy(JoinTokenRow, { id }))) throw shownOnce(createJoinToken, id);
       await transaction.manager.insert(JoinTokenRow, { id, workspace_id, name, hash, created_by: actor.user_id });
       transaction.emit('join_token.created', causedBy(actor), { token_id: id, name });
       return { ...(await transaction.manager.findOneByOrFail(JoinTokenRow, { id })), token };

@@ -25,7 +25,7 @@ import {
   type QueryInput,
 } from '@retinue/contracts';
 import { hashToken } from '@retinue/secrets';
-import { claimId, insertIfNew, shownOnce, Store, type Transaction } from '@retinue/store';
+import { insertIfNew, Store, type Transaction } from '@retinue/store';
 import { MoreThan } from 'typeorm';
 import { lockRole } from '../workspaces/role-lock.js';
 import { CredentialIssuer } from './credential-issuer.js';
@@ -56,9 +56,7 @@ export class MachinesController {
 
   @Handles(enrolMachine)
   enrolOwn(input: EnrolMachine, actor: Member) {
-    return this.enrol({ ...input, mode: 'local', owner_id: actor.user_id }, causedBy(actor), (transaction) =>
-      claimId(transaction, enrolMachine, input, actor),
-    );
+    return this.enrol({ ...input, mode: 'local', owner_id: actor.user_id }, causedBy(actor));
   }
 
   @Handles(enrolCloudMachine)
@@ -68,7 +66,6 @@ export class MachinesController {
     return this.enrol(
       { ...input, mode: 'cloud', owner_id: token.created_by },
       { workspace_id: token.workspace_id },
-      (transaction) => claimId(transaction, enrolCloudMachine, input, { kind: 'person', user_id: token.created_by }),
       token.id,
     );
   }
@@ -107,7 +104,6 @@ export class MachinesController {
   private async enrol(
     { daemon_id, name, mode, owner_id }: Omit<Machine, 'id' | 'created_at'>,
     cause: Cause,
-    claimKey: (transaction: Transaction) => Promise<{ repeated: boolean }>,
     join_token_id: string | null = null,
   ): Promise<EnrolledMachine> {
     // A join token can never name, and so take over, a person's own machine or another workspace's.
@@ -123,8 +119,6 @@ export class MachinesController {
         mode,
         owner_id,
       });
-      // Otherwise a repeat would revoke the credential that the first call gave.
-      if ((await claimKey(transaction)).repeated) throw shownOnce('credential of machine', machine.id);
       const { publicKey, credentials } = await this.issuer.authority.machineUser(machine.id);
       await replaceKey(transaction, machine, publicKey);
       await insertIfNew(transaction, EnrolmentRow, { machine_id: machine.id, workspace_id: cause.workspace_id });

@@ -47,8 +47,8 @@ export class InvitationsController {
     const { workspace_id, email, role = 'member' } = input;
     return this.store.transaction(async (transaction) => {
       await lockRole(transaction, actor, 'admin');
-      const { id, repeated } = await claimId(transaction, inviteMember, input, actor);
-      if (repeated) throw shownOnce('invitation', id);
+      const { id, repeated } = claimId(input);
+      if (repeated && (await transaction.manager.existsBy(InvitationRow, { id }))) throw shownOnce(inviteMember, id);
       const user = await transaction.manager.findOneBy(UserRow, { email });
       if (user && (await transaction.manager.existsBy(MemberRow, { workspace_id, user_id: user.id }))) {
         throw new RetinueError('already_member', `${email} is a member already.`);

@@ -26,12 +26,12 @@ export class TokensController {
     const days = input.expires_in_days ?? DEFAULT_TOKEN_DAYS;
     if (!LIFETIMES_IN_DAYS.includes(days))
       throw RetinueError.invalid('expires_in_days', 'must be 30, 90, 365, or 0 for never');
-    const { id } = await claimId(this.store, createToken, input, actor);
+    const { id } = claimId(input);
     const token = await this.store.transaction(async (transaction) => {
       await holdToken(transaction, actor);
       return addToken(transaction, { id, user_id: actor.user_id, name: input.name, days });
     });
-    if (!token) throw shownOnce('token', id);
+    if (!token) throw shownOnce(createToken, id);
     return token;
   }
 

@@ -30,7 +30,7 @@ export class WorkspacesController {
 
   @Handles(createWorkspace)
   async create(input: CreateWorkspace, actor: Person) {
-    const { id } = await claimId(this.store, createWorkspace, input, actor);
+    const { id } = claimId(input);
     await this.store.transaction((transaction) => addWorkspace(transaction, id, input, actor));
     return viewWorkspace(this.store, { workspace_id: id, role: 'owner' });
   }

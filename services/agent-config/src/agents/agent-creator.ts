@@ -5,8 +5,6 @@ import {
   agentUnbound,
   causedBy,
   closeDraft,
-  copyAgent,
-  createAgent,
   createGrant,
   dropAgentServers,
   dropGrants,
@@ -21,7 +19,7 @@ import {
 } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
 import { Keyring } from '@retinue/secrets';
-import { claimId, Store } from '@retinue/store';
+import { claimId, Store, type Claim } from '@retinue/store';
 import { Any } from 'typeorm';
 import { explainNameClash, underFreeName, withSuffix } from '../names.js';
 import { requestedAccess } from './access-request.js';
@@ -32,6 +30,7 @@ import { assertSkillsExist } from './bound-skills.js';
 import { CreationRow } from './creation.entity.js';
 import { abandonOldCreations, beginCreation } from './creations.queries.js';
 import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.js';
+import { assertDraftIsOpen, explainSecondOfDraft } from './finished-drafts.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 import { assertAvatar, DEFAULT_SETTINGS, randomAvatar, withChanges, type Settings } from './settings.js';
@@ -76,11 +75,12 @@ export class AgentCreator implements OnModuleInit {
   }
 
   /** Returns the agent's id. */
-  async create(input: NewAgent, actor: Member): Promise<string> {
-    const { id, repeated } = await claimId(this.store, createAgent, input, actor);
+  async create(input: NewAgent, actor: Member, claim = claimId(input)): Promise<string> {
+    const { id, repeated } = claim;
     if (repeated && (await this.exists(id))) return id;
-    await this.build(id, input, actor, blankAgent());
     const { draft_id } = input;
+    if (draft_id) await assertDraftIsOpen(this.bus, draft_id, actor);
+    await this.build(claim, input, actor, blankAgent());
     if (draft_id) {
       // The agent is made, so this must not fail the call. The creation's event archives the draft too.
       await this.bus
@@ -92,8 +92,8 @@ export class AgentCreator implements OnModuleInit {
 
   async copy(input: CopyAgent, actor: Member): Promise<string> {
     const { agent: source, grant } = await this.views.find(input.agent_id, actor);
-    const { id, repeated } = await claimId(this.store, copyAgent, input, actor);
-    if (repeated && (await this.exists(id))) return id;
+    const claim = claimId(input);
+    if (claim.repeated && (await this.exists(claim.id))) return claim.id;
 
     const moves = (input.runtime_id ?? source.runtime_id) !== source.runtime_id;
     if (!moves && !source.runtime_id) throw agentUnbound();
@@ -106,14 +106,14 @@ export class AgentCreator implements OnModuleInit {
     const ofThatMachine = { thinking_level: '', service_tier: '', disabled_runtime_skills: [] };
     const copyAs = async (name: string): Promise<string> => {
       // Without a key, a failed attempt's id is given up to the sweep.
-      const copyId = input.idempotency_key === undefined ? randomUUID() : id;
+      const id = claim.isKeyed ? claim.id : randomUUID();
       const settings = withChanges(source, { name, runtime_config: {}, ...(moves && ofThatMachine) });
-      await this.build(copyId, input, actor, {
+      await this.build({ ...claim, id }, input, actor, {
         settings,
         access: { everyone: grant.everyone, member_ids: grant.member_ids },
         copied_from: source.id,
       });
-      return copyId;
+      return id;
     };
     if (input.name !== undefined) return copyAs(input.name);
     return underFreeName(
@@ -149,7 +149,12 @@ export class AgentCreator implements OnModuleInit {
     return { variables, access, settings, runtime, servers };
   }
 
-  private async build(id: string, input: CreateAgent | CopyAgent, actor: Member, template: Template): Promise<void> {
+  private async build(
+    { id, isKeyed }: Claim,
+    input: CreateAgent | CopyAgent,
+    actor: Member,
+    template: Template,
+  ): Promise<void> {
     const { workspace_id } = actor;
     const { variables, access, settings, runtime, servers } = await this.judge(input, actor, template);
 
@@ -160,15 +165,19 @@ export class AgentCreator implements OnModuleInit {
       workspace_id,
       name_key: nameKey(settings.name),
       revision: 1,
+      draft_id: ('draft_id' in input && input.draft_id) || null,
     };
-    await this.allOrNothing(id, input.idempotency_key !== undefined, async () => {
+    await this.allOrNothing(id, isKeyed, async () => {
       await this.bus.command(createGrant, { actor, agent_id: id, access });
       // This is sent even with nothing to store: a reply needs that service, and must not fail after the commit for want of it.
       await this.bus.command(replaceAgentServers, { workspace_id, agent_id: id, servers: servers ?? null });
       await this.store.transaction(async (transaction) => {
         const { affected } = await transaction.manager.delete(CreationRow, { agent_id: id, abandoned: false });
         if (!affected) throw interrupted();
-        await transaction.manager.insert(AgentRow, agent).catch(explainNameClash(agent.name));
+        await transaction.manager
+          .insert(AgentRow, agent)
+          .catch(explainSecondOfDraft)
+          .catch(explainNameClash(agent.name));
         await addRevision(transaction, agent, [], actor.user_id);
         transaction.emit('agent.created', causedBy(actor), {
           agent_id: id,
@@ -177,7 +186,7 @@ export class AgentCreator implements OnModuleInit {
           variables: Object.keys(variables),
           mcp_servers: Object.keys(servers ?? {}),
           copied_from: template.copied_from,
-          ...('draft_id' in input && input.draft_id && { draft_id: input.draft_id }),
+          ...(agent.draft_id && { draft_id: agent.draft_id }),
           ...access,
         });
       });

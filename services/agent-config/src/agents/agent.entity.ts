@@ -34,6 +34,8 @@ export class AgentRow {
   @Column('text', { array: true }) allowed_hosts!: string[];
   @Column('text', { nullable: true }) sealed_env!: string | null;
   @Column('integer') custom_env_key_count!: number;
+  /** The Builder draft that it was made from. No two agents have the same. */
+  @Column('uuid', { nullable: true }) draft_id!: string | null;
   @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) archived_at!: string | null;
   @Column('uuid', { nullable: true }) archived_by!: string | null;

@@ -15,7 +15,7 @@ import {
   type Member,
 } from '@retinue/contracts';
 import { quoted, readForeignAgent, type ForeignAgent } from '@retinue/formats';
-import { Store } from '@retinue/store';
+import { claimId, Store } from '@retinue/store';
 import { AgentCreator } from '../agents/agent-creator.js';
 import { AgentViews } from '../agents/agent-views.js';
 import { AgentRow, type SkillBinding } from '../agents/agent.entity.js';
@@ -50,10 +50,8 @@ export class AgentImportController {
   ) {}
 
   @Handles(importAgent)
-  async import(
-    { content, file_name = '', dry_run, allow_unrestricted, ...given }: ImportAgent,
-    actor: Member,
-  ): Promise<AgentImport> {
+  async import(input: ImportAgent, actor: Member): Promise<AgentImport> {
+    const { content, file_name = '', dry_run, allow_unrestricted, ...given } = input;
     const { workspace_id } = actor;
     const foreign = readForeignAgent(content, file_name);
     const runtime = await loadRuntime(this.bus, actor, given.runtime_id);
@@ -79,7 +77,7 @@ export class AgentImportController {
     }
 
     if (!allow_unrestricted) assertRestrictionsHold(left_out);
-    const agent_id = await this.creator.create({ ...request, skills }, actor);
+    const agent_id = await this.creator.create({ ...request, skills }, actor, claimId(input));
     for (const server_id of serverIds) await this.bus.call(assignServer, { workspace_id, agent_id, server_id }, actor);
     if (serverIds.length > 0)
       for (const waiting of await waitingServers(this.bus, agent_id, actor))

@@ -6,6 +6,7 @@ import { longHistories } from './2027-01-02-1120-long-histories.js';
 import { network } from './2027-01-04-1810-network.js';
 import { updateLeases } from './2027-01-04-1900-update-leases.js';
 import { earlierText } from './2027-01-04-2030-earlier-text.js';
+import { agentsOfDrafts } from './2027-01-04-2040-agents-of-drafts.js';
 
 export const migrations = [
   agents,
@@ -16,4 +17,5 @@ export const migrations = [
   network,
   updateLeases,
   earlierText,
+  agentsOfDrafts,
 ];

@@ -12,7 +12,7 @@ import {
 } from '@retinue/contracts';
 import { fetchSkill, readAllowedNetworks } from '@retinue/fetching';
 import { readSkillUpload, type SkillBundle } from '@retinue/formats';
-import { claimId, Store } from '@retinue/store';
+import { claimId } from '@retinue/store';
 import { underFreeName, withSuffix } from '../names.js';
 import { ImportSettings } from '../settings.js';
 import { skillNameTaken, SkillStore, summaryOf } from './skill-store.js';
@@ -23,7 +23,6 @@ export class ImportsController {
   private readonly allowedNetworks: string[];
 
   constructor(
-    private readonly store: Store,
     private readonly bus: Bus,
     private readonly skillStore: SkillStore,
     settings: ImportSettings,
@@ -34,7 +33,7 @@ export class ImportsController {
   @Handles(importSkill)
   async import(input: WithFile<ImportSkill, 'file'>, actor: Member): Promise<SkillImport> {
     const { workspace_id, on_conflict = 'fail' } = input;
-    const { id, repeated } = await claimId(this.store, importSkill, input, actor);
+    const { id, repeated } = claimId(input);
     const earlier = repeated && (await this.skillStore.find(workspace_id, { id }));
     if (earlier) return { status: 'created', skill: summaryOf(earlier) };
 

@@ -55,7 +55,7 @@ export class SkillsController {
       description: input.description ?? markdown.description,
       files: [],
     });
-    const { id } = await claimId(this.store, createSkill, input, actor);
+    const { id } = claimId(input);
     return this.skillStore.view(await this.skillStore.create(id, skill, actor));
   }
 

@@ -59,7 +59,7 @@ export class BuilderController {
       this.drafts.skillsOf(actor),
       this.drafts.membersOf(actor),
     ]);
-    const { id } = await claimId(this.store, askBuilder, input, actor);
+    const { id } = claimId(input);
     return this.chats.send(found, actor, { id, content }, async (transaction) => {
       const { draft, pending_task_id, placement } = await readDraft(transaction, draft_id, actor);
       if (pending_task_id) throw replyPending();

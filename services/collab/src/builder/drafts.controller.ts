@@ -56,7 +56,7 @@ export class DraftsController {
   async create(input: CreateDraft, actor: Member) {
     const draft = withEdits(EMPTY_DRAFT, input.draft);
     const runtime = await this.drafts.usableRuntime(input.runtime_id, actor);
-    const claim = await claimId(this.store, createDraft, input, actor);
+    const claim = claimId(input);
     const { id } = claim;
     await this.store.transaction(async (transaction) => {
       if (await openChat(transaction, actor, claim, { agent_id: null, title: '' }))

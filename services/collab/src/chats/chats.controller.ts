@@ -37,7 +37,7 @@ export class ChatsController {
   async create(input: CreateChat, actor: Member) {
     const { agent_id, title = '' } = input;
     assertRunnable((await this.directory.lookUp(actor, [agent_id])).agents.get(agent_id));
-    const claim = await claimId(this.store, createChat, input, actor);
+    const claim = claimId(input);
     await this.store.transaction((transaction) => openChat(transaction, actor, claim, { agent_id, title }));
     return this.view(claim.id, actor);
   }

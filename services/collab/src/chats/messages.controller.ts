@@ -39,7 +39,7 @@ export class MessagesController {
     if (!chat.agent_id) throw chatNotFound();
     const agent = (await this.directory.lookUp(actor, [chat.agent_id])).agents.get(chat.agent_id);
     assertRunnable(agent);
-    const { id } = await claimId(this.store, sendChatMessage, input, actor);
+    const { id } = claimId(input);
     const { placement, owner_id } = agent;
     return this.chats.send(chat, actor, { id, content }, () => ({
       placement,

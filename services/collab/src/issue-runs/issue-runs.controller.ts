@@ -71,7 +71,7 @@ export class IssueRunsController {
     const { agent } = plan.calls[0]!;
     assertRunnable(agent);
     const { agent_id } = agent.placement;
-    const source = await claimId(this.store, rerunIssue, input, actor);
+    const source = claimId(input);
     const { items: tasks } = await this.bus.call(
       listTasks,
       { workspace_id, issue_id: issue.id, agent_id, limit: MAX_PAGE_SIZE },

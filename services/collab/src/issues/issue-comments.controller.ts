@@ -9,7 +9,7 @@ import {
   type Member,
   type PreviewComment,
 } from '@retinue/contracts';
-import { claimId, Store } from '@retinue/store';
+import { claimId } from '@retinue/store';
 import { CommentViews } from '../comments/comment-views.js';
 import type { Caller } from '../directory.js';
 import { assertNotBlank } from '../text.js';
@@ -20,7 +20,6 @@ import { Poster } from './poster.js';
 @Controller()
 export class IssueCommentsController {
   constructor(
-    private readonly store: Store,
     private readonly issues: IssueViews,
     private readonly comments: CommentViews,
     private readonly poster: Poster,
@@ -30,7 +29,7 @@ export class IssueCommentsController {
   async add(input: AddComment, caller: Caller) {
     assertNotBlank(input.content);
     const issue = await this.issues.find(input.issue_id, caller);
-    const { id } = await claimId(this.store, addComment, input, caller);
+    const { id } = claimId(input);
     return this.poster.post(caller, issue, id, input);
   }
 

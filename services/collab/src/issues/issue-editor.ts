@@ -4,7 +4,6 @@ import { Bus } from '@retinue/bus';
 import {
   causedBy,
   CLOSED_STATUSES,
-  createIssue,
   RetinueError,
   type CreateIssue,
   type IssueSettings,
@@ -64,13 +63,12 @@ export class IssueEditor {
     const creator = authorOf(caller);
     const fields = { ...NEW_ISSUE, ...(await this.columnsOf(input)) };
     const plan = await this.planFor(caller, undefined, fields, creator.id);
-    const { id, repeated } = await claimId(this.store, createIssue, input, caller);
+    const { id, repeated } = claimId(input);
     const [issue, fired] = await this.store.transaction(async (transaction) => {
-      if (input.idempotency_key !== undefined) {
-        await transaction.lock(`issue.${id}`);
+      if (repeated) {
         const earlier = await issueById(transaction, workspace_id, id);
         if (earlier) return [earlier, await recall(transaction, plan, { id })];
-        if (repeated && (await transaction.manager.existsBy(RemovalRow, { id }))) throw issueNotFound();
+        if (await transaction.manager.existsBy(RemovalRow, { id })) throw issueNotFound();
       }
 
       if (fields.assignee_type === 'squad') await holdSquad(transaction, fields.assignee_id!);

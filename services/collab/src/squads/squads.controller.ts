@@ -36,7 +36,7 @@ export class SquadsController {
   async create(input: CreateSquad, actor: Member) {
     const { workspace_id, name, leader_id, description = '', instructions = '', avatar_url = '' } = input;
     await this.squads.assertMayAdd('agent', leader_id, actor);
-    const { id } = await claimId(this.store, createSquad, input, actor);
+    const { id } = claimId(input);
     await this.store.transaction(async (transaction) => {
       const squad = { id, workspace_id, name, description, instructions, avatar_url, leader_id };
       if (!(await insertIfNew(transaction, SquadRow, { ...squad, creator_id: actor.user_id }))) return;

@@ -2,6 +2,7 @@ import { createClient } from '@retinue/client/client';
 import { fetchTransport } from '@retinue/client/fetch-transport';
 import type { SignedIn } from '@retinue/contracts';
 import { createStore } from '../store';
+import { actOnce } from './act-once';
 
 /** The page's half of the session's token. The other half is a cookie that no script can read. */
 const SESSION_KEY = 'session';
@@ -29,7 +30,7 @@ const transport: typeof fetchTransport = async (request) => {
 };
 
 // The page came from this server, so a choice of plain HTTP has been made already.
-export const api = createClient({ serverUrl: location.origin, transport, token, workspaceId: workspaceSlug, allowInsecureHttp: true });
+export const api = createClient({ serverUrl: location.origin, transport, token, workspaceId: workspaceSlug, allowInsecureHttp: true, keyKeeper: actOnce });
 
 export const keepSession = (signedIn: SignedIn): void => localStorage.setItem(SESSION_KEY, signedIn.token);
 

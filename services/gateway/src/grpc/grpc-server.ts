@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
+import { unescape } from 'node:querystring';
 import { promisify } from 'node:util';
 import {
   Metadata,
@@ -15,7 +16,7 @@ import {
 } from '@grpc/grpc-js';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
-import { kindOf, OPERATIONS, RetinueError, type Operation } from '@retinue/contracts';
+import { kindOf, OPERATIONS, RetinueError, takesKey, type Operation } from '@retinue/contracts';
 import { grpcDefinition } from '@retinue/contracts/derive/grpc-definition';
 import { bodyLimitOf, fromProto, GRPC_SERVICES, grpcMethodName, toProto } from '@retinue/contracts/derive/index';
 import { settlesWithin } from '@retinue/flow';
@@ -46,9 +47,12 @@ const limited = (method: MethodDefinition<object, object>, limit: number): Metho
 
 function readCall(operation: Operation, incoming: Incoming): Call {
   if (incoming.request instanceof RetinueError) throw incoming.request;
+  const input = fromProto(operation.input, incoming.request);
+  const [key] = incoming.metadata.get('idempotency-key');
+  if (key !== undefined && takesKey(operation)) input.idempotency_key = unescape(key.toString());
   return {
     operation,
-    input: fromProto(operation.input, incoming.request),
+    input,
     authorization: incoming.metadata.get('authorization')[0]?.toString(),
     address: incoming.getPeer().replace(/:\d+$/, ''),
   };

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Bus, type StreamedFile } from '@retinue/bus';
-import { fieldsOf, fromStrings, hasBody, OPERATIONS, RetinueError, type Operation } from '@retinue/contracts';
+import { fromStrings, hasBody, OPERATIONS, RetinueError, takesKey, type Operation } from '@retinue/contracts';
 import { bodyLimitOf } from '@retinue/contracts/derive/index';
 import { withTrace } from '@retinue/observability';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
@@ -22,8 +22,7 @@ function readCall(operation: Operation, request: FastifyRequest): Call {
   const body = jsonFieldsIn(request);
   const strings: Record<string, unknown> = { ...(query as object), ...(params as object) };
   const key = headers['idempotency-key'];
-  if (typeof key === 'string' && fieldsOf(operation.input).has('idempotency_key'))
-    strings.idempotency_key = unescape(key);
+  if (typeof key === 'string' && takesKey(operation)) strings.idempotency_key = unescape(key);
   if (operation.follow && headers['last-event-id']) strings[operation.follow.cursorField] = headers['last-event-id'];
   const input = {
     ...(hasBody(operation) ? body : {}),

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
@@ -13,7 +12,7 @@ import {
   type ReconnectIntegration,
 } from '@retinue/contracts';
 import { hashToken, Keyring, mintToken } from '@retinue/secrets';
-import { InTheFuture, Store, type Sql, type Transaction } from '@retinue/store';
+import { claimId, InTheFuture, Store, type Sql, type Transaction } from '@retinue/store';
 import type { QueryDeepPartialEntity } from 'typeorm';
 import { AgentGate, assertTakesMcp } from '../agents/agent-gate.js';
 import { Outbound, Unreachable } from '../outbound/outbound.js';
@@ -62,7 +61,7 @@ export class ConnectionsController {
     await this.assertMayConnect(agent_id, actor);
     const { service, url, name, transport } = wantedServer(input);
     await assertHasRoom(this.store, agent_id, name);
-    const [id, connection] = [randomUUID(), { url: url.href }];
+    const [id, connection] = [claimId(input).id, { url: url.href }];
     const prepared = await this.prepare(connection, transport, input, actor);
     return this.save({ id, agent_id }, prepared, actor, async (transaction) => {
       await assertHasRoom(transaction, agent_id, name);

@@ -76,7 +76,7 @@ export class LibraryController {
   @Handles(addMcpServer)
   async add(input: AddMcpServer, actor: Member) {
     const judged = await this.judge(readConfig(input.config, input.name), input);
-    const { id } = await claimId(this.store, addMcpServer, input, actor);
+    const { id } = claimId(input);
     const server = await this.store.transaction((transaction) =>
       this.insert(transaction, id, input.name, judged, actor),
     );

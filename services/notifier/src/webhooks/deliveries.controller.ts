@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Controller } from '@nestjs/common';
 import { Handles } from '@retinue/bus';
 import {
@@ -18,7 +17,7 @@ import {
   type WebhookDeliveryRef,
   type WebhookRef,
 } from '@retinue/contracts';
-import { Store, type Sql, type Transaction } from '@retinue/store';
+import { claimId, Store, type Sql, type Transaction } from '@retinue/store';
 import { LessThan, type FindOneOptions } from 'typeorm';
 import { DeliveryRow } from './delivery.entity.js';
 import { findWebhook, lockWebhook } from './find-webhook.js';
@@ -65,9 +64,10 @@ export class DeliveriesController {
   @Handles(testWebhook)
   test(ref: WebhookRef, actor: Member) {
     const { webhook_id } = ref;
-    const id = randomUUID();
+    const { id, repeated } = claimId(ref);
     const event = { ...newEvent('webhook.tested', causedBy(actor), { webhook_id }), type: 'webhook.test' };
     return this.sendNow(ref, id, async (transaction) => {
+      if (repeated && (await transaction.manager.existsBy(DeliveryRow, { id }))) return;
       await transaction.manager.insert(DeliveryRow, {
         id,
         webhook_id,

@@ -69,8 +69,8 @@ export class WebhooksController {
     const { href: url, host } = this.readUrl(input.url);
     const [events, name, secret] = [readEvents(input.events), input.name ?? host, newSecret()];
     return this.store.transaction(async (transaction) => {
-      const { id, repeated } = await claimId(transaction, createWebhook, input, actor);
-      if (repeated) throw shownOnce('webhook', id);
+      const { id, repeated } = claimId(input);
+      if (repeated && (await transaction.manager.existsBy(WebhookRow, { id }))) throw shownOnce(createWebhook, id);
       await transaction.lock(`webhooks.${workspace_id}`);
       if ((await transaction.manager.countBy(WebhookRow, { workspace_id })) >= MAX_WEBHOOKS)
         throw new RetinueError('too_many_webhooks', `A workspace can have ${MAX_WEBHOOKS} webhooks. Delete one first.`);

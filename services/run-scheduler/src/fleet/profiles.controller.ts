@@ -46,7 +46,7 @@ export class ProfilesController {
   async create(input: CreateProfile, actor: Member) {
     const { workspace_id, display_name, description = '', enabled = true } = input;
     const command = readProfileCommand(input.protocol_family, input.command_name);
-    const { id } = await claimId(this.store, createProfile, input, actor);
+    const { id } = claimId(input);
     const profile = { ...command, id, workspace_id, display_name, description, enabled, created_by: actor.user_id };
     return this.store.transaction(async (transaction) => {
       if (await insertIfNew(transaction, ProfileRow, { ...profile, fingerprint: profileFingerprint(command) }))

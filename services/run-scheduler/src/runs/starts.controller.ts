@@ -49,7 +49,7 @@ export class StartsController {
     const { agent_id, prompt: text, conversation, priority = 'medium' } = input;
     if (!text.trim()) throw RetinueError.invalid('prompt', 'must not be blank');
     const repository = await this.checkoutOf(input);
-    const { id } = await claimId(this.store, runAgent, input, actor);
+    const { id } = claimId(input);
     return this.startFor(actor, agent_id, {
       task_id: id,
       origin: { kind: 'direct', id: null },
@@ -72,7 +72,7 @@ export class StartsController {
     const { checkRetry } = ORIGIN_KINDS[parent.origin_kind];
     if (checkRetry) await this.bus.ask(checkRetry, { first_task_id });
     if (parent.is_erased) throw new RetinueError('task_not_found', 'What this task was asked has been deleted.');
-    const { id } = await claimId(this.store, retryTask, input, actor);
+    const { id } = claimId(input);
     return this.startFor(actor, parent.agent_id, {
       task_id: id,
       parent_task_id,
