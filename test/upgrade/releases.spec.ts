@@ -4,6 +4,7 @@ import { SERVICES } from '@retinue/contracts';
 import { roleOf, rolesScript } from '@retinue/local-servers/database-roles';
 import { ended, outcome, PROCESS_NAMES, transcript, until, WebhookReceiver } from '@retinue/testing';
 import { Webhook } from 'standardwebhooks';
+import { slow } from '../tiers.js';
 import { emptyStores, factsOf, storesOf } from './earlier-release.js';
 
 /** The stored webhook's sealed URL names this port. */
@@ -41,14 +42,7 @@ async function throughBackup(stack) {
   await stack.up();
 }
 
-describe.each([
-  ['1cf341e', 'under "retinue up"', underUp],
-  ['1cf341e', 'through a backup', throughBackup],
-  ['77f09d2', 'under "retinue up"', underUp],
-  ['bfc2da8', 'under "retinue up"', underUp],
-  ['bfc2da8', 'as processes with a database role each', asProcessesWithRoles],
-  ['bfc2da8', 'through a backup', throughBackup],
-])('the data of %s, opened %s', (commit, _, open) => {
+function opens(commit, open) {
   const { agent_id, tasks, events, issues, repositories, chat_id, cursor, webhook } = factsOf(commit);
   let stack, api, receiver;
   const comments = (issue_id) => allPages((paging) => api.listComments({ issue_id, ...paging }));
@@ -167,4 +161,15 @@ describe.each([
       await until('the copies to go', async () => (await copies()).length === 0);
     });
   }
-});
+}
+
+describe('the data of bfc2da8, opened under "retinue up"', () => opens('bfc2da8', underUp));
+
+slow.describe.each([
+  ['1cf341e', 'under "retinue up"', underUp],
+  ['1cf341e', 'through a backup', throughBackup],
+  ['77f09d2', 'under "retinue up"', underUp],
+  ['77f09d2', 'through a backup', throughBackup],
+  ['bfc2da8', 'as processes with a database role each', asProcessesWithRoles],
+  ['bfc2da8', 'through a backup', throughBackup],
+])('the data of %s, opened %s', (commit, _, open) => opens(commit, open));
