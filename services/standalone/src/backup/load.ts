@@ -10,8 +10,16 @@ import type pg from 'pg';
 import { migrations } from '../../../run-scheduler/src/migrations/index.js';
 import { settleAfterRestore } from '../../../run-scheduler/src/runs/after-restore.js';
 import { onBus } from '../admin.js';
+import {
+  createSchemas,
+  dropSchemas,
+  gatherStatistics,
+  removeFromOutbox,
+  schemasWithTables,
+  workspacesWithMembers,
+} from './backup.queries.js';
 import { DUMP, EVENTS_FILE } from './files.js';
-import { postgresProgram, SCHEMAS, schemasWithTables, withDatabase } from './postgres.js';
+import { postgresProgram, withDatabase } from './postgres.js';
 
 const EVENT_BATCH = 500;
 
@@ -49,7 +57,7 @@ function eventOn(line: string): DomainEvent | undefined {
 async function requeueEvents(transaction: Transaction, path: string): Promise<void> {
   const batch = new Map<string, DomainEvent>();
   const flush = async (): Promise<void> => {
-    await transaction.query('DELETE FROM outbox WHERE id = ANY($1)', [[...batch.keys()]]);
+    await removeFromOutbox(transaction, [...batch.keys()]);
     await Outbox.write(transaction, [...batch.values()]);
     batch.clear();
   };
@@ -76,9 +84,7 @@ async function settle(env: Environment, { backup, takenAt, resumeQueued }: Loadi
   return store
     .longTransaction(async (transaction) => {
       await requeueEvents(transaction, join(backup, EVENTS_FILE));
-      const workspaces = await transaction.query<{ workspace_id: string }>(
-        'SELECT DISTINCT workspace_id FROM access.members',
-      );
+      const workspaces = await workspacesWithMembers(transaction);
       for (const workspace of workspaces) transaction.emit('workspace.restored', workspace, { taken_at: takenAt });
       return settleAfterRestore(transaction, resumeQueued);
     })
@@ -90,13 +96,13 @@ export function load(env: Environment, loading: Loading): Promise<number> {
   return withDatabase(env, async (client) => {
     await assertEmpty(client, env);
     const restore = await postgresProgram('pg_restore', client, env);
-    await client.query(SCHEMAS.map((schema) => `CREATE SCHEMA IF NOT EXISTS ${schema};`).join(''));
+    await createSchemas(client);
     await restore(['--single-transaction', '--no-owner', join(loading.backup, DUMP)], loading.signal);
     try {
-      await client.query('ANALYZE');
+      await gatherStatistics(client);
       return await settle(env, loading);
     } catch (error) {
-      await client.query(`DROP SCHEMA ${SCHEMAS.join(', ')} CASCADE`);
+      await dropSchemas(client);
       throw error;
     }
   });

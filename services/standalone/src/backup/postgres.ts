@@ -1,12 +1,10 @@
 /** The services' schemas as a whole, and Postgres's own programs for saving and loading them. */
-import { schemaOf, SERVICES } from '@retinue/contracts';
 import { readSettings, type Environment } from '@retinue/observability';
 import { StoreSettings } from '@retinue/store';
 import { findPostgres, findProgram, sibling } from '@retinue/system-packages';
 import { execa } from 'execa';
 import pg from 'pg';
-
-export const SCHEMAS = SERVICES.map(schemaOf);
+import { SCHEMAS, serverMajorVersion } from './backup.queries.js';
 
 export async function withDatabase<Result>(
   env: Environment,
@@ -30,20 +28,9 @@ export async function withDatabase<Result>(
   }
 }
 
-export async function schemasWithTables(client: pg.Client): Promise<string[]> {
-  const { rows } = await client.query<{ name: string }>(
-    'SELECT DISTINCT schemaname AS name FROM pg_tables WHERE schemaname = ANY($1) ORDER BY 1',
-    [SCHEMAS],
-  );
-  return rows.map(({ name }) => name);
-}
-
 /** Returns a function that runs the program on the services' schemas. One of the server's own version is preferred. */
 export async function postgresProgram(name: 'pg_dump' | 'pg_restore', client: pg.Client, env: Environment) {
-  const { rows } = await client.query<{ major: string }>(
-    `SELECT (current_setting('server_version_num')::integer / 10000)::text AS major`,
-  );
-  const { major } = rows[0]!;
+  const major = await serverMajorVersion(client);
   const server = findPostgres(major);
   const program = server ? sibling(server, name) : findProgram(name);
   if (!program) throw new Error(`${name} was not found. Install the client programs of Postgres ${major}.`);

@@ -6,12 +6,11 @@ import { writePrivateFile } from '@retinue/home';
 import type { Environment } from '@retinue/observability';
 import type pg from 'pg';
 import { onBus } from '../admin.js';
+import { exportSnapshot, schemasWithTables, whileOutboxesAreLocked } from './backup.queries.js';
 import { DUMP, EVENTS_FILE } from './files.js';
-import { postgresProgram, schemasWithTables, withDatabase } from './postgres.js';
+import { postgresProgram, withDatabase } from './postgres.js';
 
-/** Postgres ends the pause itself if this program stalls. */
-const LONGEST_PAUSE = '5s';
-/** So few can be read during the pause. */
+/** So few can be read while the outboxes are locked. */
 const FEW_EVENTS = 200;
 const CATCH_UP_ROUNDS = 5;
 /** Every release has had these. A system that has yet to be upgraded lacks the others, and can be backed up all the same. */
@@ -38,26 +37,19 @@ function eventCopier(bus: Bus, file: FileHandle): () => Promise<number> {
  * An event is in an outbox, or else in JetStream, until its effects are committed. While the outboxes are locked none can
  * enter or leave them, so the streams and a snapshot that are read meanwhile miss no event, and hold none from later.
  */
-async function exportSnapshot(
+async function captureMoment(
   env: Environment,
   reader: pg.Client,
   schemas: string[],
   copyEvents: () => Promise<number>,
 ) {
   for (let round = 0; round < CATCH_UP_ROUNDS; round++) if ((await copyEvents()) <= FEW_EVENTS) break;
-  return withDatabase(env, async (locker) => {
-    await locker.query(
-      `BEGIN; SET LOCAL statement_timeout = '${LONGEST_PAUSE}'; SET LOCAL idle_in_transaction_session_timeout = '${LONGEST_PAUSE}';
-       LOCK ${schemas.map((schema) => `${schema}.outbox`).join(', ')} IN SHARE MODE`,
-    );
-    await copyEvents();
-    await reader.query(
-      'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0',
-    );
-    const { rows } = await reader.query<{ id: string; at: Date }>('SELECT pg_export_snapshot() AS id, now() AS at');
-    await locker.query('COMMIT');
-    return rows[0]!;
-  }).catch((cause: Error) => {
+  return withDatabase(env, (locker) =>
+    whileOutboxesAreLocked(locker, schemas, async () => {
+      await copyEvents();
+      return exportSnapshot(reader);
+    }),
+  ).catch((cause: Error) => {
     throw new Error(`No consistent snapshot could be taken: ${cause.message}`, { cause });
   });
 }
@@ -72,7 +64,7 @@ export function saveSnapshot(directory: string, env: Environment, signal: AbortS
     const dump = await postgresProgram('pg_dump', reader, env);
 
     const events = await open(join(directory, EVENTS_FILE), 'wx', 0o600);
-    const snapshot = await onBus(env, (bus) => exportSnapshot(env, reader, present, eventCopier(bus, events)))
+    const snapshot = await onBus(env, (bus) => captureMoment(env, reader, present, eventCopier(bus, events)))
       .then((exported) => events.sync().then(() => exported))
       .finally(() => events.close());
     // Made first, so that it is private from the start.
