@@ -2,6 +2,7 @@ import { Field, text, type ServiceName } from '@retinue/contracts';
 import { settlesWithin } from '@retinue/flow';
 import type { Logger } from '@retinue/observability';
 import type { Job, Queue, Worker } from 'bullmq';
+import { refuseClusterMode } from './redis-mode.js';
 import type { Sweep } from './sweep.js';
 
 const PREFIX = 'retinue-jobs';
@@ -50,6 +51,8 @@ export class Jobs {
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
       streams: { events: { maxLen: 100 } },
     }).on('error', onError);
+    const { client } = queue.getBackend();
+    if (await settlesWithin(client, PATIENCE_MS)) await refuseClusterMode(await client);
     const options = { prefix: PREFIX, connection, concurrency: CONCURRENCY };
     return new Jobs(queue, (process) => new bullmq.Worker(service, process, options).on('error', onError), log);
   }

@@ -2,6 +2,7 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { Bus } from '@retinue/bus';
 import { PRIORITIES } from '@retinue/contracts';
 import { until } from '@retinue/flow';
+import { refuseClusterMode } from '@retinue/service';
 import { Store } from '@retinue/store';
 import { createRedisBackend, Queue, type RedisQueueBackend } from 'bullmq';
 import { Redis } from 'ioredis';
@@ -50,6 +51,7 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
 
   async onModuleInit(): Promise<void> {
     await until('Redis', () => this.isConnected, 10_000);
+    await refuseClusterMode(this.redis);
     const options = { connection: this.redis, prefix: PREFIX };
     this.root = createRedisBackend('root', options);
     // The connection's own listener has logged the error.
