@@ -53,6 +53,7 @@ class SimulatedDaemon {
         ack: (ack) => this.goOn(ack),
         cancel: ignore,
         question: ({ id }) => this.link.send(`answer.${id}`, { text: '{"models":[]}', last: true }),
+        ping: ignore,
         sweep: ignore,
         sync: ignore,
       },

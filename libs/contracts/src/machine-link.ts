@@ -176,6 +176,8 @@ export interface Downlink {
   run: Dispatch;
   cancel: { task_id: string };
   question: Question;
+  /** Asks whether one boot of the daemon is still there. It answers as it does a question with this id. */
+  ping: { id: string; boot_id: string };
   sweep: { conversations: { id: string; state: ConversationState }[] };
   /** `stored` records are committed. After `closed` the server takes no more for this task. `caps` replace the run's. */
   ack: { task_id: string; stored: number; closed: boolean; caps?: Cap[] };

@@ -1,4 +1,5 @@
-import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { until } from '@retinue/flow';
 import { inspect, signal } from './inspect.js';
 
@@ -7,21 +8,25 @@ export interface RecordedProcess {
   startedAt: string;
   /** The process serves its probes on this port, if it has any. */
   port?: number;
+  /** The file was written at this real path. Earlier releases did not note it. */
+  path?: string;
 }
 
 const isRunning = ({ pid, startedAt }: RecordedProcess): boolean => pid > 0 && inspect(pid)?.startedAt === startedAt;
 
-/** Names the one process that does a job. A file left by a process that has ended counts for nothing. */
+/** Names the one process that does a job. A file left by a process that has ended counts for nothing, and nor does a copy. */
 export class PidFile {
   constructor(private readonly path: string) {}
 
   running(): RecordedProcess | undefined {
-    try {
-      const recorded = JSON.parse(readFileSync(this.path, 'utf8')) as RecordedProcess;
-      return isRunning(recorded) ? recorded : undefined;
-    } catch {
-      return undefined;
-    }
+    const recorded = this.read();
+    return recorded && !this.isCopy(recorded) && isRunning(recorded) ? recorded : undefined;
+  }
+
+  /** If this file is a copy, says where the original is, and whether the process that it names still runs. */
+  original(): { path: string; isRunning: boolean } | undefined {
+    const recorded = this.read();
+    return recorded && this.isCopy(recorded) ? { path: recorded.path!, isRunning: isRunning(recorded) } : undefined;
   }
 
   /** Returns false if a running process holds the file. */
@@ -29,7 +34,8 @@ export class PidFile {
     if (this.running()) return false;
     const draft = `${this.path}.${process.pid}`;
     rmSync(this.path, { force: true });
-    writeFileSync(draft, JSON.stringify({ pid, startedAt: inspect(pid)?.startedAt ?? '', port }));
+    const recorded: RecordedProcess = { pid, startedAt: inspect(pid)?.startedAt ?? '', port, path: this.realPath };
+    writeFileSync(draft, JSON.stringify(recorded));
     try {
       // A link appears whole, and fails if another process got there first.
       linkSync(draft, this.path);
@@ -54,5 +60,22 @@ export class PidFile {
       return ended();
     });
     return true;
+  }
+
+  private get realPath(): string {
+    return join(realpathSync(dirname(this.path)), basename(this.path));
+  }
+
+  /** A file that was moved has left no original, and still counts. */
+  private isCopy({ path }: RecordedProcess): boolean {
+    return path !== undefined && existsSync(path) && realpathSync(path) !== this.realPath;
+  }
+
+  private read(): RecordedProcess | undefined {
+    try {
+      return JSON.parse(readFileSync(this.path, 'utf8')) as RecordedProcess;
+    } catch {
+      return undefined;
+    }
   }
 }

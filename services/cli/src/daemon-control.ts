@@ -138,21 +138,26 @@ export async function obtainIsolation(env: NodeJS.ProcessEnv): Promise<void> {
   await obtainPrograms([...SANDBOX_PROGRAMS], notice).catch((error: Error) => notice(error.message));
 }
 
+/** A machine with a credential may serve other workspaces, so nothing that befalls this question keeps its daemon from starting. */
+async function lacksEnrolment(session: Session, machineId: string): Promise<boolean> {
+  try {
+    return !(await allPages(session.api.listMachines)).some(({ id }) => id === machineId);
+  } catch (error) {
+    if (hasCode(error, 'workspace_not_found'))
+      notice('The current workspace is gone, or you have left it. Choose another with "retinue workspace switch".');
+    else if (!(error instanceof NetworkError || hasCode(error, 'unauthenticated', 'unavailable')))
+      notice(`Whether this machine is enrolled in the current workspace is not known: ${(error as Error).message}`);
+    return false;
+  }
+}
+
 /** Enrols this machine in the current workspace, unless it is. With a credential, it can start signed out or offline. */
 export async function ensureEnrolled(session: Session, env: NodeJS.ProcessEnv): Promise<void> {
   const { profile } = session;
   const known = profile.enrolment();
   const daemon_id = env.RETINUE_DAEMON_ID ?? known?.daemon_id ?? randomUUID();
   const join_token = process.env.RETINUE_JOIN_TOKEN;
-  if (known?.daemon_id === daemon_id) {
-    if (join_token) return;
-    try {
-      if ((await allPages(session.api.listMachines)).some(({ id }) => id === known.machine_id)) return;
-    } catch (error) {
-      if (error instanceof NetworkError || hasCode(error, 'unauthenticated', 'unavailable')) return;
-      throw error;
-    }
-  }
+  if (known?.daemon_id === daemon_id && (join_token || !(await lacksEnrolment(session, known.machine_id)))) return;
   const machine = { daemon_id, name: env.RETINUE_DAEMON_DEVICE_NAME ?? hostname() };
   const { id, credentials } = await (join_token
     ? session.clientWith(undefined).enrolCloudMachine({ ...machine, join_token })

@@ -70,6 +70,7 @@ export class Daemon {
       cancel: ({ task_id }) => this.runs.cancel(task_id),
       question: (question) =>
         void answer(question, context, this.link).catch((err: unknown) => log.warn({ err }, 'question not answered')),
+      ping: ({ id, boot_id }) => boot_id === this.bootId && this.link.send(`answer.${id}`, { text: '{}', last: true }),
       ack: (ack) => {
         this.outbox.acknowledge(ack);
         this.runs.acknowledge(ack);
@@ -169,7 +170,7 @@ export class Daemon {
     this.phase = 'stopping';
     this.sendStatus();
     await Promise.all([this.runs.stopAll(), this.sweeper.stop()]);
-    const delivered = () => !this.link.isConnected || this.outbox.taskIds().length === 0;
+    const delivered = () => !this.outbox.canDeliver || this.outbox.taskIds().length === 0;
     await until('the last reports', delivered, 3_000).catch(() =>
       this.parts.log.warn('some reports wait on disk for the next start'),
     );
@@ -233,6 +234,7 @@ export class Daemon {
     this.leastGraceMs = least_grace_ms;
     this.lastAnsweredAt = Math.max(this.lastAnsweredAt, sent_at);
     for (const taskId of disowned) this.outbox.close(taskId);
+    this.outbox.beginDelivering();
   }
 
   private sendStatus(): void {

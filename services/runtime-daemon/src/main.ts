@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { privateDirectory, Profile, writePrivateFile, type ShellOrder } from '@retinue/home';
 import {
   createLogger,
@@ -20,6 +21,13 @@ import { StopSignals } from './upkeep/stop-signals.js';
 
 const hasFlag = (flag: string): boolean => process.argv.includes(flag);
 
+/** A copied home has notes of the original's processes, which this daemon would take for its own leftovers and kill. */
+function forgetCopiedProcesses(profile: Profile): void {
+  if (!profile.daemonProcess.original()) return;
+  for (const notes of ['processes', 'sign-ins'])
+    rmSync(profile.path('daemon', notes), { recursive: true, force: true });
+}
+
 async function serve(settings: DaemonSettings, profile: Profile, log: Logger): Promise<void> {
   const enrolment = profile.enrolment();
   if (!enrolment) throw new Error('This machine is not enrolled. Start the daemon with "retinue daemon start".');
@@ -35,6 +43,7 @@ async function serve(settings: DaemonSettings, profile: Profile, log: Logger): P
         ? { ...daemon.status(), ...(query.get('key') === key && (await daemon.details(query.has('disk')))) }
         : null,
   });
+  forgetCopiedProcesses(profile);
   if (!profile.daemonProcess.claim(process.pid, probes.port))
     throw new Error('A daemon is already running for this profile.');
   writePrivateFile(profile.statusKey, key);

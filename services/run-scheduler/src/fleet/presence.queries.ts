@@ -29,6 +29,21 @@ export async function noteHeartbeats(sql: Sql, heartbeats: Heartbeat[]): Promise
   return heartbeats.map(({ id, fingerprint }) => fingerprints.get(id) === fingerprint);
 }
 
+/** Finds the machine's daemon, if it is not the one that sent this status, and has neither gone silent nor hung up. */
+export async function readOtherDaemon(
+  sql: Sql,
+  machineId: string,
+  { boot_id, connection }: MachineStatus,
+): Promise<{ boot_id: string; device_info: string } | undefined> {
+  const [other] = await sql.query<{ boot_id: string; device_info: string }>(
+    `SELECT boot_id, device_info FROM machines
+     WHERE id = $1 AND boot_id <> $2 AND connection <> $3
+       AND connection IS DISTINCT FROM closed_connection AND silent_at > now()`,
+    [machineId, boot_id, connection],
+  );
+  return other;
+}
+
 /** Stores a machine's status, and returns true, unless its connection has closed or a newer status has overtaken it. */
 export async function registerMachine(
   sql: Sql,

@@ -18,6 +18,7 @@ import {
   type ChangedRuntime,
   type Heartbeat,
 } from './presence.queries.js';
+import { Rivals } from './rivals.js';
 import { Uplinks } from './uplinks.js';
 
 /** Two lost heartbeats are forgiven. At the default of 5 s, silence shows within 15 s. */
@@ -55,6 +56,7 @@ export class Presence implements OnApplicationBootstrap {
     private readonly periodic: PeriodicWork,
     private readonly uplinks: Uplinks,
     private readonly downlinks: Downlinks,
+    private readonly rivals: Rivals,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -75,8 +77,7 @@ export class Presence implements OnApplicationBootstrap {
     const refusal = isRecord(payload) && refusalOfProtocol(payload.protocol);
     if (refusal) {
       await this.change((transaction) => refuseMachine(transaction, machineId, refusal));
-      this.downlinks.send(machineId, 'sync', { boot_id: String(payload.boot_id), sent_at: 0, disowned: [], refusal });
-      return undefined;
+      return this.refuse(machineId, String(payload.boot_id), refusal);
     }
     const status = parse(MachineStatus, payload);
     const heartbeat = {
@@ -85,6 +86,8 @@ export class Presence implements OnApplicationBootstrap {
       silent_after_ms: status.heartbeat_ms * HEARTBEATS_BEFORE_SILENT + HEARTBEAT_REST_MS,
     };
     if (await this.heartbeats.add(heartbeat)) return { status, hasChanged: false };
+    const rivalry = await this.rivals.refusalOf(machineId, status);
+    if (rivalry) return this.refuse(machineId, status.boot_id, rivalry);
     return (await this.register(heartbeat, status)) ? { status, hasChanged: true } : undefined;
   }
 
@@ -94,6 +97,10 @@ export class Presence implements OnApplicationBootstrap {
     if (machine?.workspace_ids.includes(workspaceId)) return false;
     await this.change((transaction) => withdrawRuntimes(transaction, machineId, workspaceId));
     return true;
+  }
+
+  private refuse(machineId: string, boot_id: string, refusal: string): undefined {
+    this.downlinks.send(machineId, 'sync', { boot_id, sent_at: 0, disowned: [], refusal });
   }
 
   private async noticeSilence(): Promise<void> {

@@ -15,7 +15,15 @@ export type LinkListeners = { [Kind in keyof Downlink]: (message: Downlink[Kind]
   refused: (reason: string) => void;
 };
 
-const DOWNLINK_KINDS: string[] = ['run', 'cancel', 'question', 'ack', 'sync', 'sweep'] satisfies (keyof Downlink)[];
+const DOWNLINK_KINDS: string[] = [
+  'run',
+  'cancel',
+  'question',
+  'ping',
+  'ack',
+  'sync',
+  'sweep',
+] satisfies (keyof Downlink)[];
 
 /** The daemon's connection: NATS over a WebSocket to the API's port. It keeps dialling for as long as it takes. */
 export class Link {

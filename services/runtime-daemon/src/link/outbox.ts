@@ -36,6 +36,7 @@ interface Delivery {
 export class Outbox {
   private readonly deliveries = new Map<string, Delivery>();
   private readonly closed = new Set<string>();
+  private isAccepted = false;
 
   /** @param onClosed Told when the server wants nothing more of a task. */
   constructor(
@@ -48,6 +49,17 @@ export class Outbox {
 
   taskIds(): string[] {
     return [...this.deliveries.keys()];
+  }
+
+  get canDeliver(): boolean {
+    return this.isAccepted && this.link.isConnected;
+  }
+
+  /** Call it once the server has accepted this daemon. Until then the spool may be a copy of one that another daemon has. */
+  beginDelivering(): void {
+    if (this.isAccepted) return;
+    this.isAccepted = true;
+    this.repair();
   }
 
   get undeliveredBytes(): number {
@@ -151,7 +163,7 @@ export class Outbox {
 
   private send(taskId: string, delivery: Delivery): void {
     const { spool, stored, inFlight } = delivery;
-    if (inFlight || stored >= spool.count || !this.link.isConnected) return;
+    if (inFlight || stored >= spool.count || !this.canDeliver) return;
     const isLarge = spool.bytesFrom(stored) > LARGE_REPORT_BYTES;
     if (
       isLarge &&
