@@ -1,18 +1,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createClient, nodeTransport } from '@retinue/client';
 import { inspect } from '@retinue/processes';
-import { script, StandIns, TestMachine } from '@retinue/testing';
+import { outcome, reached, script, StandIns, start, TestMachine, until } from '@retinue/testing';
 
-let directory, machine, up;
+let directory, standIns, machine, up;
 
 beforeAll(() => {
   directory = mkdtempSync(join(tmpdir(), 'retinue-'));
   chmodSync(directory, 0o755);
-  const standIns = new StandIns(join(directory, 'shared'));
+  standIns = new StandIns(join(directory, 'shared'));
   machine = new TestMachine(join(directory, 'home'), {
     STAND_IN_JOURNAL: standIns.journalPath,
     RETINUE_DAEMON_PASS_ENV: 'STAND_IN_JOURNAL',
@@ -78,6 +79,40 @@ describe('retinue up', () => {
     expect((await retinue('agent', 'run', 'Survivor', '--prompt', script(), '--wait')).json()).toMatchObject({
       status: 'completed',
     });
+  });
+
+  it('starts each of its servers again when it dies, while a run goes on and another waits', async () => {
+    const { server_url, token, workspace_id } = machine.profile.config();
+    const api = createClient({ serverUrl: server_url, token, workspaceId: workspace_id, transport: nodeTransport });
+    const [runtime] = (await api.listRuntimes({})).items;
+    const agent = await api.createAgent({ name: 'Patient', runtime_id: runtime.id, max_concurrent_tasks: 1 });
+    const gate = standIns.gate();
+    const running = await reached(api, await start(api, agent, gate, { say: 'whole' }), 'running');
+    const waiting = await start(api, agent, { say: 'next' });
+
+    for (const [index, name] of ['Postgres', 'Redis', 'NATS'].entries()) {
+      process.kill(children()[index], 'SIGKILL');
+      await up.prints(new RegExp(`${name} stopped[^]*${name} is running again`));
+    }
+    await until('the API', () => api.getTask({ task_id: running.id }).catch(() => false));
+    gate.open();
+
+    expect(await outcome(api, running)).toMatchObject({ status: 'completed', text: 'whole' });
+    expect(await outcome(api, waiting)).toMatchObject({ status: 'completed', text: 'next' });
+    expect(standIns.starts([running, waiting])).toEqual([running.id, waiting.id]);
+  });
+
+  it('refuses a copy of its home that was made while it ran, and is not stopped by it', async () => {
+    const copy = new TestMachine(join(directory, 'copy'));
+    // Postgres changes its own files meanwhile.
+    const filter = (path) => !path.endsWith('/postgres');
+    cpSync(machine.profile.directory, copy.profile.directory, { recursive: true, filter });
+
+    expect(await copy.cli(['up', '--port', '0'])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringMatching(/copied from .* while that Retinue was running/),
+    });
+    expect(alive(children())).toHaveLength(4);
   });
 
   it('stops everything on Ctrl-C, though a browser has opened a connection in advance', async () => {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { privateDirectory, readJsonFile, writeJsonFile, writePrivateFile } from '@retinue/home';
 import { findProgram, obtainPrograms } from '@retinue/system-packages';
 import { freePort } from '@retinue/processes/free-port';
+import { keepRunning } from './keep-running.js';
 import { generateKeys, natsConfig, randomSecret, writeSecretKeys, type Keys } from './keys.js';
 import { startPostgres } from './postgres.js';
 import { ServerProcess } from './server-process.js';
@@ -35,6 +36,8 @@ export class LocalServers {
   private readonly needed: ServerName[];
   /** The settings that point services at these servers. */
   readonly env: Record<string, string>;
+  private readonly stopping = new AbortController();
+  private keepers: Promise<void>[] = [];
 
   private constructor(
     private readonly directory: string,
@@ -92,7 +95,8 @@ export class LocalServers {
       local.needed.map((name) => PROGRAMS[name]),
       say,
     );
-    await local.stop();
+    // A run that was killed has left its servers behind.
+    await Promise.all(Object.values(local.servers).map((server) => server.stop()));
     const failure = (await Promise.allSettled(local.needed.map((name) => local.launch(name)))).find(
       (result) => result.status === 'rejected',
     );
@@ -101,12 +105,17 @@ export class LocalServers {
     throw failure.reason;
   }
 
-  /** Resolves, with an explanation, if a server ends without being asked to. */
-  crashed(): Promise<string> {
-    return Promise.race(Object.values(this.servers).map(({ crashed }) => crashed));
+  /** From now until `stop`, a server that dies is started again. */
+  restartWhenTheyDie(say: (line: string) => void): void {
+    const { signal } = this.stopping;
+    this.keepers = this.needed.map((name) =>
+      keepRunning(this.servers[name], { launch: () => this.launch(name), say, signal }),
+    );
   }
 
   async stop(): Promise<void> {
+    this.stopping.abort();
+    await Promise.all(this.keepers);
     await Promise.all(Object.values(this.servers).map((server) => server.stop()));
   }
 

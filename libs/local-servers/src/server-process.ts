@@ -23,7 +23,7 @@ export class ServerProcess {
   crashed = new Promise<string>(() => undefined);
 
   constructor(
-    private readonly name: string,
+    readonly name: string,
     base: string,
     private readonly stopSignal: NodeJS.Signals = 'SIGTERM',
   ) {

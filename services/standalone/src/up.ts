@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { createClient, hasCode, nodeTransport } from '@retinue/client';
 import { DEFAULT_PORT, signInLink } from '@retinue/contracts';
 import { PeriodicWork } from '@retinue/flow';
@@ -41,6 +42,15 @@ function assertProfileIsFree(profile: Profile): void {
   if (!token || server_url === readJsonFile<UpState>(upStatePath(profile))?.server_url) return;
   throw new Error(
     `This profile is signed in to ${server_url}. Run the local system under another: retinue --profile local up`,
+  );
+}
+
+/** Files that were copied from under a running Postgres are no database. */
+function assertNoLiveCopy(profile: Profile): void {
+  const original = upProcess(profile).original();
+  if (!original?.isRunning) return;
+  throw new Error(
+    `This was copied from ${dirname(original.path)} while that Retinue was running. To copy a running one, use "retinue admin backup" there and "retinue admin restore" here.`,
   );
 }
 
@@ -129,6 +139,7 @@ export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => 
   spaceOutCollections();
   const directory = privateDirectory(profile.path('server'));
   assertProfileIsFree(profile);
+  assertNoLiveCopy(profile);
   if (!upProcess(profile).claim()) throw new Error('Retinue is already running for this profile.');
   let isStopping = false;
   const stopped = shutdownSignal().then(() => void (isStopping = true));
@@ -136,6 +147,7 @@ export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => 
   try {
     const servers = await LocalServers.start(directory, process.env, say);
     cleanUps.push(() => servers.stop());
+    servers.restartWhenTheyDie(console.error);
     if (isStopping) return;
     const ports = await choosePorts(port);
     const serverUrl = `http://127.0.0.1:${ports.RETINUE_PORT}`;
@@ -159,8 +171,7 @@ export const up: Standalone['up'] = async ({ profile, port, email, daemon }) => 
     say(
       `Retinue is ready, and the CLI is signed in. One-time sign-in link: ${signInLink(serverUrl, await newSignInCode(env))}`,
     );
-    const crash = await Promise.race([stopped, servers.crashed()]);
-    if (crash) throw new Error(crash);
+    await stopped;
   } finally {
     for (const cleanUp of cleanUps.toReversed())
       await cleanUp().catch((error: Error) => console.error(`While stopping: ${error.message}`));
