@@ -47,21 +47,23 @@ describe("a copy of a running daemon's home", () => {
   });
 });
 
-slow.it('lets a daemon succeed one that is frozen, and refuses that one when it wakes', async () => {
-  const first = await stack.startDaemon({ env: { RETINUE_DAEMON_HEARTBEAT_INTERVAL: '1h' } });
-  const agent = await stack.addAgent(first);
-  const successor = stack.addMachine({ env: { RETINUE_DAEMON_DEVICE_NAME: 'successor' } });
-  successor.profile.saveEnrolment(first.profile.enrolment());
-  process.kill(first.daemon.pid, 'SIGSTOP');
-  try {
-    expect(await successor.cli(['daemon', 'start'])).toMatchObject({ exitCode: 0 });
-    expect(await run(api, agent, { say: 'mine' })).toMatchObject({ status: 'completed', text: 'mine' });
-  } finally {
-    process.kill(first.daemon.pid, 'SIGCONT');
-  }
+slow.describe('a daemon that is frozen', () => {
+  it('gives way to a successor, and is refused when it wakes', async () => {
+    const first = await stack.startDaemon({ env: { RETINUE_DAEMON_HEARTBEAT_INTERVAL: '1h' } });
+    const agent = await stack.addAgent(first);
+    const successor = stack.addMachine({ env: { RETINUE_DAEMON_DEVICE_NAME: 'successor' } });
+    successor.profile.saveEnrolment(first.profile.enrolment());
+    process.kill(first.daemon.pid, 'SIGSTOP');
+    try {
+      expect(await successor.cli(['daemon', 'start'])).toMatchObject({ exitCode: 0 });
+      expect(await run(api, agent, { say: 'mine' })).toMatchObject({ status: 'completed', text: 'mine' });
+    } finally {
+      process.kill(first.daemon.pid, 'SIGCONT');
+    }
 
-  await first.daemon.prints(/Another daemon, on successor/);
-  expect(await run(api, agent)).toMatchObject({ status: 'completed' });
+    await first.daemon.prints(/Another daemon, on successor/);
+    expect(await run(api, agent)).toMatchObject({ status: 'completed' });
+  });
 });
 
 it('restarts a daemon for its first workspace after the second, which was the current one, is deleted', async () => {

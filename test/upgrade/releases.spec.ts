@@ -163,7 +163,9 @@ function opens(commit, open) {
   }
 }
 
-describe('the data of bfc2da8, opened under "retinue up"', () => opens('bfc2da8', underUp));
+describe('the data of bfc2da8, opened under "retinue up"', () => {
+  opens('bfc2da8', underUp);
+});
 
 slow.describe.each([
   ['1cf341e', 'under "retinue up"', underUp],
