@@ -26,8 +26,9 @@ export default defineConfig({
     // Only these can be loaded, so no validation code reaches the browser.
     alias: [
       { find: /^@retinue\/client\/(.+)$/, replacement: `${root}/libs/client/src/$1.ts` },
+      { find: '@retinue/formats/markdown', replacement: `${root}/libs/formats/src/markdown.ts` },
       {
-        find: /^@retinue\/contracts\/(addresses|draft-settings|errors|numbers|pages|\w+-states)$/,
+        find: /^@retinue\/contracts\/(addresses|draft-settings|errors|names|numbers|pages|\w+-states)$/,
         replacement: `${root}/libs/contracts/src/$1.ts`,
       },
     ],

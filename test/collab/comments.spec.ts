@@ -51,6 +51,38 @@ describe('a mention', () => {
     });
   });
 
+  it('is any typed name that fits exactly one agent, squad or member, and is stored as typed', async () => {
+    const name = `Code Reviewer ${unique()}`;
+    const [assignee, reviewer, twin] = [
+      await team.agent(),
+      await team.agent({ ...EVERYONE, name }),
+      await team.agent(),
+    ];
+    const squad = await team.api.createSquad({ name: `Web ${unique()}`, leader_id: twin.id });
+    await team.api.createSquad({ name: twin.name, leader_id: twin.id });
+    const { id: issue_id } = await team.issue({ ...to(assignee), no_start: true });
+    const post = (content) => team.api.addComment({ issue_id, content });
+
+    const content = `@${name.toUpperCase()} please review`;
+    expect(await post(content)).toMatchObject({
+      content,
+      trigger_outcomes: [{ target_id: reviewer.id, status: 'queued' }],
+    });
+    expect(targets(await post(`Over to @${squad.name}.`))).toEqual([squad.id]);
+    expect(targets(await post(`@${(await team.bo.api.getMe()).name}, is this right?`))).toEqual([]);
+    expect(targets(await post(`@${twin.name} could be either`))).toEqual([assignee.id]);
+  });
+
+  it('that is typed reveals no private agent, and is refused for one that the issue shows', async () => {
+    const [hidden, shown] = [await team.agent({}), await team.agent({})];
+    const { id: issue_id } = await team.issue();
+    await team.api.addComment({ issue_id, content: at(shown) });
+    const asBo = ({ name }) => team.bo.api.addComment({ issue_id, content: `@${name} go` });
+
+    expect(statuses(await asBo(hidden))).toEqual([]);
+    expect(statuses(await asBo(shown))).toEqual(['invocation_not_allowed']);
+  });
+
   it('is previewed without being posted, and limited to 50 in a comment', async () => {
     const [agent, issue] = [await team.agent({}), await assigned()];
     const preview = async (content, { api } = team.ann) =>
@@ -92,7 +124,7 @@ describe('a comment with no mention', () => {
 
     expect(targets(await team.comment(issue, 'Why?', { parent: answer }))).toEqual([first.id]);
     expect(targets(await team.comment(issue, 'Why?', { parent: root, by: team.bo }))).toEqual([second.id]);
-    expect(targets(await team.comment(issue, `Plain @${first.name} is text.`))).toEqual([issue.assignee_id]);
+    expect(targets(await team.comment(issue, `A bare ${first.name} is text.`))).toEqual([issue.assignee_id]);
   });
 
   it('does not reach the assignee as a reply to a member, a note, or with a person or everyone mentioned', async () => {

@@ -252,6 +252,37 @@ describe('a run on an issue', () => {
     expect(await status()).toBe('todo');
   });
 
+  it('that is cancelled says so on the issue, and returns it to todo once no other task is left', async () => {
+    const agent = await team.agent();
+    const issue = await team.issue({ ...to(agent), status: 'in_progress' });
+    const status = async () => (await team.api.getIssue({ issue_id: issue.id })).status;
+    const [first, second] = [await team.take(issue), await team.take(await update(issue, to(await team.agent())))];
+
+    await team.api.cancelTask({ task_id: first.id });
+    const { name } = await team.api.getMe();
+    expect(await team.posted(issue, 'cancelled')).toMatchObject({
+      author_type: 'system',
+      content: `The run of ${agent.name} was cancelled by ${name}.`,
+      task_id: first.id,
+    });
+    expect(await status()).toBe('in_progress');
+
+    await team.api.archiveAgent({ agent_id: second.agent_id });
+    await until('the issue to go back', async () => (await status()) === 'todo');
+    expect((await team.comments(issue)).map(({ task_id }) => task_id)).toEqual([first.id, second.id]);
+  });
+
+  it('that is cancelled leaves the issue in progress if a person has it', async () => {
+    const issue = await team.issue({ ...to(team.bo, 'member'), status: 'in_progress' });
+    const run = await team.take(
+      await team.api.addComment({ issue_id: issue.id, content: `@${(await team.agent()).name} look` }),
+    );
+
+    await team.api.cancelTask({ task_id: run.id });
+    await team.posted(issue, 'cancelled');
+    expect((await team.api.getIssue({ issue_id: issue.id })).status).toBe('in_progress');
+  });
+
   it('leaves the status alone when it completes', async () => {
     const issue = await team.issue({ ...to(await team.agent()), status: 'in_progress' });
     await (await team.take(issue)).finish('Fixed.');

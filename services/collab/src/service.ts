@@ -22,6 +22,7 @@ import { IssueRevisionsController } from './issues/issue-revisions.controller.js
 import { IssueViews } from './issues/issue-views.js';
 import { IssueNumberRow, IssueRevisionRow, IssueRow } from './issues/issue.entity.js';
 import { IssuesController } from './issues/issues.controller.js';
+import { MentionableNames } from './issues/mentionable.js';
 import { Poster } from './issues/poster.js';
 import { migrations } from './migrations/index.js';
 import { OriginsController } from './origins.controller.js';
@@ -71,6 +72,7 @@ import { WorkspaceDeletionController } from './workspace-deletion.controller.js'
     WriteBack,
     IssueEditor,
     IssueViews,
+    MentionableNames,
     Poster,
     Squads,
     Planner,

@@ -15,11 +15,11 @@ export class TaskEndingsController {
   ) {}
 
   @OnEvent(collabHandlers.writeOutcomeBack)
-  async writeOutcomeBack({ details: { turn_id, task_id } }: DomainEvent<'task.ended'>) {
+  async writeOutcomeBack({ actor_type, actor_id, details: { turn_id, task_id } }: DomainEvent<'task.ended'>) {
     if (!turn_id) return;
     const tasks = await readTurns(this.bus, [turn_id]);
     const task = tasks.find((outcome) => outcome.task_id === task_id);
-    if (task?.issue_id) await this.writeBack.record(task);
+    if (task?.issue_id) await this.writeBack.record(task, actor_type === 'user' ? actor_id : null);
     else await this.answers.record(tasks);
   }
 }

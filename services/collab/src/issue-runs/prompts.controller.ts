@@ -6,9 +6,8 @@ import { Directory } from '../directory.js';
 import { issueGuide, leaderGuide } from '../prompts/guides.js';
 import { issuePrompt } from '../prompts/issue-prompt.js';
 import { findSquad } from '../squads/squads.queries.js';
+import { WITHDRAWN } from './endings.js';
 import { materialOfPrompt, sealTurn } from './prompts.queries.js';
-
-const WITHDRAWN = { withdrawn: 'The issue or comment that asked for this task was deleted.' };
 
 @Controller()
 export class PromptsController {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { hasCode, MAX_PROSE, type RunActor } from '@retinue/contracts';
-import { derivedId, Store } from '@retinue/store';
+import { derivedId, Store, type Transaction } from '@retinue/store';
 import { CommentRow } from '../comments/comment.entity.js';
 import { postNotice } from '../comments/notices.js';
 import { Directory } from '../directory.js';
@@ -13,8 +13,7 @@ import { cut } from '../text.js';
 import type { TurnOutcome } from '../turns/turn-outcomes.js';
 import { TurnRow } from '../turns/turn.entity.js';
 import { openTurnsOf } from '../turns/turns.queries.js';
-
-const MAX_ERROR = 2_000;
+import { noteOf } from './endings.js';
 
 function asComment({ text, task_id }: TurnOutcome): string {
   if (cut(text, MAX_PROSE) === text) return text;
@@ -29,6 +28,21 @@ const runOf = ({ text: _text, error: _error, ...task }: TurnOutcome): RunActor =
   read_only: false,
 });
 
+/** An issue on which no agent works any more is not in progress, unless a person has it. */
+async function returnToTodo(transaction: Transaction, issue: IssueDetails): Promise<void> {
+  const { id, workspace_id, assignee_type, assignee_id } = issue;
+  if (assignee_type === 'member') return;
+  // The scheduler cannot count a turn that has yet to reach it.
+  if ((await openTurnsOf(transaction, id)).some(({ is_on_its_way }) => is_on_its_way)) return;
+  const { affected } = await transaction.manager.update(IssueRow, { id, status: 'in_progress' }, { status: 'todo' });
+  if (affected)
+    transaction.emit(
+      'issue.updated',
+      { workspace_id },
+      { issue_id: id, fields: ['status'], status: 'todo', assignee_id },
+    );
+}
+
 /** Puts the end of a run on its issue. What it writes has an id derived from the task's, and so is written once. */
 @Injectable()
 export class WriteBack {
@@ -39,12 +53,13 @@ export class WriteBack {
     private readonly poster: Poster,
   ) {}
 
-  async record(task: TurnOutcome): Promise<void> {
+  /** @param stoppedBy This person cancelled the task, if anyone did. */
+  async record(task: TurnOutcome, stoppedBy: string | null): Promise<void> {
     await this.store.manager.update(TurnRow, { id: task.turn_id, open: true }, { open: false });
-    if (task.status === 'cancelled' || task.is_retried) return;
+    if (task.is_retried) return;
     try {
       const issue = await this.issues.find(task.issue_id!, task);
-      await (task.status === 'completed' ? this.postOutput(task, issue) : this.reportFailure(task, issue));
+      await (task.status === 'completed' ? this.postOutput(task, issue) : this.reportStop(task, issue, stoppedBy));
     } catch (error) {
       if (!hasCode(error, 'issue_not_found')) throw error;
     }
@@ -61,33 +76,18 @@ export class WriteBack {
     await this.poster.post(runOf(task), issue, derivedId(task_id, 'ending'), { content: asComment(task) }, true);
   }
 
-  private async reportFailure(task: TurnOutcome, issue: IssueDetails): Promise<void> {
-    const { task_id, agent_id, workspace_id, failure_reason, error } = task;
+  private async reportStop(task: TurnOutcome, issue: IssueDetails, stoppedBy: string | null): Promise<void> {
+    const { task_id, agent_id } = task;
     const [participants, parent] = await Promise.all([
-      this.directory.lookUp(task, [agent_id]),
+      this.directory.lookUp(task, [agent_id, stoppedBy]),
       this.poster.parentOf(runOf(task), issue),
     ]);
-    // The error is indented, so that whatever the tool printed is shown as it is.
-    const cause = error ? `\n\n${cut(error, MAX_ERROR).replaceAll(/^/gm, '    ')}` : '';
+    const content = noteOf(task, participants.nameOf(agent_id), stoppedBy ? participants.nameOf(stoppedBy) : undefined);
     await this.store.transaction(async (transaction) => {
-      const added = await postNotice(transaction, {
-        id: derivedId(task_id, 'ending'),
-        issue_id: issue.id,
-        content: `The run of ${participants.nameOf(agent_id)} failed (\`${failure_reason}\`).${cause}`,
-        parent,
-        task_id,
-      });
-      if (!added || task.origin_is_busy) return;
-      // The scheduler cannot count a turn that has yet to reach it.
-      if ((await openTurnsOf(transaction, issue.id)).some(({ is_on_its_way }) => is_on_its_way)) return;
-      const inProgress = { id: issue.id, status: 'in_progress' } as const;
-      const { affected } = await transaction.manager.update(IssueRow, inProgress, { status: 'todo' });
-      if (affected)
-        transaction.emit(
-          'issue.updated',
-          { workspace_id },
-          { issue_id: issue.id, fields: ['status'], status: 'todo', assignee_id: issue.assignee_id },
-        );
+      const id = derivedId(task_id, 'ending');
+      const isRepeat =
+        content && !(await postNotice(transaction, { id, issue_id: issue.id, content, parent, task_id }));
+      if (!isRepeat && !task.origin_is_busy) await returnToTodo(transaction, issue);
     });
   }
 }

@@ -4,6 +4,7 @@ import { Store } from '@retinue/store';
 import { commentNotFound, commentView } from '../comments/comment-views.js';
 import { CommentRow } from '../comments/comment.entity.js';
 import { findParent, findReplyTarget, insertComment, type ParentComment } from '../comments/comments.queries.js';
+import { mentionsIn } from '../comments/mentions.js';
 import { authorOf, type Caller } from '../directory.js';
 import { Planner, type Plan } from '../triggers/planner.js';
 import { targetsOf } from '../triggers/routing.js';
@@ -11,6 +12,7 @@ import { fire, outcomesOf, recall } from '../triggers/triggers.js';
 import { targetOf } from './assignment.js';
 import { issueNotFound } from './issue-views.js';
 import type { IssueDetails } from './issues.queries.js';
+import { MentionableNames } from './mentionable.js';
 
 const MAX_MENTIONS = 50;
 
@@ -25,6 +27,7 @@ export class Poster {
   constructor(
     private readonly store: Store,
     private readonly planner: Planner,
+    private readonly names: MentionableNames,
   ) {}
 
   /** With `lenient`, mentions beyond the limit are passed over, which suits a text that nobody could correct. */
@@ -35,8 +38,18 @@ export class Poster {
     lenient = false,
   ): Promise<{ plan: Plan; parent?: ParentComment }> {
     const author = authorOf(caller);
-    const parent = await this.parentOf(caller, issue, parent_id);
-    const targets = targetsOf({ content, author, parent, assignee: targetOf(issue), leader_id: issue.squad_leader_id });
+    const [parent, mentions] = await Promise.all([
+      this.parentOf(caller, issue, parent_id),
+      mentionsIn(content, () => this.names.on(issue, caller)),
+    ]);
+    const targets = targetsOf({
+      content,
+      mentions,
+      author,
+      parent,
+      assignee: targetOf(issue),
+      leader_id: issue.squad_leader_id,
+    });
     if (targets.length > MAX_MENTIONS && !lenient)
       throw RetinueError.invalid('content', `must mention at most ${MAX_MENTIONS} agents and squads`);
     return { parent, plan: await this.planner.plan(caller, issue.id, targets.slice(0, MAX_MENTIONS), [author.id]) };

@@ -1,9 +1,10 @@
 import type { AuthorType } from '@retinue/contracts';
-import { isNote, mentionsIn } from '../comments/mentions.js';
+import { isNote, type Mentions } from '../comments/mentions.js';
 import type { Target } from './planner.js';
 
 interface Situation {
   content: string;
+  mentions: Mentions;
   author: { type: 'member' | 'agent'; id: string };
   /** The parent of a reply says who wrote the comment that it answers, and which agent its thread has. */
   parent?: { author_type: AuthorType; author_id: string | null; thread_agent_id: string | null };
@@ -13,9 +14,9 @@ interface Situation {
 }
 
 /** Decides whom a comment calls on. */
-export function targetsOf({ content, author, parent, assignee, leader_id }: Situation): Target[] {
+export function targetsOf({ content, mentions, author, parent, assignee, leader_id }: Situation): Target[] {
   if (isNote(content)) return [];
-  const { named, everyone } = mentionsIn(content);
+  const { named, everyone } = mentions;
   if (named.length > 0 || everyone) return named.filter((mention): mention is Target => mention.type !== 'member');
   if (author.type === 'agent') return assignee?.type === 'squad' && leader_id !== author.id ? [assignee] : [];
 

@@ -16,6 +16,14 @@ export const openTurnsOf = (sql: Sql, issueId: string): Promise<OpenTurn[]> =>
     [issueId],
   );
 
+/** Returns the agents that have been called on in any of these issues. */
+export async function agentsWithTurnsOn(sql: Sql, issueIds: string[]): Promise<string[]> {
+  const rows = await sql.query<{ agent_id: string }>('SELECT DISTINCT agent_id FROM turns WHERE issue_id = ANY($1)', [
+    issueIds,
+  ]);
+  return rows.map(({ agent_id }) => agent_id);
+}
+
 /** Drops the commands that wait for a workspace's issues and chats, so that no run starts after the workspace is gone. */
 export async function dropCommandsOfWorkspace(sql: Sql, workspaceId: string): Promise<void> {
   await sql.query(

@@ -1,11 +1,8 @@
+import { DEEPEST_TOKEN, markdownTokens } from '@retinue/formats/markdown';
 import { ImageOffIcon } from 'lucide-react';
-import { Lexer, type MarkedToken, type Token as MarkdownToken } from 'marked';
+import type { MarkedToken, Token as MarkdownToken } from 'marked';
 import { Fragment, memo, type ReactNode } from 'react';
 import { t } from './text';
-
-/** Text past these limits is shown as it was written. */
-const LONGEST_PARSED = 100_000;
-const DEEPEST = 24;
 
 const decoder = document.createElement('textarea');
 
@@ -28,7 +25,7 @@ function ExternalLink({ href, children }: { href: string; children: ReactNode })
 
 /** Builds elements, never HTML: markup in the text stays text. */
 function draw(token: MarkedToken, depth: number): ReactNode {
-  if (depth > DEEPEST) return token.raw;
+  if (depth > DEEPEST_TOKEN) return token.raw;
   const inside = ({ tokens }: { tokens?: MarkdownToken[] }) => drawAll(tokens ?? [], depth + 1);
   switch (token.type) {
     case 'text':
@@ -113,17 +110,8 @@ function draw(token: MarkedToken, depth: number): ReactNode {
 const drawAll = (tokens: MarkdownToken[], depth: number): ReactNode =>
   tokens.map((token, index) => <Fragment key={index}>{draw(token as MarkedToken, depth)}</Fragment>);
 
-function parsed(text: string): MarkdownToken[] | undefined {
-  try {
-    return text.length > LONGEST_PARSED ? undefined : Lexer.lex(text);
-  } catch {
-    // Thousands of nested quotes or lists exhaust the stack.
-    return undefined;
-  }
-}
-
 export const Markdown = memo(({ text }: { text: string }) => {
-  const tokens = parsed(text);
+  const tokens = markdownTokens(text);
   return (
     <div className="prose empty:hidden">
       {tokens ? drawAll(tokens, 0) : <div className="whitespace-pre-wrap">{text}</div>}
