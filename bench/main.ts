@@ -11,6 +11,7 @@ import { benchFallback } from './fallback.js';
 import { benchFleet } from './fleet.js';
 import { benchFollowUp } from './follow-up.js';
 import { benchLoad } from './load.js';
+import { benchNeighbours } from './neighbours.js';
 import { benchOperations } from './operations.js';
 import { benchRealTool } from './real-tool.js';
 import { benchRuns } from './runs.js';
@@ -27,6 +28,7 @@ const PARTS = {
   sandbox: benchSandbox,
   spawning: benchSpawning,
   load: benchLoad,
+  neighbours: benchNeighbours,
   fleet: benchFleet,
   'real-tool': benchRealTool,
   'follow-up': benchFollowUp,
@@ -46,6 +48,7 @@ const PARTS = {
 
 /** What a part needs besides the defaults. */
 const SETTINGS: Record<string, Record<string, string>> = {
+  neighbours: { RETINUE_RATE_FACTOR: '1' },
   broker: LOOPBACK_FETCHES,
   'every-operation': LOOPBACK_FETCHES,
   'every-page': LOOPBACK_FETCHES,

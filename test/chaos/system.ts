@@ -112,6 +112,7 @@ export class System {
     const host = new TestMachine(join(this.directory, 'host'), {
       ...this.servers.env,
       RETINUE_PORT: '0',
+      RETINUE_RATE_FACTOR: '100000',
       RETINUE_PUBLIC_URL: this.url,
       RETINUE_FETCH_ALLOWED_NETWORKS: '127.0.0.1/32',
     });

@@ -9,6 +9,7 @@ import {
   OPERATIONS,
   parse,
   project,
+  rateKindOf,
   refusalOf,
   RetinueError,
   takesKey,
@@ -30,6 +31,7 @@ import { asDownload, offerFile, readInput, type OutgoingFile } from './files.js'
 import { invoke } from './handlers.js';
 import { inProgressSubject } from './lost-requests.js';
 import { reactionsOf } from './reactions.js';
+import { searcherOf, searchLanes } from './search-lanes.js';
 
 const requestSeconds = new Histogram({
   name: 'retinue_request_seconds',
@@ -82,6 +84,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
   private subscriptions: Subscription[] = [];
   private readonly inFlight = new Set<Promise<void>>();
   private readonly held = new Set<string | undefined>();
+  private readonly searches = searchLanes();
   private stopConsuming?: () => Promise<void>;
 
   constructor(private readonly options: BusServerOptions) {
@@ -171,6 +174,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
       const [key, fields] = splitKey(operation, request.input);
       const input = readInput(this.options.bus, operation, fields, upload);
       const act = async () => replyOf(operation, await invoke(handler, input, actor), wantsFile);
+      if (rateKindOf(operation, input) === 'search') return await this.searches.run(searcherOf(actor), act);
       return await (key === undefined ? act() : this.options.once({ operation, input, actor, key }, act));
     } catch (error) {
       if (error instanceof RetinueError && ERROR_CODES[error.code] === 'forbidden') {

@@ -21,6 +21,7 @@ export * from './operation.js';
 export * from './operations.js';
 export * from './origins.js';
 export * from './pages.js';
+export * from './rates.js';
 export * from './profile-commands.js';
 export * from './repository-url.js';
 export * from './runs.js';

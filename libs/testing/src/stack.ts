@@ -52,6 +52,8 @@ export class Stack extends StackClient {
       RETINUE_PORT: String(port),
       RETINUE_GRPC_PORT: String(grpcPort),
       RETINUE_SHUTDOWN_DELAY: '0',
+      // The limiter stays in every call's path, and refuses none.
+      RETINUE_RATE_FACTOR: '100000',
       ...env,
     });
     try {

@@ -21,6 +21,7 @@ import { currentTraceparent, inSpan, startSpan } from '@retinue/observability';
 import { Masker } from '@retinue/secrets';
 import type { Subscription } from 'nats';
 import { maskedInput } from './masked-input.js';
+import type { Admission } from './rate-limiter.js';
 
 /** A wake-up can be lost, so a quiet stream is read again this often. */
 const STREAM_RECHECK_MS = 5_000;
@@ -31,6 +32,7 @@ export interface Call {
   /** The value of the `Authorization` header. */
   authorization: string | undefined;
   address: string;
+  admission: Admission;
   /** This is the operation's file, if it is sent as the request's body. */
   upload?: AsyncIterable<Uint8Array>;
 }
@@ -55,8 +57,8 @@ export class Calls implements OnModuleDestroy {
   }
 
   /** Returns the output as JSON. */
-  invoke(call: Call): Promise<Buffer> {
-    return this.asCaller(call, async (input, actor) => {
+  async invoke(call: Call): Promise<Buffer> {
+    const json = await this.asCaller(call, async (input, actor) => {
       // The service refuses such a caller and records that, so the file need not be stored.
       if (!call.upload || refusalOf(call.operation, actor)) return this.bus.callForJson(call.operation, input, actor);
       const blobs = new Blobs(this.bus);
@@ -68,6 +70,8 @@ export class Calls implements OnModuleDestroy {
         void blobs.remove(upload);
       }
     });
+    call.admission.answered(json.length);
+    return json;
   }
 
   download(call: Call): Promise<StreamedFile> {
@@ -95,6 +99,7 @@ export class Calls implements OnModuleDestroy {
         const early = actor && { actor, read: this.bus.call(operation, input, actor) };
         early?.read.catch(() => undefined);
         actor = await this.identify(call);
+        if (!early) call.admission.identified(actor);
         input = scopedInput({ ...call, input }, actor);
         // Validated here as well, since part of it goes into a subject.
         subscription ??= this.bus.subscribe(operation.follow!.wakesOn({ ...parse(operation.input, input) }), poke);
@@ -116,6 +121,7 @@ export class Calls implements OnModuleDestroy {
     const span = startSpan(`gateway ${call.operation.name}`, { kind: 'server', parent: currentTraceparent() });
     return inSpan(span, async () => {
       const actor = await this.identify(call);
+      call.admission.identified(actor);
       return send(scopedInput({ ...call, input: await this.withoutSecrets(call, actor) }, actor), actor);
     });
   }

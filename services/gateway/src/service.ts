@@ -12,6 +12,7 @@ import { Calls } from './calls.js';
 import { DaemonProxy } from './daemon-proxy.js';
 import { GrpcServer } from './grpc/grpc-server.js';
 import { GrpcHealth } from './grpc/health.js';
+import { RateLimiter } from './rate-limiter.js';
 import { BrokerRoute } from './rest/broker-route.js';
 import { Connections } from './rest/connections.js';
 import { ConsoleFiles } from './rest/console-files.js';
@@ -23,7 +24,7 @@ import { GatewaySettings } from './settings.js';
 
 @Module({
   controllers: [OAuthReturnController, PagesController],
-  providers: [Calls, RestRoutes, BrokerRoute, ConsoleFiles, GrpcServer, GrpcHealth, DaemonProxy],
+  providers: [Calls, RateLimiter, RestRoutes, BrokerRoute, ConsoleFiles, GrpcServer, GrpcHealth, DaemonProxy],
 })
 class GatewayModule {}
 

@@ -1,4 +1,4 @@
-import { DEFAULT_PORT, duration, Field, Optional, text } from '@retinue/contracts';
+import { DEFAULT_PORT, decimal, duration, Field, Optional, text } from '@retinue/contracts';
 import { port } from '@retinue/observability';
 
 export class GatewaySettings {
@@ -15,6 +15,8 @@ export class GatewaySettings {
     }),
   )
   nats_websocket_url!: string;
+  /** Multiplies every rate and burst. */
+  @Field(decimal({ min: 0.001, max: 1_000_000_000 })) rate_factor: number = 1;
   /** How long it goes on serving after a stop signal, while `/readyz` tells its balancer to look elsewhere. */
   @Field(duration({ max: 15_000 })) shutdown_delay: number = 5_000;
 }

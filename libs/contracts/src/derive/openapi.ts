@@ -2,6 +2,7 @@ import { Keyed } from '../common.js';
 import { ERROR_CODES, kindOf, type ErrorCode } from '../errors.js';
 import { hasBody, isWorkspaceScoped, pathFields, takesKey, type Operation } from '../operation.js';
 import { OPERATIONS } from '../operations.js';
+import { rateKindOf } from '../rates.js';
 import {
   fieldsOf,
   message,
@@ -18,7 +19,7 @@ const OVERVIEW = [
   'Send a token as `Authorization: Bearer <token>`. Requests with unknown fields are refused; replies may gain fields.',
   'Errors are `application/problem+json`, with a stable `code`. Each operation lists its own. Besides those, an unknown ' +
     'path answers 404 `route_not_found`, and a known path with another method answers 405 `method_not_allowed` with an ' +
-    '`Allow` header. Only operations that check a password answer 429.',
+    '`Allow` header. Every operation has a rate, and past it answers 429 with `Retry-After`.',
   'A list that has a `next_cursor` goes on: send that value as `cursor`.',
 ].join('\n\n');
 
@@ -45,7 +46,7 @@ function objectSchema(fields: FieldSpec[], isInput: boolean): JsonSchema {
 }
 
 function errorCodes(operation: Operation): ErrorCode[] {
-  const codes: ErrorCode[] = ['invalid_input', 'internal', 'unavailable', ...(operation.errors ?? [])];
+  const codes: ErrorCode[] = ['invalid_input', 'rate_limited', 'internal', 'unavailable', ...(operation.errors ?? [])];
   if (operation.who !== 'anyone') codes.push('unauthenticated', 'forbidden');
   if (isWorkspaceScoped(operation)) codes.push('workspace_not_found');
   if (pathFields(operation).length > 0) codes.push('route_not_found');
@@ -139,6 +140,7 @@ function describe(operation: Operation): JsonSchema {
     tags: [operation.group],
     summary: operation.summary,
     description: CALLERS[operation.who] + (operation.runToken ? " A running agent's token may call it." : ''),
+    'x-rate': rateKindOf(operation, {}),
     security: operation.who === 'anyone' ? [] : undefined,
     parameters,
     requestBody: requestBodyOf(operation, body),

@@ -64,6 +64,7 @@ export function fromStrings(messageClass: MessageClass, strings: Record<string, 
   const typed = (type: FieldType | undefined, value: unknown): unknown => {
     if (typeof value !== 'string' || type?.normalise) return value;
     if (type?.kind === 'int' && /^-?\d+$/.test(value)) return Number(value);
+    if (type?.kind === 'decimal' && /^\d*\.?\d+$/.test(value)) return Number(value);
     if (type?.kind === 'bool' && /^(true|false)$/.test(value)) return value === 'true';
     return value;
   };

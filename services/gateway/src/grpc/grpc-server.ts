@@ -21,7 +21,8 @@ import { grpcDefinition } from '@retinue/contracts/derive/grpc-definition';
 import { bodyLimitOf, fromProto, GRPC_SERVICES, grpcMethodName, toProto } from '@retinue/contracts/derive/index';
 import { settlesWithin } from '@retinue/flow';
 import { withTrace } from '@retinue/observability';
-import { Calls, type Call } from '../calls.js';
+import { bearerToken, Calls, type Call } from '../calls.js';
+import { RateLimiter } from '../rate-limiter.js';
 import { explain, tooLarge } from '../rest/problems.js';
 import { GatewaySettings } from '../settings.js';
 import { GrpcHealth } from './health.js';
@@ -45,17 +46,16 @@ const limited = (method: MethodDefinition<object, object>, limit: number): Metho
   },
 });
 
-function readCall(operation: Operation, incoming: Incoming): Call {
-  if (incoming.request instanceof RetinueError) throw incoming.request;
-  const input = fromProto(operation.input, incoming.request);
-  const [key] = incoming.metadata.get('idempotency-key');
+function readCall(operation: Operation, incoming: Incoming, limiter: RateLimiter): Call {
+  const { request, metadata } = incoming;
+  const authorization = metadata.get('authorization')[0]?.toString();
+  const address = incoming.getPeer().replace(/:\d+$/, '');
+  const admission = limiter.admit({ operation, input: request, token: bearerToken(authorization), address });
+  if (request instanceof RetinueError) throw request;
+  const input = fromProto(operation.input, request);
+  const [key] = metadata.get('idempotency-key');
   if (key !== undefined && takesKey(operation)) input.idempotency_key = unescape(key.toString());
-  return {
-    operation,
-    input,
-    authorization: incoming.metadata.get('authorization')[0]?.toString(),
-    address: incoming.getPeer().replace(/:\d+$/, ''),
-  };
+  return { operation, input, authorization, address, admission };
 }
 
 const traced = (incoming: Incoming, work: () => Promise<void>): void =>
@@ -72,6 +72,7 @@ export class GrpcServer implements BeforeApplicationShutdown {
   constructor(
     private readonly calls: Calls,
     private readonly bus: Bus,
+    private readonly limiter: RateLimiter,
     private readonly health: GrpcHealth,
     private readonly settings: GatewaySettings,
   ) {}
@@ -104,7 +105,7 @@ export class GrpcServer implements BeforeApplicationShutdown {
     return (incoming, respond) =>
       traced(incoming, async () => {
         try {
-          const json = await this.calls.invoke(readCall(operation, incoming));
+          const json = await this.calls.invoke(readCall(operation, incoming, this.limiter));
           respond(null, toProto(operation.output, JSON.parse(json.toString()) as object));
         } catch (error) {
           respond(this.statusOf(error));
@@ -118,7 +119,7 @@ export class GrpcServer implements BeforeApplicationShutdown {
         const cancelled = new AbortController();
         stream.on('cancelled', () => cancelled.abort());
         try {
-          for await (const items of this.calls.follow(readCall(operation, stream), cancelled.signal)) {
+          for await (const items of this.calls.follow(readCall(operation, stream, this.limiter), cancelled.signal)) {
             for (const item of items) stream.write(toProto(operation.output, item));
             if (stream.writableNeedDrain) await once(stream, 'drain', { signal: cancelled.signal });
           }
@@ -132,7 +133,11 @@ export class GrpcServer implements BeforeApplicationShutdown {
   private statusOf(error: unknown): StatusObject {
     const { code, message, retryAfter } = explain(error, this.bus.log);
     const metadata = new Metadata();
-    if (retryAfter !== undefined) metadata.set('retry-after', String(retryAfter));
+    if (retryAfter !== undefined) {
+      metadata.set('retry-after', String(retryAfter));
+      // gRPC's own retry policies wait for this long.
+      metadata.set('grpc-retry-pushback-ms', String(retryAfter * 1_000));
+    }
     metadata.set('retinue-error-code', code);
     return { code: kindOf(code).grpc, details: message, metadata };
   }

@@ -8,8 +8,9 @@ import { fromStrings, hasBody, OPERATIONS, RetinueError, takesKey, type Operatio
 import { bodyLimitOf } from '@retinue/contracts/derive/index';
 import { withTrace } from '@retinue/observability';
 import type { FastifyInstance, FastifyReply, FastifyRequest, HTTPMethods } from 'fastify';
-import { Calls, type Call } from '../calls.js';
-import { explain } from './problems.js';
+import { bearerToken, Calls, type Call } from '../calls.js';
+import { RateLimiter, type Admission } from '../rate-limiter.js';
+import { explain, sendProblem } from './problems.js';
 import { addOwnParsers, hasOwnParsers, jsonFieldsIn, rawFieldsIn, uploadIn } from './request-bodies.js';
 import { authorizationOf, withSessionCookie } from './sessions.js';
 
@@ -17,7 +18,7 @@ const METHODS: HTTPMethods[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTION
 
 const fastifyPath = (path: string): string => path.replaceAll(/\{(\w+)\}/g, ':$1');
 
-function readCall(operation: Operation, request: FastifyRequest): Call {
+function readCall(operation: Operation, request: FastifyRequest, admission: Admission): Call {
   const { query, params, headers, ip } = request;
   const body = jsonFieldsIn(request);
   const strings: Record<string, unknown> = { ...(query as object), ...(params as object) };
@@ -34,6 +35,7 @@ function readCall(operation: Operation, request: FastifyRequest): Call {
     input,
     authorization: authorizationOf(request),
     address: ip,
+    admission,
     upload: uploadIn(operation, request),
   };
 }
@@ -54,10 +56,13 @@ const sendFile = (reply: FastifyReply, { media_type, size, parts }: StreamedFile
 /** A route for every operation in the contracts. */
 @Injectable()
 export class RestRoutes implements OnModuleInit {
+  private readonly admissions = new WeakMap<FastifyRequest, Admission>();
+
   constructor(
     private readonly http: HttpAdapterHost,
     private readonly calls: Calls,
     private readonly bus: Bus,
+    private readonly limiter: RateLimiter,
   ) {}
 
   onModuleInit(): void {
@@ -82,12 +87,29 @@ export class RestRoutes implements OnModuleInit {
       url: fastifyPath(operation.path),
       exposeHeadRoute: false,
       bodyLimit: bodyLimitOf(operation),
+      onRequest: (request, reply, next) => this.admit(operation, request, reply, next),
       handler: (request, reply) => withTrace(request.headers.traceparent, () => this.answer(operation, request, reply)),
     });
   }
 
+  /** This comes before the body is read, so a refusal costs the same whatever was sent. */
+  private admit(operation: Operation, request: FastifyRequest, reply: FastifyReply, next: () => void): void {
+    const arrival = {
+      operation,
+      input: request.query as object,
+      token: bearerToken(authorizationOf(request)),
+      address: request.ip,
+    };
+    try {
+      this.admissions.set(request, this.limiter.admit(arrival));
+    } catch (error) {
+      return sendProblem(reply, error, this.bus.log);
+    }
+    next();
+  }
+
   private async answer(operation: Operation, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
-    const call = readCall(operation, request);
+    const call = readCall(operation, request, this.admissions.get(request)!);
     if (operation.kind === 'stream') return this.stream(call, reply);
     if (operation.downloads && request.headers.accept !== 'application/json')
       return sendFile(reply, await this.calls.download(call));
