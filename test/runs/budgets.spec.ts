@@ -45,6 +45,7 @@ describe('the real Claude Code', () => {
     expect(task).toMatchObject(stopped(/for one run, 330 tokens, is used up/));
     expect([3, 4]).toContain(model.requests.length);
     expect(task.spent.tokens).toBeGreaterThanOrEqual(330);
+    expect(task.error).toContain(`stopped at ${task.spent.tokens} tokens`);
     expect(await spentBy(agent)).toEqual(task.spent);
   });
 
@@ -69,6 +70,28 @@ it('stops a run that calls no tool, and keeps an answer that passes the cap', as
   expect(await run(api, agent, { say: 'All done.' }, { spend: 500 }, spending(500))).toMatchObject({
     status: 'completed',
   });
+});
+
+it('gives the same count in its stop message as in its usage, though the tool counts on while it stops', async () => {
+  const agent = await stack.addAgent(machine, { budget: { run_tokens: 3_000 } });
+  const line = (output_tokens, content) =>
+    `${JSON.stringify({ type: 'assistant', message: { id: 'one', model: 'm', content, usage: { input_tokens: 3_200, output_tokens } } })}\n`;
+  const raw = line(1, [{ type: 'tool_use', id: 'call', name: 'Bash' }]) + line(100, []);
+
+  const task = await run(api, agent, { raw }, { hang: true });
+
+  expect(task).toMatchObject({ ...stopped(/stopped at 3,300 tokens/), spent: { tokens: 3_300 } });
+});
+
+it('counts the usage of a run under no budget as it comes, so that none is lost with its machine', async () => {
+  const leaving = await stack.startDaemon();
+  const agent = await stack.addAgent(leaving);
+  const task = await start(api, agent, { spend: 700 }, ...WORKS_ON);
+  await until('its usage', async () => (await spentBy(agent)).tokens === 700);
+
+  await api.revokeMachine({ machine_id: leaving.runtime.machine_id });
+
+  expect(await ended(api, task)).toMatchObject({ status: 'cancelled', spent: { tokens: 700 } });
 });
 
 it("takes back no more of an estimate than the run has put into this month's total", async () => {

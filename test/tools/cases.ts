@@ -327,7 +327,7 @@ export const CASES = [
   },
   {
     name: 'is cancelled in the middle of a shell command, with no process left, and goes on afterwards',
-    async run({ rig, model, api, addAgent, ask }) {
+    async run({ tool, rig, model, api, addAgent, ask }) {
       const agent = await addAgent();
       const waiting = marker('waiting');
       model.script([
@@ -344,6 +344,7 @@ export const CASES = [
 
       model.script([{ say: 'Back.' }]);
       expect(await ask(agent, 'Go on.', 'chat')).toMatchObject({ result: 'Back.', receipt: { warm: false } });
+      if (tool.reportsUsage === 'each-call') expect(tokens(await api.getTask({ task_id: task.id }))).toEqual([100, 10]);
     },
   },
   {

@@ -41,12 +41,16 @@ export class SkillHash {
 }
 
 /** What a run was given, by name: never a value. */
+export const MAX_INHERITED_SERVERS = 1_000;
+
 export class Receipt {
   @Field(int()) agent_revision!: number;
   @Field(text()) provider!: string;
   @Field(text()) model!: string;
   @Field(list(message(SkillHash))) skills!: SkillHash[];
-  @Field(list(text())) mcp_servers!: string[];
+  @Field(list(text()), 'Those that it was given, and then those that it inherited.') mcp_servers!: string[];
+  @Optional(list(text()), "Those of `mcp_servers` that came from the tool's own configuration, and not from Retinue.")
+  inherited_mcp_servers?: string[];
   @Field(list(text())) variables!: string[];
   @Field(id()) originator_id!: string;
   @Optional(text(), 'Where it ran, as that was called at the time.') runtime_name?: string;

@@ -1,5 +1,6 @@
 /** These pure functions say how a task moves on. The ledger locks a task, applies one of them, and stores the outcome. */
 import { canMove, isFinal, type Ended, type MessageBody, type RunReport, type TaskStatus } from '@retinue/contracts';
+import { withCalled } from './receipts.js';
 import type { TaskRow } from './task.entity.js';
 
 export type TaskProgress = Pick<
@@ -56,6 +57,7 @@ export function applyReport(
     }
     if (session_id !== undefined) progress.session_id = session_id;
     if (message) progress.message_count = task.message_count + messages.push(message);
+    if (message?.type === 'tool_use') progress.receipt &&= withCalled(progress.receipt, message.tool ?? '');
     if (usedSoFar) progress.usage = usedSoFar;
     if (ended) {
       const { usage = progress.usage, warm_token_hash = null } = ended;

@@ -51,3 +51,20 @@ export function serversFor(
     notices,
   };
 }
+
+/** Names the machine's own servers that the run has, also where the tool loads them itself. */
+export function inheritedNames(
+  { inherit_mcp }: RunSetup,
+  { mcp }: RunServers,
+  tool: InstalledTool,
+  sandbox: Sandbox,
+): string[] {
+  if (mcp) return Object.keys(mcp.own);
+  if (!inherit_mcp) return [];
+  try {
+    return ownServersOf(tool, machineFiles(tool, sandbox)).flatMap(({ name, enabled }) => (enabled ? [name] : []));
+  } catch {
+    // Nothing here depends on this configuration, so its faults are the tool's to report.
+    return [];
+  }
+}

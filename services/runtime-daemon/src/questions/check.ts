@@ -2,7 +2,7 @@ import { finding, fitted, type CheckOrder, type Finding } from '@retinue/contrac
 import { settlesWithin } from '@retinue/flow';
 import { Masker } from '@retinue/secrets';
 import { RunDirectory } from '../launch/run-directory.js';
-import { serversFor } from '../launch/servers.js';
+import { inheritedNames, serversFor } from '../launch/servers.js';
 import type { CachedSkill } from '../launch/skill-cache.js';
 import { obstacleTo, orderOf, variablesOf } from '../runs/order.js';
 import type { RunContext } from '../runs/run-context.js';
@@ -49,9 +49,17 @@ export async function check(setup: CheckOrder, tool: InstalledTool, context: Run
     // If one throws, the other still has to end before the directory goes.
     await Promise.allSettled([ofTool, ofServers]);
     const leftOut = notices.map((text) => finding('mcp_server', '', 'failed', text));
+    const inherited = inheritedNames(setup, { mcp, notices }, tool, sandbox).map((name) =>
+      finding(
+        'mcp_server',
+        name,
+        'unknown',
+        "It is inherited from this machine's own configuration, and was not tried.",
+      ),
+    );
     // A tool's own telemetry is refused too, so this alone fails nothing.
     const refused = [...refusals].map((text) => finding('tool', 'Sandbox', 'unknown', text));
-    return [...(await ofTool), ...leftOut, ...(await ofServers), ...refused].map((found) =>
+    return [...(await ofTool), ...leftOut, ...(await ofServers), ...inherited, ...refused].map((found) =>
       fitted(found, (text) => masker.mask(text)),
     );
   } finally {

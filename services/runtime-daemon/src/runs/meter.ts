@@ -3,6 +3,7 @@ import {
   capReached,
   isCostAssumed,
   spentOn,
+  tokenCount,
   type Cap,
   type Metering,
   type MessageBody,
@@ -16,7 +17,7 @@ const WHOSE: Record<Cap['scope'], string> = {
 };
 
 const promptTokens = (usage: Usage[]): number =>
-  usage.reduce((sum, entry) => sum + entry.input_tokens + entry.cache_read_tokens + entry.cache_write_tokens, 0);
+  usage.reduce((sum, entry) => sum + tokenCount(entry) - entry.output_tokens, 0);
 
 /**
  * Says when a run must stop for a budget: once it has reached a cap and is going on to another model call.
@@ -25,15 +26,16 @@ const promptTokens = (usage: Usage[]): number =>
 export class Meter {
   private usage: Usage[] = [];
   private isGoingOn = false;
-  /** As of the last count. If other runs have used the cap up since, the next count may be of a call that began under it. */
+  private stoppedBy?: Cap;
+  /** This holds as of the last count. If other runs have used the cap up since, the next count may be of a call that began under it. */
   private wasReached = false;
 
   constructor(
     private metering: Metering,
-    private readonly stop: (error: string) => void,
+    private readonly stop: () => void,
   ) {}
 
-  /** All that the run has used so far. */
+  /** Takes all that the run has used so far. */
   used(usage: Usage[]): void {
     if (this.wasReached && this.reached && promptTokens(usage) > promptTokens(this.usage)) this.isGoingOn = true;
     this.usage = usage;
@@ -53,20 +55,25 @@ export class Meter {
     this.judge();
   }
 
+  /** Says why the run was stopped. A tool goes on counting while it stops, so this is given the run's final usage. */
+  explainStop(usage = this.usage): string {
+    const { scope, unit, limit } = this.stoppedBy!;
+    const { prices } = this.metering;
+    const caveat =
+      unit === 'usd' && isCostAssumed(usage, prices)
+        ? ', at an assumed price: the workspace has none for this model'
+        : '';
+    const spent = amountText(unit, spentOn(usage, prices)[unit]);
+    return `${WHOSE[scope]}, ${amountText(unit, limit)}, is used up. This run was stopped at ${spent}${caveat}.`;
+  }
+
   private get reached(): Cap | undefined {
     return capReached(this.metering.caps, spentOn(this.usage, this.metering.prices));
   }
 
   private judge(): void {
-    const cap = this.isGoingOn && this.reached;
-    if (!cap) return;
-    const { scope, unit, limit } = cap;
-    const { prices } = this.metering;
-    const caveat =
-      unit === 'usd' && isCostAssumed(this.usage, prices)
-        ? ', at an assumed price: the workspace has none for this model'
-        : '';
-    const spent = amountText(unit, spentOn(this.usage, prices)[unit]);
-    this.stop(`${WHOSE[scope]}, ${amountText(unit, limit)}, is used up. This run was stopped at ${spent}${caveat}.`);
+    if (this.stoppedBy || !this.isGoingOn) return;
+    this.stoppedBy = this.reached;
+    if (this.stoppedBy) this.stop();
   }
 }

@@ -29,7 +29,7 @@ export class Run implements Interruptible {
   ) {
     this.interrupted = new Promise((resolve) => (this.announceInterruption = resolve));
     // A tool's last figures come together with its result, which then goes first.
-    const stop = (error: string) => void setImmediate(() => this.interrupt(failure('budget_exceeded', error)));
+    const stop = () => void setImmediate(() => this.interrupt({ status: 'failed', failure_reason: 'budget_exceeded' }));
     this.meter = dispatch.metering && new Meter(dispatch.metering, stop);
     this.done = this.seeThrough(previous);
   }
@@ -70,6 +70,7 @@ export class Run implements Interruptible {
       return failure('agent_error.process_failure', `The daemon could not carry out the run: ${err.message}`);
     });
     clearTimeout(timer);
+    if (ended.failure_reason === 'budget_exceeded') ended.error = this.meter?.explainStop(ended.usage);
     this.isOver = true;
     await this.ownCheckouts?.stop();
     outbox.end(task_id, ended);

@@ -184,10 +184,10 @@ export class ToolStarts {
       patienceMs: dispatch.fallback?.patience_ms,
       onMessage: (type) => meter?.said(type),
       onUsage: (current) => {
-        if (!meter) return;
         const usage = this.usageWith(current);
+        // Recorded as it comes, so that it counts even if the run's ending never reaches the server.
         this.record({ usage });
-        meter.used(usage);
+        meter?.used(usage);
       },
       onSession: (id) => {
         if (!wasWarm) rememberGiven(directory, { ...dispatch, session_id: id });
