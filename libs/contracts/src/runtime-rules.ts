@@ -33,3 +33,8 @@ export const settingsOnFallback = (
 /** An agent's runtime, unless that was deleted, and then its fallbacks in order. */
 export const allRuntimeIds = (agent: { runtime_id: string | null; fallback_runtimes?: FallbackRuntime[] }): string[] =>
   [agent, ...(agent.fallback_runtimes ?? [])].flatMap(({ runtime_id }) => runtime_id ?? []);
+
+/** Restoring an agent puts it back on its runtimes, so it takes someone who may use them all. */
+export const restoreNeedsOwnerOf = (runtime: Runtime): string =>
+  `The agent's runtime ${called(runtime)} is private, so only that runtime's owner can restore the agent there. ` +
+  'Ask them, or first move the agent to another runtime.';

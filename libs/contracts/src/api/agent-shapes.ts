@@ -18,6 +18,7 @@ import {
   type Json,
   type JsonObject,
 } from '../schema/index.js';
+import { WAIT_REASONS, type WaitReason } from '../task-states.js';
 import { AgentBudget } from './budget-shapes.js';
 import { FallbackRuntime, MAX_FALLBACKS, toolArguments } from './fallback-shapes.js';
 import { allowedHost, MAX_ALLOWED, NETWORKS, type Network } from './sandbox-shapes.js';
@@ -42,7 +43,7 @@ export class AgentSkill {
   @Field(bool(), 'Only enabled skills reach a run.') enabled!: boolean;
 }
 
-export const AGENT_STATUSES = ['idle', 'working', 'offline'] as const;
+export const AGENT_STATUSES = ['idle', 'working', 'offline', 'blocked'] as const;
 
 const AGENT_ACTIONS = ['run', 'manage', 'change_access', 'unlock'] as const;
 
@@ -73,7 +74,10 @@ export class Agent {
   @Field(oneOf(PERMISSION_MODES)) permission_mode!: PermissionMode;
   @Field(list(message(InvocationTarget))) invocation_targets!: InvocationTarget[];
   @Field(oneOf(['private', 'workspace'])) visibility!: 'private' | 'workspace';
-  @Field(oneOf(AGENT_STATUSES)) status!: (typeof AGENT_STATUSES)[number];
+  @Field(oneOf(AGENT_STATUSES), '`blocked` is for an agent that runs nothing, and cannot until a setting or the month changes.')
+  status!: (typeof AGENT_STATUSES)[number];
+  @Optional(oneOf(Object.keys(WAIT_REASONS)), 'Why a new task would wait. Left out if it would start now.')
+  wait_reason?: WaitReason;
   @Field(int()) running_tasks!: number;
   @Field(int(), 'Those that wait.') queued_tasks!: number;
   @Can(AGENT_ACTIONS, '`unlock` covers its variables and its own MCP servers.') can?: (typeof AGENT_ACTIONS)[number][];

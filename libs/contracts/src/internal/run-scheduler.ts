@@ -20,11 +20,15 @@ export const secretsOfRunToken = read<{ token: string }, string[]>('secretsOfRun
 export const findRuntime = read<RuntimeKey & { awaits_return?: boolean }, (Runtime & { models: Model[] }) | null>(
   'findRuntime',
 );
-/** The reply has one answer for each agent, in the order asked. */
-export const agentActivity = read<
-  { agents: { agent_id: string; runtime_id: string | null; fallback_ids: string[] }[] },
-  Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>[]
->('agentActivity');
+export interface PlacedAgent {
+  placement: AgentPlacement;
+  owner_id: string;
+  /** With this, the answer is about a task of that conversation. Otherwise it is about one that begins a new one. */
+  conversation_id?: string;
+}
+export type AgentActivity = Pick<Agent, 'status' | 'wait_reason' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>;
+/** Says how busy each agent is, and whether a new task would start now. The answers come in the order asked. */
+export const agentActivity = read<{ agents: PlacedAgent[] }, AgentActivity[]>('agentActivity');
 /** Moves the agent's waiting work with it, or cancels its tasks if it can no longer run. */
 export const followPlacement = command<AgentPlacement & { actor?: Member }>('followPlacement', { once: true });
 /** Read from the live daemon. */

@@ -26,6 +26,7 @@ import { Between } from 'typeorm';
 import { AgentRow } from './agent.entity.js';
 import { agentsWithIds, firstMatching } from './agents.queries.js';
 import { boundSkills } from './bound-skills.js';
+import { placementOf } from './placement.js';
 
 interface Found {
   agent: AgentRow;
@@ -59,7 +60,7 @@ export class AgentViews {
     (ids) => agentsWithIds(this.store, ids),
     ({ id }) => id,
   );
-  private readonly remoteFacts = readTogether((agents: AgentRow[]) => this.askOtherServices(agents));
+  private readonly remoteFacts = readTogether((found: Found[]) => this.askOtherServices(found));
 
   constructor(
     private readonly store: Store,
@@ -137,12 +138,9 @@ export class AgentViews {
   }
 
   /** What these say of an agent is the same for every reader, so concurrent requests can share one question. */
-  private async askOtherServices(rows: AgentRow[]) {
-    const agents = rows.map(({ id, runtime_id, fallback_runtimes }) => ({
-      agent_id: id,
-      runtime_id,
-      fallback_ids: fallback_runtimes.map((fallback) => fallback.runtime_id),
-    }));
+  private async askOtherServices(found: Found[]) {
+    const rows = found.map(({ agent }) => agent);
+    const agents = found.map(({ agent, grant }) => ({ placement: placementOf(agent), owner_id: grant.owner_id }));
     const [activity, withServers] = await Promise.all([
       this.bus.ask(agentActivity, { agents }),
       this.bus.ask(agentsWithServers, { agent_ids: rows.map(({ id }) => id) }).then((ids) => new Set(ids)),
@@ -152,7 +150,7 @@ export class AgentViews {
 
   private async describe(found: Found[], actor: Member): Promise<Agent[]> {
     const agents = found.map(({ agent }) => agent);
-    const [skills, remote] = await Promise.all([boundSkills(this.store, agents), this.remoteFacts(agents)]);
+    const [skills, remote] = await Promise.all([boundSkills(this.store, agents), this.remoteFacts(found)]);
     // Spreading a row and then adding fields takes several times as long as this.
     return found.map(({ agent, grant }, index) =>
       Object.assign({}, agent, accessFields(grant, agent.workspace_id), remote[index]!, {

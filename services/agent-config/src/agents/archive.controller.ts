@@ -2,8 +2,12 @@ import { Controller } from '@nestjs/common';
 import { Bus, Handles, OnEvent } from '@retinue/bus';
 import {
   agentConfigHandlers,
+  allRuntimeIds,
   archiveAgent,
+  mayUse,
   restoreAgent,
+  restoreNeedsOwnerOf,
+  RetinueError,
   type AgentRef,
   type DomainEvent,
   type Member,
@@ -13,7 +17,6 @@ import { IsNull } from 'typeorm';
 import { AgentEditor, type Author } from './agent-editor.js';
 import { AgentViews } from './agent-views.js';
 import { AgentRow } from './agent.entity.js';
-import { loadFallbacks } from './fallbacks.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 
 @Controller()
@@ -36,11 +39,7 @@ export class ArchiveController {
   @Handles(restoreAgent)
   async restore({ agent_id }: AgentRef, actor: Member) {
     const { agent } = await this.views.findForChange(agent_id, actor);
-    if (agent.archived_at) {
-      if (agent.runtime_id) assertMayPlaceOn(await loadRuntime(this.bus, actor, agent.runtime_id), actor);
-      for (const runtime of (await loadFallbacks(this.bus, actor, agent.fallback_runtimes)).values())
-        assertMayPlaceOn(runtime, actor);
-    }
+    if (agent.archived_at) await this.assertMayRestore(agent, actor);
     await this.editor.edit(agent_id, actor, ({ archived_at }) => ({
       columns: { archived_at: null, archived_by: null },
       changed: archived_at ? ['archived'] : [],
@@ -57,6 +56,14 @@ export class ArchiveController {
       where: { runtime_id: details.runtime_id, archived_at: IsNull() },
     });
     for (const { id } of agents) await this.markArchived(id, { workspace_id });
+  }
+
+  private async assertMayRestore(agent: AgentRow, actor: Member): Promise<void> {
+    for (const runtimeId of allRuntimeIds(agent)) {
+      const runtime = await loadRuntime(this.bus, actor, runtimeId);
+      if (runtime && !mayUse(runtime, actor)) throw new RetinueError('runtime_private', restoreNeedsOwnerOf(runtime));
+      assertMayPlaceOn(runtime, actor);
+    }
   }
 
   private markArchived(id: string, author: Author) {

@@ -1,9 +1,10 @@
 import { allPages, type Client } from '@retinue/client';
 import type { Agent, ConversationStarter, Priority } from '@retinue/contracts';
+import { allRuntimeIds, restoreNeedsOwnerOf } from '@retinue/contracts/runtime-rules';
 import { PRIORITIES } from '@retinue/contracts/task-states';
 import { Option, type Command } from 'commander';
 import { parseJson, readFileBytes, readThreeWay, threeWay, wholeNumber, type Options } from '../input.js';
-import { printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
 import { warnIfShared, warnOfAccounts } from '../sharing.js';
@@ -29,6 +30,7 @@ const COLUMNS: Columns<Agent> = {
   NAME: ({ name }) => name,
   STATUS: ({ status, archived_at, runtime_bound }) =>
     archived_at ? 'archived' : runtime_bound ? status : 'no runtime',
+  REASON: ({ wait_reason, archived_at, runtime_bound }) => (archived_at || !runtime_bound ? undefined : wait_reason),
   RUNTIME: ({ runtime_id }, shorten) => shorten(runtime_id),
   MODEL: ({ model }) => model || 'default',
   ACCESS: ({ visibility, invocation_targets: { length } }) =>
@@ -129,7 +131,6 @@ export function agentCommands(program: Command, session: Session): void {
 
   const plain = [
     ['get', 'getAgent', 'show an agent, by name or id'],
-    ['archive', 'archiveAgent', 'archive an agent, and cancel its unfinished tasks'],
     ['restore', 'restoreAgent', 'restore an archived agent'],
   ] as const;
   for (const [name, operation, description] of plain) {
@@ -140,6 +141,17 @@ export function agentCommands(program: Command, session: Session): void {
         printOne(await api[operation]({ agent_id }), options);
       });
   }
+
+  withOutput(agent.command('archive <agent>'), 'json')
+    .description('archive an agent, and cancel its unfinished tasks')
+    .action(async (ref: string, options: OutputOptions) => {
+      const { api, agent_id } = await onAgent(session, ref);
+      const runtimes = await allPages(api.listRuntimes);
+      const archived = await api.archiveAgent({ agent_id });
+      printOne(archived, options);
+      const closed = runtimes.find(({ id, can }) => allRuntimeIds(archived).includes(id) && !can?.includes('use'));
+      if (closed) notice(restoreNeedsOwnerOf(closed));
+    });
 
   editingCommands(agent, session);
 

@@ -1,6 +1,6 @@
 import { Outlet, useNavigate } from '@tanstack/react-router';
 import { ArchiveIcon, ArchiveRestoreIcon, CircleDotIcon, CopyIcon, MessageSquareIcon } from 'lucide-react';
-import { api, can } from '../api';
+import { api, can, runtimeName, runtimesQuery, useData } from '../api';
 import { assignNewIssue } from '../issues/open-new-issue';
 import { act, ActionsMenu, ButtonLink, Page, TabLink, Tabs, words } from '../kit';
 import { GiveTaskButton } from '../runs/run-actions';
@@ -14,10 +14,12 @@ export function AgentLayout() {
   const navigate = useNavigate();
   const { id: agent_id, name, archived_at } = agent;
   const params = { agentId: agent_id };
+  const runtimeIds = [agent, ...agent.fallback_runtimes].map(({ runtime_id }) => runtime_id);
+  const closed = useData(runtimesQuery).find((other) => runtimeIds.includes(other.id) && !can(other, 'use'));
   const archive = () =>
     act(() => api.archiveAgent({ agent_id }), {
       title: t.archiveTitle(name),
-      body: t.archiveBody,
+      body: closed ? t.archiveOnPrivate(runtimeName(closed)) : t.archiveBody,
       action: words.archive,
     });
   return (

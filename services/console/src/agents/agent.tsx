@@ -3,6 +3,7 @@ import { useParams } from '@tanstack/react-router';
 import { accessOf, scopeNames } from '../agent-fields/names';
 import { can, read, runtimesQuery, useData } from '../api';
 import { StatusDot, words } from '../kit';
+import { waitLabelOf } from '../people/waits';
 import { t } from './text';
 
 /** The agent whose page this is. */
@@ -18,12 +19,14 @@ export function accessName(agent: Agent): string {
   return scope === 'private' && !can(agent, 'change_access') ? t.ownerOnly : scopeNames[scope];
 }
 
-const STATUS_TONES = { idle: 'success', working: 'accent', offline: 'neutral' } as const;
+const STATUS_TONES = { idle: 'success', working: 'accent', offline: 'neutral', blocked: 'warning' } as const;
 
-export function Availability({ agent: { status, archived_at, runtime_bound } }: { agent: Agent }) {
+export function Availability({ agent }: { agent: Agent }) {
+  const { status, archived_at, runtime_bound } = agent;
   if (archived_at) return <StatusDot tone="neutral">{words.archived}</StatusDot>;
   if (!runtime_bound) return <StatusDot tone="warning">{t.unbound}</StatusDot>;
-  return <StatusDot tone={STATUS_TONES[status]}>{t[status]}</StatusDot>;
+  const wait = waitLabelOf(agent);
+  return <StatusDot tone={wait && status === 'idle' ? 'warning' : STATUS_TONES[status]}>{wait ?? t[status]}</StatusDot>;
 }
 
 export function Workload({ agent: { running_tasks, queued_tasks, max_concurrent_tasks } }: { agent: Agent }) {

@@ -3,6 +3,7 @@ import { settingNames } from '../agent-fields/names';
 import { can, runtimeName } from '../api';
 import { Avatar, Column, Facts, Notice, words } from '../kit';
 import { PersonName } from '../people/names';
+import { WaitNotice } from '../people/waits';
 import { RunCharts } from '../runs/charts';
 import { RecentRuns, RunList } from '../runs/run-list';
 import { AgentReach } from '../sandbox/agent-reach';
@@ -26,6 +27,7 @@ export function OverviewTab() {
       </div>
       {!agent.runtime_bound && <Notice tone="warning">{t.unboundHint}</Notice>}
       {agent.runtime_bound && !agent.archived_at && !can(agent, 'run') && <Notice>{t.notYoursToRun}</Notice>}
+      <WaitNotice agent={agent} />
       {runtime?.metadata.problem && <Notice tone="warning">{runtime.metadata.problem}</Notice>}
       <div className="grid items-start gap-x-8 gap-y-2 rounded-lg border p-4 sm:grid-cols-2">
         <Facts

@@ -19,6 +19,7 @@ export const t = catalogue({
   idle: ['Idle', '空闲'],
   working: ['Working', '工作中'],
   offline: ['Offline', '离线'],
+  blocked: ['Cannot run', '无法运行'],
   unbound: ['No runtime', '无运行时'],
   unboundHint: [
     'Its runtime was deleted. It cannot run until it is given another.',
@@ -35,6 +36,12 @@ export const t = catalogue({
   archiveBody: [
     'Its unfinished runs are cancelled. You can restore it later.',
     '其未完成的运行将被取消。之后可以恢复。',
+  ],
+  archiveOnPrivate: [
+    (runtime: string) =>
+      `Its unfinished runs are cancelled. Its runtime ${runtime} is private, so to restore it you will have to ask that runtime’s owner, or first move it to another.`,
+    (runtime: string) =>
+      `其未完成的运行将被取消。其运行时 ${runtime} 是私有的，如需恢复，须请该运行时的所有者操作，或先将它移到其他运行时。`,
   ],
   notYoursToRun: [
     'Its owner has not given you Access, so you cannot run it.',

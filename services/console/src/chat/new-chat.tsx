@@ -6,6 +6,7 @@ import { Suspense, useRef, useState, type RefObject } from 'react';
 import { api, can, read, useData } from '../api';
 import { ButtonLink, Card, Empty, Notice, Page, PickList } from '../kit';
 import { assigneeChoices, assigneesQuery } from '../people/choices';
+import { WaitNotice } from '../people/waits';
 import { ChatListButton } from './chat-layout';
 import { ChatComposer } from './composer';
 import { t } from './text';
@@ -85,6 +86,9 @@ function FirstMessage({ agent_id }: { agent_id: string }) {
   return (
     <>
       <EmptyChat agent={agent} onStarter={setText} composer={composer} />
+      <div className="mx-auto w-full max-w-3xl px-4 pt-2 empty:hidden sm:px-8">
+        <WaitNotice agent={agent} />
+      </div>
       {can(agent, 'run') ? (
         <ChatComposer ref={composer} to={agent.name} value={text} onChange={setText} onSend={send} />
       ) : (

@@ -8,7 +8,7 @@ import { act, Awaiting, Ago, Button, ButtonLink, IconButton, Named, Section, Tit
 import { cancelRun } from '../runs/run-actions';
 import { RunTime, TaskMark } from '../runs/run-list';
 import { RunProgress } from '../runs/run-progress';
-import { waitReasons } from '../runs/text';
+import { describeWait } from '../runs/text';
 import { useTranscript } from '../runs/use-transcript';
 import { squadOutcomeNames, t } from './text';
 
@@ -48,7 +48,7 @@ export function RunLog({ issue_id, runs }: { issue_id: string; runs: Pages<Issue
         {runs.items?.map((run) => {
           const decision = decisions?.find(({ task_id }) => task_id === run.id);
           const note = run.wait_reason
-            ? waitReasons[run.wait_reason]
+            ? describeWait(run.wait_reason)
             : (run.error ?? (decision && `${squadOutcomeNames[decision.outcome]} ${decision.reason}`));
           return (
             <li key={run.id} className="flex items-start">

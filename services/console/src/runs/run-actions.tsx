@@ -3,6 +3,7 @@ import { useNavigate } from '@tanstack/react-router';
 import { PlayIcon } from 'lucide-react';
 import { api } from '../api';
 import { act, Button, Field, FormDialog, openDialog, Textarea, useEdits, useSubmit } from '../kit';
+import { WaitNotice } from '../people/waits';
 import { RepositoryField } from '../repositories/repository-field';
 import { t } from './text';
 
@@ -30,6 +31,7 @@ function TaskDialog({ agent, onClose }: { agent: Agent; onClose: () => void }) {
       onSubmit={start.mutate}
       submitLabel={t.startRun}
     >
+      <WaitNotice agent={agent} />
       <Field label={t.prompt} name="prompt">
         <Textarea required rows={6} {...bind('prompt')} />
       </Field>

@@ -121,6 +121,7 @@ export function RunDetails({ task }: { task: Task }) {
               [t.isolation, receipt.isolation],
               [words.skills, listed(receipt.skills.map(({ name, hash }) => `${name} (${hash.slice(0, 7)})`))],
               [t.mcpServers, listed(receipt.mcp_servers)],
+              [t.inheritedServers, receipt.inherited_mcp_servers?.join(', ')],
               [t.variables, listed(receipt.variables)],
             ]}
           />

@@ -27,7 +27,7 @@ import {
   type Tone,
 } from '../kit';
 import { TaskAgentName } from '../people/names';
-import { t, taskStatusNames, waitReasons } from './text';
+import { t, taskStatusNames, describeWait } from './text';
 
 export const TASK_LOOKS: Record<TaskStatus, { icon: LucideIcon; tone: Tone }> = {
   deferred: { icon: ClockIcon, tone: 'neutral' },
@@ -61,7 +61,7 @@ function RunRow({ task, showsAgent }: { task: Task; showsAgent: boolean }) {
       <TaskMark status={task.status} />
       <span className="flex-1 truncate">{task.trigger_summary}</span>
       {task.wait_reason && (
-        <span className="truncate text-xs text-muted max-lg:hidden">{waitReasons[task.wait_reason]}</span>
+        <span className="truncate text-xs text-muted max-lg:hidden">{describeWait(task.wait_reason)}</span>
       )}
       {showsAgent && (
         <span className="w-44 shrink-0 text-muted max-sm:hidden">

@@ -1,5 +1,6 @@
 import type { TaskStatus, Obstacle, WaitReason } from '@retinue/contracts';
 import { catalogue } from '../kit';
+import { waitCauses } from '../people/waits';
 
 export const t = catalogue({
   run: ['Run', '运行'],
@@ -37,6 +38,7 @@ export const t = catalogue({
   openChat: ['Open the chat', '打开聊天'],
   attempt: ['Attempt', '尝试次数'],
   passedOver: ['Passed over', '已跳过'],
+  inheritedServers: ['Of those, inherited', '其中继承的'],
   counted: ['Counted as', '计入预算'],
   earlierAttempt: ['Earlier run', '上一次运行'],
   branch: ['Branch', '分支'],
@@ -78,27 +80,13 @@ export const taskStatusNames: Record<TaskStatus, string> = catalogue({
   cancelled: ['Cancelled', '已取消'],
 });
 
-export const waitReasons: Record<WaitReason, string> = catalogue({
-  runtime_offline: ['Waiting: its runtime is offline.', '等待中：运行时已离线。'],
-  runtime_private: ['Waiting: its runtime has been made private.', '等待中：运行时已设为私有。'],
-  sandbox_missing: [
-    'Waiting: its network must be restricted, and its runtime’s sandbox cannot do that.',
-    '等待中：其网络必须受限，但运行时的沙箱无法做到。',
-  ],
-  retry_delay: ['Waiting: a retry starts after a short delay.', '等待中：重试将在片刻后开始。'],
-  conversation_busy: [
-    'Waiting: an earlier run of its conversation comes first.',
-    '等待中：同一对话中更早的运行尚未结束。',
-  ],
-  agent_at_capacity: ['Waiting: the agent is at its concurrency limit.', '等待中：智能体已达到并发上限。'],
-  machine_at_capacity: ['Waiting: the machine is at its concurrency limit.', '等待中：机器已达到并发上限。'],
-  agent_budget_spent: ['Waiting: the agent’s budget for this month is used up.', '等待中：智能体本月的预算已用完。'],
-  workspace_budget_spent: [
-    'Waiting: the workspace’s budget for this month is used up.',
-    '等待中：工作区本月的预算已用完。',
-  ],
-  awaiting_pickup: ['About to start.', '即将开始。'],
+const waits = catalogue({
+  because: [(cause: string) => `Waiting: ${cause}.`, (cause: string) => `等待中：${cause}。`],
+  aboutToStart: ['About to start.', '即将开始。'],
 });
+
+export const describeWait = (reason: WaitReason): string =>
+  reason === 'awaiting_pickup' ? waits.aboutToStart : waits.because(waitCauses[reason]);
 
 export const obstacles: Record<Obstacle, string> = catalogue({
   offline: ['offline', '离线'],

@@ -8,7 +8,7 @@ import { Markdown } from '../content/markdown';
 import { Badge, Feed, formatDuration, Loading, messageOf, Notice, toggled, Working } from '../kit';
 import { limitsPassed } from '../sandbox/run-text';
 import { TASK_LOOKS } from './run-list';
-import { t, taskStatusNames, waitReasons } from './text';
+import { t, taskStatusNames, describeWait } from './text';
 import { CallDetails } from './tool-call';
 import { subjectOf } from './tool-inputs';
 import type { TranscriptEntry } from './transcript-entries';
@@ -71,7 +71,7 @@ const EntryView = memo(({ entry, isOpen, isLive, onToggle }: EntryProps) => {
 
 function Outcome({ task, lastText }: { task: Task; lastText: string }) {
   const { status, wait_reason, error, failure_reason, result, retry_task_id } = task;
-  if (wait_reason) return <Notice tone="accent">{waitReasons[wait_reason]}</Notice>;
+  if (wait_reason) return <Notice tone="accent">{describeWait(wait_reason)}</Notice>;
   if (!isFinal(status)) return <Working />;
   const limit = failure_reason && limitsPassed[failure_reason];
   return (

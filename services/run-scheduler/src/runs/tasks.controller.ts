@@ -11,7 +11,7 @@ import {
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { In, Not } from 'typeorm';
-import { readActivity } from './agents/agents.queries.js';
+import { readActivity } from './admission/activity.js';
 import type { Reader } from './audience.js';
 import { ofOrigin } from './cancellations.js';
 import { TaskViews } from './task-views.js';

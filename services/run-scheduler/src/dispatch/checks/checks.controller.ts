@@ -23,8 +23,10 @@ import {
   runtimeOffline,
   serverFinding,
   serversForCheck,
+  WAIT_REASONS,
   type CheckAgent,
   type Member,
+  type PlacedAgent,
   type RunConfiguration,
   type Runtime,
   type RuntimeCheck,
@@ -32,6 +34,7 @@ import {
 import { Store } from '@retinue/store';
 import { Questions } from '../../fleet/questions.js';
 import { RuntimeViews } from '../../fleet/runtime-views.js';
+import { readActivity } from '../../runs/admission/activity.js';
 import { lacksSandbox } from '../../runs/admission/runtime-choice.js';
 import { configurationOn, setupOf } from '../run-setup.js';
 import { withCheckToken } from './check-tokens.js';
@@ -63,17 +66,25 @@ export class ChecksController {
     if (agent.archived) throw agentArchived();
     if (!agent.runtime_id) throw agentUnbound();
 
+    const ofBudget = await this.checkBudget({ placement: agent, owner_id: access.owner_id });
     const runtimes = await Promise.all(
       allRuntimeIds(agent).map(async (runtime_id): Promise<RuntimeCheck> => {
         const runtime = await this.views.get(workspace_id, runtime_id);
         const findings = await this.checkOn(runtime, configurationOn(runtime_id, agent)!, actor, timeout_seconds);
-        return { runtime_id, runtime_name: runtime.custom_name ?? runtime.name, findings };
+        return { runtime_id, runtime_name: runtime.custom_name ?? runtime.name, findings: [...ofBudget, ...findings] };
       }),
     );
     return {
       passed: runtimes.every(({ findings }) => findings.every(({ verdict }) => verdict !== 'failed')),
       runtimes,
     };
+  }
+
+  /** A check spends nothing and so goes ahead, but it must not pass an agent whose runs would be held. */
+  private async checkBudget(agent: PlacedAgent): Promise<Finding[]> {
+    const reason = (await readActivity(this.store, [agent]))[0]!.wait_reason;
+    const isSpent = reason === 'agent_budget_spent' || reason === 'workspace_budget_spent';
+    return isSpent ? obstacle(`A run would wait: ${WAIT_REASONS[reason]}.`) : [];
   }
 
   private async checkOn(runtime: Runtime, agent: RunConfiguration, actor: Member, seconds: number): Promise<Finding[]> {

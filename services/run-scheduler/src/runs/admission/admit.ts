@@ -1,6 +1,7 @@
 /**
  * This file alone decides whether a task may start. The dispatcher asks it whom to serve, pick-up asks it again with
- * Access in hand, and the transaction that commits a dispatch asks it last, under locks. It also gives `wait_reason`.
+ * Access in hand, and the transaction that commits a dispatch asks it last, under locks. It also gives the
+ * `wait_reason` of a task, and that of an agent.
  */
 import type { Cap, FailureReason, TaskStatus, WaitReason } from '@retinue/contracts';
 import { capsOf } from '../../budgets/caps.js';

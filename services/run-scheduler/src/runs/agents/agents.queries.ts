@@ -1,19 +1,12 @@
-import type { Agent, agentActivity, Obstacle, QueryInput, StartRun } from '@retinue/contracts';
+import type { Obstacle } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
-import { placementColumns } from './placement.js';
+import { scheduledAgentOf, type AgentToSchedule } from './placement.js';
 
 /**
  * Adds or locks the agents that are about to get tasks, and marks them as waiting. Placements can arrive out of order,
  * so only a later revision replaces the stored one.
  */
-export async function scheduleAgents(sql: Sql, runs: Pick<StartRun, 'placement' | 'owner_id' | 'hidden'>[]) {
-  const agents = runs.map(({ placement, owner_id, hidden = false }) => ({
-    ...placementColumns(placement),
-    agent_id: placement.agent_id,
-    workspace_id: placement.workspace_id,
-    owner_id,
-    hidden,
-  }));
+export async function scheduleAgents(sql: Sql, agents: AgentToSchedule[]) {
   await sql.query(
     `INSERT INTO scheduled_agents AS stored
        (agent_id, workspace_id, owner_id, hidden, waiting, revision, runtime_id, fallback_ids, max_concurrent_tasks, budget, network)
@@ -23,7 +16,7 @@ export async function scheduleAgents(sql: Sql, runs: Pick<StartRun, 'placement' 
      ON CONFLICT (agent_id) DO UPDATE SET waiting = true, (revision, runtime_id, fallback_ids, max_concurrent_tasks, budget, network) = (
        SELECT (newest).revision, (newest).runtime_id, (newest).fallback_ids, (newest).max_concurrent_tasks, (newest).budget, (newest).network
        FROM (SELECT CASE WHEN excluded.revision > stored.revision THEN excluded ELSE stored END AS newest) chosen)`,
-    [JSON.stringify(agents)],
+    [JSON.stringify(agents.map(scheduledAgentOf))],
   );
 }
 
@@ -50,23 +43,3 @@ export async function startRuntimeCooldown(
     [agent_id, runtime_id, obstacle, forMs],
   );
 }
-
-/** Says how busy each agent is, in the order asked. Every read of an agent or of a list of them comes here. */
-export const readActivity = (
-  sql: Sql,
-  agents: QueryInput<typeof agentActivity>['agents'],
-): Promise<Pick<Agent, 'status' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>[]> =>
-  sql.query(
-    `SELECT coalesce(r.runtime_mode, '') AS runtime_mode, running_tasks,
-       (SELECT count(*)::integer FROM tasks t WHERE t.agent_id = agent.id AND t.status = 'queued') AS queued_tasks, CASE
-       WHEN running_tasks > 0 THEN 'working'
-       WHEN r.id IS NOT NULL AND r.offline_since IS NULL THEN 'idle'
-       WHEN r.id IS NOT NULL AND EXISTS (SELECT FROM runtimes WHERE id = ANY(fallback_ids) AND offline_since IS NULL) THEN 'idle'
-       ELSE 'offline' END AS status
-     FROM ROWS FROM (json_to_recordset($1::text::json) AS (agent_id uuid, runtime_id uuid, fallback_ids uuid[]))
-       WITH ORDINALITY AS agent (id, runtime_id, fallback_ids, index)
-     CROSS JOIN LATERAL (SELECT count(*)::integer AS running_tasks FROM tasks t
-       WHERE t.agent_id = agent.id AND t.holds_slot AND t.completed_at IS NULL) running
-     LEFT JOIN runtimes r ON r.id = agent.runtime_id ORDER BY index`,
-    [JSON.stringify(agents)],
-  );

@@ -1,4 +1,4 @@
-import type { AgentPlacement } from '@retinue/contracts';
+import type { AgentPlacement, StartRun } from '@retinue/contracts';
 
 /** Gives the columns of a scheduled agent that follow its placement. */
 export function placementColumns(placement: AgentPlacement) {
@@ -13,3 +13,13 @@ export function placementColumns(placement: AgentPlacement) {
     network: network ?? 'internet',
   };
 }
+
+export type AgentToSchedule = Pick<StartRun, 'placement' | 'owner_id' | 'hidden'>;
+
+export const scheduledAgentOf = ({ placement, owner_id, hidden = false }: AgentToSchedule) => ({
+  ...placementColumns(placement),
+  agent_id: placement.agent_id,
+  workspace_id: placement.workspace_id,
+  owner_id,
+  hidden,
+});
