@@ -90,6 +90,7 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
     createProfile: { protocol_family: 'claude' },
     deleteProfile: await newProfile(),
     deleteRuntime: { runtime_id: spareMachine.runtime.id },
+    restoreRuntime: { runtime_id },
     deleteSkill: { skill_id: (await newSkill()).skill_id },
     deleteSkillFile: await newSkill().then(({ skill_id, file_id }) => ({ skill_id, file_id })),
     deleteWorkspace: { workspace_id: doomed.id, confirm: doomed.slug },

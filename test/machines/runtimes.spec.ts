@@ -121,6 +121,11 @@ describe('a runtime', () => {
       admin.api.restoreAgent({ agent_id: archived.id }),
     ];
     expect(await Promise.all(routes.map(refusal))).toEqual(Array(5).fill('runtime_private'));
+    await expect(routes[4]).rejects.toThrow("only that runtime's owner can restore the agent there");
+    expect((await own.cli(['agent', 'archive', left.id])).stderr).toBe('');
+    expect((await own.cli(['agent', 'archive', archived.id])).stderr).toContain(
+      'first move the agent to another runtime',
+    );
     expect(await refusal(admin.api.setRuntimeVisibility({ runtime_id, visibility: 'public' }))).toBe('forbidden');
 
     const held = await start(admin.api, stays);
@@ -167,6 +172,36 @@ describe('a runtime', () => {
       description: '',
     });
     expect(await run(api, agent)).toMatchObject({ status: 'completed' });
+  });
+
+  it('stays deleted when its daemon restarts, and comes back only when it is restored', async () => {
+    const laptop = await stack.startDaemon({ owner: member, env: { RETINUE_DAEMON_HEARTBEAT_INTERVAL: '500ms' } });
+    const { id: runtime_id, machine_id } = laptop.runtime;
+    const ofLaptop = async (list) => (await allPages(list)).filter((runtime) => runtime.machine_id === machine_id);
+    const bootId = async () =>
+      (await stack.sql('SELECT boot_id FROM run_scheduler.machines WHERE id = $1', [machine_id]))[0].boot_id;
+    await member.api.setRuntimeVisibility({ runtime_id, visibility: 'public' });
+    await member.api.deleteRuntime({ runtime_id });
+
+    const earlierBoot = await bootId();
+    await laptop.daemon.stop();
+    await laptop.startDaemon();
+    await until('the daemon to register', async () => (await bootId()) !== earlierBoot);
+    expect(await ofLaptop(api.listRuntimes)).toEqual([]);
+    expect(await ofLaptop((await stack.addPerson()).api.listDeletedRuntimes)).toEqual([]);
+    expect((await laptop.cli(['runtime', 'list', '--deleted', '--output', 'json'])).json()).toMatchObject([
+      { id: runtime_id },
+    ]);
+
+    await laptop.cli(['runtime', 'restore', 'claude']);
+    expect(await member.api.restoreRuntime({ runtime_id })).toMatchObject({ id: runtime_id, visibility: 'private' });
+    await until('it to be online', async () => (await runtimeById(runtime_id)).status === 'online');
+    expect(await run(member.api, await stack.addAgent(laptop, {}, member))).toMatchObject({ status: 'completed' });
+    expect(await ofLaptop(api.listDeletedRuntimes)).toEqual([]);
+
+    await member.api.deleteRuntime({ runtime_id, cascade: true });
+    await member.api.revokeMachine({ machine_id });
+    await until('it to be forgotten', async () => (await ofLaptop(api.listDeletedRuntimes)).length === 0);
   });
 
   it('is removed after a week offline, unless it has agents, which stay editable', async () => {

@@ -7,6 +7,7 @@ import {
   holderAndAdmins,
   holderOnly,
   members,
+  others,
   row,
   TASK_MANAGERS,
 } from './outcomes.js';
@@ -32,6 +33,13 @@ export const RUN_ROWS = [
   ),
   row('renameRuntime', RUNTIME_MANAGERS, (w) => ({ ...theRuntime(w), name: unique() }), 'runtime.renamed'),
   row('deleteRuntime', RUNTIME_MANAGERS, async (w) => ({ runtime_id: (await w.spareRuntime()).id }), 'runtime.deleted'),
+  row('listDeletedRuntimes', members()),
+  row(
+    'restoreRuntime',
+    { ...RUNTIME_MANAGERS, ...others('runtime_not_found') },
+    async (w) => ({ runtime_id: (await w.api.deleteRuntime({ runtime_id: (await w.spareRuntime()).id })).id }),
+    'runtime.restored',
+  ),
   row('getRuntimeUsage', RUNTIME_MANAGERS, theRuntime),
   row('getRuntimeActivity', RUNTIME_MANAGERS, theRuntime),
   // Admins may choose the model of any agent, so they see the models of a private runtime too.

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { kindOf } from '@retinue/contracts';
-import { GrpcClient, reached, Stack, start } from '@retinue/testing';
+import { GrpcClient, reached, simulateMachine, Stack, start } from '@retinue/testing';
 
 export const PASSWORD = 'a long enough password';
 export const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
@@ -137,12 +137,7 @@ export class World {
 
   /** A daemon that starts again registers a runtime that was deleted. */
   async spareRuntime() {
-    this.spare ??= this.stack.addMachine({ owner: this.holder });
-    await this.spare.daemon?.stop();
-    await this.spare.startDaemon();
-    await this.spare.untilRuntimeIs('online', this.api);
-    await this.spare.daemon.stop();
-    return this.spare.runtime;
+    return (await simulateMachine(this.stack, { claude: [] }, this.holder)).runtimes.claude;
   }
 
   close() {

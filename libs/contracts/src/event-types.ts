@@ -40,6 +40,7 @@ export const EVENT_TYPES = {
   'runtime.presence_changed': unaudited<{ runtime_ids: string[] }>('run-scheduler'),
   'runtime.deactivated': audited<{ runtime_id: string }>('run-scheduler'),
   'runtime.deleted': audited<{ runtime_id: string; name: string }>('run-scheduler'),
+  'runtime.restored': audited<{ runtime_id: string; name: string }>('run-scheduler'),
   'profile.created': audited<{ profile_id: string; name: string }>('run-scheduler'),
   'profile.updated': audited<{ profile_id: string; fields: string[] }>('run-scheduler'),
   'profile.deleted': audited<{ profile_id: string; name: string }>('run-scheduler'),
@@ -107,6 +108,8 @@ export const EVENT_TYPES = {
   'task.waiting': unaudited<{ task_id: string; agent_id: string; reason: WaitReason }>('run-scheduler'),
   'task.dispatched': unaudited<{ task_id: string; agent_id: string }>('run-scheduler'),
   'task.started': unaudited<{ task_id: string; agent_id: string }>('run-scheduler'),
+  /** The processes of a task that was cancelled earlier are gone, so its slot is free and its usage final. */
+  'task.stopped': unaudited<{ task_id: string; agent_id: string }>('run-scheduler'),
   'task.ended': audited<
     TaskSetting & {
       task_id: string;

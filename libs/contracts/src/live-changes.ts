@@ -94,6 +94,7 @@ export const LIVE_CHANGES = {
   'runtime.renamed': anyOf('runtime'),
   'runtime.deactivated': anyOf('runtime'),
   'runtime.deleted': anyOf('runtime'),
+  'runtime.restored': anyOf('runtime'),
   'runtime.visibility_changed': anyOf('runtime'),
   'runtime.presence_changed': ({ details }) => [
     ...details.runtime_ids.map((id): ChangeNote => ({ type: 'runtime', id })),
@@ -125,6 +126,7 @@ export const LIVE_CHANGES = {
   'task.waiting': task,
   'task.dispatched': task,
   'task.started': task,
+  'task.stopped': task,
   'task.ended': task,
 
   'issue.created': one('issue', 'issue_id'),

@@ -39,6 +39,7 @@ export const WEBHOOK_EVENTS = {
   'machine.revoked': ['machine_id', 'name'],
   'runtime.visibility_changed': ['runtime_id', 'visibility'],
   'runtime.deleted': ['runtime_id', 'name'],
+  'runtime.restored': ['runtime_id', 'name'],
   'member.joined': ['user_id', 'role'],
   'member.role_changed': ['user_id', 'from', 'to'],
   'member.removed': ['user_id'],

@@ -1,6 +1,6 @@
 /** Wherever an id is taken, a unique name or the start of an id works too. */
 import { allPages, RetinueError, type Client } from '@retinue/client';
-import type { ErrorCode } from '@retinue/contracts';
+import type { DeletedRuntime, ErrorCode, Runtime } from '@retinue/contracts';
 import { nameKey, UUID } from '@retinue/contracts/names';
 import type { Session } from './session.js';
 
@@ -71,17 +71,30 @@ export async function agentId(api: Client, ref: string): Promise<string> {
   return isUuid(ref) ? ref : only((await api.listAgents({ ref })).items, 'agent', ref, 'agent_not_found');
 }
 
+const runtimeNames = ({ name, custom_name, provider, profile_id }: Runtime | DeletedRuntime) => [
+  name,
+  custom_name,
+  profile_id ? null : provider,
+];
+
 export const runtimeId = resolverOf(
   'runtime',
   'runtime_not_found',
   (api) => allPages(api.listRuntimes),
-  ({ name, custom_name, provider, profile_id }) => [name, custom_name, profile_id ? null : provider],
+  runtimeNames,
   // In a team, "claude" is one's own, or failing that one that is shared.
   async (api, runtimes) => {
     const { id } = await api.getMe();
     const own = runtimes.filter(({ owner_id, runtime_mode }) => owner_id === id && runtime_mode === 'local');
     return own.length > 0 ? own : runtimes.filter(({ visibility }) => visibility === 'public');
   },
+);
+
+export const deletedRuntimeId = resolverOf(
+  'deleted runtime',
+  'runtime_not_found',
+  (api) => allPages(api.listDeletedRuntimes),
+  runtimeNames,
 );
 
 export const machineId = resolverOf(

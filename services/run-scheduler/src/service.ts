@@ -5,7 +5,7 @@ import { SpendingRow, WorkspaceBudgetRow } from './budgets/budgets.entity.js';
 import { CheckTokenRow } from './dispatch/checks/check-token.entity.js';
 import { DispatchModule } from './dispatch/dispatch.module.js';
 import { RunQueue } from './dispatch/run-queue.js';
-import { MachineRow, ProfileRow, RuntimeRow } from './fleet/fleet.entity.js';
+import { DeletedRuntimeRow, MachineRow, ProfileRow, RuntimeRow } from './fleet/fleet.entity.js';
 import { FleetModule } from './fleet/fleet.module.js';
 import { migrations } from './migrations/index.js';
 import { RestrictedWorkspaceRow, RuntimeCooldownRow, ScheduledAgentRow } from './runs/agents/agents.entity.js';
@@ -32,6 +32,7 @@ export const runScheduler = defineService({
   entities: [
     MachineRow,
     RuntimeRow,
+    DeletedRuntimeRow,
     ProfileRow,
     WorkspaceBudgetRow,
     SpendingRow,

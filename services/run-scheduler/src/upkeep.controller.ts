@@ -5,7 +5,7 @@ import { Keyring } from '@retinue/secrets';
 import { reseal, Store } from '@retinue/store';
 import { SpendingRow, WorkspaceBudgetRow } from './budgets/budgets.entity.js';
 import { SEALED_DISPATCH, SEALED_SECRETS } from './dispatch/offers.js';
-import { ProfileRow, RuntimeRow } from './fleet/fleet.entity.js';
+import { DeletedRuntimeRow, ProfileRow, RuntimeRow } from './fleet/fleet.entity.js';
 import { RestrictedWorkspaceRow, ScheduledAgentRow } from './runs/agents/agents.entity.js';
 import { Cancellations } from './runs/cancellations.js';
 import { deleteSomeTasks } from './transcripts/deletion.queries.js';
@@ -13,6 +13,7 @@ import { deleteSomeTasks } from './transcripts/deletion.queries.js';
 const ROWS_OF_A_WORKSPACE = [
   ScheduledAgentRow,
   RuntimeRow,
+  DeletedRuntimeRow,
   ProfileRow,
   SpendingRow,
   WorkspaceBudgetRow,

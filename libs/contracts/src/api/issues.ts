@@ -11,7 +11,7 @@ import {
 } from '../issue-states.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, reference, text, time } from '../schema/index.js';
-import { PRIORITIES, type Priority } from '../task-states.js';
+import { PRIORITIES, WAIT_REASONS, type Priority, type WaitReason } from '../task-states.js';
 import { revisionOperations } from '../text-revisions.js';
 import { repositoryRef, repositoryUrl } from './repositories.js';
 import { Task } from './tasks.js';
@@ -53,6 +53,7 @@ export class TriggerOutcome {
   @Optional(text(), 'Left out with `invocation_not_allowed`.') target_name?: string;
   @Field(oneOf(Object.keys(TRIGGER_STATUSES)), '`queued`, `coalesced` and `deferred` lead to a run. The others say why there is none.')
   status!: TriggerStatus;
+  @Optional(oneOf(Object.keys(WAIT_REASONS)), 'Why its new task cannot start yet.') wait_reason?: WaitReason;
   @Optional(id(), 'The task that takes it up.') task_id?: string;
 }
 
@@ -209,6 +210,8 @@ export class Assignee {
   @Field(text()) name!: string;
   @Field(text(), 'Empty if it has none.') avatar_url!: string;
   @Field(text(), 'The Markdown that mentions it in a comment.') mention!: string;
+  @Optional(oneOf(Object.keys(WAIT_REASONS)), "Why a new task for the agent, or for the squad's leader, would wait.")
+  wait_reason?: WaitReason;
 }
 
 export const listAssignees = call('listAssignees', {

@@ -101,12 +101,40 @@ export class DeleteRuntime extends RuntimeRef {
 }
 
 export const deleteRuntime = call('deleteRuntime', {
-  summary: 'Delete a runtime of yours. Admins delete any',
+  summary: 'Delete a runtime of yours. Admins delete any. It stays away until it is restored',
   route: 'DELETE /workspaces/{workspace_id}/runtimes/{runtime_id}',
   who: 'member',
   input: DeleteRuntime,
   output: Runtime,
   errors: ['runtime_not_found', 'runtime_in_use'],
+});
+
+export class DeletedRuntime {
+  @Field(id()) id!: string;
+  @Field(id()) machine_id!: string;
+  @Field(text(), 'As its daemon called it.') name!: string;
+  @Nullable(text(), 'As a person renamed it.') custom_name!: string | null;
+  @Field(text(), 'The coding tool.') provider!: string;
+  @Nullable(id()) profile_id!: string | null;
+  @Field(id()) owner_id!: string;
+  @Field(time()) deleted_at!: string;
+}
+
+export const listDeletedRuntimes = call('listDeletedRuntimes', {
+  summary: 'List the deleted runtimes that you may restore: your own, or all for an admin',
+  route: 'GET /workspaces/{workspace_id}/deleted-runtimes',
+  who: 'member',
+  input: PagedInWorkspace,
+  output: pageOf(DeletedRuntime),
+});
+
+export const restoreRuntime = call('restoreRuntime', {
+  summary: "Bring back a deleted runtime of yours, private and with no agents. It is online after its daemon's next heartbeat",
+  route: 'POST /workspaces/{workspace_id}/runtimes/{runtime_id}/restore',
+  who: 'member',
+  input: RuntimeRef,
+  output: Runtime,
+  errors: ['runtime_not_found'],
 });
 
 const choices = list(text({ max: 50 }), { max: 50 });

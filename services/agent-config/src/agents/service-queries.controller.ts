@@ -1,10 +1,11 @@
 import { Controller } from '@nestjs/common';
-import { Answers, OnEvent } from '@retinue/bus';
+import { Answers, Bus, OnEvent } from '@retinue/bus';
 import {
   agentConfigHandlers,
   configureRun,
   countAgents,
   describeAgents,
+  findRuntime,
   noteChange,
   placeAgent,
   reachAgent,
@@ -37,6 +38,7 @@ export class ServiceQueriesController {
 
   constructor(
     private readonly store: Store,
+    private readonly bus: Bus,
     private readonly keyring: Keyring,
     private readonly editor: AgentEditor,
     private readonly views: AgentViews,
@@ -82,10 +84,11 @@ export class ServiceQueriesController {
     return null;
   }
 
-  /** An agent may have been put on the runtime while it was being deleted. */
+  /** An agent may have been put on the runtime while it was being deleted. The runtime may also be back by now. */
   @OnEvent(agentConfigHandlers.unbindAgentsOfRuntime)
-  unbindAgentsOfRuntime({ workspace_id, details }: DomainEvent<'runtime.deleted'>) {
-    return this.unbindFrom(details.runtime_id, { workspace_id });
+  async unbindAgentsOfRuntime({ workspace_id, details: { runtime_id } }: DomainEvent<'runtime.deleted'>) {
+    if (!(await this.bus.ask(findRuntime, { workspace_id, runtime_id })))
+      await this.unbindFrom(runtime_id, { workspace_id });
   }
 
   @Answers(reachAgent)

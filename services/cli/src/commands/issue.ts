@@ -203,6 +203,7 @@ export function issueCommands(program: Command, session: Session): void {
         TYPE: ({ type }) => type,
         NAME: ({ name }) => name,
         ID: ({ id }) => id,
+        'WOULD WAIT FOR': ({ wait_reason }) => wait_reason,
       }),
     );
 

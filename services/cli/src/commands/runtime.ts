@@ -1,10 +1,10 @@
 import { allPages } from '@retinue/client';
-import type { DailyUsage, Model, Runtime } from '@retinue/contracts';
+import type { DailyUsage, DeletedRuntime, Model, Runtime } from '@retinue/contracts';
 import { tokenCount } from '@retinue/contracts/budget-rules';
 import type { Command } from 'commander';
 import { wholeNumber } from '../input.js';
 import { notice, printList, printOne, printRow, withOutput, type Columns, type OutputOptions } from '../output.js';
-import { runtimeId } from '../references.js';
+import { deletedRuntimeId, runtimeId } from '../references.js';
 import type { Session } from '../session.js';
 import { describeSharedRuntime } from '../sharing.js';
 import { runtimeProfileCommands } from './runtime-profile.js';
@@ -19,6 +19,13 @@ const COLUMNS: Columns<Runtime> = {
   ISOLATION: ({ metadata }) => metadata.isolation,
   DAEMON: ({ daemon_version }) => daemon_version,
   GUARANTEES: ({ metadata }) => metadata.sandbox?.guarantees.join(',') || 'none',
+};
+
+const DELETED_COLUMNS: Columns<DeletedRuntime> = {
+  ID: ({ id }, shorten) => shorten(id),
+  NAME: ({ name, custom_name }) => custom_name ?? name,
+  TOOL: ({ provider }) => provider,
+  DELETED: ({ deleted_at }) => deleted_at,
 };
 
 const MODEL_COLUMNS: Columns<Model> = {
@@ -47,11 +54,15 @@ export function runtimeCommands(program: Command, session: Session): void {
 
   withOutput(runtime.command('list'), 'table')
     .description('list runtimes: each is one tool on one machine')
-    .action(async (options: OutputOptions) => {
+    .option('--deleted', 'list the deleted ones that you may restore')
+    .action(async (options: OutputOptions & { deleted?: boolean }) => {
+      if (options.deleted) return printList(await allPages(session.api.listDeletedRuntimes), options, DELETED_COLUMNS);
       const runtimes = await allPages(session.api.listRuntimes);
       printList(runtimes, options, COLUMNS);
       if (runtimes.length === 0)
-        notice('No runtime yet. Install a coding tool on a machine, and run "retinue daemon start" there.');
+        notice(
+          'No runtime yet. Install a coding tool on a machine, and run "retinue daemon start" there. Any that you deleted are under --deleted.',
+        );
       for (const { name, metadata } of runtimes) if (metadata.problem) notice(`${name}: ${metadata.problem}`);
     });
 
@@ -83,7 +94,7 @@ export function runtimeCommands(program: Command, session: Session): void {
     });
 
   withOutput(runtime.command('delete <runtime>'), 'table')
-    .description('delete a runtime; a daemon that still has the tool registers it again when it next starts')
+    .description('delete a runtime; it stays away until "runtime restore" brings it back')
     .option('--cascade', 'even if agents use it: cancel their tasks, and leave them without a runtime')
     .action(async (ref: string, options: OutputOptions & { cascade?: boolean }) => {
       const { api, runtime_id } = await onRuntime(ref);
@@ -91,6 +102,15 @@ export function runtimeCommands(program: Command, session: Session): void {
         ...COLUMNS,
         STATUS: () => 'deleted',
       });
+    });
+
+  withOutput(runtime.command('restore <runtime>'), 'table')
+    .description(
+      "bring back a deleted runtime, private and with no agents; it is online after its daemon's next heartbeat",
+    )
+    .action(async (ref: string, options: OutputOptions) => {
+      const { api } = session;
+      printRow(await api.restoreRuntime({ runtime_id: await deletedRuntimeId(api, ref) }), options, COLUMNS);
     });
 
   withOutput(runtime.command('models <runtime>'), 'table')

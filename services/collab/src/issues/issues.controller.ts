@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Bus, Handles } from '@retinue/bus';
 import {
   causedBy,
   createIssue,
@@ -24,6 +24,7 @@ import { IsNull } from 'typeorm';
 import { Directory, refusalToRun, type Caller } from '../directory.js';
 import { SquadRow } from '../squads/squad.entity.js';
 import { endTasks, firstAnswer } from '../turns/scheduler-commands.js';
+import { waitReasonsOf } from '../turns/waits.js';
 import { IssueEditor } from './issue-editor.js';
 import { IssueViews } from './issue-views.js';
 import { IssueRow } from './issue.entity.js';
@@ -44,6 +45,7 @@ const assignee = (
 export class IssuesController {
   constructor(
     private readonly store: Store,
+    private readonly bus: Bus,
     private readonly directory: Directory,
     private readonly views: IssueViews,
     private readonly editor: IssueEditor,
@@ -91,12 +93,14 @@ export class IssuesController {
       this.directory.everyone(caller),
       this.store.manager.findBy(SquadRow, { workspace_id, archived_at: IsNull() }),
     ]);
+    const runnable = new Map([...agents].filter(([, agent]) => !refusalToRun(agent)));
+    const waits = await waitReasonsOf(this.bus, [...runnable.values()]);
     const items = [
       ...[...people].map(([id, person]) => assignee('member', id, person)),
-      ...[...agents].filter(([, agent]) => !refusalToRun(agent)).map(([id, agent]) => assignee('agent', id, agent)),
+      ...[...runnable].map(([id, agent]) => ({ ...assignee('agent', id, agent), wait_reason: waits.get(id) })),
       ...squads
-        .filter(({ leader_id }) => !refusalToRun(agents.get(leader_id)))
-        .map((squad) => assignee('squad', squad.id, squad)),
+        .filter(({ leader_id }) => runnable.has(leader_id))
+        .map((squad) => ({ ...assignee('squad', squad.id, squad), wait_reason: waits.get(squad.leader_id) })),
     ];
     const { compare } = new Intl.Collator('en');
     return { items: items.toSorted((a, b) => compare(a.name, b.name)) };

@@ -44,6 +44,7 @@ export const STALE_AFTER = {
   finishConnection: 'fixed',
 
   listRuntimes: ['runtime'],
+  listDeletedRuntimes: ['runtime'],
   listMachines: ['runtime'],
   listProfiles: ['profile'],
   listRuntimeModels: 'slow',
@@ -60,7 +61,7 @@ export const STALE_AFTER = {
   listIssueRuns: ['task', 'agent', 'runtime'],
   listComments: ['comment', 'agent'],
   previewComment: ['issue', 'task', 'agent', 'squad', 'runtime'],
-  listAssignees: ['agent', 'squad'],
+  listAssignees: ['agent', 'squad', 'task', 'runtime'],
   listSquads: ['squad', 'agent'],
   getSquad: ['squad', 'agent'],
   listSquadActivity: ['squad_activity', 'squad'],

@@ -6,6 +6,7 @@ import { describeGuarantees, SandboxBadge } from '../sandbox/guarantees';
 import { ShareDialog } from '../sandbox/share-dialog';
 import { t as sandboxText } from '../sandbox/text';
 import { ConnectButton, NoMachines } from './connect';
+import { DeletedRuntimes } from './deleted-runtimes';
 import { MachineCard, RuntimeStatus, toolName, useMachineGroups, type MachineGroup } from './machines';
 import { Profiles } from './profiles';
 import { t } from './text';
@@ -102,6 +103,7 @@ export function RuntimesPage() {
               </MachineCard>
             ))}
           </div>
+          <DeletedRuntimes />
           <Profiles />
         </Column>
       )}

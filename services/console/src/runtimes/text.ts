@@ -31,8 +31,13 @@ export const t = catalogue({
   unshare: ['Make private', '设为私有'],
   renameHint: ['Leave it empty for the daemon’s name.', '留空则使用守护进程提供的名称。'],
   deleteBody: [
-    'Agents on it lose their runtime, and their unfinished runs are cancelled.',
-    '其上的智能体将失去运行时，未完成的运行会被取消。',
+    'Agents on it lose their runtime, and their unfinished runs are cancelled. Its machine does not register it again.',
+    '其上的智能体将失去运行时，未完成的运行会被取消。其所在机器不会再次注册它。',
+  ],
+  deleted: ['Deleted runtimes', '已删除的运行时'],
+  deletedHint: [
+    'These stay away until they are restored. A restored one has no agents, and its owner has to share it again.',
+    '这些运行时在恢复之前不会再出现。恢复后的运行时没有智能体，且需由其所有者重新共享。',
   ],
   removeMachine: ['Remove the machine', '移除机器'],
   removeTitle: [(name: string) => `Remove ${name}?`, (name: string) => `移除 ${name}？`],

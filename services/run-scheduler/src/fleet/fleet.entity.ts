@@ -46,6 +46,23 @@ export class RuntimeRow {
   @TimeColumn() updated_at!: string;
 }
 
+/** A person deleted this runtime, so its machine may not register it again until it is restored. */
+@Entity('deleted_runtimes')
+export class DeletedRuntimeRow {
+  @PrimaryColumn('uuid') id!: string;
+  @PositionColumn() position!: string;
+  @Column('uuid') workspace_id!: string;
+  @Column('uuid') machine_id!: string;
+  @Column('text') provider!: string;
+  @Column('uuid', { nullable: true }) profile_id!: string | null;
+  @Column('text') name!: string;
+  @Column('text', { nullable: true }) custom_name!: string | null;
+  @Column('uuid') owner_id!: string;
+  @Column('text') runtime_mode!: RuntimeMode;
+  @Column('jsonb') metadata!: RuntimeMetadata;
+  @TimeColumn() deleted_at!: string;
+}
+
 @Entity('profiles')
 export class ProfileRow {
   @PrimaryColumn('uuid') id!: string;

@@ -4,8 +4,10 @@ import {
   causedBy,
   describeWorkspace,
   findRuntime,
+  listDeletedRuntimes,
   listRuntimes,
   renameRuntime,
+  restoreRuntime,
   RetinueError,
   schedulerHandlers,
   setRuntimeVisibility,
@@ -14,12 +16,14 @@ import {
   type PagedInWorkspace,
   type QueryInput,
   type RenameRuntime,
+  type RuntimeRef,
   type SetRuntimeVisibility,
 } from '@retinue/contracts';
 import { until } from '@retinue/flow';
 import { Store, type Sql } from '@retinue/store';
 import { In, type FindOptionsWhere } from 'typeorm';
 import { RuntimeRow } from './fleet.entity.js';
+import { RuntimeRemovals } from './runtime-removals.js';
 import { RuntimeViews } from './runtime-views.js';
 
 /** Returns the ids of the runtimes that it changed. */
@@ -39,6 +43,7 @@ export class RuntimesController {
     private readonly store: Store,
     private readonly bus: Bus,
     private readonly views: RuntimeViews,
+    private readonly removals: RuntimeRemovals,
   ) {}
 
   @Handles(listRuntimes)
@@ -76,6 +81,17 @@ export class RuntimesController {
       transaction.emit('runtime.renamed', causedBy(actor), { runtime_ids, name });
     });
     return this.views.get(workspace_id, runtime_id);
+  }
+
+  @Handles(listDeletedRuntimes)
+  listDeleted(input: PagedInWorkspace, actor: Member) {
+    return this.removals.listDeleted(input, actor);
+  }
+
+  @Handles(restoreRuntime)
+  async restore({ runtime_id }: RuntimeRef, actor: Member) {
+    await this.removals.restore(runtime_id, actor);
+    return this.views.getManaged(runtime_id, actor);
   }
 
   /** The member's machines have been revoked already. The event that this emits has the agents on them archived. */

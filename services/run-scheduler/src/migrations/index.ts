@@ -13,6 +13,7 @@ import { origins } from './2027-01-04-1900-origins.js';
 import { admission } from './2027-01-04-1910-admission.js';
 import { sealedDispatches } from './2027-01-04-1920-sealed-dispatches.js';
 import { sealedSecrets } from './2027-01-04-2030-sealed-secrets.js';
+import { deletedRuntimes } from './2027-01-04-2040-deleted-runtimes.js';
 
 export const migrations = [
   scheduler,
@@ -30,4 +31,5 @@ export const migrations = [
   admission,
   sealedDispatches,
   sealedSecrets,
+  deletedRuntimes,
 ];

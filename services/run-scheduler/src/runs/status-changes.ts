@@ -3,7 +3,7 @@ import type { Transaction } from '@retinue/store';
 import { updateTasks, type Assignment, type LockedTask, type TaskUpdate } from './ledger.queries.js';
 import { statusesEntered, type TaskProgress } from './progress.js';
 import type { Retry } from './retries.js';
-import { emitStatus } from './task-events.js';
+import { emitStatus, emitStop } from './task-events.js';
 
 export interface Change {
   before: LockedTask;
@@ -29,7 +29,9 @@ function updateOf({ after, assignment, retry }: Change): TaskUpdate {
  */
 export async function storeChanges(transaction: Transaction, changes: Change[], actor?: Actor): Promise<void> {
   if (changes.length === 0) return;
-  for (const { before, after } of changes)
+  for (const { before, after } of changes) {
     for (const status of statusesEntered(before, after)) emitStatus(transaction, after, status, actor);
+    if (before.status === 'cancelled' && before.holds_slot && !after.holds_slot) emitStop(transaction, after);
+  }
   await updateTasks(transaction, changes.map(updateOf));
 }

@@ -3,7 +3,6 @@ import { Answers, Bus, Handles, OnEvent } from '@retinue/bus';
 import {
   cancelByOrigin,
   cancelTask,
-  causedBy,
   countAgents,
   deleteRuntime,
   RetinueError,
@@ -69,13 +68,14 @@ export class StopsController {
     const stranded = { runtime_id: IsNull(), agent: { runtime_id: Or(Equal(runtime_id), IsNull()) } };
     for (const tasks of [{ runtime_id }, stranded])
       await this.cancellations.cancelAll({ workspace_id, ...tasks }, { error: RUNTIME_DELETED, actor });
-    await this.removals.remove(runtime, causedBy(actor));
+    await this.removals.delete(runtime, actor);
     return runtime;
   }
 
   @OnEvent(schedulerHandlers.withdrawMachine)
   async withdrawMachine({ workspace_id, details: { machine_id } }: DomainEvent<'machine.revoked'>) {
     if (!(await this.presence.withdraw(machine_id, workspace_id))) return;
+    await this.removals.forgetDeleted(machine_id, workspace_id);
     await this.cancellations.cancelAll(
       { machine_id, workspace_id },
       { error: 'Its machine was taken out of the workspace.', release: true },

@@ -33,6 +33,10 @@ export function emitStatus(transaction: Transaction, task: LockedTask, status: T
   });
 }
 
+export function emitStop(transaction: Transaction, task: LockedTask): void {
+  transaction.emit('task.stopped', causeOf(task), { task_id: task.id, agent_id: task.agent_id });
+}
+
 export interface NewTask {
   id: string;
   parent_task_id: string | null;
