@@ -8,7 +8,7 @@ export class WorkspaceBudgetRow {
   @Column('jsonb') prices!: ModelPrice[];
 }
 
-/** One month's total, which grows as runs report their usage. */
+/** This is one month's total, which grows as runs report their usage. */
 @Entity('spending')
 export class SpendingRow {
   /** The spender is an agent or a workspace. */

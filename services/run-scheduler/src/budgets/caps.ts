@@ -2,7 +2,7 @@ import type { AgentBudget, Cap, ModelPrice, MonthlyBudget, Spent } from '@retinu
 
 const NOTHING_SPENT: Spent = { tokens: 0, usd: 0 };
 
-/** The budgets over one agent, and this month's totals. */
+/** These are the budgets over one agent, and this month's totals. */
 export interface BudgetStatus {
   agent_budget: AgentBudget | null;
   agent_spent: Spent;
@@ -11,7 +11,7 @@ export interface BudgetStatus {
   prices: ModelPrice[];
 }
 
-/** @param own What the run has spent so far, which the month's totals include. */
+/** Lists the limits over a run. `own` is what the run has spent so far, which the month's totals include. */
 export function capsOf(budgetStatus: BudgetStatus, own = NOTHING_SPENT): Cap[] {
   return (['tokens', 'usd'] as const).flatMap((unit) => {
     const limits: [Cap['scope'], limit: number | undefined, byOthers: number][] = [

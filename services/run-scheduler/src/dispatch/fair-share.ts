@@ -1,7 +1,7 @@
 export interface Demand {
-  /** How many tasks the agent could start now: what it has queued, within its own cap. */
+  /** The agent could start this many tasks now: what it has queued, within its own cap. */
   wants: number;
-  /** That of its most urgent queued task. */
+  /** This is the priority of its most urgent queued task. */
   priority: number;
 }
 

@@ -47,7 +47,7 @@ class PackedSkillAnswer {
   @Field(bytes()) archive!: string;
 }
 
-/** What a runtime's tool has on its machine: models, MCP servers and skills. */
+/** Asks what a runtime's tool has on its machine: models, MCP servers and skills. */
 @Controller()
 export class InventoryController {
   constructor(

@@ -1,6 +1,6 @@
 import { LINK_PROTOCOL, OLDEST_LINK_PROTOCOL, VERSION } from '@retinue/contracts';
 
-/** Why a daemon that speaks this protocol cannot be served, and what to upgrade. */
+/** Says why a daemon that speaks this protocol cannot be served, and what to upgrade. */
 export function refusalOfProtocol(protocol: unknown): string | undefined {
   const server = `the server, Retinue ${VERSION}, which speaks link protocols ${OLDEST_LINK_PROTOCOL} to ${LINK_PROTOCOL}`;
   if (typeof protocol !== 'number' || protocol < OLDEST_LINK_PROTOCOL)

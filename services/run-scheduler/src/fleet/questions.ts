@@ -17,7 +17,7 @@ import {
 import { settlesWithin } from '@retinue/flow';
 import { Downlinks } from './downlinks.js';
 
-/** Within the deadline of the query that may be waiting on it. */
+/** A machine has this long to answer, which is within the deadline of a read that may be waiting on it. */
 const PATIENCE_MS = 9_000;
 /** These are asked by a call, whose deadline is longer, and a tool has to be started for them. */
 const STARTS_A_TOOL: (keyof Answers)[] = ['models', 'check'];

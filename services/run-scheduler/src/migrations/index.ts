@@ -14,6 +14,7 @@ import { admission } from './2027-01-04-1910-admission.js';
 import { sealedDispatches } from './2027-01-04-1920-sealed-dispatches.js';
 import { sealedSecrets } from './2027-01-04-2030-sealed-secrets.js';
 import { deletedRuntimes } from './2027-01-04-2040-deleted-runtimes.js';
+import { constraintNames } from './2027-01-04-2045-constraint-names.js';
 
 export const migrations = [
   scheduler,
@@ -32,4 +33,5 @@ export const migrations = [
   sealedDispatches,
   sealedSecrets,
   deletedRuntimes,
+  constraintNames,
 ];
