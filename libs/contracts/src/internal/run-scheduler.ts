@@ -4,6 +4,7 @@ import type { McpServerSummary } from '../api/mcp.js';
 import type { Model, Runtime } from '../api/runtimes.js';
 import type { OriginRef } from '../origins.js';
 import type { ReadOutcomes, StartRun, TaskOutcome } from '../runs.js';
+import type { WaitReason } from '../task-states.js';
 import type { AgentPlacement } from './agent-config.js';
 import { declarationsOf } from './declarations.js';
 import type { RuntimeKey } from './keys.js';
@@ -28,7 +29,7 @@ export interface PlacedAgent {
 }
 export type AgentActivity = Pick<Agent, 'status' | 'wait_reason' | 'runtime_mode' | 'running_tasks' | 'queued_tasks'>;
 /** Says how busy each agent is, and whether a new task would start now. The answers come in the order asked. */
-export const agentActivity = read<{ agents: PlacedAgent[] }, AgentActivity[]>('agentActivity');
+export const agentActivity = read<{ agents: PlacedAgent[] }, (AgentActivity & RunStart)[]>('agentActivity');
 /** Moves the agent's waiting work with it, or cancels its tasks if it can no longer run. */
 export const followPlacement = command<AgentPlacement & { actor?: Member }>('followPlacement', { once: true });
 /** Read from the live daemon. */
@@ -36,8 +37,13 @@ export const inheritedServers = read<RuntimeKey, (McpServerSummary & { enabled: 
 /** A zip, in base64, from the live daemon of a runtime that the member owns. */
 export const packRuntimeSkill = read<{ actor: Member; runtime_id: string; name: string }, string>('packRuntimeSkill');
 
-/** Queues a task, unless one with its id exists. The answer says whether an earlier task of its conversation comes first. */
-export const startRun = command<StartRun, { waits_for_conversation: boolean }>('startRun');
+export interface RunStart {
+  /** An earlier task of its conversation comes first, whatever else it may wait for. */
+  waits_for_conversation: boolean;
+  wait_reason?: WaitReason;
+}
+/** Queues a task, unless one with its id exists. The answer says what a new one has to wait for. */
+export const startRun = command<StartRun, RunStart>('startRun');
 /** Reads, oldest first, the given tasks with their retries, or the latest `MAX_OUTCOMES_OF_ORIGIN` tasks of an origin. */
 export const readOutcomes = read<ReadOutcomes, TaskOutcome[]>('readOutcomes');
 /** Gives the waiting tasks of an origin a new priority. */

@@ -1,6 +1,7 @@
 import { allPages } from '@retinue/client';
 import type { IssueComment, PostedComment } from '@retinue/contracts';
 import { TRIGGER_STATUSES } from '@retinue/contracts/issue-states';
+import { WAIT_REASONS } from '@retinue/contracts/task-states';
 import { Option, type Command } from 'commander';
 import { localThreeWay, readLocalProse, wholeNumber, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
@@ -25,10 +26,11 @@ const COLUMNS: Columns<IssueComment> = {
 };
 
 export function reportTriggers({ trigger_outcomes }: Pick<PostedComment, 'trigger_outcomes'>): void {
-  for (const { target_type, target_id, target_name, status, task_id } of trigger_outcomes)
-    notice(
-      `${target_name ?? `The ${target_type} ${target_id}`} ${TRIGGER_STATUSES[status]}${task_id ? `: ${task_id}` : ''}.`,
-    );
+  for (const { target_type, target_id, target_name, status, wait_reason, task_id } of trigger_outcomes) {
+    const name = target_name ?? `The ${target_type} ${target_id}`;
+    const wait = wait_reason && wait_reason !== 'conversation_busy' ? ` It waits: ${WAIT_REASONS[wait_reason]}.` : '';
+    notice(`${name} ${TRIGGER_STATUSES[status]}${task_id ? `: ${task_id}` : ''}.${wait}`);
+  }
 }
 
 async function readContent(flags: Options): Promise<string> {

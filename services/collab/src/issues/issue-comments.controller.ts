@@ -1,5 +1,5 @@
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Bus, Handles } from '@retinue/bus';
 import {
   addComment,
   listComments,
@@ -10,16 +10,19 @@ import {
   type PreviewComment,
 } from '@retinue/contracts';
 import { claimId } from '@retinue/store';
+import { Store } from '@retinue/store';
 import { CommentViews } from '../comments/comment-views.js';
 import type { Caller } from '../directory.js';
 import { assertNotBlank } from '../text.js';
-import { outcomeOf } from '../triggers/planner.js';
+import { foresee } from '../triggers/triggers.js';
 import { IssueViews } from './issue-views.js';
 import { Poster } from './poster.js';
 
 @Controller()
 export class IssueCommentsController {
   constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
     private readonly issues: IssueViews,
     private readonly comments: CommentViews,
     private readonly poster: Poster,
@@ -35,8 +38,9 @@ export class IssueCommentsController {
 
   @Handles(previewComment)
   async preview(input: PreviewComment, actor: Member) {
-    const { plan } = await this.poster.prepare(actor, await this.issues.find(input.issue_id, actor), input);
-    return { items: plan.calls.map((call) => outcomeOf(call, call.refusal ?? 'queued')) };
+    const issue = await this.issues.find(input.issue_id, actor);
+    const { plan } = await this.poster.prepare(actor, issue, input);
+    return { items: await foresee(this.store, this.bus, plan, issue) };
   }
 
   @Handles(listComments)

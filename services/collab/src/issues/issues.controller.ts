@@ -24,7 +24,7 @@ import { IsNull } from 'typeorm';
 import { Directory, refusalToRun, type Caller } from '../directory.js';
 import { SquadRow } from '../squads/squad.entity.js';
 import { endTasks, firstAnswer } from '../turns/scheduler-commands.js';
-import { waitReasonsOf } from '../turns/waits.js';
+import { forecastStarts } from '../turns/forecasts.js';
 import { IssueEditor } from './issue-editor.js';
 import { IssueViews } from './issue-views.js';
 import { IssueRow } from './issue.entity.js';
@@ -94,13 +94,19 @@ export class IssuesController {
       this.store.manager.findBy(SquadRow, { workspace_id, archived_at: IsNull() }),
     ]);
     const runnable = new Map([...agents].filter(([, agent]) => !refusalToRun(agent)));
-    const waits = await waitReasonsOf(this.bus, [...runnable.values()]);
+    const starts = await forecastStarts(this.bus, [...runnable.values()]);
     const items = [
       ...[...people].map(([id, person]) => assignee('member', id, person)),
-      ...[...runnable].map(([id, agent]) => ({ ...assignee('agent', id, agent), wait_reason: waits.get(id) })),
+      ...[...runnable].map(([id, agent]) => ({
+        ...assignee('agent', id, agent),
+        wait_reason: starts.get(id)?.wait_reason,
+      })),
       ...squads
         .filter(({ leader_id }) => runnable.has(leader_id))
-        .map((squad) => ({ ...assignee('squad', squad.id, squad), wait_reason: waits.get(squad.leader_id) })),
+        .map((squad) => ({
+          ...assignee('squad', squad.id, squad),
+          wait_reason: starts.get(squad.leader_id)?.wait_reason,
+        })),
     ];
     const { compare } = new Intl.Collator('en');
     return { items: items.toSorted((a, b) => compare(a.name, b.name)) };

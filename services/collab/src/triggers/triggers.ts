@@ -2,10 +2,19 @@
  * An issue calls on agents in three steps. The `Planner` asks the other services, `fire` stores the turns in the
  * transaction of their source, and `outcomesOf` then waits for what the scheduler says of them.
  */
-import { originatorOf, type Priority, type TriggerOutcome, type TriggerStatus } from '@retinue/contracts';
+import type { Bus } from '@retinue/bus';
+import {
+  originatorOf,
+  type Priority,
+  type RunStart,
+  type TriggerOutcome,
+  type TriggerStatus,
+} from '@retinue/contracts';
 import { derivedId, type Sql, type Transaction } from '@retinue/store';
 import type { KnownAgent } from '../directory.js';
+import { forecastStarts } from '../turns/forecasts.js';
 import { firstAnswer, startTurn, type TurnStart } from '../turns/scheduler-commands.js';
+import { TurnRow } from '../turns/turn.entity.js';
 import { nextLink } from './chains.js';
 import { outcomeOf, type Call, type Plan, type Source } from './planner.js';
 import { TriggerRow } from './trigger.entity.js';
@@ -65,14 +74,36 @@ export async function recall({ manager }: Sql, { calls }: Plan, source: Source):
   });
 }
 
-/** Call this after the commit. A new turn is `deferred` if an earlier task of its conversation comes first. */
-export function outcomesOf(fired: FiredCall[]): Promise<TriggerOutcome[]> {
-  return Promise.all(
-    fired.map(async ({ call, status, turn_id, start }) => {
-      const answer = await firstAnswer(start);
-      return outcomeOf(call, answer?.waits_for_conversation ? 'deferred' : status, turn_id);
-    }),
+/** A new turn is `deferred` if an earlier task of its conversation comes first. */
+const outcomeGiven = ({ call, status, turn_id }: FiredCall, start: RunStart | undefined): TriggerOutcome => ({
+  ...outcomeOf(call, start?.waits_for_conversation ? 'deferred' : status, turn_id),
+  wait_reason: start?.wait_reason,
+});
+
+/** Call this after the commit. */
+export const outcomesOf = (fired: FiredCall[]): Promise<TriggerOutcome[]> =>
+  Promise.all(fired.map(async (one) => outcomeGiven(one, await firstAnswer(one.start))));
+
+/** Says what `fire` and `outcomesOf` would come to now, and stores nothing. */
+export async function foresee(
+  sql: Sql,
+  bus: Bus,
+  { caller, calls }: Plan,
+  issue: CallingIssue,
+): Promise<TriggerOutcome[]> {
+  const agents = calls.flatMap(({ agent, refusal }) =>
+    refusal ? [] : [{ ...agent!, conversation_id: conversationOf(issue, agent!.placement.agent_id) }],
   );
+  const [starts, openTurns] = await Promise.all([
+    forecastStarts(bus, agents),
+    sql.manager.findBy(TurnRow, { issue_id: issue.id, originator_id: originatorOf(caller), open: true }),
+  ]);
+  return calls.map((call) => {
+    if (call.refusal) return outcomeOf(call, call.refusal);
+    const { agent_id } = call.agent!.placement;
+    const merges = openTurns.some(({ conversation_id }) => conversation_id === conversationOf(issue, agent_id));
+    return merges ? outcomeOf(call, 'coalesced') : outcomeGiven({ call, status: 'queued' }, starts.get(agent_id));
+  });
 }
 
 /** Merges the source into a turn that is still open, or else starts a new turn. */

@@ -11,13 +11,14 @@ import {
   startRun,
   type Member,
   type Priority,
+  type RunStart,
   type StartRun,
 } from '@retinue/contracts';
 import { insertIfNew, type DurableCommand, type Transaction } from '@retinue/store';
 import type { Caller } from '../directory.js';
 import { RemovalRow } from './removal.entity.js';
 
-export type TurnStart = DurableCommand<{ waits_for_conversation: boolean }>;
+export type TurnStart = DurableCommand<RunStart>;
 
 type Turn = Omit<StartRun, 'actor' | 'originator_id' | 'origin' | 'priority'> & {
   origin: StartRun['origin'] & { id: string };

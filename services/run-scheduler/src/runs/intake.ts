@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { StartRun } from '@retinue/contracts';
+import type { RunStart, StartRun } from '@retinue/contracts';
 import { Batcher } from '@retinue/flow';
 import { currentTraceparent } from '@retinue/observability';
 import { Store } from '@retinue/store';
@@ -39,12 +39,12 @@ export class Intake {
     private readonly signals: WorkSignals,
   ) {}
 
-  /** Passes over a task that exists already. Says whether a new one has to wait for another of its conversation. */
-  start(run: StartRun & Ancestry): Promise<boolean> {
+  /** Passes over a task that exists already. Says what a new one has to wait for. */
+  start(run: StartRun & Ancestry): Promise<RunStart> {
     return this.arrivals.add({ ...run, traceparent: currentTraceparent() });
   }
 
-  private async commit(arrivals: Arrival[]): Promise<boolean[]> {
+  private async commit(arrivals: Arrival[]): Promise<RunStart[]> {
     const tasks = await this.store.transaction(async (transaction) => {
       // The agents are locked first, so that each one's tasks commit in their queue order.
       await scheduleAgents(transaction, arrivals);
@@ -57,6 +57,9 @@ export class Intake {
       );
     });
     if (tasks.length > 0) this.signals.emit('queued', tasks);
-    return arrivals.map(({ task_id }) => tasks.some(({ id, is_ready }) => id === task_id && !is_ready));
+    return arrivals.map(({ task_id }) => {
+      const task = tasks.find(({ id }) => id === task_id);
+      return { waits_for_conversation: task?.is_ready === false, wait_reason: task?.wait_reason };
+    });
   }
 }

@@ -40,8 +40,8 @@ export class StartsController {
   ) {}
 
   @Answers(startRun)
-  async start(run: StartRun) {
-    return { waits_for_conversation: await this.intake.start(run) };
+  start(run: StartRun) {
+    return this.intake.start(run);
   }
 
   @Handles(runAgent)

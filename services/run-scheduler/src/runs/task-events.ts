@@ -1,4 +1,12 @@
-import { auditedOrigin, placeOfRun, readersOf, type Actor, type Cause, type TaskStatus } from '@retinue/contracts';
+import {
+  auditedOrigin,
+  placeOfRun,
+  readersOf,
+  type Actor,
+  type Cause,
+  type TaskStatus,
+  type WaitReason,
+} from '@retinue/contracts';
 import type { Transaction } from '@retinue/store';
 import { readAgentStates } from './admission/admission.queries.js';
 import { admit } from './admission/admit.js';
@@ -44,7 +52,10 @@ export interface NewTask {
 }
 
 /** Emits `task.created` for tasks that this transaction has added, and `task.waiting` for those that cannot start yet. */
-export async function emitCreations(transaction: Transaction, added: NewTask[]): Promise<LockedTask[]> {
+export async function emitCreations(
+  transaction: Transaction,
+  added: NewTask[],
+): Promise<(LockedTask & { wait_reason?: WaitReason })[]> {
   if (added.length === 0) return [];
   const tasks = await lockTasks(
     transaction,
@@ -54,12 +65,13 @@ export async function emitCreations(transaction: Transaction, added: NewTask[]):
     transaction,
     tasks.map(({ agent_id }) => agent_id),
   );
-  for (const { id, parent_task_id, actor } of added) {
+  return added.map(({ id, parent_task_id, actor }) => {
     const task = tasks.find((candidate) => candidate.id === id)!;
     const [cause, details] = [causeOf(task, actor), { task_id: id, agent_id: task.agent_id }];
     transaction.emit('task.created', cause, { ...details, parent_task_id, ...auditedOrigin(originOf(task)) });
     const admission = admit(task, agents.get(task.agent_id)!);
-    if (admission.verdict === 'wait') transaction.emit('task.waiting', cause, { ...details, reason: admission.reason });
-  }
-  return tasks;
+    if (admission.verdict !== 'wait') return task;
+    transaction.emit('task.waiting', cause, { ...details, reason: admission.reason });
+    return { ...task, wait_reason: admission.reason };
+  });
 }

@@ -1,4 +1,4 @@
-import type { AgentActivity, PlacedAgent, WaitReason } from '@retinue/contracts';
+import type { AgentActivity, PlacedAgent, RunStart, WaitReason } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
 import { findBusyConversations, readPlacedAgents, type AgentWithLoad } from './admission.queries.js';
 import { admit } from './admit.js';
@@ -17,16 +17,23 @@ const STATUS_AT_REST: Record<WaitReason, AgentActivity['status']> = {
   awaiting_pickup: 'idle',
 };
 
-function activityOf(agent: AgentWithLoad, is_ready: boolean): AgentActivity {
+function activityOf(agent: AgentWithLoad, is_ready: boolean): AgentActivity & RunStart {
   const { running_tasks, queued_tasks, runtimes } = agent;
   const admission = admit({ status: 'queued', is_ready }, agent);
   const wait_reason = admission.verdict === 'wait' ? admission.reason : undefined;
   const status = running_tasks > 0 ? 'working' : STATUS_AT_REST[wait_reason ?? 'awaiting_pickup'];
-  return { status, wait_reason, runtime_mode: runtimes[0]?.runtime_mode ?? '', running_tasks, queued_tasks };
+  return {
+    status,
+    wait_reason,
+    waits_for_conversation: !is_ready,
+    runtime_mode: runtimes[0]?.runtime_mode ?? '',
+    running_tasks,
+    queued_tasks,
+  };
 }
 
 /** Asks `admit` what would become of a new task for each agent. All that tells whether an agent can run comes from here. */
-export async function readActivity(sql: Sql, agents: PlacedAgent[]): Promise<AgentActivity[]> {
+export async function readActivity(sql: Sql, agents: PlacedAgent[]): Promise<(AgentActivity & RunStart)[]> {
   const conversationIds = agents.flatMap(({ conversation_id }) => conversation_id ?? []);
   const [states, busy] = await Promise.all([
     readPlacedAgents(sql, agents),
