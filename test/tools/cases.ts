@@ -310,6 +310,13 @@ export const CASES = [
       try {
         const agent = await addAgent({ mcp_config: { mcpServers: { words: wordServer(agents) } } });
         expect(await askBoth(agent)).toEqual([inherited, agents]);
+        model.script([{ say: 'Called none.' }]);
+        const [own, plain] = [await ask(agent, 'Hello.'), await ask(await addAgent(), 'Hello.')];
+        expect(own.receipt).toMatchObject({ mcp_servers: ['words', 'local'], inherited_mcp_servers: ['local'] });
+        expect(plain.receipt.inherited_mcp_servers.toSorted()).toEqual(['local', 'words']);
+        expect((await api.checkAgent({ agent_id: agent.id })).runtimes[0].findings).toContainEqual(
+          expect.objectContaining({ subject: 'mcp_server', name: 'local', verdict: 'unknown' }),
+        );
 
         await api.updateAgent({ agent_id: agent.id, inherit_runtime_mcp: false });
         expect(await askBoth(agent)).toEqual([agents]);

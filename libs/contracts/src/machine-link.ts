@@ -8,6 +8,7 @@ import type { McpServerSummary } from './api/mcp.js';
 import { ISOLATIONS, RuntimeMetadata, type Isolation, type Model, type RuntimeSkill } from './api/runtimes.js';
 import { SandboxPolicy } from './api/sandbox-shapes.js';
 import { MessageBody, type SkillHash } from './api/tasks.js';
+import { MAX_INHERITED_SERVERS } from './api/tasks.js';
 import { Usage } from './api/usage.js';
 import type { McpServers } from './mcp.js';
 import { bool, Field, id, int, list, message, oneOf, Optional, text } from './schema/index.js';
@@ -61,6 +62,8 @@ class Started {
   @Optional(message(SandboxPolicy)) sandbox?: SandboxPolicy;
   /** The process is the one that the conversation's last run left alive. */
   @Optional(bool()) warm?: boolean;
+  /** The run has these servers of the machine's own configuration. */
+  @Optional(list(text({ max: 1_000 }), { max: MAX_INHERITED_SERVERS })) inherited_mcp_servers?: string[];
 }
 
 export class Ended {
@@ -78,7 +81,7 @@ export class RunRecord {
   /** Comes first, where the dispatch has a `fallback`. The run begins only once the server has stored it. */
   @Optional(bool()) claimed?: boolean;
   @Optional(message(Started)) started?: Started;
-  /** All of the run's usage so far, where the dispatch has `metering`. */
+  /** This is all of the run's usage so far. */
   @Optional(list(message(Usage), { max: 100 })) usage?: Usage[];
   @Optional(text({ max: 4_096 })) session_id?: string;
   @Optional(message(MessageBody)) message?: MessageBody;

@@ -83,6 +83,7 @@ export async function registerMachine(
 
 /**
  * Puts online one runtime for each of these tools in each of the machine's workspaces, and all its others offline.
+ * One that a person has deleted is passed over.
  * A custom profile counts only in its own workspace, and only while its command is the one that was allowed.
  * If the machine is not accepting work, all its runtimes are offline, and their metadata says why.
  */
@@ -105,6 +106,8 @@ export function registerRuntimes(
        LEFT JOIN profiles p ON p.id = tool.profile_id AND p.workspace_id = enrolled.workspace_id AND p.enabled
          AND p.fingerprint = tool.profile_fingerprint AND p.protocol_family = tool.provider
        WHERE tool.label IS NOT NULL AND (tool.profile_id IS NULL OR p.id IS NOT NULL)
+         AND NOT EXISTS (SELECT FROM deleted_runtimes d WHERE d.machine_id = $1 AND d.workspace_id = enrolled.workspace_id
+                         AND d.provider = tool.provider AND d.profile_id IS NOT DISTINCT FROM tool.profile_id)
        ON CONFLICT (machine_id, workspace_id, coalesce(profile_id, machine_id), provider) DO UPDATE
          SET name = excluded.name, metadata = excluded.metadata, updated_at = now(),
            offline_since = CASE WHEN NOT $6 THEN coalesce(runtimes.offline_since, now()) END,

@@ -1,6 +1,6 @@
 /** These pure functions say how a task moves on. The ledger locks a task, applies one of them, and stores the outcome. */
 import { canMove, isFinal, type Ended, type MessageBody, type RunReport, type TaskStatus } from '@retinue/contracts';
-import { withCalled } from './receipts.js';
+import { withCalled, withInherited } from './receipts.js';
 import type { TaskRow } from './task.entity.js';
 
 export type TaskProgress = Pick<
@@ -49,10 +49,10 @@ export function applyReport(
     if (!progress.holds_slot) break;
     progress.records_stored += 1;
     if (started) {
-      const { work_dir, ...seenOnMachine } = started;
+      const { work_dir, inherited_mcp_servers = [], ...seenOnMachine } = started;
       progress.work_dir = work_dir;
       if (!started.warm) progress.warm_token_hash = null;
-      progress.receipt = progress.receipt && { ...progress.receipt, ...seenOnMachine };
+      progress.receipt &&= withInherited({ ...progress.receipt, ...seenOnMachine }, inherited_mcp_servers);
       if (canMove(progress.status, 'running')) progress.status = 'running';
     }
     if (session_id !== undefined) progress.session_id = session_id;

@@ -1,9 +1,9 @@
-import type { Dispatch, Ended, RunRecord, Usage } from '@retinue/contracts';
+import { MAX_INHERITED_SERVERS, type Dispatch, type Ended, type RunRecord, type Usage } from '@retinue/contracts';
 import { adviceFor, Spending } from '@retinue/harnesses';
 import { hashToken } from '@retinue/secrets';
 import type { Order } from '../launch/launch.js';
 import { RunDirectory } from '../launch/run-directory.js';
-import { serversFor, type RunServers } from '../launch/servers.js';
+import { inheritedNames, serversFor, type RunServers } from '../launch/servers.js';
 import type { CachedSkill } from '../launch/skill-cache.js';
 import { runClient } from '../link/run-client.js';
 import { LiveTool } from '../sessions/live-tool.js';
@@ -210,7 +210,12 @@ export class ToolStarts {
     const { tool, directory } = this;
     const { session_id } = this.run.dispatch;
     const started = { work_dir: directory.work, tool_version: tool.version, isolation: directory.sandbox.isolation };
-    this.record({ started: { ...started, warm, sandbox: sandbox.isIsolated ? sandbox.policy : undefined } });
+    const inherited_mcp_servers = inheritedNames(this.run.dispatch, this.servers, tool, directory.sandbox)
+      .slice(0, MAX_INHERITED_SERVERS)
+      .map((name) => this.transcript.name(name));
+    this.record({
+      started: { ...started, warm, inherited_mcp_servers, sandbox: sandbox.isIsolated ? sandbox.policy : undefined },
+    });
     // Noted now, so that a session which cannot even be opened has its failures counted.
     if (!this.hasStarted && session_id) this.record({ session_id });
     for (const content of [...(this.hasStarted ? [] : this.servers.notices), ...(notice ? [notice] : [])])
