@@ -3,6 +3,7 @@ import { eventSubject, newEvent } from '@retinue/contracts';
 import { ended, outcome, reached, run, script, Stack, start, until } from '@retinue/testing';
 import { Redis } from 'ioredis';
 import pg from 'pg';
+import { EVERYONE } from '../collab/set-up.js';
 
 let stack, machine, api, standIns;
 
@@ -98,6 +99,40 @@ describe('order', () => {
     await allEnded(tasks);
 
     expect(standIns.starts(tasks)).toEqual([2, 5, 1, 4, 0, 3].map((index) => tasks[index].id));
+  });
+
+  it('has people take turns at a shared agent, however many urgent tasks one of them has queued', async () => {
+    const agent = await stack.addAgent(machine, { max_concurrent_tasks: 1, ...EVERYONE });
+    const member = await stack.addPerson();
+    const { release } = await occupy(agent);
+    const flood = await times(300, () =>
+      member.api.runAgent({ agent_id: agent.id, prompt: script(), priority: 'urgent' }),
+    );
+    const own = [await withPriority(agent, 'none'), await withPriority(agent, 'low')];
+    release();
+    await allEnded(own);
+    await api.archiveAgent({ agent_id: agent.id });
+
+    const order = standIns.starts([...flood, ...own]).map((id) => own.findIndex((task) => task.id === id));
+    expect(order.slice(0, 4)).toEqual([-1, 1, -1, 0]);
+  });
+
+  it('lets nobody’s urgent tasks keep a machine from another person’s agent', async () => {
+    const small = await stack.startDaemon({ env: { RETINUE_DAEMON_MAX_CONCURRENT_TASKS: '1' } });
+    const [shared, mine, member] = [
+      await stack.addAgent(small, EVERYONE),
+      await stack.addAgent(small),
+      await stack.addPerson(),
+    ];
+    const { release } = await occupy(mine);
+    const flood = await times(3, () =>
+      member.api.runAgent({ agent_id: shared.id, prompt: script(), priority: 'urgent' }),
+    );
+    const own = await withPriority(mine, 'low');
+    release();
+    await allEnded([...flood, own]);
+
+    expect(standIns.starts([...flood, own]).indexOf(own.id)).toBe(1);
   });
 
   it('lends an agent no priority for a task that waits for its conversation', async () => {

@@ -99,8 +99,8 @@ export class Commits {
         changes.push(dispatchOf(transaction, task, offer));
       }
     }
-    const [servedIds, taskIds] = [changes.map(({ after }) => after.agent_id), changes.map(({ after }) => after.id)];
-    if (changes.length > 0) await markServed(transaction, servedIds, taskIds);
+    const dispatched = changes.map(({ after }) => after);
+    if (dispatched.length > 0) await markServed(transaction, dispatched);
     return changes;
   }
 }

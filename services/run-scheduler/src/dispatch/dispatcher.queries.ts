@@ -1,10 +1,12 @@
 import type { Sql, Transaction } from '@retinue/store';
+import type { Line } from './fair-share.js';
 
 export interface WaitingAgent {
   agent_id: string;
-  /** These are the priorities of as many of its ready tasks as both caps have room for, highest first. */
-  priorities: number[];
-  has_queued: boolean;
+  /** This is the smaller of its own and its machine's. */
+  free_slots: number;
+  /** There is one for each person with a queued task, in the order of their turns. It is empty if none of them is ready. */
+  lines: Line[];
 }
 
 /**
@@ -18,18 +20,19 @@ export const findWaitingAgents = (sql: Sql, machineId: string): Promise<WaitingA
          max_concurrent_tasks - (SELECT count(*) FROM tasks WHERE machine_id = $1 AND holds_slot) AS free_slots
        FROM machines WHERE id = $1
      ), agents AS MATERIALIZED (
-       SELECT a.agent_id, a.last_served_at, least(machine.free_slots,
+       SELECT a.agent_id, a.last_served_at, a.last_originator_id, least(machine.free_slots,
          a.max_concurrent_tasks - (SELECT count(*) FROM tasks held WHERE held.agent_id = a.agent_id AND held.holds_slot)) AS free_slots
        FROM machine, LATERAL (
          SELECT * FROM scheduled_agents WHERE waiting AND runtime_id = ANY(machine.runtime_ids)
          UNION SELECT * FROM scheduled_agents WHERE waiting AND fallback_ids <> '{}' AND fallback_ids && machine.runtime_ids
        ) a WHERE machine.free_slots > 0
      )
-     SELECT agent_id,
-       ARRAY(SELECT priority FROM ready_tasks WHERE agent_id = agents.agent_id
-             ORDER BY priority DESC, queue_order LIMIT agents.free_slots) AS priorities,
-       (SELECT priority FROM tasks WHERE agent_id = agents.agent_id AND status = 'queued'
-        ORDER BY priority DESC LIMIT 1) IS NOT NULL AS has_queued
+     SELECT agent_id, free_slots::integer, ARRAY(
+       SELECT json_build_object('originator_id', person.originator_id, 'priorities', ARRAY(
+         SELECT priority FROM ready_tasks WHERE agent_id = agents.agent_id AND originator_id = person.originator_id
+         ORDER BY priority DESC, queue_order LIMIT agents.free_slots))
+       FROM waiting_originators(agents.agent_id) person
+       ORDER BY person.originator_id <= agents.last_originator_id, person.originator_id) AS lines
      FROM agents WHERE free_slots > 0 ORDER BY last_served_at`,
     [machineId],
   );

@@ -6,7 +6,7 @@ import { readAgentStates } from '../runs/admission/admission.queries.js';
 import { admit, type Candidate } from '../runs/admission/admit.js';
 import { Commits, type Commit } from './commits.js';
 import { clearWaiting, findWaitingAgents } from './dispatcher.queries.js';
-import { shareSlots, type Demand } from './fair-share.js';
+import { demandOf, shareAmongPeople, shareSlots, type Demand, type Line } from './fair-share.js';
 import type { Target } from './offers.js';
 import { PickUp } from './pick-up.js';
 import { RunQueue } from './run-queue.js';
@@ -14,6 +14,8 @@ import type { ReadyTask } from './run-queue.queries.js';
 
 /** Every task in an agent's queue is admitted as this one is, until pick-up has asked about its originator. */
 const ANY_READY_TASK: Candidate = { status: 'queued', is_ready: true };
+
+type Applicant = Target & Demand & { lines: Line[] };
 
 /** Fills a machine's free slots from the queues of the agents that wait for it. `Wakeups` says when. */
 @Injectable()
@@ -64,32 +66,34 @@ export class Dispatcher implements BeforeApplicationShutdown {
   }
 
   /** Lists the agents whose next tasks `admit` would start on this machine. */
-  private async demandsOn(machineId: string): Promise<(Target & Demand)[]> {
+  private async demandsOn(machineId: string): Promise<Applicant[]> {
     const waiting = await findWaitingAgents(this.store, machineId);
-    const idleIds = waiting.filter(({ has_queued }) => !has_queued).map(({ agent_id }) => agent_id);
+    const idleIds = waiting.filter(({ lines }) => lines.length === 0).map(({ agent_id }) => agent_id);
     if (idleIds.length > 0) await this.store.transaction((transaction) => clearWaiting(transaction, idleIds));
 
-    const ready = waiting.filter(({ priorities }) => priorities.length > 0);
+    const ready = waiting
+      .map((agent) => ({ ...agent, lines: agent.lines.filter(({ priorities }) => priorities.length > 0) }))
+      .filter(({ lines }) => lines.length > 0);
     const agents = await readAgentStates(
       this.store,
       ready.map(({ agent_id }) => agent_id),
     );
-    return ready.flatMap(({ agent_id, priorities }) => {
+    return ready.flatMap(({ agent_id, free_slots, lines }) => {
       const agent = agents.get(agent_id);
       const admission = agent && admit(ANY_READY_TASK, agent);
       if (!agent || admission?.verdict !== 'start' || admission.runtime.machine_id !== machineId) return [];
-      const priority = priorities[0]!;
-      return { agent, runtime: admission.runtime, priority, wants: priorities.lastIndexOf(priority) + 1 };
+      return { agent, runtime: admission.runtime, lines, ...demandOf(lines, free_slots) };
     });
   }
 
   /** Picks up an agent's first tasks, and says whether its queue has moved. */
-  private async serve(target: Target, share: number, commit: Commit): Promise<boolean> {
+  private async serve(target: Applicant, share: number, commit: Commit): Promise<boolean> {
     const { agent_id } = target.agent;
+    const people = target.lines.map(({ originator_id }) => originator_id);
     const attempt = (tasks: ReadyTask[]) => this.pickUp.attempt(target, tasks, commit);
-    let outcome = await attempt(await this.queue.first(agent_id, share));
+    let outcome = await attempt(await this.queue.first(agent_id, shareAmongPeople(share, target.lines)));
     if (outcome.left.length === 0 && outcome.lacksPrompt)
-      outcome = await attempt(await this.queue.firstSelfContained(agent_id, share));
+      outcome = await attempt(await this.queue.firstSelfContained(agent_id, people, share));
     await this.queue.remove(outcome.left);
     return outcome.left.length > 0;
   }

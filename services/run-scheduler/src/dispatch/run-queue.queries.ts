@@ -7,12 +7,14 @@ export interface ReadyTask extends Pick<TaskRow, 'id' | 'agent_id' | 'originator
   is_self_contained: boolean;
 }
 
-/** Reads the head of an agent's queue, from which the one in Redis is rebuilt. */
-export const readReadyTasks = (sql: Sql, agentId: string, limit: number): Promise<ReadyTask[]> =>
-  sql.query('SELECT * FROM ready_tasks WHERE agent_id = $1 ORDER BY priority DESC, queue_order LIMIT $2', [
-    agentId,
-    limit,
-  ]);
+export type QueueKey = Pick<ReadyTask, 'agent_id' | 'originator_id'>;
+
+/** Reads the head of one person's queue for an agent, from which the one in Redis is rebuilt. */
+export const readReadyTasks = (sql: Sql, { agent_id, originator_id }: QueueKey, limit: number): Promise<ReadyTask[]> =>
+  sql.query(
+    'SELECT * FROM ready_tasks WHERE agent_id = $1 AND originator_id = $2 ORDER BY priority DESC, queue_order LIMIT $3',
+    [agent_id, originator_id, limit],
+  );
 
 /** Reads the first waiting task of each conversation, if that is ready. */
 export const readNextOfConversations = (sql: Sql, conversationIds: string[]): Promise<ReadyTask[]> =>
@@ -23,11 +25,12 @@ export const readNextOfConversations = (sql: Sql, conversationIds: string[]): Pr
     [conversationIds],
   );
 
-/** Reads the first ready task of each waiting agent, or only of those that were served in the last half minute. */
+/** Reads the first task of each queue, or only of those whose agents were served in the last half minute. */
 export const readFirstOfQueues = (sql: Sql, onlyMoving: boolean): Promise<ReadyTask[]> =>
   sql.query(
-    `SELECT first.* FROM scheduled_agents a, LATERAL (
-       SELECT * FROM ready_tasks WHERE agent_id = a.agent_id ORDER BY priority DESC, queue_order LIMIT 1) first
+    `SELECT first.* FROM scheduled_agents a, waiting_originators(a.agent_id) person, LATERAL (
+       SELECT * FROM ready_tasks WHERE agent_id = a.agent_id AND originator_id = person.originator_id
+       ORDER BY priority DESC, queue_order LIMIT 1) first
      WHERE a.waiting AND (NOT $1 OR a.last_served_at > now() - interval '30 seconds')`,
     [onlyMoving],
   );

@@ -8,19 +8,26 @@ import { createRedisBackend, Queue, type RedisQueueBackend } from 'bullmq';
 import { Redis } from 'ioredis';
 import pMap from 'p-map';
 import { SchedulerSettings } from '../settings.js';
-import { readFirstOfQueues, readNextOfConversations, readReadyTasks, type ReadyTask } from './run-queue.queries.js';
+import { inTurns } from './fair-share.js';
+import {
+  readFirstOfQueues,
+  readNextOfConversations,
+  readReadyTasks,
+  type QueueKey,
+  type ReadyTask,
+} from './run-queue.queries.js';
 
-const PREFIX = 'retinue:runs';
+const PREFIX = 'retinue:lines';
 /** A rebuild restores this many tasks of a queue. The next one follows when they have gone. */
 const REBUILD_SIZE = 500;
 
-type Place = Pick<ReadyTask, 'id' | 'agent_id' | 'queue_order'>;
+type Place = Pick<ReadyTask, 'id' | 'agent_id' | 'originator_id' | 'queue_order'>;
 
 /** The id of a job starts with its task's age, which `put` relies on. */
 const jobIdOf = ({ id, queue_order }: Place): string => `${queue_order.padStart(16, '0')}-${id}`;
 
 /**
- * Holds each agent's ready tasks in order, by priority and then by age, as one BullMQ queue for each agent on one Redis
+ * Holds ready tasks in order, by priority and then by age, as one BullMQ queue for each agent and person on one Redis
  * connection. A job is read without a lock and removed once its task has left the queue in Postgres, which is the truth.
  * So a replica that dies strands no job, a repeated job does no harm, and a lost one is put back.
  */
@@ -71,21 +78,22 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
     await this.put(await readNextOfConversations(this.store, [...new Set(conversationIds)]));
   }
 
-  /** Reads the first tasks of an agent's queue. The caller knows of `count` that are ready, so fewer means lost jobs. */
-  async first(agentId: string, count: number): Promise<ReadyTask[]> {
-    const tasks = await this.peek(agentId, count);
-    if (tasks.length === count) return tasks;
-    await this.rebuild(agentId);
-    return this.peek(agentId, count);
+  /** Reads an agent's next tasks in turn, so many from each person's queue. */
+  async first(agent_id: string, counts: Map<string, number>): Promise<ReadyTask[]> {
+    const reads = [...counts].map(([originator_id, count]) => this.firstOf({ agent_id, originator_id }, count));
+    return inTurns(await Promise.all(reads));
   }
 
   /** Reads the first tasks that can start while a prompt's provider is away. */
-  async firstSelfContained(agentId: string, count: number): Promise<ReadyTask[]> {
-    return (await this.peek(agentId, REBUILD_SIZE)).filter((task) => task.is_self_contained).slice(0, count);
+  async firstSelfContained(agent_id: string, people: string[], count: number): Promise<ReadyTask[]> {
+    const queues = await Promise.all(
+      people.map((originator_id) => this.peek({ agent_id, originator_id }, REBUILD_SIZE)),
+    );
+    return inTurns(queues.map((tasks) => tasks.filter((task) => task.is_self_contained))).slice(0, count);
   }
 
   async remove(tasks: Place[]): Promise<void> {
-    await Promise.all(tasks.map((task) => this.queueOf(task.agent_id).remove(jobIdOf(task))));
+    await Promise.all(tasks.map((task) => this.queueOf(task).remove(jobIdOf(task))));
   }
 
   /**
@@ -95,17 +103,25 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
   async mend(): Promise<void> {
     const wasEmptied = (await this.redis.setnx(`${PREFIX}:filled`, 1)) === 1;
     const mendQueueOf = async (first: ReadyTask): Promise<void> => {
-      if (!(await this.queueOf(first.agent_id).getJob(jobIdOf(first)))) await this.rebuild(first.agent_id);
+      if (!(await this.queueOf(first).getJob(jobIdOf(first)))) await this.rebuild(first);
     };
     await pMap(await readFirstOfQueues(this.store, !wasEmptied), mendQueueOf, { concurrency: 4 });
   }
 
-  private async rebuild(agentId: string): Promise<void> {
-    await this.put(await readReadyTasks(this.store, agentId, REBUILD_SIZE));
+  /** The caller knows of `count` tasks that are ready, so fewer means lost jobs. */
+  private async firstOf(key: QueueKey, count: number): Promise<ReadyTask[]> {
+    const tasks = await this.peek(key, count);
+    if (tasks.length === count) return tasks;
+    await this.rebuild(key);
+    return this.peek(key, count);
   }
 
-  private async peek(agentId: string, count: number): Promise<ReadyTask[]> {
-    return (await this.queueOf(agentId).getPrioritized(0, count - 1)).map((job) => job.data);
+  private async rebuild(key: QueueKey): Promise<void> {
+    await this.put(await readReadyTasks(this.store, key, REBUILD_SIZE));
+  }
+
+  private async peek(key: QueueKey, count: number): Promise<ReadyTask[]> {
+    return (await this.queueOf(key).getPrioritized(0, count - 1)).map((job) => job.data);
   }
 
   /**
@@ -114,7 +130,7 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
    */
   private async put(tasks: ReadyTask[]): Promise<void> {
     const putOne = async (task: ReadyTask): Promise<void> => {
-      const [queue, jobId] = [this.queueOf(task.agent_id, { skipMetasUpdate: false }), jobIdOf(task)];
+      const [queue, jobId] = [this.queueOf(task, { skipMetasUpdate: false }), jobIdOf(task)];
       const priority = PRIORITIES.length - task.priority;
       const job = await queue.add('run', task, { jobId, priority });
       await job.changePriority({ priority, lifo: true }).catch(async (error: unknown) => {
@@ -126,8 +142,12 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
   }
 
   /** A handle is cheap and holds no connection, so none is kept. */
-  private queueOf(agentId: string, { skipMetasUpdate = true } = {}): Queue<ReadyTask> {
+  private queueOf({ agent_id, originator_id }: QueueKey, { skipMetasUpdate = true } = {}): Queue<ReadyTask> {
     const options = { connection: this.redis, prefix: PREFIX, skipMetasUpdate, streams: { events: { maxLen: 1 } } };
-    return new Queue<ReadyTask>(agentId, options, (name: string) => this.root.forQueue(name) as RedisQueueBackend);
+    return new Queue<ReadyTask>(
+      `${agent_id}.${originator_id}`,
+      options,
+      (name: string) => this.root.forQueue(name) as RedisQueueBackend,
+    );
   }
 }

@@ -15,6 +15,7 @@ import { sealedDispatches } from './2027-01-04-1920-sealed-dispatches.js';
 import { sealedSecrets } from './2027-01-04-2030-sealed-secrets.js';
 import { deletedRuntimes } from './2027-01-04-2040-deleted-runtimes.js';
 import { constraintNames } from './2027-01-04-2045-constraint-names.js';
+import { lines } from './2027-01-04-2055-lines.js';
 
 export const migrations = [
   scheduler,
@@ -34,4 +35,5 @@ export const migrations = [
   sealedSecrets,
   deletedRuntimes,
   constraintNames,
+  lines,
 ];

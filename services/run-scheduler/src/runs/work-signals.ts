@@ -2,7 +2,10 @@ import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import type { TaskRow } from './task.entity.js';
 
-export type TaskPlace = Pick<TaskRow, 'id' | 'agent_id' | 'conversation_id' | 'queue_order' | 'machine_id'>;
+export type TaskPlace = Pick<
+  TaskRow,
+  'id' | 'agent_id' | 'originator_id' | 'conversation_id' | 'queue_order' | 'machine_id'
+>;
 
 /** A choice names agents by id, by workspace or by the runtimes that they list. An empty one means every agent. */
 export interface AgentChoice {

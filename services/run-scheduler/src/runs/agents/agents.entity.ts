@@ -21,6 +21,8 @@ export class ScheduledAgentRow {
   @Column('boolean') waiting!: boolean;
   /** This is when the agent last had a task dispatched. It starts at minus infinity, so only SQL reads it. */
   @TimeColumn({ select: false }) last_served_at!: string;
+  /** People take turns in the order of their ids, and this one had the last. */
+  @Column('uuid', { nullable: true }) last_originator_id!: string | null;
 }
 
 /** An agent's work passes a runtime by after a failure there. The cooldown is the agent's, since it may have its own key. */
