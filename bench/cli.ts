@@ -1,6 +1,6 @@
 import type { Stack, TestMachine } from '@retinue/testing';
 import { execa } from 'execa';
-import { printHeader, printLatency, sample, timed } from './report.js';
+import { printHeader, printAgainst, sample, timed } from './report.js';
 
 /** Times a whole `retinue` process. */
 export const timedCli = (machine: TestMachine, args: string[]): Promise<number> =>
@@ -16,9 +16,9 @@ export async function benchCli(stack: Stack): Promise<void> {
     sample(30, () => timed(() => execa(process.execPath, ['-e', program], { env: machine.env, extendEnv: false })));
   const retinue = (...args: string[]) => sample(30, () => timedCli(machine, args));
 
-  printHeader('CLI, whole process (ms)', 'Samples', 'p50', 'p99', 'Floor p50', 'Ratio');
-  printLatency('`retinue --help`', await retinue('--help'), await node(''));
-  printLatency(
+  printHeader('CLI, whole process (ms)', 'Samples', 'p50', 'p99', 'Bare Node p50', 'Ratio');
+  printAgainst('`retinue --help`', await retinue('--help'), await node(''));
+  printAgainst(
     '`retinue agent list`, 10 agents',
     await retinue('agent', 'list'),
     await node(`http.get('${stack.url}/healthz', (reply) => reply.resume())`),

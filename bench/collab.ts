@@ -4,7 +4,7 @@ import { addComment, createIssue, listComments, runAgent, type Agent } from '@re
 import { ended, GrpcClient, until, type Stack, type TestMachine } from '@retinue/testing';
 import { timedCli } from './cli.js';
 import { next, prompt, startQuickMachine } from './quick-tool.js';
-import { now, percentile, printHeader, printLatency, printRow, sample, timed } from './report.js';
+import { now, percentile, printHeader, printAgainst, printRow, sample, timed } from './report.js';
 
 const SAMPLES = 200;
 const COMMENT_COUNTS = [50, 5_000];
@@ -71,7 +71,7 @@ async function compare(
     base.push(await measure(direct));
     return measure(trigger);
   });
-  printLatency(name, samples, base.slice(-SAMPLES));
+  printAgainst(name, samples, base.slice(-SAMPLES));
 }
 
 async function benchTriggers(stack: Stack, { id: agent_id }: Agent): Promise<void> {

@@ -36,7 +36,7 @@ export async function benchRealTool(stack: Stack): Promise<void> {
   });
   await model.stop();
 
-  printHeader('Real Claude Code, scripted model (ms)', 'Samples', 'p50', 'p99', 'Floor p50', 'Ratio');
+  printHeader('Real Claude Code, scripted model (ms)', 'Samples', 'p50', 'p99');
   printLatency('Trigger to first tool call at the client', starts);
   printLatency('Cancel during a shell command to process tree gone', cancels.slice(-starts.length));
 }

@@ -34,16 +34,12 @@ export function printHeader(...titles: string[]): void {
   printRow(...titles.map(() => '---'));
 }
 
-export function printLatency(name: string, samples: number[], floor?: number[], ...more: string[]): void {
-  const [p50, p99] = [percentile(samples, 0.5), percentile(samples, 0.99)];
-  const floorP50 = floor && percentile(floor, 0.5);
-  printRow(
-    name,
-    samples.length,
-    p50.toFixed(1),
-    p99.toFixed(1),
-    floorP50?.toFixed(1) ?? '',
-    floorP50 ? `${(p50 / floorP50).toFixed(1)}×` : '',
-    ...more,
-  );
+export function printLatency(name: string, samples: number[], ...more: string[]): void {
+  printRow(name, samples.length, ...[0.5, 0.99].map((share) => percentile(samples, share).toFixed(1)), ...more);
+}
+
+/** Adds the median of something simpler, and the ratio of the two medians. */
+export function printAgainst(name: string, samples: number[], simpler: number[]): void {
+  const base = percentile(simpler, 0.5);
+  printLatency(name, samples, base.toFixed(1), `${(percentile(samples, 0.5) / base).toFixed(1)}×`);
 }

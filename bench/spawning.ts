@@ -1,10 +1,10 @@
-/** Whole runs on one real daemon, beside the floor. */
+/** Whole runs on one real daemon. */
 import type { Stack } from '@retinue/testing';
-import { AGENT_SETTINGS, installQuickTool, prompt, startQuickMachine } from './quick-tool.js';
+import { AGENT_SETTINGS, prompt, startQuickMachine } from './quick-tool.js';
 import { concurrently, printHeader, printRow, timed } from './report.js';
 import { CPU_USERS, cpuDuring, residentMb } from './resources.js';
 import { drain } from './run-latencies.js';
-import { overRest, startFloor, type Target } from './targets.js';
+import { overRest, type Target } from './targets.js';
 
 const RUNS = 1_000;
 
@@ -18,25 +18,19 @@ async function runsPerSecond(targets: Target[], count: number): Promise<number> 
 }
 
 export async function benchSpawning(stack: Stack): Promise<void> {
-  const tool = await installQuickTool(stack);
   const machine = await startQuickMachine(stack);
   const agents = await Promise.all(Array.from({ length: 4 }, () => stack.addAgent(machine, AGENT_SETTINGS)));
   const targets = agents.map(({ id }) => overRest(stack, id));
 
-  const floor = await startFloor(stack, tool);
-  await runsPerSecond([floor], RUNS / 4);
-  const base = await runsPerSecond([floor], RUNS).finally(() => floor.stop());
   await runsPerSecond(targets, RUNS / 4);
   let rate = 0;
   const cpu = await cpuDuring(stack, async () => (rate = await runsPerSecond(targets, RUNS)), [machine.daemon!.pid]);
 
   const users = [...CPU_USERS, 'Daemon'].map((name) => `${name} (ms)`);
-  printHeader('One daemon spawning', 'A second', 'Floor', 'Share', ...users, 'Services / daemon (MB)');
+  printHeader('One daemon spawning', 'A second', ...users, 'Services / daemon (MB)');
   printRow(
     'Whole runs',
     rate,
-    base,
-    `${Math.round((100 * rate) / base)}%`,
     ...cpu.map((ms) => (ms / RUNS).toFixed(1)),
     [stack.processes.standalone!, machine.daemon!].map(({ pid }) => residentMb(pid)).join(' / '),
   );

@@ -99,13 +99,6 @@ const bundle = (entries, outdir, overrides) =>
     ...overrides,
   });
 
-/** They borrow from the tests, so an image is built without them. */
-const benchmarks = {
-  bench: 'bench/main.ts',
-  'floor-server': 'bench/floor/server.ts',
-  'floor-daemon': 'bench/floor/daemon.ts',
-};
-
 // The console has a build of its own.
 const earlier = (await readdir(join(root, 'dist')).catch(() => [])).filter((name) => name !== 'console');
 await Promise.all(
@@ -139,7 +132,8 @@ await Promise.all([
       offline: 'scripts/offline.ts',
       demo: 'scripts/demo.ts',
       'keep-stack': 'scripts/keep-stack.ts',
-      ...(existsSync(join(root, 'bench')) && benchmarks),
+      // It borrows from the tests, so an image is built without it.
+      ...(existsSync(join(root, 'bench')) && { bench: 'bench/main.ts' }),
     },
     '.cache/scripts',
     { packages: 'external', alias: {} },

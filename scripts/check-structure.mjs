@@ -3,16 +3,6 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 
-/**
- * These services do not keep these rules yet.
- * @type {Record<string, ('sql' | 'imports')[]>}
- */
-const EXEMPT = {
-  standalone: ['sql'],
-
-
-};
-
 const MAY_HOLD_SQL = /\.queries\.ts$|\/migrations\//;
 const SQL =
   /\b(?:SELECT\s|INSERT INTO\s|DELETE FROM\s|UPDATE\s.*\sSET\s|(?:CREATE|ALTER|DROP) (?:TABLE|INDEX|SCHEMA)\s)/s;
@@ -104,11 +94,7 @@ function problemsIn(service) {
     .filter((path) => /(?<!\.spec)\.tsx?$/.test(path))
     .map((path) => join(source, path))
     .map((path) => ts.createSourceFile(path, readFileSync(path, 'utf8'), ts.ScriptTarget.Latest, true));
-  const exempt = EXEMPT[service] ?? [];
-  return [
-    ...(exempt.includes('sql') ? [] : files.flatMap(sqlProblemsIn)),
-    ...(exempt.includes('imports') ? [] : importProblemsIn(files)),
-  ];
+  return [...files.flatMap(sqlProblemsIn), ...importProblemsIn(files)];
 }
 
 const problems = readdirSync('services').flatMap(problemsIn);
