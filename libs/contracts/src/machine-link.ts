@@ -84,6 +84,8 @@ export class RunRecord {
   /** This is all of the run's usage so far. */
   @Optional(list(message(Usage), { max: 100 })) usage?: Usage[];
   @Optional(text({ max: 4_096 })) session_id?: string;
+  /** The dispatch's branch as a checkout spells it, where the remote cannot take it as it is. */
+  @Optional(text({ max: 1_000 })) branch?: string;
   @Optional(message(MessageBody)) message?: MessageBody;
   @Optional(message(Ended)) ended?: Ended;
 }

@@ -32,7 +32,7 @@ export const lockTasks = (sql: Sql, ids: string[]): Promise<LockedTask[]> =>
     `SELECT t.id, t.workspace_id, t.agent_id, conversation_id, originator_id, origin_kind, origin_id, trigger_id, audience,
        traceparent, queue_order, attempt, moves, first_task_id, t.runtime_id, machine_id, grace_ms, spent, is_erased,
        status, holds_slot, records_stored, message_count, session_id, warm_token_hash, work_dir, receipt, result, error,
-       failure_reason, usage, a.owner_id, a.hidden,
+       failure_reason, usage, branch_name, a.owner_id, a.hidden,
        status = 'queued' AND (SELECT count(*) > 0 FROM ready_tasks WHERE id = t.id) AS is_ready,
        extract(epoch FROM clock_timestamp() - created_at)::float8 AS age_seconds,
        CASE WHEN dispatched_at < date_trunc('month', now(), 'UTC')

@@ -12,6 +12,7 @@ export type TaskProgress = Pick<
   | 'session_id'
   | 'warm_token_hash'
   | 'work_dir'
+  | 'branch_name'
   | 'receipt'
   | 'result'
   | 'error'
@@ -45,7 +46,9 @@ export function applyReport(
   const messages: MessageBody[] = [];
   if (offset > task.records_stored) return { progress, messages };
 
-  for (const { started, session_id, message, usage: usedSoFar, ended } of records.slice(task.records_stored - offset)) {
+  for (const { started, session_id, branch, message, usage: usedSoFar, ended } of records.slice(
+    task.records_stored - offset,
+  )) {
     if (!progress.holds_slot) break;
     progress.records_stored += 1;
     if (started) {
@@ -56,6 +59,7 @@ export function applyReport(
       if (canMove(progress.status, 'running')) progress.status = 'running';
     }
     if (session_id !== undefined) progress.session_id = session_id;
+    if (branch) progress.branch_name = branch;
     if (message) progress.message_count = task.message_count + messages.push(message);
     if (message?.type === 'tool_use') progress.receipt &&= withCalled(progress.receipt, message.tool ?? '');
     if (usedSoFar) progress.usage = usedSoFar;

@@ -1,5 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import type { Dispatch } from '@retinue/contracts';
+import { branchesIn, clashes, isSpellingOf, spellingFor } from './branch.js';
 import { settingsIn } from './config-file.js';
 import { GitFailure, type Git, type Place } from './git.js';
 import { fetchLargeFilesAt } from './large-files.js';
@@ -12,8 +13,12 @@ export const BASE_REF = 'refs/retinue/base';
 
 const REMOTE_BRANCHES = 'refs/remotes/origin';
 
+class MissingRef extends GitFailure {}
+
 /** A conversation's own clone of one repository, and its branch there. Git has only the cache to fetch from in there. */
 export class Clone {
+  /** The conversation's branch, as this clone spells it once it is set up. */
+  branch: string;
   private readonly git: Git;
   private readonly place: Place;
 
@@ -21,9 +26,10 @@ export class Clone {
   constructor(
     private readonly mirror: Mirror,
     private readonly path: string,
-    private readonly dispatch: Pick<Dispatch, 'branch' | 'agent_id' | 'agent_name'>,
+    private readonly dispatch: Pick<Dispatch, 'branch' | 'agent_id' | 'agent_name' | 'has_history'>,
     within = path,
   ) {
+    this.branch = dispatch.branch;
     this.git = mirror.git;
     this.place = { cwd: within, readable: [mirror.entry] };
   }
@@ -31,10 +37,10 @@ export class Clone {
   /** Clones into the empty directory. Returns a note if the branch does not start at `ref`. */
   async setUp(ref: string | null): Promise<string | undefined> {
     const { mirror } = this;
-    const { branch } = this.dispatch;
     const listing = await mirror.refresh();
+    const branch = (this.branch = spellingFor(this.branch, listing));
     const pushed = listing.refs.get(`refs/heads/${branch}`);
-    const commit = pushed ?? (ref ? await this.resolve(ref, listing) : await this.defaultCommit(listing));
+    const { commit, note } = await this.startOf(ref, listing);
     if (commit) await fetchLargeFilesAt(mirror, listing, commit);
 
     const settings = ['push.autoSetupRemote=true', ...(await this.identity())].map((pair) => `--config=${pair}`);
@@ -46,17 +52,14 @@ export class Clone {
       ['config', 'remote.origin.url', mirror.remote.url],
       ...(pushed ? [fromPushed] : commit ? this.startAt(commit) : [unborn]),
     );
-    return pushed && ref
-      ? `The branch ${branch} was pushed before, so it goes on from there and not from ${ref}.`
-      : undefined;
+    return note;
   }
 
   /** Starts the branch again at another ref. If it has work on it, it stays, and this returns a note that says so. */
   async moveTo(ref: string | null): Promise<string | undefined> {
-    const { branch } = this.dispatch;
     const listing = await this.mirror.refresh();
     const commit = await this.resolve(ref ?? 'HEAD', listing);
-    await this.fetch(commit);
+    await this.fetch(listing, commit);
     const [base, head, current, changes] = await Promise.all([
       this.commitAt(BASE_REF),
       this.commitAt('HEAD'),
@@ -64,40 +67,52 @@ export class Clone {
       this.runAll(['--no-optional-locks', 'status', '--porcelain', '--untracked-files=normal']),
     ]);
     if (commit === base) return undefined;
-    if (head !== base || current !== `refs/heads/${branch}` || changes)
+    if (head !== base || !isSpellingOf(this.branch, current) || changes)
       return `The checkout has work in it, so it was not moved to ${ref ?? 'the default branch'}. That was fetched, as commit ${commit}: merge it or rebase on it as needed.`;
     await fetchLargeFilesAt(this.mirror, listing, commit);
+    this.branch = spellingFor(this.branch, listing);
     await this.runAll(...this.startAt(commit));
     return undefined;
   }
 
   /** Takes in what the conversation pushed from another machine. Where work here is in the way, this returns a note. */
   async catchUp(): Promise<string | undefined> {
-    const { branch } = this.dispatch;
     const listing = await this.mirror.refresh();
-    await this.fetch();
+    const branch = spellingFor(this.branch, listing);
+    await this.fetch(listing);
     const pushed = listing.refs.get(`refs/heads/${branch}`);
     if (!pushed) return undefined;
     await fetchLargeFilesAt(this.mirror, listing, pushed);
-    const isOnBranch = (await this.ask('symbolic-ref', '--quiet', 'HEAD')) === `refs/heads/${branch}`;
+    const isOnBranch = isSpellingOf(branch, await this.ask('symbolic-ref', '--quiet', 'HEAD'));
     const merge = ['merge', '--ff-only', '--no-autostash', '--no-overwrite-ignore', `${REMOTE_BRANCHES}/${branch}`];
     if (isOnBranch && (await this.ask(...merge)) !== undefined) return undefined;
     return `The checkout of ${this.mirror.remote.url} has earlier work in it, so it was not moved to what has been pushed since. That was fetched, as origin/${branch}: merge it or rebase on it as needed.`;
   }
 
+  private async startOf(ref: string | null, listing: Listing): Promise<{ commit?: string; note?: string }> {
+    const pushed = listing.refs.get(`refs/heads/${this.branch}`);
+    if (!ref) return { commit: pushed ?? (await this.defaultCommit(listing)) };
+    if (pushed)
+      return {
+        commit: pushed,
+        note: `The branch ${this.branch} was pushed before, so it goes on from there and not from ${ref}.`,
+      };
+    try {
+      return { commit: await this.resolve(ref, listing) };
+    } catch (error) {
+      // A branch is often deleted once it is merged, and the conversation that began on it goes on.
+      if (!(error instanceof MissingRef && this.dispatch.has_history)) throw error;
+      return {
+        commit: await this.defaultCommit(listing),
+        note: `The remote does not have ${ref}, so this checkout starts at its default branch.`,
+      };
+    }
+  }
+
   /** Its branch follows no other, so a plain `git push` can never land on the one that it started from. */
   private startAt(commit: string): string[][] {
     return [
-      [
-        'checkout',
-        '--progress',
-        '--no-recurse-submodules',
-        '--no-overwrite-ignore',
-        '-B',
-        this.dispatch.branch,
-        commit,
-        '--',
-      ],
+      ['checkout', '--progress', '--no-recurse-submodules', '--no-overwrite-ignore', '-B', this.branch, commit, '--'],
       ['update-ref', BASE_REF, commit],
     ];
   }
@@ -122,9 +137,9 @@ export class Clone {
     // Such as a commit that is on no branch.
     const missing = `It has no branch, tag or commit "${ref}".`;
     const fetched = await mirror.fetch([ref]).then(commitOf, (error: Error) => {
-      throw error instanceof GitFailure ? new GitFailure(`${missing}\n${error.message}`) : error;
+      throw error instanceof GitFailure ? new MissingRef(`${missing}\n${error.message}`) : error;
     });
-    if (!fetched) throw new GitFailure(missing);
+    if (!fetched) throw new MissingRef(missing);
     return fetched;
   }
 
@@ -148,7 +163,14 @@ export class Clone {
     });
   }
 
-  private fetch(...commits: string[]): Promise<string> {
+  /** Nothing is pruned but what is in the way, because a branch that was merged and deleted shows that its work was pushed. */
+  private async fetch(listing: Listing, ...commits: string[]): Promise<string> {
+    const branches = branchesIn(listing);
+    const known = await this.runAll(['for-each-ref', '--format=%(refname:lstrip=3)', REMOTE_BRANCHES]);
+    const inTheWay = known
+      .split('\n')
+      .filter((name) => !listing.refs.has(`refs/heads/${name}`) && branches.some((branch) => clashes(name, branch)))
+      .map((name) => ['update-ref', '-d', `${REMOTE_BRANCHES}/${name}`]);
     const flags = [
       '--progress',
       '--no-prune',
@@ -156,7 +178,7 @@ export class Clone {
       '--upload-pack=git -c uploadpack.allowAnySHA1InWant upload-pack',
     ];
     const refs = [...commits, `+refs/heads/*:${REMOTE_BRANCHES}/*`];
-    return this.mirror.holding(() => this.runAll(['fetch', ...flags, '--', this.mirror.entry, ...refs]));
+    return this.mirror.holding(() => this.runAll(...inTheWay, ['fetch', ...flags, '--', this.mirror.entry, ...refs]));
   }
 
   private commitAt(name: string): Promise<string | undefined> {

@@ -32,8 +32,14 @@ const UNATTENDED = {
   GIT_LFS_FORCE_PROGRESS: '1',
 };
 
-/** Housekeeping that outlived its command would be killed half done. */
-const GIT = ['git', '-c', 'gc.autoDetach=false', '-c', 'maintenance.autoDetach=false'];
+const SETTINGS = [
+  // Housekeeping that outlived its command would be killed half done.
+  'gc.autoDetach=false',
+  'maintenance.autoDetach=false',
+  // The owner's hooks are for the owner's own work, and one that fails would fail the command.
+  'core.hooksPath=/dev/null',
+];
+const GIT = ['git', ...SETTINGS.flatMap((setting) => ['-c', setting])];
 
 /** Its message is fit to show to the person whose run it is. */
 export class GitFailure extends Error {}

@@ -6,6 +6,7 @@ import { PlacedFiles } from '../sandbox/placed-files.js';
 import { makeParent, scratchOf } from '../sandbox/scratch.js';
 import { handOver, makeOwnedDirectory } from '../system/tool-user.js';
 import { removeTree } from '../system/trees.js';
+import { isAgentsBranch } from './branch.js';
 import { settingsText, type Setting } from './config-file.js';
 import { GitFailure, type Git, type Place } from './git.js';
 import { isMirrored, listingIn, mirroredIn, objectFormatOf, type Listing } from './listing.js';
@@ -14,9 +15,6 @@ import { diskPathOf, type Remote } from './remote.js';
 import type { Notes, RepositoryCache } from './repository-cache.js';
 
 const FIRST_ANSWER_MS = 30_000;
-
-/** Runs push these, so what they name is not the repository's own word. */
-const isAgentsBranch = (name: string): boolean => name.startsWith('refs/heads/agent/');
 
 /** One repository's entry in the cache, and the daemon's dealings with its remote. */
 export class Mirror {
@@ -188,6 +186,7 @@ export class Mirror {
 
   private async readHistory(own: Listing): Promise<void> {
     const { notes } = this;
+    // Runs push the agents' branches, so what those name is not the repository's own word.
     const tips = [...new Set(mirroredIn(own).flatMap(([name, id]) => (isAgentsBranch(name) ? [] : [id])))];
     if (isDeepStrictEqual(tips, notes.tips)) return;
     const named = await namedBetween(this.run.bind(this), this.remote.url, { tips, known: notes.tips });

@@ -1,4 +1,5 @@
 /** What a run may push. */
+import { isSpellingOf } from './branch.js';
 
 export interface PushRules {
   /** The conversation's own. */
@@ -41,7 +42,7 @@ function matches(pattern: string, name: string): boolean {
 export const isAllowed = ({ patterns }: PushRules, name: string): boolean =>
   patterns.some((pattern) => matches(pattern.startsWith('refs/') ? pattern : `refs/heads/${pattern}`, name));
 
-export const isOwn = ({ branch }: PushRules, name: string): boolean => name === `refs/heads/${branch}`;
+export const isOwn = ({ branch }: PushRules, name: string): boolean => isSpellingOf(branch, name);
 
 export function refusalOfRef(rules: PushRules, name: string, isDeletion = false): string | undefined {
   if (!REF_NAME.test(name)) return 'The sandbox refused a push to a name that is not that of a ref.';

@@ -1,6 +1,7 @@
 /** Takes a run's push, judges it, and makes the same push to the remote. The run gets the remote's answer. */
 import { Readable } from 'node:stream';
 import { words } from '@retinue/harnesses';
+import { spellingFor } from './branch.js';
 import type { Exchange } from './exchange.js';
 import { GitFailure, quote } from './git.js';
 import { isMirrored, objectFormatOf } from './listing.js';
@@ -107,10 +108,22 @@ async function passOn({ mirror }: Exchange, cwd: string, { updates, capabilities
   };
 }
 
+/** The remote may have got a branch that is in the way since the checkout was made. */
+function refusalOfSpelling({ listing, rules }: Exchange, name: string): string | undefined {
+  if (!isOwn(rules, name)) return undefined;
+  const branch = name.replace('refs/heads/', '');
+  const usable = spellingFor(branch, listing);
+  return usable === branch
+    ? undefined
+    : `On this remote the branch ${branch} has to be called ${usable}. Run: git branch -m ${usable} && git push -u origin ${usable}`;
+}
+
 async function judge(exchange: Exchange, push: Push, reader: PacketReader): Promise<Verdict> {
   const { mirror, listing, rules } = exchange;
   const refusal = [
-    ...push.updates.map(({ name, to }) => refusalOfRef(rules, name, isNothing(to))),
+    ...push.updates.map(
+      ({ name, to }) => refusalOfRef(rules, name, isNothing(to)) ?? refusalOfSpelling(exchange, name),
+    ),
     ...push.options.map(refusalOfOption),
   ].find(Boolean);
   if (refusal) throw new RefusedPush(refusal);

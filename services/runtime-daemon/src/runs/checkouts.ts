@@ -121,7 +121,9 @@ export class Checkouts {
     await removeTree(draft);
     makeOwnedDirectory(sandbox.user, draft);
     try {
-      const note = await new Clone(this.mirrorOf(noted.url), draft, dispatch).setUp(ref);
+      const clone = new Clone(this.mirrorOf(noted.url), draft, dispatch);
+      const note = await clone.setUp(ref);
+      if (clone.branch !== dispatch.branch) this.context.outbox.append(dispatch.task_id, { branch: clone.branch });
       if (diskPathOf(noted.url)) await this.findNestedSubmodules(noted.url);
       // Or `git add --all` in the outer repository would take this one in.
       if (noted.folder && existsSync(join(work, '.git'))) await git.script({ cwd: work }, EXCLUDE_FOLDER, noted.folder);
