@@ -26,7 +26,7 @@ beforeAll(async () => {
   root = join(stack.directory, 'workspaces');
   machine = await stack.startDaemon({ env: { ...OFTEN, RETINUE_WORKSPACES_ROOT: root } });
   agent = await stack.addAgent(machine);
-  origin = new Origin(stack.directory, { v: 'one', '.gitignore': 'built\n' });
+  origin = new Origin(stack.directory, { v: 'one', '.gitignore': 'built\nnode_modules\n' });
   origin.git('tag', 'off-branch', origin.branch('gone', { v: 'tagged' }));
   origin.git('branch', '-D', 'gone');
   await api.addRepository({ url: origin.path });
@@ -77,7 +77,7 @@ async function issueRun(assignee) {
 }
 
 it("removes a one-off run's directory after 7 days, and a thousand more, and shows the disk in use", async () => {
-  const path = await directoryAfter('head -c 3000000 /dev/urandom > large', {});
+  const path = await directoryAfter('mkdir node_modules; head -c 3000000 /dev/urandom > node_modules/large', {});
   expect((await status()).disk).toEqual({
     directories: 1,
     directories_mb: 3,
@@ -123,9 +123,18 @@ it.each([
     'mkdir built; git clone -q . built/copy; echo two > built/copy/v',
     'uncommitted changes in built/copy',
   ],
+  ['a file that git ignores', 'echo Findings > built', 'the ignored file built'],
+  ['a file outside git', 'echo Findings > report.md', 'the file report.md, which is in no repository', {}],
+  [
+    'a file beside a repository',
+    'git init -q tidy; mkdir notes; echo Findings > notes/a.md',
+    'the file notes/a.md, which is in no repository',
+    {},
+  ],
+  ['a file in its home', 'echo Findings > ~/report.md', 'the file ../home/report.md, which is in no repository'],
   ['a repository that git cannot read', 'echo broken > .git/index', expect.stringContaining('could not be checked')],
-])('keeps and lists a directory with %s', async (_, shell, reason) => {
-  const path = age(await directoryAfter(shell), 8);
+])('keeps and lists a directory with %s', async (_, shell, reason, ...fields) => {
+  const path = age(await directoryAfter(shell, ...fields), 8);
   const kept = await until('it to be listed', async () => (await status()).kept_directories[0]);
 
   expect(kept).toEqual({ path: join(path, 'work'), reason });
@@ -134,25 +143,41 @@ it.each([
   expect((await status()).kept_directories).toEqual([]);
 });
 
-it('removes one whose work is pushed, or that has only ignored files and what the remote had', async () => {
+it('removes one whose work is pushed, or that has only installed packages and what the remote had', async () => {
   const bare = join(stack.standIns.directory, 'pushed.git');
   const push = `git init -q --bare ${bare}; git remote set-url origin ${bare}; git commit -q --allow-empty -m Mine; git push -q`;
   const paths = [
     await directoryAfter(push),
-    await directoryAfter('echo > built'),
+    await directoryAfter('mkdir node_modules; echo > node_modules/a.js'),
     await directoryAfter(':', { repository_url: origin.path, repository_ref: 'off-branch' }),
   ];
   await gone(...paths.map((path) => age(path, 8)));
   expect((await status()).kept_directories).toEqual([]);
 });
 
+it('removes unsaved work only after the time that the owner chose, and then tells the next turn', async () => {
+  const laptop = await stack.startDaemon({ env: { ...OFTEN, RETINUE_DAEMON_KEEP_UNSAVED_FOR: '30d' } });
+  const { id: agent_id } = await stack.addAgent(laptop);
+  const turn = async (shell) =>
+    outcome(api, await api.runAgent({ agent_id, conversation: 'one', prompt: script({ shell }) }));
+  const path = age(dirname((await turn('echo Findings > report.md')).work_dir), 29);
+  await until('it to be listed', async () => (await status(laptop)).kept_directories[0]);
+  await gone(age(path, 31));
+
+  const notices = (await turn(':')).messages.flatMap(({ type, content }) => (type === 'error' ? content : []));
+  expect(notices.join()).toContain("This conversation's directory has been removed");
+  expect(notices.join()).not.toContain('as it was left');
+  await laptop.daemon.stop();
+});
+
 it('removes read-only folders, and nothing that a link leads to', async () => {
   const outside = restingDirectory(8, stack.standIns.directory);
   writeFileSync(join(outside, 'precious'), 'mine');
   chmodSync(outside, 0o500);
-  const path = await directoryAfter('mkdir -p mod/cache; echo > mod/cache/file', {});
-  for (const link of [join(path, 'work/mod/link'), join(root, randomUUID())]) symlinkSync(age(outside, 8), link);
-  for (const folder of ['work/mod/cache', 'work/mod']) chmodSync(join(path, folder), 0o555);
+  const path = await directoryAfter('mkdir -p node_modules/cache; echo > node_modules/cache/file', {});
+  for (const link of [join(path, 'work/node_modules/link'), join(root, randomUUID())])
+    symlinkSync(age(outside, 8), link);
+  for (const folder of ['work/node_modules/cache', 'work/node_modules']) chmodSync(join(path, folder), 0o555);
 
   await gone(age(path, 8));
   await swept();

@@ -54,6 +54,8 @@ export class DaemonSettings extends ProcessSettings {
   @Field(duration({ min: 100 })) daemon_sweep_interval: number = 15 * MINUTE_MS;
   /** How long after its last run a directory stays, if no issue or chat says. */
   @Field(duration({ min: 1_000, max: 3_650 * DAY_MS })) daemon_keep_idle_for: number = 7 * DAY_MS;
+  /** If the owner sets this, a directory that is due goes this long after its last run, whatever it holds. */
+  @Optional(duration({ min: 1_000, max: 3_650 * DAY_MS })) daemon_keep_unsaved_for?: number;
   /** Past either of these, the daemon takes no new work. The second's default depends on the disk's size. */
   @Field(int({ min: 1 })) daemon_spool_limit_mb: number = 1_024;
   @Optional(int()) daemon_min_free_disk_mb?: number;

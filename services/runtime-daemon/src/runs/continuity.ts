@@ -1,5 +1,5 @@
 /** Whether a conversation's session can go on, and what a new one is told in its place. */
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Dispatch, Recap } from '@retinue/contracts';
 import { readJsonFile } from '@retinue/home';
@@ -11,6 +11,21 @@ export const LOST = 'The earlier session could not be resumed';
 const MOVED = 'The conversation has moved here from another machine';
 const KEEPS_INSTRUCTIONS = "The agent's instructions or skills have changed, and this tool would keep the old ones";
 const KEEPS_SETTING = 'The model, thinking level or service tier was cleared, and the session would keep the old one';
+
+/** Where the files of the conversation's earlier turns are. */
+export type Whereabouts = 'here' | 'moved' | 'removed';
+
+export const FILES_ARE: Record<Whereabouts, string> = {
+  here: 'The directory is as it was left.',
+  moved: 'Files that were not pushed are on the other machine.',
+  removed: "This conversation's directory has been removed since its last run, with whatever was not pushed.",
+};
+
+/** This must be asked before the run makes its directory. */
+export function whereaboutsOf({ has_history, has_moved }: Dispatch, directory: RunDirectory): Whereabouts {
+  if (has_moved) return 'moved';
+  return has_history && !existsSync(directory.work) ? 'removed' : 'here';
+}
 
 /** What the conversation's session was last given, kept beside its directory. */
 interface Given {
@@ -58,7 +73,7 @@ export function reasonToStartAfresh(
   return before?.settings.some((name) => !now.settings.includes(name)) ? KEEPS_SETTING : undefined;
 }
 
-export function withRecap(prompt: string, recap: Recap | undefined, hasMoved = false): string {
+export function withRecap(prompt: string, recap: Recap | undefined, files: Whereabouts): string {
   const turns = (recap?.turns ?? []).map(
     ({ prompt: asked, result }, index) =>
       `<asked>\n${asked}\n</asked>\n<answered>\n${result ?? '(That run ended without an answer.)'}\n</answered>` +
@@ -66,9 +81,11 @@ export function withRecap(prompt: string, recap: Recap | undefined, hasMoved = f
   );
   const opening =
     'You have worked on this conversation before, in a session that you no longer have. ' +
-    (hasMoved
-      ? 'That was on another machine: what you did not push from there is not in this directory. '
-      : 'The directory is as you left it. ') +
+    {
+      here: 'The directory is as you left it. ',
+      moved: 'That was on another machine: what you did not push from there is not in this directory. ',
+      removed: '',
+    }[files] +
     (turns.length > 0 ? 'This is what was said:' : '');
   const attempts = recap?.earlier_attempts
     ? [

@@ -1,8 +1,10 @@
 import type { Dispatch, Downlink, Ended } from '@retinue/contracts';
 import ms from 'ms';
+import { RunDirectory } from '../launch/run-directory.js';
 import { GitFailure } from '../repositories/git.js';
 import { BrokenConfig } from '../tool-settings/machine-files.js';
 import { Checkouts } from './checkouts.js';
+import { FILES_ARE, whereaboutsOf, type Whereabouts } from './continuity.js';
 import { Meter } from './meter.js';
 import { obstacleTo } from './order.js';
 import type { RunContext } from './run-context.js';
@@ -14,6 +16,7 @@ export class Run implements Interruptible {
   /** Never rejects. Resolves once the run's processes are gone and its ending is spooled. */
   readonly done: Promise<Ended>;
   interruption?: Ending;
+  files: Whereabouts = 'here';
   readonly interrupted: Promise<Ending>;
   private announceInterruption!: (ending: Ending) => void;
   readonly meter?: Meter;
@@ -99,6 +102,11 @@ export class Run implements Interruptible {
     const skills = await Promise.race([this.interrupted, fetched]);
     if (!Array.isArray(skills)) return skills;
     this.context.outbox.recordAttempt(this.dispatch.task_id);
+    this.files = whereaboutsOf(
+      this.dispatch,
+      new RunDirectory(this.context.machine.sandbox, this.dispatch.conversation_id),
+    );
+    if (this.files === 'removed') this.tell(FILES_ARE.removed);
     if (has_moved) await Promise.race([this.interrupted, this.tellOf(this.checkouts.catchUp())]);
     if (repository) await Promise.race([this.interrupted, this.tellOf(this.checkouts.beforeTool(repository))]);
     return this.interruption ?? new ToolStarts(this, this.context, tool, skills).make();
@@ -106,7 +114,11 @@ export class Run implements Interruptible {
 
   private async tellOf(checkout: Promise<string | undefined>): Promise<void> {
     const note = await checkout;
-    if (!note) return;
+    if (note) this.tell(note);
+  }
+
+  /** Tells both the agent and the transcript. */
+  private tell(note: string): void {
     const { task_id, prompt } = this.dispatch;
     this.context.outbox.append(task_id, { message: { type: 'error', content: note } });
     this.dispatch = { ...this.dispatch, prompt: `${note}\n\n${prompt}` };

@@ -9,7 +9,7 @@ import { runClient } from '../link/run-client.js';
 import { LiveTool } from '../sessions/live-tool.js';
 import { digest } from '../system/digest.js';
 import type { InstalledTool } from '../tool-settings/installed-tool.js';
-import { LOST, reasonToStartAfresh, rememberGiven, withRecap } from './continuity.js';
+import { FILES_ARE, LOST, reasonToStartAfresh, rememberGiven, withRecap, type Whereabouts } from './continuity.js';
 import type { Meter } from './meter.js';
 import { orderOf, variablesOf } from './order.js';
 import type { RunContext } from './run-context.js';
@@ -58,6 +58,7 @@ export interface Interruptible {
   interruption?: Ending;
   interrupted: Promise<Ending>;
   meter?: Meter;
+  files: Whereabouts;
 }
 
 /** Gives a run's prompt to its tool: on the warm process, or on the saved session, or else on a new one. */
@@ -140,11 +141,10 @@ export class ToolStarts {
     const asked = runClient(dispatch, this.context.settings).getRecap({ task_id: dispatch.task_id });
     const recap = await Promise.race([asked.catch(() => undefined), run.interrupted.then(() => undefined)]);
     const told = recap ? 'with a recap of the conversation' : 'and the earlier turns could not be fetched for it';
-    const files = dispatch.has_moved
-      ? 'Files that were not pushed are on the other machine.'
-      : 'The directory is as it was left.';
-    const notice = `${reason}, so this run starts a new session, ${told}. ${files}`;
-    return (await this.startCold(null, withRecap(prompt, recap, dispatch.has_moved), notice)).ending;
+    // A removed directory has had its own notice.
+    const files = run.files === 'removed' ? '' : FILES_ARE[run.files];
+    const notice = `${reason}, so this run starts a new session, ${told}. ${files}`.trim();
+    return (await this.startCold(null, withRecap(prompt, recap, run.files), notice)).ending;
   }
 
   private async startCold(sessionId: string | null, prompt: string, notice?: string): Promise<ToolStart> {

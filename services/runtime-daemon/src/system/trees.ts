@@ -28,6 +28,21 @@ export async function repositoriesIn(path: string): Promise<string[]> {
   return stdout.split('\0').filter(Boolean).map(dirname);
 }
 
+/** Finds a file that is not empty, outside these folders and anything whose name fits one of these patterns. */
+export async function firstFileIn(
+  path: string,
+  except: { names: string[]; folders: string[] },
+): Promise<string | undefined> {
+  if (!existsSync(path) || (await readdir(path)).length === 0) return undefined;
+  const tests = [
+    ...except.names.map((name) => ['-name', name]),
+    ...except.folders.map((folder) => ['-samefile', folder]),
+  ];
+  const passedOver = tests.flatMap((test) => [...test, '-prune', '-o']);
+  const { stdout } = await system('find', [path, ...passedOver, '-type', 'f', '!', '-empty', '-print', '-quit']);
+  return stdout || undefined;
+}
+
 /** Files come and go while it counts, so it counts what it can. */
 export async function bytesOf(paths: string[]): Promise<Map<string, number>> {
   const { stdout } = await system('du', ['-sk', ...paths], { reject: false, stderr: 'ignore' });

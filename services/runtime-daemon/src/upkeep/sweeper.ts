@@ -91,15 +91,21 @@ export class Sweeper {
     });
   }
 
+  private async reasonToKeep(directory: OwnDirectory): Promise<string | undefined> {
+    const { machine, settings } = this.context;
+    if (Date.now() - directory.lastRunAt > (settings.daemon_keep_unsaved_for ?? Infinity)) return undefined;
+    return unsavedWorkIn(new Git(machine.sandbox, this.stopping.signal), directory).catch(
+      ({ message }: Error) => `it could not be checked: ${message.split('\n')[0]}`,
+    );
+  }
+
   private async remove(directory: OwnDirectory): Promise<void> {
-    const { machine, pool, log } = this.context;
-    const { conversationId, path, madeAt } = directory;
+    const { pool, log } = this.context;
+    const { conversationId, path } = directory;
     if (!this.isUntouched(directory)) return;
     await pool.retire(conversationId);
     const work = join(path, 'work');
-    const reason = await unsavedWorkIn(new Git(machine.sandbox, this.stopping.signal), work, madeAt).catch(
-      ({ message }: Error) => `it could not be checked: ${message.split('\n')[0]}`,
-    );
+    const reason = await this.reasonToKeep(directory);
 
     // Nothing waits between this check and the rename, so a run finds the whole directory or starts a new one.
     if (!this.isUntouched(directory)) return;
