@@ -5,7 +5,7 @@ const { TIER } = process.env;
 
 /** These need real tools, a browser or other programs, or spend their time waiting for faults to heal. */
 const SLOW_FILES =
-  /^test\/(tools|console|chaos|integration)\/|^test\/(collab\/real-tools|agents\/checks|sandbox\/(toolchains|git|resources)|runs\/(budgets|recovery))\./;
+  /^test\/(tools|console|chaos|integration)\/|^test\/(collab\/real-tools|agents\/checks|sandbox\/(toolchains|git|resources)|runs\/recovery)\./;
 
 /** Each of these has a command of its own, such as `npm run test:deploy`. */
 const APART = /^test\/(deploy|package|interop|chaos\/full)\//;

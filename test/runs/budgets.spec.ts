@@ -1,9 +1,10 @@
-import { ended, outcome, refusal, run, ScriptedModel, Stack, start, until } from '@retinue/testing';
+import { ended, outcome, refusal, run, ScriptedModel, sharedStack, start, until } from '@retinue/testing';
+import { slow } from '../tiers.js';
 
 let stack, api, machine, model;
 
 beforeAll(async () => {
-  [stack, model] = await Promise.all([Stack.start(), ScriptedModel.start()]);
+  [stack, model] = await Promise.all([sharedStack(), ScriptedModel.start()]);
   api = stack.owner.api;
   machine = await stack.startDaemon();
 });
@@ -21,7 +22,7 @@ const stopped = (error) => ({
   error: expect.stringMatching(error),
 });
 
-describe('the real Claude Code', () => {
+slow.describe('the real Claude Code', () => {
   let claude;
   beforeAll(async () => {
     claude = await stack.startDaemon({ model });
