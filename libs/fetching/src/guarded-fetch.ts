@@ -1,8 +1,10 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import { RetinueError } from '@retinue/contracts/errors';
-import { Agent, buildConnector, fetch, type Headers, type Response } from 'undici';
+import { proxyDispatcher } from '@retinue/proxy/dispatcher';
+import { buildConnector, fetch, type Agent, type Headers, type Response } from 'undici';
 import { addressPolicy } from './address-policy.js';
+import { mayAskProxyFor } from './reach.js';
 
 const TIMEOUT_MS = 20_000;
 const MAX_REDIRECTS = 5;
@@ -30,7 +32,10 @@ export type GuardedGet = (url: string | URL, request: { maxBytes: number; accept
 
 type Pooling = Pick<Agent.Options, 'connections' | 'keepAliveTimeout'>;
 
-/** A dispatcher for undici that checks the very address it connects to, so DNS cannot change its answer in between. */
+/**
+ * A dispatcher for undici that checks the very address it connects to, so DNS cannot change its answer in between.
+ * A proxy looks the name up for itself, so there the check comes before each request.
+ */
 export function guardedAgent(allowedNetworks: string[], field: string, pooling: Pooling = {}): Agent {
   const mayReach = addressPolicy(allowedNetworks);
   const refusal = () =>
@@ -44,12 +49,15 @@ export function guardedAgent(allowedNetworks: string[], field: string, pooling: 
       return options.all ? done(null, reachable) : done(null, first.address, first.family);
     });
   const connect = buildConnector({ lookup: checkedLookup });
-  return new Agent({
+  const direct: Agent.Options = {
     connections: MAX_CONNECTIONS,
     ...pooling,
     // Node looks up names only, so a literal address is checked here.
     connect: (options, done) =>
       isIP(options.hostname) && !mayReach(options.hostname) ? done(refusal(), null) : connect(options, done),
+  };
+  return proxyDispatcher(direct, async (origin) => {
+    if (!(await mayAskProxyFor(origin, mayReach))) throw refusal();
   });
 }
 

@@ -22,6 +22,8 @@ const PACKAGES = {
   sshd: { debian: 'openssh-server', homebrew: undefined },
   ssh: { debian: 'openssh-client', homebrew: undefined },
   'git-lfs': { debian: 'git-lfs', homebrew: 'git-lfs' },
+  /** For the tests of a forward proxy. */
+  tinyproxy: { debian: 'tinyproxy-bin', homebrew: 'tinyproxy' },
 };
 
 export type ProgramName = keyof typeof PACKAGES;

@@ -98,10 +98,12 @@ export class Provider {
     if (!oidc_issuer) throw new RetinueError('sign_in_method_off', 'This server has no OpenID Connect provider.');
     if (this.discovered && Date.now() - this.discovered.at < REDISCOVER_AFTER_MS) return this.discovered.configuration;
     const oidc = await library();
+    const { proxiedFetch } = await import('@retinue/proxy/dispatcher');
     const issuer = new URL(oidc_issuer);
     // The settings admit plain HTTP only to loopback.
     const options = {
       timeout: TIMEOUT_SECONDS,
+      [oidc.customFetch]: proxiedFetch(),
       execute: issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [],
     };
     const configuration = await oidc

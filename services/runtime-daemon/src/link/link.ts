@@ -3,12 +3,10 @@ import { downlinkSubject, LINK_PATH, uplinkSubject, type Downlink, type Uplink }
 import { settlesWithin } from '@retinue/flow';
 import type { Enrolment } from '@retinue/home';
 import type { Logger } from '@retinue/observability';
+import { proxyAgentFor } from '@retinue/proxy';
 import { connect, credsAuthenticator, Events, type Msg, type NatsConnection, type NatsError } from 'nats.ws';
 import { WebSocket } from 'ws';
 import type { DaemonSettings } from '../settings.js';
-
-// nats.ws uses the global, which Node 20 lacks.
-Object.assign(globalThis, { WebSocket });
 
 export type LinkListeners = { [Kind in keyof Downlink]: (message: Downlink[Kind]) => unknown } & {
   connected: () => void;
@@ -30,6 +28,7 @@ export class Link {
   isConnected = false;
   private connection?: NatsConnection;
   private readonly url: string;
+  private lastProblem?: string;
 
   constructor(
     settings: Pick<DaemonSettings, 'server_url' | 'allow_insecure_http'>,
@@ -80,8 +79,23 @@ export class Link {
     if (this.connection) await settlesWithin(this.connection.close(), 1_000);
   }
 
+  /** NATS dials again in silence, so this says why a dial failed, once for each reason. */
+  private async dial() {
+    const url = new URL(this.url);
+    const agent = await proxyAgentFor(url);
+    const socket = new WebSocket(url, { agent }).on('error', ({ message, code }: NodeJS.ErrnoException) => {
+      const problem = message || code;
+      if (problem !== this.lastProblem) this.log.warn({ problem, through_proxy: !!agent }, 'cannot reach the server');
+      this.lastProblem = problem;
+    });
+    return { socket, encrypted: url.protocol === 'wss:' };
+  }
+
   private async run(): Promise<void> {
+    // The transport takes this option, though the types of `connect` leave it out.
+    const transport = { wsFactory: () => this.dial() };
     const connection = await connect({
+      ...transport,
       servers: this.url,
       authenticator: credsAuthenticator(Buffer.from(this.enrolment.credentials, 'base64')),
       // NATS would advertise its own addresses, which lie behind the gateway.
@@ -111,6 +125,7 @@ export class Link {
   private setConnected(connected: boolean): void {
     this.isConnected = connected && !this.connection!.isClosed();
     this.log.info(this.isConnected ? 'connected to the server' : 'disconnected from the server');
+    this.lastProblem = undefined;
     if (this.isConnected) this.listeners.connected();
   }
 

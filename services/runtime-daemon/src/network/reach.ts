@@ -17,7 +17,7 @@ import {
   type HostRule,
 } from './host-rules.js';
 import { PACKAGE_REGISTRIES } from './registries.js';
-import { dial, proxyFor, requestToProxy } from './upstream.js';
+import { dial, proxyTo, requestToProxy } from './upstream.js';
 
 /** All runs share the daemon's few threads for lookups, so one run may keep only so many waiting. */
 const MAX_LOOKUPS = 64;
@@ -103,7 +103,7 @@ export class Reach {
       );
     }
     const found = await this.lookUp(host).catch((error: unknown) => {
-      if (!proxyFor({ host, port: port ?? 443 })) throw error;
+      if (!proxyTo({ host, port: port ?? 443 })) throw error;
       return [];
     });
     const mayReach = ({ address }: LookupAddress): boolean =>
@@ -120,7 +120,7 @@ export class Reach {
   async request(url: URL, method: string, given: http.OutgoingHttpHeaders, trust?: Trust): Promise<http.ClientRequest> {
     const endpoint = endpointOf(url);
     const headers = { ...given, host: url.host };
-    const proxy = url.protocol === 'http:' ? proxyFor({ ...endpoint, port: 80 }) : undefined;
+    const proxy = url.protocol === 'http:' ? proxyTo({ ...endpoint, port: 80 }) : undefined;
     // Many proxies open no tunnel for plain HTTP.
     if (proxy?.protocol.startsWith('http')) {
       await this.admit(endpoint);

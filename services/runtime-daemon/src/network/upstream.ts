@@ -4,19 +4,13 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { connect, type Socket } from 'node:net';
-import { getProxyForUrl } from 'proxy-from-env';
-import { isLoopback } from './addresses.js';
+import { proxyFor } from '@retinue/proxy';
 import { describeRule, endpointOf, type Endpoint } from './host-rules.js';
 
 const CONNECT_MS = 30_000;
 
-export function proxyFor(endpoint: Endpoint): URL | undefined {
-  const scheme = endpoint.port === 80 ? 'http' : 'https';
-  const proxy = isLoopback(endpoint.host) ? '' : getProxyForUrl(`${scheme}://${describeRule(endpoint)}`);
-  // A proxy that is named with no scheme speaks plain HTTP, as curl takes it.
-  const hasScheme = Object.values(process.env).includes(proxy);
-  return proxy ? new URL(hasScheme ? proxy : proxy.replace(/^https:/, 'http:')) : undefined;
-}
+export const proxyTo = (endpoint: Endpoint): URL | undefined =>
+  proxyFor(new URL(`${endpoint.port === 80 ? 'http' : 'https'}://${describeRule(endpoint)}`));
 
 const credentialsOf = ({ username, password }: URL): string[] => [username, password].map(decodeURIComponent);
 
@@ -56,7 +50,7 @@ async function tunnel(proxy: URL, endpoint: Endpoint): Promise<Socket> {
 
 /** @param addresses The ones that were judged. The name is not looked up again, as the answer could change. */
 export async function dial(endpoint: Endpoint, addresses: LookupAddress[]): Promise<Socket> {
-  const proxy = proxyFor(endpoint);
+  const proxy = proxyTo(endpoint);
   if (proxy) return tunnel(proxy, endpoint);
   const socket = connect({
     ...endpoint,

@@ -4,11 +4,11 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import type { FetchLike, Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { McpServerConfig, ToolListing } from '@retinue/contracts';
 import { VERSION } from '@retinue/contracts/version';
 import { RUN_MARKER } from '@retinue/home';
-import { EnvHttpProxyAgent, fetch } from 'undici';
+import { proxiedFetch } from '@retinue/proxy/dispatcher';
 import type { ProbeLine, ProbeOrder } from './check-servers.js';
 
 /** Enough that masking sees a whole secret, of the largest size allowed. */
@@ -18,8 +18,7 @@ const MAX_PAGES = 50;
 
 const { servers, sharesEnv } = (await json(process.stdin)) as ProbeOrder;
 const inherited = (sharesEnv ? process.env : { [RUN_MARKER]: process.env[RUN_MARKER] }) as Record<string, string>;
-const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: MAX_REPLY_BYTES });
-const proxiedFetch = ((url: string, init: object) => fetch(url, { ...init, dispatcher })) as unknown as FetchLike;
+const fetch = proxiedFetch({ maxResponseSize: MAX_REPLY_BYTES });
 
 function transportTo(
   { type, command, args, env, cwd, url, headers }: McpServerConfig,
@@ -27,7 +26,7 @@ function transportTo(
 ): Transport {
   if (!command) {
     const Remote = type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport;
-    return new Remote(new URL(url!), { requestInit: { headers }, fetch: proxiedFetch });
+    return new Remote(new URL(url!), { requestInit: { headers }, fetch });
   }
   const transport = new StdioClientTransport({
     command,

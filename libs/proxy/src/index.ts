@@ -1,0 +1,2 @@
+export * from './http-agent.js';
+export * from './proxy-for.js';
