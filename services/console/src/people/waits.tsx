@@ -1,8 +1,8 @@
 import type { Agent, WaitReason } from '@retinue/contracts';
+import { WAIT_REASONS } from '@retinue/contracts/task-states';
 import { catalogue, Notice } from '../kit';
 
-/** Each of these finishes a sentence about a task or an agent that has to wait. */
-export const waitCauses: Record<WaitReason, string> = catalogue({
+const translated = catalogue({
   runtime_offline: ['its runtime is offline', '运行时已离线'],
   runtime_private: ['its runtime has been made private', '运行时已设为私有'],
   sandbox_missing: [
@@ -17,6 +17,9 @@ export const waitCauses: Record<WaitReason, string> = catalogue({
   workspace_budget_spent: ['the workspace’s budget for this month is used up', '工作区本月的预算已用完'],
   awaiting_pickup: ['it is about to be picked up', '即将开始'],
 });
+
+/** Each of these finishes a sentence about a task or an agent that has to wait. Until a reason is translated, it has the API's words. */
+export const waitCauses: Record<WaitReason, string> = { ...WAIT_REASONS, ...translated };
 
 const waitLabels: Partial<Record<WaitReason, string>> = catalogue({
   runtime_offline: ['Offline', '离线'],
