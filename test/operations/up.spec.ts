@@ -1,6 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, cpSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  mkdtempSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -49,6 +59,10 @@ describe('retinue up', () => {
     for (const file of ['config.json', 'server/secrets.json', 'daemon/machine.json']) {
       expect(statSync(machine.profile.path(file)).mode & 0o077).toBe(0);
     }
+  });
+
+  it("keeps Redis in a directory of its own, where it finds no other Redis's dump", () => {
+    expect(readlinkSync(`/proc/${children()[1]}/cwd`)).toBe(realpathSync(machine.profile.path('server', 'redis')));
   });
 
   it('refuses to start twice, or over a sign-in to another server', async () => {

@@ -139,7 +139,8 @@ export class LocalServers {
         'maxmemory-policy noeviction',
       ];
       writePrivateFile(config, lines.join('\n'));
-      return server.start({ program, args: [config], readyWhen: /Ready to accept connections/ });
+      // Even so, it loads any dump.rdb that it finds in its directory.
+      return server.start({ program, args: [config, '--dir', directory], readyWhen: /Ready to accept connections/ });
     }
     writePrivateFile(
       config,
