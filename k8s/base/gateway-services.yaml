@@ -7,7 +7,7 @@ spec:
   ports:
     - { name: http, port: 7420 }
 ---
-# Apart, because ingress controllers choose the protocol for a whole Service.
+# Apart, because an Ingress chooses the protocol for a whole Service.
 apiVersion: v1
 kind: Service
 metadata:

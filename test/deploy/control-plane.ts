@@ -5,7 +5,7 @@ import { until } from '@retinue/flow';
 import { execa, type ResultPromise } from 'execa';
 import { directoryOf } from './container.js';
 import { NODE_ADDRESS } from './network.js';
-import { tool } from './tools.js';
+import { GATEWAY_API_DEFINITIONS, tool } from './tools.js';
 
 export type Labels = Record<string, string>;
 
@@ -59,6 +59,18 @@ export class ControlPlane {
       `--kubeconfig=kubeconfig --leader-elect=false --secure-port=0 --controllers=${CONTROLLERS}
        --horizontal-pod-autoscaler-sync-period=2s`,
     );
+  }
+
+  /** Does what installing Traefik in a cluster does, but for starting it. */
+  async installGatewayApi(): Promise<void> {
+    await this.kubectl(['apply', '--server-side', '-f', GATEWAY_API_DEFINITIONS]);
+    await this.kubectl(['wait', 'crd', '--all', '--for=condition=Established', '--timeout=2m']);
+    await this.kubectl(['create', '-f', '-'], {
+      apiVersion: 'gateway.networking.k8s.io/v1',
+      kind: 'GatewayClass',
+      metadata: { name: 'traefik' },
+      spec: { controllerName: 'traefik.io/gateway-controller' },
+    });
   }
 
   /** Runs a server of the cluster until it stops. */

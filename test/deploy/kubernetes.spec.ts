@@ -31,13 +31,14 @@ const overlay = (name, ...parts) => join(manifests, 'overlays', name, ...parts);
 const isService = (pod) => hasLabels(pod, { 'app.kubernetes.io/component': 'service' });
 const startAll = (pods) => Promise.all(pods.map((pod) => node.start(pod)));
 
-async function install(name, flags, { storePods, outside = [] }) {
+async function install(name, flags, { storePods, outside = [], hasGatewayApi = false }) {
   const mounts = [{ source: overlay(name), target: '/overlay' }];
   const command = ['retinue', 'admin', 'keys', '/overlay/keys', ...flags];
   await runContainer({ name: 'keys', image: 'retinue-server', names: [], mounts, command });
   plane = new ControlPlane();
   node = new PodRunner(plane, outside);
   await plane.start();
+  if (hasGatewayApi) await plane.installGatewayApi();
   await plane.kubectl(['apply', '-k', overlay(name)]);
   return () => node.admit('retinue', storePods + 2 * ALL_SERVICES.length);
 }
@@ -182,7 +183,7 @@ describe('the production overlay', () => {
     const file = overlay('production', 'kustomization.yaml');
     writeFileSync(file, readFileSync(file, 'utf8').replace('# - NODE_EXTRA_CA_CERTS', '- NODE_EXTRA_CA_CERTS'));
     const flags = ['--database-url', DATABASE_URL, '--redis-url', REDIS_URL];
-    const admit = await install('production', flags, { storePods: 3, outside: stores.names });
+    const admit = await install('production', flags, { storePods: 3, outside: stores.names, hasGatewayApi: true });
     await stores.psql(rolesScript());
 
     const [certificate, key] = ['tls.crt', 'tls.key'].map((name) => join(stores.certificates, name));
@@ -209,7 +210,8 @@ describe('the production overlay', () => {
     await admit();
     plane.serve(
       'traefik',
-      `--providers.kubernetesingress --entrypoints.websecure.address=${NODE_ADDRESS}:443 --global.checknewversion=false`,
+      `--providers.kubernetesgateway --providers.kubernetesingress --entrypoints.websecure.address=${NODE_ADDRESS}:443
+       --global.checknewversion=false`,
     );
     laptop = new Laptop({
       names: [['retinue.example.com', NODE_ADDRESS]],
@@ -222,19 +224,42 @@ describe('the production overlay', () => {
   // Every command of the laptop's, and the stream that it follows the run by, now goes through Traefik.
   itServes();
 
-  it("carries a daemon's WebSocket and gRPC through the Ingress", async () => {
+  async function useWebSocketAndGrpc() {
     const daemon = laptop.startDaemon();
     const runtime = await laptop.onlineClaudeOf('laptop').finally(() => daemon.stop());
-    expect(runtime.runtime_mode).toBe('local');
 
     const { token: personal } = await laptop.json('token', 'create', '--name', 'grpc');
     const grpc = new GrpcClient(`${NODE_ADDRESS}:443`, {
       host: 'grpc.retinue.example.com',
       certificate: stores.certificate,
     });
-    expect(await grpc.call(getMe, {}, personal).finally(() => grpc.close())).toMatchObject({
-      email: 'you@example.com',
-    });
+    // Traefik takes new routes in a few at a time.
+    const isRouted = () => grpc.call(getMe, {}, personal).catch(() => undefined);
+    const { email } = await until('the route for gRPC', isRouted).finally(() => grpc.close());
+    return [runtime.runtime_mode, email];
+  }
+
+  it("carries a daemon's WebSocket and gRPC through the Gateway, which has accepted both routes", async () => {
+    const routes = await plane.list('httproutes,grpcroutes');
+    const conditions = routes.flatMap(({ status }) => status.parents[0].conditions);
+    expect(conditions.map(({ type, status }) => `${type} ${status}`).toSorted()).toEqual(
+      ['Accepted', 'Accepted', 'ResolvedRefs', 'ResolvedRefs'].map((type) => `${type} True`),
+    );
+    expect(await plane.list('ingresses')).toEqual([]);
+
+    expect(await useWebSocketAndGrpc()).toEqual(['local', 'you@example.com']);
+  });
+
+  it('carries them through the Ingress, if the overlay takes that in place of the Gateway', async () => {
+    const isReachable = () => laptop.reachesServer('https://retinue.example.com');
+    await plane.kubectl(['delete', 'gateways,httproutes,grpcroutes', '--all', '-n', 'retinue']);
+    await until('the way in to close', async () => !(await isReachable()));
+    const file = overlay('production', 'kustomization.yaml');
+    writeFileSync(file, readFileSync(file, 'utf8').replace('components/gateway-api', 'components/ingress'));
+    await plane.kubectl(['apply', '-k', overlay('production')]);
+    await until('the way in', isReachable);
+
+    expect(await useWebSocketAndGrpc()).toEqual(['local', 'you@example.com']);
   });
 
   it('keeps each event stream on all three NATS members', async () => {

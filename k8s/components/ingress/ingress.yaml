@@ -5,10 +5,6 @@ metadata:
   name: retinue
   annotations:
     traefik.ingress.kubernetes.io/router.tls: 'true'
-    nginx.ingress.kubernetes.io/proxy-buffering: 'off'
-    nginx.ingress.kubernetes.io/proxy-read-timeout: '3600'
-    # The gateway has its own limit, and explains it.
-    nginx.ingress.kubernetes.io/proxy-body-size: '0'
 spec:
   tls:
     - { hosts: [host], secretName: retinue-tls }
@@ -28,9 +24,6 @@ metadata:
   name: retinue-grpc
   annotations:
     traefik.ingress.kubernetes.io/router.tls: 'true'
-    nginx.ingress.kubernetes.io/backend-protocol: GRPC
-    nginx.ingress.kubernetes.io/proxy-read-timeout: '3600'
-    nginx.ingress.kubernetes.io/proxy-body-size: '0'
 spec:
   tls:
     - { hosts: [grpc.host], secretName: retinue-tls }

@@ -1,4 +1,4 @@
-# Serves the host of RETINUE_PUBLIC_URL, and gRPC at "grpc." before it.
+# For a cluster without the Gateway API. Serves the host of RETINUE_PUBLIC_URL, and gRPC at "grpc." before it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
