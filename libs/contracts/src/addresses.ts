@@ -12,3 +12,5 @@ export const PROVIDER_CALLBACK_PATH = '/sign-in/callback';
 
 /** Where a service's sign-in sends the browser back to. */
 export const OAUTH_RETURN_PATH = '/integrations/return';
+/** Where a service reads Retinue's client ID metadata document. */
+export const OAUTH_CLIENT_PATH = '/integrations/client.json';

@@ -12,6 +12,8 @@ export interface BrokerRequest {
   token: string;
   server_id: string;
   method: 'GET' | 'POST' | 'DELETE';
+  /** The request opens a stream of notifications, which does not end by itself. */
+  is_stream: boolean;
   headers: Record<string, string>;
   body?: string;
   /** Where a legacy SSE server takes its messages, as the broker sealed it. */

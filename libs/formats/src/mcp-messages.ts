@@ -20,6 +20,12 @@ export function messagesIn(body: string): unknown[] {
   }
 }
 
+/** Since MCP 2026-07-28 a tool hears notifications by this request, and no longer by a GET. Most bodies need no parsing. */
+export const isSubscription = (body: string): boolean =>
+  body.includes('listen') &&
+  body.includes('subscriptions') &&
+  messagesIn(body).some((message) => isRecord(message) && message.method === 'subscriptions/listen');
+
 export const errorMessage = (id: unknown, message: string): string =>
   JSON.stringify({ jsonrpc: '2.0', id, error: { code: SERVER_ERROR, message } });
 

@@ -12,6 +12,7 @@ import { AgentIntegrations } from './integrations/agent-integrations.js';
 import { ConnectionsController } from './integrations/connections.controller.js';
 import { IntegrationRow } from './integrations/integration.entity.js';
 import { IntegrationsController } from './integrations/integrations.controller.js';
+import { OAuthClientController } from './integrations/oauth-client.controller.js';
 import { OAuth } from './integrations/oauth.js';
 import { Renewals } from './integrations/renewals.js';
 import { AssignmentRow } from './library/assignment.entity.js';
@@ -35,6 +36,7 @@ import { UpkeepController } from './upkeep.controller.js';
     EffectiveController,
     RunServersController,
     IntegrationsController,
+    OAuthClientController,
     ConnectionsController,
     BrokerController,
     UpkeepController,

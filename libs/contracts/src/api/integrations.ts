@@ -18,6 +18,7 @@ export class CatalogueService {
   @Field(text()) label!: string;
   @Field(text()) url!: string;
   @Field(list(oneOf(METHODS)), 'How it can be connected, the usual way first.') methods!: ConnectionMethod[];
+  @Optional(text(), 'What to know before connecting it.') note?: string;
 }
 
 export const listIntegrationCatalogue = call('listIntegrationCatalogue', {
@@ -67,7 +68,7 @@ class Credentials extends AgentRef {
   header?: string;
   @Optional(headerValue(1_024), 'Your own OAuth app, for a service that registers no clients by itself.') client_id?: string;
   @Optional(headerValue(1_024)) client_secret?: string;
-  @Optional(headerValue(2_048), 'OAuth scopes, with spaces between. By default, those that the service names.') scope?: string;
+  @Optional(headerValue(2_048), 'OAuth scopes, with spaces between. By default, the fewest for everyday work.') scope?: string;
 }
 
 export class ConnectIntegration extends Credentials {

@@ -32,6 +32,8 @@ export const listBrokeredTools = read<
 >('listBrokeredTools');
 /** Answers with the reply's first part. `exchangeSubject` gives the rest. */
 export const openExchange = command<BrokerRequest, BrokerPart>('openExchange', { once: true });
+/** Answers with Retinue's client ID metadata document. */
+export const describeOAuthClient = read<object, object>('describeOAuthClient');
 
 export const mcpRegistryHandlers = handlers({
   forgetWorkspace: ['workspace.deleted'],

@@ -37,6 +37,7 @@ const CATALOGUE: Columns<CatalogueService> = {
   NAME: ({ label }) => label,
   METHODS: ({ methods }) => methods.join(', '),
   URL: ({ url }) => url,
+  NOTE: ({ note = '' }) => note,
 };
 
 function withCredentials(command: Command): Command {
@@ -116,6 +117,8 @@ export function agentIntegrationCommands(agent: Command, session: Session): void
       const { api, agent_id } = await onAgent(session, ref);
       const { name, transport } = flags;
       const server = /[:/.]/.test(target) ? { url: target } : { service: target };
+      const note = (await api.listIntegrationCatalogue({})).items.find(({ id }) => id === target.toLowerCase())?.note;
+      if (note) notice(note);
       await report(api, await api.connectIntegration({ agent_id, ...server, name, transport, ...credentials }), flags);
     });
 

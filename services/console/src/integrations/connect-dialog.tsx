@@ -1,8 +1,8 @@
 import type { CatalogueService, Connecting, ConnectionMethod, Integration } from '@retinue/contracts';
 import { OAUTH_RETURN_PATH } from '@retinue/contracts/addresses';
 import { api } from '../api';
-import { Field, FormDialog, Input, openDialog, Segmented, toast, useEdits, useSubmit, words } from '../kit';
-import { t } from './text';
+import { Field, FormDialog, Input, Notice, openDialog, Segmented, toast, useEdits, useSubmit, words } from '../kit';
+import { serviceNotes, t } from './text';
 
 interface Target {
   agent_id: string;
@@ -45,6 +45,7 @@ function ConnectDialog({ agent_id, service, reconnects, onClose }: Target & { on
       onSubmit={submit.mutate}
       submitLabel={method === 'token' ? t.connect : t.toSignIn}
     >
+      {service?.note && <Notice>{serviceNotes[service.id] ?? service.note}</Notice>}
       {!service && !reconnects && (
         <Field label="URL" name="url">
           <Input mono required placeholder="https://mcp.example.com/mcp" {...bind('url')} />
@@ -83,7 +84,7 @@ function ConnectDialog({ agent_id, service, reconnects, onClose }: Target & { on
             <Field label={t.clientSecret}>
               <Input mono type="password" {...bind('client_secret')} />
             </Field>
-            <Field label={t.scope}>
+            <Field label={t.scope} hint={t.scopeHint}>
               <Input mono {...bind('scope')} />
             </Field>
           </div>

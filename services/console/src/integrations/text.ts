@@ -38,16 +38,29 @@ export const t = catalogue({
     'Only if the token does not go as “Authorization: Bearer”.',
     '仅当令牌不通过“Authorization: Bearer”发送时填写。',
   ],
-  ownApp: ['Use an OAuth app of your own', '使用你自己的 OAuth 应用'],
+  ownApp: ['Choose scopes, or use an OAuth app of your own', '选择权限范围，或使用你自己的 OAuth 应用'],
   clientId: ['Client ID', '客户端 ID'],
   clientHint: [(url: string) => `Its redirect URL must be ${url}`, (url: string) => `其回调地址必须是 ${url}`],
   clientSecret: ['Client secret', '客户端密钥'],
   scope: ['Scopes', '权限范围'],
+  scopeHint: ['If this is empty, the fewest for everyday work are asked for.', '留空时只申请日常工作所需的最少权限。'],
   toSignIn: ['Continue to sign in', '前往登录'],
   finishing: ['Finishing the sign-in…', '正在完成登录…'],
   enable: [(name: string) => `Enable ${name}`, (name: string) => `启用 ${name}`],
   removeBody: [
     'Its credentials are erased, and the agent loses it at once.',
     '其凭据将被清除，智能体会立即无法使用它。',
+  ],
+});
+
+/** The catalogue's notes, by service. */
+export const serviceNotes: Record<string, string | undefined> = catalogue({
+  github: [
+    'OAuth takes an app of your own, since GitHub registers no clients.',
+    'GitHub 不支持自动注册客户端，因此 OAuth 需要使用你自己的应用。',
+  ],
+  atlassian: [
+    'Your Atlassian admin must allow this server’s domain for OAuth, or API tokens. Give a personal token as EMAIL:TOKEN, and a service account’s key as it is.',
+    'Atlassian 管理员须为 OAuth 允许此服务器的域名，或启用 API 令牌。个人令牌请按 EMAIL:TOKEN 填写，服务账号的密钥直接填写即可。',
   ],
 });

@@ -15,7 +15,7 @@ import {
   type BrokerPart,
   type BrokerRequest,
 } from '@retinue/contracts';
-import { failureEvents, isEventStream } from '@retinue/formats/mcp-messages';
+import { failureEvents, isEventStream, isSubscription } from '@retinue/formats/mcp-messages';
 import { withTrace } from '@retinue/observability';
 import { isUUID } from 'class-validator';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
@@ -39,6 +39,7 @@ function readRequest({ method, headers, params, query: { endpoint }, body }: Too
     token,
     server_id: params.id.toLowerCase(),
     method: method as BrokerRequest['method'],
+    is_stream: method === 'GET' || (isMessage && isSubscription(body ?? '')),
     headers: {
       ...Object.fromEntries(passed.map(([name, value]) => [name, String(value)])),
       ...(isMessage && { 'content-type': 'application/json' }),
@@ -96,7 +97,7 @@ export class BrokerRoute implements OnModuleInit, OnModuleDestroy {
       hungUp.abort();
       cancel();
     });
-    if (request.method === 'GET') this.streams.add(response);
+    if (request.is_stream) this.streams.add(response);
     let part: BrokerPart = {};
     let hasEvents = false;
     let isResumable = false;
@@ -120,7 +121,8 @@ export class BrokerRoute implements OnModuleInit, OnModuleDestroy {
       if (!part.end) cancel();
     }
     reply.hijack();
-    if (request.body && hasEvents && !isResumable) response.end(failuresOf(request.body));
+    // A tool subscribes again when the connection drops, but not after an error.
+    if (request.body && hasEvents && !isResumable && !request.is_stream) response.end(failuresOf(request.body));
     else response.destroy();
   }
 

@@ -17,9 +17,10 @@ import { Batcher, until } from '@retinue/flow';
 import { errorMessage } from '@retinue/formats/mcp-messages';
 import { Keyring } from '@retinue/secrets';
 import { Outbox, Store } from '@retinue/store';
-import { connectionFailed } from '../outbound/outbound.js';
+import { connectionFailed, discard } from '../outbound/outbound.js';
 import { Exchange } from './exchange.js';
 import { replyParts } from './replies.js';
+import { scopeRefusal } from './scope-refusal.js';
 import { StreamPermit } from './stream-permit.js';
 import { toolsCalledIn } from './tool-calls.js';
 import { Upstreams, type Brokered } from './upstreams.js';
@@ -95,7 +96,10 @@ export class BrokerController implements OnModuleDestroy {
     }
   }
 
-  private async forward(request: BrokerRequest, signal: AbortSignal): Promise<AsyncGenerator<BrokerPart>> {
+  private async forward(
+    request: BrokerRequest,
+    signal: AbortSignal,
+  ): Promise<AsyncIterable<BrokerPart> | BrokerPart[]> {
     const { token, server_id, method, headers, body, endpoint } = request;
     const run = await this.bus.ask(authenticateRun, { token });
     const server = await this.find(run, server_id);
@@ -108,7 +112,13 @@ export class BrokerController implements OnModuleDestroy {
       await this.bus.ask(authenticateRun, { token });
       await this.upstreams.find(run.agent_id, server_id);
     });
-    return replyParts(await server.send({ url, method, headers, body, signal }), {
+    const incoming = await server.send({ url, method, headers, body, signal });
+    const lacksScope = scopeRefusal(incoming, server);
+    if (lacksScope) {
+      discard(incoming);
+      return [lacksScope];
+    }
+    return replyParts(incoming, {
       secrets: server.secrets,
       whenAllowed: () => permit.whenValid(),
       endpointFor: (given) => this.sealEndpoint(given, server, holder),

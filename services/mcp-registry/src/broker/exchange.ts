@@ -18,11 +18,11 @@ export class Exchange {
 
   constructor(
     bus: Bus,
-    { exchange_id, method }: BrokerRequest,
+    { exchange_id, is_stream }: BrokerRequest,
     produce: (signal: AbortSignal) => AsyncGenerator<BrokerPart>,
     private readonly onClose: () => void,
   ) {
-    this.isCall = method !== 'GET';
+    this.isCall = !is_stream;
     this.parts = produce(this.stop.signal);
     this.subscription = bus.subscribe(exchangeSubject(exchange_id), async (message) =>
       message.reply ? message.respond(JSON.stringify(await this.read())) : this.close(),

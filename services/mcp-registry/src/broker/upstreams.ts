@@ -15,6 +15,8 @@ export interface Brokered extends Upstream {
   id: string;
   name: string;
   source: 'workspace' | 'integration';
+  /** An OAuth sign-in asked for these scopes. */
+  scope?: string;
 }
 
 const lapsed = (): RetinueError => connectionFailed("Its sign-in has lapsed. The agent's owner must reconnect it.");
@@ -45,7 +47,7 @@ export class Upstreams {
     return { ...upstream, id, name: row.name, source: row.source };
   }
 
-  private integration(id: string, { sealed, version, transport }: BrokeredRow): Upstream {
+  private integration(id: string, { sealed, version, transport }: BrokeredRow): Upstream & Pick<Brokered, 'scope'> {
     let held = { version, connection: CONNECTION.open(this.keyring, id, sealed) };
     const secrets = new Set<string>();
     const attempt = (outgoing: Outgoing) =>
@@ -64,6 +66,6 @@ export class Upstreams {
       await this.renewals.lapse(id, held.version);
       throw lapsed();
     };
-    return { url: new URL(held.connection.url), transport, secrets, send };
+    return { url: new URL(held.connection.url), transport, secrets, send, scope: held.connection.app?.scope };
   }
 }

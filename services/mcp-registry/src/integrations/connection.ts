@@ -2,6 +2,7 @@ import type {
   AuthorizationServerMetadata,
   OAuthClientInformationMixed,
 } from '@modelcontextprotocol/sdk/shared/auth.js';
+import { vendorAt } from './catalogue.js';
 
 /** An app says who issues an integration's tokens, and what they know Retinue as. */
 export interface OAuthApp {
@@ -11,6 +12,8 @@ export interface OAuthApp {
   /** The owner gave the client, so it is used again at the next sign-in. */
   is_own: boolean;
   resource?: string;
+  /** The sign-in asked for these scopes, whoever chose them. */
+  scope?: string;
 }
 
 export interface Grant {
@@ -38,11 +41,12 @@ export interface SignIn {
   redirect_uri: string;
 }
 
-export function headersOf({ header, token, grant }: Connection): Record<string, string> {
+export function headersOf({ url, header, token, grant }: Connection): Record<string, string> {
   if (grant) return { authorization: `Bearer ${grant.access_token}` };
   if (header) return { [header]: token! };
   // People paste the header's whole value.
-  return { authorization: /^\S+ \S/.test(token!) ? token! : `Bearer ${token}` };
+  if (/^\S+ \S/.test(token!)) return { authorization: token! };
+  return { authorization: vendorAt(url)?.authorization?.(token!) ?? `Bearer ${token}` };
 }
 
 export const isExpiring = ({ grant }: Connection): boolean =>

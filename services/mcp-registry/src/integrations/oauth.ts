@@ -5,6 +5,8 @@ import { readHttpUrl } from '@retinue/fetching';
 import { connectionFailed, discard, Outbound } from '../outbound/outbound.js';
 import { RegistrySettings } from '../settings.js';
 import type { Connection, Grant, OAuthApp, SignIn } from './connection.js';
+import { clientMetadataOf, documentUrlOf } from './oauth-client.controller.js';
+import { leastScopes } from './scopes.js';
 
 const MAX_DOCUMENT_BYTES = 2 ** 20;
 const SIGN_IN_MS = 20_000;
@@ -30,12 +32,6 @@ const failingAs =
 
 const declared = ({ metadata }: OAuthApp, key: string): unknown =>
   (metadata as Record<string, unknown> | undefined)?.[key];
-
-/** Some authorization servers give a refresh token only for `offline_access`, which MCP servers are told not to name. */
-function renewable(needed: string[] | undefined, offered: string[] = []): string | undefined {
-  if (!needed?.length) return undefined;
-  return [...new Set([...needed, ...offered.filter((scope) => scope === 'offline_access')])].join(' ');
-}
 
 function grantFrom({ access_token, refresh_token, expires_in }: OAuthTokens): Grant {
   const lifeMs = (expires_in ?? 0) * 1_000;
@@ -81,12 +77,22 @@ export class OAuth {
     if (wanted.clientIssuer && wanted.clientIssuer !== issuer)
       throw connectionFailed("It has a new authorization server. Give your OAuth app's id again.");
 
-    const scope =
-      wanted.scope ??
-      renewable(challenge.scope?.split(' ') ?? resourceMetadata?.scopes_supported, metadata?.scopes_supported);
+    const offered = {
+      challenged: challenge.scope?.split(' '),
+      supported: resourceMetadata?.scopes_supported,
+      issued: metadata?.scopes_supported,
+    };
+    const scope = wanted.scope ?? leastScopes(url, offered);
     const redirect_uri = this.settings.public_url + OAUTH_RETURN_PATH;
-    const client = wanted.client ?? (await this.register({ issuer, metadata }, redirect_uri, scope, signal));
-    const app = { issuer, metadata, client, is_own: wanted.client !== undefined, resource: resourceMetadata?.resource };
+    const client = wanted.client ?? (await this.introduce({ issuer, metadata }, scope, signal));
+    const app = {
+      issuer,
+      metadata,
+      client,
+      is_own: wanted.client !== undefined,
+      resource: resourceMetadata?.resource,
+      scope,
+    };
     const { authorizationUrl, codeVerifier: verifier } = await startAuthorization(issuer, {
       metadata,
       clientInformation: client,
@@ -103,11 +109,11 @@ export class OAuth {
 
   async finish({ app, verifier, redirect_uri }: SignIn, returned: URLSearchParams): Promise<Grant> {
     const [code, issuer] = [returned.get('code'), returned.get('iss')];
-    if (!code) throw new Refused(returned.get('error'));
     // RFC 9207: a code from one authorization server must not be handed to another.
     const namesIssuer = declared(app, 'authorization_response_iss_parameter_supported') === true;
     if (issuer ? issuer !== (app.metadata?.issuer ?? issuer) : namesIssuer)
       throw connectionFailed('The sign-in came back from another authorization server than it was sent to.');
+    if (!code) throw new Refused(returned.get('error'));
     const { exchangeAuthorization } = await sdk();
     return exchangeAuthorization(app.issuer, {
       ...this.tokenRequest(app, SIGN_IN_MS),
@@ -158,28 +164,36 @@ export class OAuth {
     return { ...challenge, demandsSignIn: incoming.statusCode === 401 };
   }
 
-  private async register(
+  /**
+   * Registration comes before a client ID metadata document, although MCP prefers the document. The service has to fetch
+   * that from Retinue, and nothing here can tell whether a VPN or a firewall will let it.
+   */
+  private async introduce(
     { issuer, metadata }: Pick<OAuthApp, 'issuer' | 'metadata'>,
-    redirectUri: string,
     scope: string | undefined,
     signal: AbortSignal,
-  ) {
-    const { registerClient } = await sdk();
+  ): Promise<OAuthApp['client']> {
+    const { public_url } = this.settings;
     const offered = metadata?.token_endpoint_auth_methods_supported ?? [];
     const clientMetadata = {
-      client_name: 'Retinue',
-      redirect_uris: [redirectUri],
-      grant_types: ['authorization_code', 'refresh_token'],
-      response_types: ['code'],
+      ...clientMetadataOf(public_url),
       token_endpoint_auth_method: ['none', 'client_secret_post', 'client_secret_basic'].find((method) =>
         offered.includes(method),
       ),
     };
+    const { registerClient } = await sdk();
     return registerClient(issuer, { metadata, clientMetadata, scope, fetchFn: this.fetcher(signal) }).catch(
-      failingAs(
-        'It does not register Retinue as an OAuth client. Connect it with a token, or give the id of an OAuth app ' +
-          `of your own that redirects to ${redirectUri}.`,
-      ),
+      (error: unknown) => {
+        const takesDocuments = metadata?.client_id_metadata_document_supported === true;
+        if (takesDocuments && public_url.startsWith('https:')) return { client_id: documentUrlOf(public_url) };
+        const cause = takesDocuments
+          ? 'It takes Retinue as an OAuth client only if RETINUE_PUBLIC_URL is an https address that it can reach.'
+          : 'It does not register Retinue as an OAuth client.';
+        return failingAs(
+          `${cause} Connect it with a token, or give the id of an OAuth app of your own that redirects to ` +
+            `${public_url}${OAUTH_RETURN_PATH}.`,
+        )(error);
+      },
     );
   }
 

@@ -53,11 +53,11 @@ export class Renewals {
     return this.renew(id, stale);
   }
 
-  /** Erases that version of the credentials, if it is still the current one. */
-  lapse(id: string, version: number): Promise<void> {
+  /** Erases the credentials, unless a version is given and is no longer the current one. */
+  lapse(id: string, version?: number): Promise<void> {
     return this.store.transaction(async (transaction) => {
       const row = await transaction.manager.findOne(IntegrationRow, {
-        where: { id, version, status: 'connected' },
+        where: { id, ...(version !== undefined && { version }), status: 'connected' },
         lock: { mode: 'pessimistic_write' },
       });
       if (!row) return;
@@ -69,7 +69,7 @@ export class Renewals {
         {
           status: 'lapsed',
           sealed_connection: CONNECTION.seal(this.keyring, id, kept),
-          version: version + 1,
+          version: row.version + 1,
           renewing_until: null,
           updated_at: () => 'now()',
         },
