@@ -114,6 +114,7 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
     revokeToken: { token_id: (await api.createToken({ name: name() })).id },
     runAgent: { agent_id: runner.id },
     setAgentAvatar: { content: PNG },
+    setAgentOwner: { owner_id: stack.owner.id },
     setOwnServer: { config: MCP_SERVER },
     setPassword: { current_password: PASSWORD, password: PASSWORD },
     signInWithPassword: { email: member.email, password: PASSWORD },

@@ -20,7 +20,7 @@ import { WebSocket } from 'ws';
 Object.assign(globalThis, { WebSocket });
 
 const SECRET = 'secret5Fy1Qb8Dm3';
-let stack, machine, agent, finished, running, queued, revoked, backup, backedUp;
+let stack, machine, agent, finished, running, queued, revoked, enrolledSince, backup, backedUp;
 const cleanUps = [];
 const at = (name) => join(stack.directory, name);
 
@@ -31,6 +31,7 @@ beforeAll(async () => {
   machine = await stack.startDaemon();
   agent = await stack.addAgent(machine, { max_concurrent_tasks: 1, custom_env: { API_KEY: SECRET } });
   finished = await run(api, agent, { say: 'before the backup' });
+  await api.enrolMachine({ daemon_id: 'known', name: 'known' });
   revoked = await api.enrolMachine({ daemon_id: 'stolen', name: 'stolen' });
   await api.revokeMachine({ machine_id: revoked.id });
   const gate = stack.standIns.gate();
@@ -49,6 +50,7 @@ beforeAll(async () => {
   await Promise.all([backingUp, auditBlocker.end()]);
   gate.open();
   await ended(api, queued);
+  enrolledSince = await Promise.all(['known', 'new'].map((name) => api.enrolMachine({ daemon_id: name, name })));
   await stack.processes.standalone.stop();
 });
 afterAll(async () => {
@@ -165,6 +167,15 @@ describe('a restore into an empty "retinue up"', () => {
     await expect(connect({ ...options, authenticator: credentialsAuthenticator(revoked.credentials) })).rejects.toThrow(
       /authoriz/i,
     );
+  });
+
+  it('shuts out each credential that was issued since, which nobody could revoke', async () => {
+    const options = { servers: `${stack.url.replace('http', 'ws')}/daemon`, reconnect: false };
+    for (const { credentials } of enrolledSince) {
+      const dial = () => connect({ ...options, authenticator: credentialsAuthenticator(credentials) });
+      await (await dial()).closed();
+      await expect(dial()).rejects.toThrow(/authoriz/i);
+    }
   });
 
   it('is refused a second time, and can itself be backed up when it is stopped', async () => {

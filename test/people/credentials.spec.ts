@@ -1,8 +1,21 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
 import { signInWithPassword } from '@retinue/contracts';
 import { run, until } from '@retinue/testing';
 import pg from 'pg';
 import { newEmail, PASSWORD, unique } from '../permissions/world.js';
-import { computerOf, daysUntil, expire, founder, nobody, owner, refused, stack, withPassword } from './set-up.js';
+import {
+  computerOf,
+  daysUntil,
+  expire,
+  founder,
+  inBrowser,
+  nobody,
+  owner,
+  refused,
+  stack,
+  withPassword,
+} from './set-up.js';
 
 describe('an invitation', () => {
   it('is a link that lasts 7 days, works once and signs the newcomer in', async () => {
@@ -53,8 +66,9 @@ describe('an invitation', () => {
     expect(await computer.json('workspace', 'member', 'invitations')).toMatchObject([{ email: replaced.email }]);
   });
 
-  it('never opens or changes an account that exists', async () => {
+  it('never opens or changes an account that has proved its address', async () => {
     const [invited, inviter] = [await withPassword(), await stack.addOutsider()];
+    await stack.sql('UPDATE access.users SET email_proved = true WHERE id = $1', [invited.id]);
     const { invite_code: code } = await inviter.api.inviteMember({ email: invited.email.toUpperCase() });
     const acceptance = { code, name: 'Renamed', password: 'another long password' };
     for (const api of [nobody, inviter.api]) await refused(api.acceptInvitation(acceptance), 'unauthenticated');
@@ -124,6 +138,25 @@ describe('a password', () => {
     expect((await nobody.signInWithPassword({ email, password: PASSWORD })).user.email).toBe(email);
   });
 
+  it('still signs others in after a hundred wrong ones from their address, where each account then gets three tries', async () => {
+    const [person, guessed] = [await withPassword(), await withPassword()];
+    const attempt = ({ email }, password) =>
+      nobody.signInWithPassword({ email, password }).then(
+        () => 'signed in',
+        ({ code }) => code,
+      );
+    const sprayed = { email: newEmail() };
+    await Promise.all(Array.from({ length: 101 }, () => attempt(sprayed, 'wrong')));
+
+    expect([await attempt(person, 'a typo'), await attempt(person, PASSWORD)]).toEqual([
+      'unauthenticated',
+      'signed in',
+    ]);
+    const guesses = await Promise.all([1, 2, 3, 4].map(() => attempt(guessed, 'wrong')));
+    expect(guesses.filter((code) => code === 'too_many_attempts')).toHaveLength(1);
+    await stack.sql('DELETE FROM access.attempts');
+  });
+
   it("is replaced, when lost, through an operator's link that works once", async () => {
     const { email, api: earlier } = await withPassword();
     const newLink = (address = email) => stack.host.cli(['admin', 'sign-in-link', '--email', address]);
@@ -168,8 +201,9 @@ describe('a password', () => {
 
 describe('a personal token', () => {
   it('lasts 90 days, or 30, 365 or for ever', async () => {
+    const browser = await inBrowser(owner);
     const lifetime = async (expires_in_days) =>
-      daysUntil((await owner.api.createToken({ name: 'ci', expires_in_days })).expires_at);
+      daysUntil((await browser.createToken({ name: 'ci', expires_in_days })).expires_at);
     expect(await Promise.all([undefined, 30, 365, 0].map(lifetime))).toEqual([90, 30, 365, null]);
     await refused(lifetime(7), 'invalid_input');
 
@@ -197,6 +231,85 @@ describe('a personal token', () => {
     await computer.json('token', 'revoke', 'laptop');
     await refused(stack.client(token).getMe(), 'unauthenticated');
   });
+});
+
+describe('what a token makes', () => {
+  const approvedBy = async (api, session) => {
+    const code = unique();
+    await api.approveSignIn({ challenge: createHash('sha256').update(code).digest('hex') });
+    return nobody.redeemSignInLink({ code, session });
+  };
+
+  it('ends no later than the token, by whatever way it is made', async () => {
+    const { api, id, email, token } = await stack.addPerson('admin');
+    for (const expires_in_days of [0, 365])
+      await expect(api.createToken({ name: 'longer', expires_in_days })).rejects.toThrow('in the console');
+    await stack.sql(`UPDATE access.tokens SET expires_at = now() + interval '2 days' WHERE user_id = $1`, [id]);
+
+    await api.createToken({ name: 'by default' });
+    await approvedBy(api, false);
+    await approvedBy(api, true);
+    const { invite_code } = await (await founder()).api.inviteMember({ email });
+    await stack.client(token).acceptInvitation({ code: invite_code });
+    const made = [
+      ...(await api.listTokens()).items,
+      await api.createJoinToken({ name: unique() }),
+      await api.inviteMember({ email: newEmail() }),
+    ];
+    expect(made.map(({ expires_at }) => daysUntil(expires_at))).toEqual(Array(7).fill(2));
+  });
+
+  it('is revoked with the token, unless a browser made it', async () => {
+    const person = await stack.addPerson('admin');
+    const browser = await inBrowser(person);
+    const leaked = await browser.createToken({ name: 'leaked', expires_in_days: 0 });
+    const thief = stack.client(leaked.token, person.workspaceId);
+    const child = await thief.createToken({ name: 'child', expires_in_days: 0 });
+    const grandchild = await approvedBy(stack.client(child.token), false);
+    const { token: join_token } = await thief.createJoinToken({ name: unique() });
+    const { invite_code } = await thief.inviteMember({ email: newEmail() });
+    const lasting = await browser.createJoinToken({ name: unique() });
+
+    await browser.revokeToken({ token_id: leaked.id });
+    await browser.signOut();
+
+    for (const { token } of [child, grandchild]) await refused(stack.client(token).getMe(), 'unauthenticated');
+    await refused(nobody.enrolCloudMachine({ join_token, daemon_id: unique(), name: 'Pod' }), 'unauthenticated');
+    await refused(nobody.acceptInvitation({ code: invite_code }), 'link_invalid');
+    expect((await person.api.listJoinTokens()).items).toContainEqual(
+      expect.objectContaining({ id: lasting.id, expires_at: null }),
+    );
+  });
+
+  it('is no join token that enrols after its end', async () => {
+    const { token: join_token } = await owner.api.createJoinToken({ name: unique() });
+    await expire('join_tokens', join_token);
+    await expect(nobody.enrolCloudMachine({ join_token, daemon_id: unique(), name: 'Pod' })).rejects.toThrow('expired');
+  });
+
+  it('is no first password, except just after a sign-in', async () => {
+    const person = await stack.addPerson();
+    const browser = await inBrowser(person);
+    const forScripts = stack.client((await browser.createToken({ name: 'ci' })).token);
+    await refused(forScripts.setPassword({ password: PASSWORD }), 'forbidden');
+    await stack.sql(`UPDATE access.tokens SET created_at = now() - interval '2 hours' WHERE user_id = $1`, [person.id]);
+    await refused(person.api.setPassword({ password: PASSWORD }), 'forbidden');
+    await browser.setPassword({ password: PASSWORD });
+    expect(await person.api.getMe()).toMatchObject({ has_password: true });
+  });
+});
+
+it('names each sign-in after its way and its device', async () => {
+  const { api, email } = await withPassword();
+  for (const device of ['Firefox on Linux', 'Firefox on Linux'])
+    await nobody.signInWithPassword({ email, password: PASSWORD, device });
+  await computerOf().cli(['login', '--email', email, '--password-stdin'], { input: PASSWORD });
+  expect((await api.listTokens()).items.map(({ name }) => name)).toEqual([
+    'Sign-in by invitation',
+    'Sign-in by password from Firefox on Linux',
+    'Sign-in by password from Firefox on Linux (2)',
+    `Sign-in by password from the CLI on ${hostname()}`,
+  ]);
 });
 
 describe('a secret that is shown once', () => {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { outcome, ownPort, script, Stack, until } from '@retinue/testing';
+import { outcome, ownPort, script, simulateMachine, Stack, until } from '@retinue/testing';
 import { ConsoleBrowser } from '@retinue/testing/browser';
 import { PASSWORD, unique } from '../permissions/world.js';
 import { CLIENT, IdentityProvider } from './identity-provider.js';
@@ -109,7 +109,7 @@ describe('an account that exists already', () => {
   it('loses every credential that its inviter could have made, once', async () => {
     const { id, email, api } = await stack.addPerson('admin');
     await api.setPassword({ password: PASSWORD });
-    const { token } = await api.createToken({ name: 'kept', expires_in_days: 0 });
+    const { token } = await api.createToken({ name: 'kept' });
     await api.approveSignIn({ challenge: createHash('sha256').update('approved').digest('hex') });
     const machine = await api.enrolMachine({ daemon_id: unique(), name: 'Laptop' });
     const { token: join_token } = await api.createJoinToken({ name: unique() });
@@ -146,7 +146,7 @@ describe('an account that exists already', () => {
     await signInAs(provider.addUser({ email }));
     expect(await outcome(owner.api, task)).toMatchObject({
       status: 'cancelled',
-      error: expect.stringContaining('first sign-in'),
+      error: expect.stringContaining('credentials revoked'),
     });
   });
 
@@ -160,7 +160,40 @@ describe('an account that exists already', () => {
       nobody.finishProviderSignIn(answer),
       ...Array.from({ length: 4 }, mintUntilRefused),
     ]);
-    expect((await stack.personFrom(signedIn).api.listTokens()).items.map(({ name }) => name)).toEqual(['Sign-in']);
+    expect((await stack.personFrom(signedIn).api.listTokens()).items.map(({ name }) => name)).toEqual([
+      'Sign-in by provider',
+    ]);
+  });
+
+  it("keeps its agents' Access only if it is linked from a browser that is signed in to it", async () => {
+    const accessAfterLinking = async (clientOf) => {
+      const person = await stack.addPerson();
+      const { runtimes } = await simulateMachine(stack, { claude: [] }, person);
+      const { id: agent_id } = await stack.addAgent(
+        { runtime: runtimes.claude },
+        { permission_mode: 'public_to', invocation_targets: [{ target_type: 'workspace' }] },
+        person,
+      );
+      await clientOf(person).finishProviderSignIn(await answerFor(provider.addUser({ email: person.email })));
+      await refused(person.api.getMe(), 'unauthenticated');
+      return (await owner.api.getAgent({ agent_id })).visibility;
+    };
+    expect(await accessAfterLinking(() => nobody)).toBe('private');
+    expect(await accessAfterLinking(({ api }) => api)).toBe('workspace');
+  });
+
+  it('is the one in the oldest workspace where two have the address, which is then proved', async () => {
+    const email = `${unique()}@example.com`;
+    const outsider = await stack.addOutsider();
+    const joinAs = async ({ api }) =>
+      nobody.acceptInvitation({ code: (await api.inviteMember({ email })).invite_code });
+    const [impostor, real] = [await joinAs(outsider), await joinAs(owner)];
+
+    const person = await signInAs(provider.addUser({ email }));
+    expect(await person.api.getMe()).toMatchObject({ id: real.user.id, email_proved: true });
+    expect(await rolesOf(person)).toEqual({ main: 'member' });
+    expect(await stack.personFrom(impostor).api.getMe()).toMatchObject({ email_proved: false });
+    await refused(joinAs(await stack.addOutsider()), 'unauthenticated', 'already has an account');
   });
 
   it('keeps its credentials if the operator made it', async () => {

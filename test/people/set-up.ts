@@ -8,7 +8,7 @@ const DAY_MS = 86_400_000;
 export let stack, owner, nobody;
 
 beforeAll(async () => {
-  stack = await Stack.start();
+  stack = await Stack.start({ env: { RETINUE_FETCH_ALLOWED_NETWORKS: '127.0.0.1' } });
   ({ owner } = stack);
   nobody = stack.client();
 });
@@ -46,4 +46,15 @@ export async function withPassword() {
   const person = await stack.addPerson();
   await person.api.setPassword({ password: PASSWORD });
   return person;
+}
+
+/** The person's client in a browser that has signed in. Its token is both halves of the session's. */
+export async function inBrowser({ email, workspaceId }) {
+  const response = await fetch(`${stack.url}/api/v1/sign-in/link`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ code: await stack.signInCode(email), session: true }),
+  });
+  const [, cookieHalf] = response.headers.get('set-cookie').split(/[=;]/);
+  return stack.client((await response.json()).token + cookieHalf, workspaceId);
 }

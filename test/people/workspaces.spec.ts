@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { allPages } from '@retinue/client';
-import { noteChanges } from '@retinue/contracts';
-import { ended, processesNamed, reached, run, start, until } from '@retinue/testing';
+import { eventSubject, newEvent } from '@retinue/contracts';
+import { ended, processesNamed, reached, run, simulateMachine, start, until } from '@retinue/testing';
 import { newEmail, SERVER, unique } from '../permissions/world.js';
 import { computerOf, founder, nobody, owner, refused, sharedWith, stack } from './set-up.js';
 
@@ -112,10 +112,12 @@ describe('a workspace', () => {
     await until('its live stream to be closed', async () => (await isClosed()).length === 1);
     await until('its rows to go', async () => (await left()).length === 0);
 
-    const lateNews = { notes: [{ workspace_id: workspaceId, type: 'agent', id: agent.id }], missed: false };
+    const lateNews = newEvent('agent.restored', { workspace_id: workspaceId }, { agent_id: agent.id, revision: 2 });
     const nats = await stack.nats();
-    const reply = await nats.request(noteChanges.subject, JSON.stringify({ input: lateNews }), { timeout: 30_000 });
-    expect(reply.json()).not.toHaveProperty('error');
+    const { seq } = await nats.jetstream().publish(eventSubject(lateNews), JSON.stringify(lateNews));
+    const { consumers } = await nats.jetstreamManager();
+    const handled = async () => (await consumers.info('RETINUE_EVENTS', 'notifier_announce')).ack_floor.stream_seq;
+    await until('the late news to be handled', async () => (await handled()) >= seq);
     expect(await left()).toEqual([]);
   });
 });
@@ -156,6 +158,67 @@ describe('someone who goes', () => {
       });
     },
   );
+
+  it("has their run on someone else's machine stopped, and their agent there given a new owner", async () => {
+    const [leaver, heir, guest] = [await stack.addPerson(), await stack.addPerson(), await stack.addPerson()];
+    const machine = await stack.startDaemon();
+    await owner.api.setRuntimeVisibility({ runtime_id: machine.runtime.id, visibility: 'public' });
+    const agent = await stack.addAgent(machine, sharedWith(guest), leaver);
+    const [agent_id, marker, started] = [agent.id, unique(), stack.standIns.milestone()];
+    const task = await start(leaver.api, agent, { helper: marker }, started, { hang: true });
+    await until('the run', () => started.isReached());
+    await refused(owner.api.setAgentOwner({ agent_id, owner_id: heir.id }), 'forbidden');
+    expect((await owner.api.getAgent({ agent_id })).can).not.toContain('change_owner');
+
+    await owner.api.removeMember({ user_id: leaver.id });
+    expect(await ended(owner.api, task)).toMatchObject({
+      status: 'cancelled',
+      error: 'The person who started it has left the workspace.',
+    });
+    await until('its processes to end', () => processesNamed(marker).length === 0);
+
+    expect((await owner.api.getAgent({ agent_id })).can).toContain('change_owner');
+    await refused(owner.api.setAgentOwner({ agent_id, owner_id: leaver.id }), 'member_not_found');
+    expect(await computerOf(owner).json('agent', 'set-owner', agent.name, heir.email)).toMatchObject({
+      owner_id: heir.id,
+      permission_mode: 'private',
+    });
+    await refused(start(guest.api, agent), 'invocation_not_allowed');
+    await heir.api.updateAgent({ agent_id, ...sharedWith(guest) });
+    const guests = await run(guest.api, agent);
+    await until('its new owner to see its runs', () => heir.api.getTask({ task_id: guests.id }).catch(() => false));
+  });
+
+  it('is named in the audit log, as is the subject of every record', async () => {
+    const person = await founder();
+    const { api } = person;
+    const leaver = await stack.addPerson('member', person);
+    const { runtimes } = await simulateMachine(stack, { claude: [] }, leaver);
+    await leaver.api.setRuntimeVisibility({ runtime_id: runtimes.claude.id, visibility: 'public' });
+    const agent = await stack.addAgent({ runtime: runtimes.claude }, sharedWith(person), leaver);
+    const issue = await leaver.api.createIssue({ title: 'Named' });
+    await api.updateIssue({ issue_id: issue.id, status: 'done' });
+    await api.deleteIssue({ issue_id: issue.id });
+    await api.setMemberRole({ user_id: leaver.id, role: 'admin' });
+    await api.removeMember({ user_id: leaver.id });
+    const records = await until('the last record', async () => {
+      const all = await allPages(api.listAudit);
+      return ['agent.archived', 'issue.deleted'].every((last) => all.some(({ action }) => action === last)) && all;
+    });
+
+    const who = `${leaver.email.split('@')[0]} (${leaver.email})`;
+    const recordOf = (wanted) => records.find(({ action }) => action === wanted);
+    for (const action of ['member.role_changed', 'member.removed'])
+      expect(recordOf(action)).toMatchObject({ details: { email: leaver.email }, names: { [leaver.id]: who } });
+    expect(recordOf('issue.updated').names[issue.id]).toBe('#1');
+    expect(recordOf('runtime.visibility_changed').names).toEqual({
+      [leaver.id]: who,
+      [runtimes.claude.id]: runtimes.claude.name,
+    });
+    expect(recordOf('agent.archived').names).toEqual({ [agent.id]: agent.name });
+    const { stdout } = await computerOf(person).cli(['audit', 'list', '--action', 'runtime.visibility_changed']);
+    expect(stdout).toContain(leaver.email);
+  });
 
   it('keeps no Access, invitation, join token or machine that was made at the same moment', async () => {
     const person = await founder();

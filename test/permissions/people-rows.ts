@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { simulateMachine } from '@retinue/testing';
 import { adminsOnly, ANYONE, holderAndAdmins, members, NO_CHANGE, PEOPLE, row } from './outcomes.js';
 import { newEmail, PASSWORD, unique } from './world.js';
 
@@ -14,6 +15,14 @@ async function newOwner(w) {
   const member = await newMember(w);
   await w.owner.api.setMemberRole({ ...member, role: 'owner' });
   return member;
+}
+
+async function orphanedAgent(w) {
+  const leaver = await w.stack.addPerson();
+  const { runtimes } = await simulateMachine(w.stack, { claude: [] }, leaver);
+  const { id: agent_id } = await w.stack.addAgent({ runtime: runtimes.claude }, {}, leaver);
+  await w.owner.api.removeMember({ user_id: leaver.id });
+  return { agent_id, owner_id: w.holder.id };
 }
 
 async function doomedWorkspace(w, caller) {
@@ -90,6 +99,7 @@ export const PEOPLE_ROWS = [
     'member.role_changed',
     'of an owner',
   ),
+  row('setAgentOwner', adminsOnly('agent_not_found'), orphanedAgent, 'agent.owner_changed'),
   row('listInvitations', adminsOnly()),
   row('inviteMember', adminsOnly(), () => ({ email: newEmail() }), 'member.invited'),
   row(

@@ -158,6 +158,7 @@ export const ROUTES = {
   sendChatMessage: ['POST', '/api/v1/workspaces/{workspace_id}/chats/{chat_id}/messages', { adds: true }],
   setAgentAvatar: ['PUT', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/avatar', { adds: false }],
   setAgentEnv: ['PUT', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/env', { adds: false }],
+  setAgentOwner: ['PUT', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/owner', { adds: false }],
   setMemberRole: ['PATCH', '/api/v1/workspaces/{workspace_id}/members/{user_id}', { adds: false }],
   setOwnServer: ['PUT', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/mcp/servers/{name}', { adds: false }],
   setPassword: ['PUT', '/api/v1/me/password', { adds: false }],

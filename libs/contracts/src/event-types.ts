@@ -17,7 +17,9 @@ export const EVENT_TYPES = {
   }>('run-scheduler'),
   'workspace.deleted': audited<{ slug: string }>('access'),
   'workspace.restored': audited<{ taken_at: string }>('a restore'),
-  'member.removed': audited<{ user_id: string }>('access'),
+  'member.removed': audited<{ user_id: string; email: string }>('access'),
+  /** The account may have had another holder until now, so what it had set up ends. */
+  'member.handed_over': audited<{ user_id: string; email: string }>('access'),
   'member.password_changed': audited<{ user_id: string }>('access'),
   'member.signed_in': audited<{ user_id: string; issuer: string }>('access'),
   'member.identity_linked': audited<{ user_id: string; issuer: string; subject: string; credentials_revoked: boolean }>(
@@ -26,8 +28,8 @@ export const EVENT_TYPES = {
   'member.identity_unlinked': audited<{ user_id: string; issuer: string; subject: string }>('access'),
   'member.invitation_revoked': audited<{ email: string }>('access'),
   'member.invited': audited<{ email: string; role: Role }>('access'),
-  'member.joined': audited<{ user_id: string; role: Role }>('access'),
-  'member.role_changed': audited<{ user_id: string; from: Role; to: Role }>('access'),
+  'member.joined': audited<{ user_id: string; email: string; role: Role }>('access'),
+  'member.role_changed': audited<{ user_id: string; email: string; from: Role; to: Role }>('access'),
   'token.created': audited<{ token_id: string; name: string }>('access'),
   'token.revoked': audited<{ token_id: string; name: string }>('access'),
   'token.approved': audited<{ user_id: string }>('access'),
@@ -96,6 +98,7 @@ export const EVENT_TYPES = {
   ),
   'agent.updated': audited<{ agent_id: string; revision: number; fields: string[] }>('agent-config'),
   'agent.access_changed': audited<{ agent_id: string; everyone: boolean; member_ids: string[] }>('access'),
+  'agent.owner_changed': audited<{ agent_id: string; owner_id: string; former_owner_id: string }>('access'),
   'agent.env_unlocked': audited<{ agent_id: string; keys: string[] }>('agent-config'),
   'agent.env_changed': audited<{ agent_id: string; added: string[]; changed: string[]; removed: string[] }>(
     'agent-config',

@@ -75,6 +75,7 @@ export const LIVE_CHANGES = {
   'member.signed_in': anyOf('member'),
   'member.identity_linked': anyOf('member'),
   'member.identity_unlinked': anyOf('member'),
+  'member.handed_over': anyOf('member'),
   'member.password_changed': ({ details: { user_id } }) => [{ type: 'member', id: user_id, readers: [user_id] }],
   'member.invited': invitation,
   'member.invitation_revoked': invitation,
@@ -82,6 +83,7 @@ export const LIVE_CHANGES = {
   'member.role_changed': anyOf('member', 'agent'),
   'member.removed': anyOf('member', 'agent'),
   'agent.access_changed': one('agent', 'agent_id', 'agent'),
+  'agent.owner_changed': one('agent', 'agent_id', 'agent'),
 
   'token.created': token,
   'token.revoked': token,

@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ParkedEvent } from '@retinue/bus';
-import type { ErrorCode, Guarantee, Isolation, MachineSandbox, RunSetup } from '@retinue/contracts';
+import type { ErrorCode, Guarantee, Isolation, MachineSandbox, RunSetup, SignInLinkRequest } from '@retinue/contracts';
 import type { Profile } from './profile.js';
 
 /** The built programs lie side by side. */
@@ -38,7 +38,7 @@ export interface Standalone {
     'read' | 'replay' | 'discard',
     (selection: ParkedSelection, tell: (event: ParkedEvent, error?: string) => unknown) => Promise<void>
   >;
-  printSignInLink: (options: { profile: Profile; serverUrl: string; email?: string }) => Promise<void>;
+  printSignInLink: (options: { profile: Profile; serverUrl: string; request: SignInLinkRequest }) => Promise<void>;
   unlink: (options: { profile: Profile; email: string }) => Promise<void>;
 }
 

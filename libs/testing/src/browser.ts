@@ -1,4 +1,3 @@
-import { createHash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { findProgram, packageCache } from '@retinue/system-packages';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
@@ -64,9 +63,8 @@ export class ConsoleBrowser {
     return this.browser.close();
   }
 
-  private async sessionOf({ api }: TestPerson) {
-    const code = randomUUID();
-    await api.approveSignIn({ challenge: createHash('sha256').update(code).digest('hex') });
+  private async sessionOf({ email }: TestPerson) {
+    const code = await this.stack.signInCode(email);
     const response = await fetch(`${this.stack.url}/api/v1/sign-in/link`, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },

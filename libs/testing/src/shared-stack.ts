@@ -31,11 +31,8 @@ export async function sharedStack(): Promise<StackClient> {
   const slug = `main-${randomUUID().slice(0, 8)}`;
   const workspace = await stack.client(firstOwner).createWorkspace({ name: 'Main', slug });
   const api = stack.client(firstOwner, workspace.id);
-  const { invite_code, email } = await api.inviteMember({ email: `owner-${slug}@example.com` });
-  await stack.client().acceptInvitation({ code: invite_code });
-  // An operator's link proves the address, as it does the first owner's.
-  const signedIn = await stack.client().redeemSignInLink({ code: await stack.signInCode(email) });
-  stack.owner = stack.personFrom({ ...signedIn, workspace_id: workspace.id });
+  const { invite_code } = await api.inviteMember({ email: `owner-${slug}@example.com` });
+  stack.owner = stack.personFrom(await stack.client().acceptInvitation({ code: invite_code }));
   await api.setMemberRole({ user_id: stack.owner.id, role: 'owner' });
   await api.removeMember({ user_id: (await api.getMe({})).id });
   return stack;

@@ -3,6 +3,7 @@ import { defineService } from '@retinue/service';
 import { AccessChecksController } from './grants/access-checks.controller.js';
 import { GrantRow } from './grants/grant.entity.js';
 import { GrantsController } from './grants/grants.controller.js';
+import { OwnersController } from './grants/owners.controller.js';
 import { CredentialIssuer } from './machines/credential-issuer.js';
 import { EnrolmentRow } from './machines/enrolment.entity.js';
 import { JoinTokenRow } from './machines/join-token.entity.js';
@@ -26,7 +27,9 @@ import { PasswordGuessesRow } from './sign-in/password-guesses.entity.js';
 import { PasswordsController } from './sign-in/passwords.controller.js';
 import { SignInCodeRow } from './sign-in/sign-in-code.entity.js';
 import { SignInController } from './sign-in/sign-in.controller.js';
-import { Throttle } from './sign-in/throttle.js';
+import { PasswordAttempts } from './sign-in/password-attempts.js';
+import { UnknownKeys } from './machines/unknown-keys.js';
+import { SignInLinksController } from './hand-over/sign-in-links.controller.js';
 import { TokensController } from './sign-in/tokens.controller.js';
 import { MemberRow } from './workspaces/member.entity.js';
 import { WorkspaceRevisionRow, WorkspaceRow } from './workspaces/workspace.entity.js';
@@ -36,6 +39,7 @@ import { WorkspacesController } from './workspaces/workspaces.controller.js';
   controllers: [
     AuthenticationController,
     SignInController,
+    SignInLinksController,
     PasswordsController,
     ProviderController,
     TokensController,
@@ -46,9 +50,10 @@ import { WorkspacesController } from './workspaces/workspaces.controller.js';
     MachinesController,
     JoinTokensController,
     GrantsController,
+    OwnersController,
     AccessChecksController,
   ],
-  providers: [CredentialIssuer, Provider, Throttle],
+  providers: [CredentialIssuer, UnknownKeys, Provider, PasswordAttempts],
 })
 class AccessModule {}
 

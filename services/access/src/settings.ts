@@ -22,6 +22,8 @@ export class AccessSettings {
   @Optional(text({ max: 100, visible: true })) oidc_name?: string;
   @Optional(text()) oidc_extra_scopes?: string;
   @Optional(text()) oidc_allowed_domains?: string;
+  /** At these domains, the provider's word on an address is enough without its flag that says it is verified. */
+  @Optional(text()) oidc_trusted_domains?: string;
   @Optional(text()) oidc_roles?: string;
   @Field(text()) oidc_groups_claim: string = 'groups';
   @Field(bool()) oidc_allow_passwords: boolean = true;

@@ -3,6 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { hasCode } from '@retinue/client';
 import { approvalLink, confirmationCode } from '@retinue/contracts/addresses';
+import { device } from './device.js';
 import { notice } from './output.js';
 import type { Session } from './session.js';
 
@@ -23,7 +24,7 @@ export async function approvedInBrowser(session: Session, appUrl: string): Promi
   const challenge = createHash('sha256').update(code).digest('hex');
   const api = session.clientWith(undefined);
   const redeem = () =>
-    api.redeemSignInLink({ code }).catch((error: unknown) => {
+    api.redeemSignInLink({ code, device: device() }).catch((error: unknown) => {
       if (!hasCode(error, 'link_invalid')) throw error;
     });
 

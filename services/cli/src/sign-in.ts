@@ -1,6 +1,7 @@
 import type { SignedIn } from '@retinue/contracts';
 import type { Command } from 'commander';
 import { approvedInBrowser } from './browser-sign-in.js';
+import { device } from './device.js';
 import { ask, askSecret } from './input.js';
 import { notice } from './output.js';
 import type { Session } from './session.js';
@@ -52,6 +53,7 @@ export async function signIn(
   const credentials = {
     email: email ?? (await ask('Email: ', 'Give --email or --token.')),
     password: await askSecret('Password: '),
+    device: device(),
   };
   remember(session, await session.clientWith(undefined).signInWithPassword(credentials));
 }
@@ -63,3 +65,8 @@ export async function newPassword(): Promise<string> {
     throw new Error('The two passwords differ.');
   return password;
 }
+
+/** Tells of the end of something that the CLI's own token has made. */
+export const lastsAsLongAsYours = ({ expires_at }: { expires_at: string | null }): string =>
+  `It ends ${expires_at ? `on ${expires_at.slice(0, 10)}, or ` : ''}when the token that you are signed in with is revoked. ` +
+  'One that is made in the console does not depend on another.';

@@ -1,5 +1,5 @@
 import { Bus, BusSettings } from '@retinue/bus';
-import { issueSignInCode, RESEAL, signInLink, unlinkIdentity } from '@retinue/contracts';
+import { issueSignInCode, RESEAL, signInLink, unlinkIdentity, type SignInLinkRequest } from '@retinue/contracts';
 import { readJsonFile, readText, writePrivateFile, type Profile, type Standalone } from '@retinue/home';
 import { shareSecretKeys } from '@retinue/local-servers';
 import { createLogger, readSettings, type Environment } from '@retinue/observability';
@@ -38,11 +38,13 @@ export async function onBus<Result>(env: Environment, work: (bus: Bus) => Promis
   }
 }
 
-export const newSignInCode = async (env: Environment, email?: string): Promise<string> =>
-  (await onBus(env, (bus) => bus.command(issueSignInCode, { email }))).code;
+const issueCode = async (env: Environment, request: SignInLinkRequest): Promise<string> =>
+  (await onBus(env, (bus) => bus.command(issueSignInCode, request))).code;
 
-export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, email }) =>
-  console.log(signInLink(serverUrl, await newSignInCode(operatorEnvironment(profile), email)));
+export const newSignInCode = (env: Environment, email?: string): Promise<string> => issueCode(env, { email });
+
+export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, request }) =>
+  console.log(signInLink(serverUrl, await issueCode(operatorEnvironment(profile), request)));
 
 export const unlink: Standalone['unlink'] = async ({ profile, email }) => {
   await onBus(operatorEnvironment(profile), (bus) => bus.command(unlinkIdentity, { email }));

@@ -45,7 +45,7 @@ export class AgentSkill {
 
 export const AGENT_STATUSES = ['idle', 'working', 'offline', 'blocked'] as const;
 
-const AGENT_ACTIONS = ['run', 'manage', 'change_access', 'unlock'] as const;
+const AGENT_ACTIONS = ['run', 'manage', 'change_access', 'unlock', 'change_owner'] as const;
 
 export class Agent {
   @Field(id()) id!: string;

@@ -18,6 +18,8 @@ export class AuditRecord {
   @Nullable(id(), 'The person that run was for.') originator_id!: string | null;
   @Nullable(id(), 'The agent concerned, if any.') agent_id!: string | null;
   @Field(object(), 'Ids and names, never secret values.') details!: JsonObject;
+  @Optional(object(), 'By id, the names of the people and things that the record mentions. The hash does not cover them.')
+  names?: JsonObject;
   @Field(text(), 'Keyed hash of this record and the one before.') hash!: string;
   @Field(time()) created_at!: string;
 }

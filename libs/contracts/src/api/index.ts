@@ -1,4 +1,5 @@
 export * from './agent-files.js';
+export * from './agent-owners.js';
 export * from './agent-shapes.js';
 export * from './agents.js';
 export * from './audit.js';

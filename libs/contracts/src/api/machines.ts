@@ -1,6 +1,6 @@
 import { Can, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { Field, id, oneOf, text, time } from '../schema/index.js';
+import { Field, id, Nullable, oneOf, text, time } from '../schema/index.js';
 import { RUNTIME_MODES, type RuntimeMode } from './runtimes.js';
 
 const { call } = operationsOf('access', 'Machines');
@@ -63,6 +63,7 @@ export class JoinToken {
   @Field(id()) id!: string;
   @Field(text()) name!: string;
   @Field(id()) created_by!: string;
+  @Nullable(time(), 'It ends with the token that made it. One from the console never expires.') expires_at!: string | null;
   @Field(time()) created_at!: string;
 }
 

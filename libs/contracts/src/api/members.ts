@@ -2,7 +2,7 @@ import { ROLES, type Role } from '../actors.js';
 import { IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, email, Field, id, oneOf, Optional, text, time } from '../schema/index.js';
-import { AsSession, newPassword, SignedIn } from './people.js';
+import { newPassword, SignedIn, SignInOptions } from './people.js';
 
 const { call } = operationsOf('access', 'Members');
 
@@ -28,7 +28,7 @@ export class MemberRef extends InWorkspace {
 }
 
 export const removeMember = call('removeMember', {
-  summary: 'Leave a workspace or, as an admin, remove someone. Their runtimes go offline, agents on those are archived, and their Access is erased',
+  summary: 'Leave a workspace or, as an admin, remove someone. Their runs stop, their runtimes go offline, agents on those are archived, and their Access is erased',
   route: 'DELETE /workspaces/{workspace_id}/members/{user_id}',
   who: 'member',
   input: MemberRef,
@@ -79,15 +79,17 @@ export const inviteMember = call('inviteMember', {
   errors: ['already_member', 'already_created'],
 });
 
+const invitationCode = text({ min: 1, max: 200, trim: true });
+
 export class InvitationCode {
-  @Field(text({ min: 1, max: 200, trim: true })) code!: string;
+  @Field(invitationCode) code!: string;
 }
 
 export class InvitationPreview {
   @Field(text()) workspace_name!: string;
   @Field(text()) email!: string;
   @Field(oneOf(ROLES)) role!: Role;
-  @Field(bool(), 'If so, it is accepted with a token of that account.') has_account!: boolean;
+  @Field(bool(), "The address is the caller's own, or an account has proved it. Either way, that account must accept.") has_account!: boolean;
 }
 
 export const previewInvitation = call('previewInvitation', {
@@ -100,19 +102,19 @@ export const previewInvitation = call('previewInvitation', {
   errors: ['link_invalid'],
 });
 
-export class AcceptInvitation extends InvitationCode {
-  @AsSession() session?: boolean;
+export class AcceptInvitation extends SignInOptions {
+  @Field(invitationCode) code!: string;
   @Optional(text({ min: 1, max: 100, trim: true }), 'Your name, if you are new here.') name?: string;
-  @Optional(newPassword(), 'Your password, if you are new here. It can also be set later.') password?: string;
+  @Optional(newPassword(), 'The password of your account with this address, or else of the new one.') password?: string;
 }
 
 export const acceptInvitation = call('acceptInvitation', {
-  summary: 'Accept an invitation. Someone who already has an account must send its token',
+  summary: 'Accept an invitation. An existing account joins by sending its token or its password',
   route: 'POST /invitations/accept',
   who: 'anyone',
   input: AcceptInvitation,
   output: SignedIn,
-  errors: ['link_invalid', 'unauthenticated', 'sign_in_method_off'],
+  errors: ['link_invalid', 'unauthenticated', 'too_many_attempts', 'sign_in_method_off'],
 });
 
 export const listInvitations = call('listInvitations', {

@@ -9,6 +9,7 @@ export class User {
   @Field(text()) email!: string;
   @Field(text()) name!: string;
   @Field(time()) created_at!: string;
+  @Field(bool(), 'The provider or the operator has vouched for the address.') email_proved!: boolean;
   @Optional(bool(), 'Given by `getMe`.') has_password?: boolean;
 }
 
@@ -34,7 +35,7 @@ export class NewToken extends Token {
 
 export class CreateToken {
   @Field(text({ min: 1, max: 100, trim: true })) name!: string;
-  @Optional(int({ min: 0, max: 365 }), '30, 90 (the default) or 365; 0 for a token that never expires.')
+  @Optional(int({ min: 0, max: 365 }), '30, 90 (the default) or 365; 0 for a token that never expires. Made with a token, it ends no later than that one.')
   expires_in_days?: number;
   @IdempotencyKey() idempotency_key?: string;
 }
@@ -63,7 +64,7 @@ export class TokenRef {
 }
 
 export const revokeToken = call('revokeToken', {
-  summary: 'Revoke a personal token',
+  summary: 'Revoke a personal token, and the tokens, invitations and join tokens that were made with it',
   route: 'DELETE /tokens/{token_id}',
   who: 'person',
   input: TokenRef,
@@ -80,12 +81,16 @@ export class SignedIn {
 const MAX_PASSWORD = 1_000;
 export const newPassword = () => text({ min: 10, max: MAX_PASSWORD });
 
-export const AsSession = () =>
-  Optional(bool(), 'For a browser: start a 30-day session. Over REST, half of its token is set as an HttpOnly cookie.');
+/** Every way of signing in takes these. */
+export class SignInOptions {
+  @Optional(bool(), 'For a browser: start a 30-day session. Over REST, half of its token is set as an HttpOnly cookie.')
+  session?: boolean;
+  @Optional(text({ max: 70, trim: true, visible: true }), "What is signing in, such as a computer's name. The token is named after it.")
+  device?: string;
+}
 
-export class RedeemSignInLink {
-  @AsSession() session?: boolean;
-  @Optional(newPassword(), 'Becomes your password, in place of a lost one. Your earlier tokens are revoked.') password?: string;
+export class RedeemSignInLink extends SignInOptions {
+  @Optional(newPassword(), 'Becomes your password, in place of a lost one. Your earlier tokens are revoked, and an account whose address is unproved is handed over.') password?: string;
   @Field(text({ min: 1, max: 200, trim: true }), 'The part of the link after `#`.') code!: string;
 }
 
@@ -121,8 +126,7 @@ export const signOut = call('signOut', {
   output: Empty,
 });
 
-export class SignInWithPassword {
-  @AsSession() session?: boolean;
+export class SignInWithPassword extends SignInOptions {
   @Field(email()) email!: string;
   @Field(text({ min: 1, max: MAX_PASSWORD })) password!: string;
 }

@@ -1,7 +1,7 @@
 import { Empty } from '../common.js';
 import { operationsOf } from '../operation.js';
 import { bool, Field, Nullable, text } from '../schema/index.js';
-import { AsSession, SignedIn } from './people.js';
+import { SignedIn, SignInOptions } from './people.js';
 
 const { call } = operationsOf('access', 'People');
 
@@ -32,8 +32,7 @@ export const startProviderSignIn = call('startProviderSignIn', {
   errors: ['sign_in_method_off'],
 });
 
-export class FinishProviderSignIn {
-  @AsSession() session?: boolean;
+export class FinishProviderSignIn extends SignInOptions {
   @Field(text({ pattern: { regex: /^[\w-]{43}$/, means: 'what `startProviderSignIn` gave' } })) verifier!: string;
   @Field(text({ min: 1, max: 8_000 }), 'The query string that the browser came back with.') query!: string;
 }

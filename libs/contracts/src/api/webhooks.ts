@@ -9,7 +9,7 @@ export const MAX_WEBHOOKS = 20;
 export const MAX_ATTEMPTS_LOGGED = 20;
 export const DEFAULT_SECRET_OVERLAP_HOURS = 24;
 
-const DISABLED_REASONS = ['admin', 'gone', 'failing'] as const;
+const DISABLED_REASONS = ['admin', 'gone', 'failing', 'handed_over'] as const;
 const DELIVERY_STATUSES = ['pending', 'delivered', 'failed'] as const;
 
 const name = () => text({ min: 1, max: 100, trim: true, visible: true });
@@ -24,7 +24,7 @@ export class Webhook {
   @Field(text()) url!: string;
   @Field(list(text())) events!: string[];
   @Field(bool()) enabled!: boolean;
-  @Nullable(oneOf(DISABLED_REASONS), '`gone`: it answered 410. `failing`: it took nothing during all of a delivery\'s retries.')
+  @Nullable(oneOf(DISABLED_REASONS), '`gone`: it answered 410. `failing`: it took nothing during all of a delivery\'s retries. `handed_over`: the account that set its URL has changed hands.')
   disabled_reason!: (typeof DISABLED_REASONS)[number] | null;
   @Nullable(time(), 'Every attempt has failed since then.') failing_since!: string | null;
   @Nullable(time(), 'Until then, deliveries are signed with the previous secret too.')

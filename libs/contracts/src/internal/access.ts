@@ -9,11 +9,21 @@ const { read, command } = declarationsOf('access');
 /** With a workspace, by id or slug, the answer is a member of it or `workspace_not_found`. */
 export const authenticatePerson = read<{ token: string; workspace?: string }, Person | Member>('authenticatePerson');
 
+export interface SignInLinkRequest {
+  email?: string;
+  /** A workspace's slug says which account is meant, where several have the address. */
+  member_of?: string;
+  /** With this, replacing the password keeps what the account has set up. */
+  same_person?: boolean;
+}
 /** Creates the first owner and workspace if there is nobody yet, and issues a one-time sign-in code. */
-export const issueSignInCode = command<{ email?: string }, { code: string }>('issueSignInCode', { once: true });
+export const issueSignInCode = command<SignInLinkRequest, { code: string }>('issueSignInCode', { once: true });
 
 /** Lets whoever next signs in through the provider with this address have its account. */
 export const unlinkIdentity = command<{ email: string }, object>('unlinkIdentity', { once: true });
+
+/** Names people by id, whether or not they are still members. Ids of anything else are left out. */
+export const namePeople = read<{ user_ids: string[] }, { id: string; name: string; email: string }[]>('namePeople');
 
 export interface EnrolledWorkspaces {
   owner_id: string;
@@ -34,6 +44,8 @@ export interface AgentGrant extends AgentAccess {
   owner_id: string;
   /** Whether the member who asked may run it. */
   may_run: boolean;
+  /** Its owner has left the workspace. */
+  is_orphaned: boolean;
   /** Orders and pages a workspace's agents. */
   position: string;
 }

@@ -36,5 +36,6 @@ export const openExchange = command<BrokerRequest, BrokerPart>('openExchange', {
 export const describeOAuthClient = read<object, object>('describeOAuthClient');
 
 export const mcpRegistryHandlers = handlers({
+  lapseIntegrations: ['member.removed', 'member.handed_over'],
   forgetWorkspace: ['workspace.deleted'],
 });

@@ -11,5 +11,6 @@ export const notifierHandlers = handlers({
   resetFeed: ['workspace.restored'],
   closeFeed: ['workspace.deleted'],
   queueDeliveries: typesIn(WEBHOOK_EVENTS),
+  disableWebhooksOf: ['member.handed_over'],
   forgetWebhooks: ['workspace.deleted'],
 });

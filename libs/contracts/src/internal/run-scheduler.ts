@@ -57,6 +57,7 @@ export const schedulerHandlers = handlers({
   withdrawMachine: ['machine.revoked'],
   deactivateRuntimes: ['member.removed'],
   followAgent: ['agent.updated', 'agent.archived'],
+  followOwner: ['agent.owner_changed'],
   followWorkspace: ['workspace.updated'],
   reconsiderWaitingWork: [
     'runtime.presence_changed',
@@ -65,6 +66,6 @@ export const schedulerHandlers = handlers({
     'runtime.deleted',
     'workspace.budget_changed',
   ],
-  stopEarlierWork: ['member.identity_linked'],
+  stopEarlierWork: ['member.removed', 'member.handed_over', 'member.identity_linked'],
   forgetWorkspace: ['workspace.deleted'],
 });

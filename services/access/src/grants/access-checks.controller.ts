@@ -12,7 +12,7 @@ import {
 } from '@retinue/contracts';
 import { BatchedReads } from '@retinue/flow';
 import { Store } from '@retinue/store';
-import { mayRun } from './access-rules.js';
+import { mayRun, ONLY_OWNER } from './access-rules.js';
 import { factsForRun, factsOfWorkspace, grantsOfAgents, pageOfGrants } from './grants.queries.js';
 
 /** Tells the other services who may see and run an agent. */
@@ -40,7 +40,7 @@ export class AccessChecksController {
     if (!facts) return null;
     const { grant: stored, member_ids, ...rest } = facts;
     const { hidden_owner_id } = question;
-    const grant = stored ?? (hidden_owner_id && { owner_id: hidden_owner_id, everyone: false, member_ids: [] });
+    const grant = stored ?? (hidden_owner_id && { owner_id: hidden_owner_id, ...ONLY_OWNER });
     if (!grant) return null;
     return { ...rest, owner_id: grant.owner_id, allowed_ids: member_ids.filter((id) => mayRun(grant, id)) };
   }

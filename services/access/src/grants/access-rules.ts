@@ -1,5 +1,7 @@
 import type { AgentAccess } from '@retinue/contracts';
 
+export const ONLY_OWNER: AgentAccess = { everyone: false, member_ids: [] };
+
 /** Role is not an input: a run spends its owner's credentials, so admins need a grant too. */
 export const mayRun = (
   { owner_id, everyone, member_ids }: AgentAccess & { owner_id: string },

@@ -4,6 +4,7 @@ import {
   describeWorkspace,
   isAdmin,
   type AgentAccess,
+  type AgentGrant,
   type Member,
   type QueryInput,
   type RunCheck,
@@ -12,13 +13,20 @@ import {
 import type { Sql } from '@retinue/store';
 import { GrantRow } from './grant.entity.js';
 
-export const grantsOfAgents = (sql: Sql, agentIds: string[]): Promise<GrantRow[]> =>
-  sql.query('SELECT * FROM grants WHERE agent_id = ANY($1)', [agentIds]);
+type ReadGrant = GrantRow & Pick<AgentGrant, 'is_orphaned'>;
+
+export const grantsOfAgents = (sql: Sql, agentIds: string[]): Promise<ReadGrant[]> =>
+  sql.query(
+    `SELECT *, (SELECT true FROM members WHERE workspace_id = g.workspace_id AND user_id = owner_id) IS NULL AS is_orphaned
+     FROM grants g WHERE agent_id = ANY($1)`,
+    [agentIds],
+  );
 
 /** Returns the next grants that the member sees, in the order in which their agents were created. */
-export const pageOfGrants = (sql: Sql, member: Member, after: string, limit?: number): Promise<GrantRow[]> =>
+export const pageOfGrants = (sql: Sql, member: Member, after: string, limit?: number): Promise<ReadGrant[]> =>
   sql.query(
-    `SELECT * FROM grants
+    `SELECT *, (SELECT true FROM members WHERE workspace_id = $1 AND user_id = owner_id) IS NULL AS is_orphaned
+     FROM grants
      WHERE workspace_id = $1 AND ($3 OR owner_id = $2 OR everyone OR $2 = ANY(member_ids)) AND position > $4
      ORDER BY position LIMIT $5`,
     [member.workspace_id, member.user_id, isAdmin(member), after, limit],

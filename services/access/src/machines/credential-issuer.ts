@@ -11,7 +11,8 @@ import { RevokedKeyRow } from './revoked-key.entity.js';
 @Injectable()
 export class CredentialIssuer implements OnModuleInit, OnModuleDestroy {
   readonly authority: NatsAuthority;
-  private system!: Bus;
+  /** This connection is in NATS's system account. */
+  system!: Bus;
 
   constructor(
     private readonly settings: AccessSettings,

@@ -8,5 +8,8 @@ export class JoinTokenRow {
   @Column('text') name!: string;
   @Column('bytea') hash!: Buffer;
   @Column('uuid') created_by!: string;
+  /** This ends with the token that made it, if one did. */
+  @Column('uuid', { nullable: true }) minted_by!: string | null;
+  @TimeColumn({ nullable: true }) expires_at!: string | null;
   @TimeColumn() created_at!: string;
 }

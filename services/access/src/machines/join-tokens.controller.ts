@@ -14,6 +14,7 @@ import {
 } from '@retinue/contracts';
 import { mintToken } from '@retinue/secrets';
 import { claimId, shownOnce, Store } from '@retinue/store';
+import { lifetimeOf } from '../people/lifetimes.js';
 import { lockRole } from '../workspaces/role-lock.js';
 import { JoinTokenRow } from './join-token.entity.js';
 
@@ -26,10 +27,17 @@ export class JoinTokensController {
     const { workspace_id, name } = input;
     const { token, hash } = mintToken(TOKEN_PREFIXES.join);
     return this.store.transaction(async (transaction) => {
-      await lockRole(transaction, actor, 'admin');
+      const lifetime = lifetimeOf(0, await lockRole(transaction, actor, 'admin'));
       const { id, repeated } = claimId(input);
       if (repeated && (await transaction.manager.existsBy(JoinTokenRow, { id }))) throw shownOnce(createJoinToken, id);
-      await transaction.manager.insert(JoinTokenRow, { id, workspace_id, name, hash, created_by: actor.user_id });
+      await transaction.manager.insert(JoinTokenRow, {
+        id,
+        workspace_id,
+        name,
+        hash,
+        created_by: actor.user_id,
+        ...lifetime,
+      });
       transaction.emit('join_token.created', causedBy(actor), { token_id: id, name });
       return { ...(await transaction.manager.findOneByOrFail(JoinTokenRow, { id })), token };
     });

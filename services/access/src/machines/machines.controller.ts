@@ -25,8 +25,8 @@ import {
   type QueryInput,
 } from '@retinue/contracts';
 import { hashToken } from '@retinue/secrets';
-import { insertIfNew, Store, type Transaction } from '@retinue/store';
-import { MoreThan } from 'typeorm';
+import { insertIfNew, InTheFuture, Store, type Transaction } from '@retinue/store';
+import { IsNull, MoreThan, Or } from 'typeorm';
 import { lockRole } from '../workspaces/role-lock.js';
 import { CredentialIssuer } from './credential-issuer.js';
 import { EnrolmentRow } from './enrolment.entity.js';
@@ -39,7 +39,7 @@ import { addOrRenameMachine, machineWithWorkspaces } from './machines.queries.js
 const mayRevoke = (actor: Member, { mode, owner_id }: MachineRow): boolean =>
   mode === 'cloud' ? isAdmin(actor) : manages(actor, owner_id);
 
-const unknownJoinToken = () => new RetinueError('unauthenticated', 'This join token is unknown or revoked.');
+const unknownJoinToken = () => new RetinueError('unauthenticated', 'This join token is unknown, expired or revoked.');
 
 /** A revocation waits for the commit, so no machine is enrolled after it has returned. */
 async function holdJoinToken(transaction: Transaction, id: string): Promise<void> {
@@ -61,7 +61,10 @@ export class MachinesController {
 
   @Handles(enrolCloudMachine)
   async enrolCloud(input: EnrolCloudMachine) {
-    const token = await this.store.manager.findOneBy(JoinTokenRow, { hash: hashToken(input.join_token) });
+    const token = await this.store.manager.findOneBy(JoinTokenRow, {
+      hash: hashToken(input.join_token),
+      expires_at: Or(IsNull(), InTheFuture()),
+    });
     if (!token) throw unknownJoinToken();
     return this.enrol(
       { ...input, mode: 'cloud', owner_id: token.created_by },

@@ -10,5 +10,7 @@ export class InvitationRow {
   @Column('text') role!: Role;
   @Column('bytea') hash!: Buffer;
   @Column('uuid') invited_by!: string;
+  /** This ends with the token that made it, if one did. */
+  @Column('uuid', { nullable: true }) minted_by!: string | null;
   @TimeColumn() expires_at!: string;
 }

@@ -1,9 +1,10 @@
 import { Controller } from '@nestjs/common';
-import { Handles } from '@retinue/bus';
+import { Answers, Handles } from '@retinue/bus';
 import {
   DEFAULT_PAGE_SIZE,
   listMembers,
   manages,
+  namePeople,
   removeMember,
   RetinueError,
   setMemberRole,
@@ -11,13 +12,15 @@ import {
   type Member,
   type MemberRef,
   type PagedInWorkspace,
+  type QueryInput,
   type Role,
   type SetMemberRole,
   type WorkspaceMember,
 } from '@retinue/contracts';
 import { Store, type Sql, type Transaction } from '@retinue/store';
-import { MoreThan, type FindOptionsWhere } from 'typeorm';
+import { Any, MoreThan, type FindOptionsWhere } from 'typeorm';
 import { CredentialIssuer } from '../machines/credential-issuer.js';
+import { UserRow } from '../people/user.entity.js';
 import { MemberRow } from '../workspaces/member.entity.js';
 import { WorkspaceRow } from '../workspaces/workspace.entity.js';
 import { changeRole, dropMember, isLastOwner } from './memberships.js';
@@ -46,6 +49,14 @@ export class MembersController {
   @Handles(listMembers)
   async list({ workspace_id, cursor = '0', limit = DEFAULT_PAGE_SIZE }: PagedInWorkspace) {
     return toPage(await findMembers(this.store, { workspace_id, position: MoreThan(cursor) }, limit + 1), limit);
+  }
+
+  @Answers(namePeople)
+  name({ user_ids }: QueryInput<typeof namePeople>) {
+    return this.store.manager.find(UserRow, {
+      select: { id: true, name: true, email: true },
+      where: { id: Any(user_ids) },
+    });
   }
 
   @Handles(setMemberRole)

@@ -12,6 +12,9 @@ import { InvitationRow } from './invitation.entity.js';
 type MemberKey = Pick<MemberRow, 'workspace_id' | 'user_id'>;
 type Membership = MemberKey & { role: Role };
 
+const emailOf = async ({ manager }: Transaction, id: string): Promise<string> =>
+  (await manager.findOneByOrFail(UserRow, { id })).email;
+
 export const isLastOwner = async ({ manager }: Transaction, { workspace_id, role }: Membership): Promise<boolean> =>
   role === 'owner' && (await manager.countBy(MemberRow, { workspace_id, role })) === 1;
 
@@ -47,16 +50,17 @@ export async function addMember(
 ): Promise<void> {
   await transaction.manager.insert(MemberRow, { workspace_id, user_id, role });
   // An invitation that was still open could otherwise be accepted by a member.
-  const { email } = await transaction.manager.findOneByOrFail(UserRow, { id: user_id });
+  const email = await emailOf(transaction, user_id);
   await transaction.manager.delete(InvitationRow, { workspace_id, email });
-  transaction.emit('member.joined', { workspace_id, actor }, { user_id, role });
+  transaction.emit('member.joined', { workspace_id, actor }, { user_id, email, role });
 }
 
 export async function changeRole(transaction: Transaction, member: Membership, to: Role, actor?: Actor): Promise<void> {
   const { workspace_id, user_id, role: from } = member;
   if (from === to) return;
   await transaction.manager.update(MemberRow, { workspace_id, user_id }, { role: to, by_rules: false });
-  transaction.emit('member.role_changed', { workspace_id, actor }, { user_id, from, to });
+  const email = await emailOf(transaction, user_id);
+  transaction.emit('member.role_changed', { workspace_id, actor }, { user_id, email, from, to });
   if (to === 'member') await withdrawCodesOf(transaction, member);
 }
 
@@ -66,5 +70,5 @@ export async function dropMember(transaction: Transaction, member: MemberKey, ac
   await withdrawCodesOf(transaction, member);
   await eraseFromGrants(transaction, workspace_id, user_id);
   await withdrawMachinesOf(transaction, member, actor);
-  transaction.emit('member.removed', { workspace_id, actor }, { user_id });
+  transaction.emit('member.removed', { workspace_id, actor }, { user_id, email: await emailOf(transaction, user_id) });
 }

@@ -5,13 +5,15 @@ import { TokenRow } from './token.entity.js';
 /** Take this to revoke all of a person's credentials, or to make one from another, so that none slips past a revocation. */
 export const lockCredentials = (transaction: Transaction, userId: string) => transaction.lock(`credentials ${userId}`);
 
-export async function refuseIfRevoked({ manager }: Transaction, { token_id }: Pick<Person, 'token_id'>): Promise<void> {
-  if (!(await manager.existsBy(TokenRow, { id: token_id })))
-    throw new RetinueError('unauthenticated', 'This token has just been revoked.');
+/** Keeps a token from being revoked before the commit, or refuses if it has been. */
+export async function lockToken({ manager }: Transaction, id: string): Promise<TokenRow> {
+  const token = await manager.findOne(TokenRow, { where: { id }, lock: { mode: 'for_key_share' } });
+  if (!token) throw new RetinueError('unauthenticated', 'This token has just been revoked.');
+  return token;
 }
 
-/** Keeps the caller's token from being revoked with the rest before the commit, or refuses if it has been. */
-export async function holdToken(transaction: Transaction, person: Person): Promise<void> {
-  await lockCredentials(transaction, person.user_id);
-  await refuseIfRevoked(transaction, person);
+/** Returns the caller's token, and keeps all of the person's credentials as they are until the commit. */
+export async function holdToken(transaction: Transaction, { user_id, token_id }: Person): Promise<TokenRow> {
+  await lockCredentials(transaction, user_id);
+  return lockToken(transaction, token_id!);
 }

@@ -7,6 +7,7 @@ import {
   RetinueError,
   startProviderSignIn,
   unlinkIdentity,
+  type Actor,
   type FinishProviderSignIn,
   type QueryInput,
 } from '@retinue/contracts';
@@ -41,12 +42,14 @@ export class ProviderController {
   }
 
   @Handles(finishProviderSignIn)
-  async finish(input: FinishProviderSignIn) {
+  async finish(input: FinishProviderSignIn, actor: Actor) {
+    const { session, device } = input;
+    const signedInAs = actor.kind === 'person' ? actor.user_id : undefined;
     try {
       const identity = await this.provider.identify(input);
       const signedIn = await this.store.transaction(async (transaction) => {
-        const user = await admit(transaction, identity, rulesMetBy(identity, this.provider.rules));
-        return signIn(transaction, user, { session: input.session });
+        const user = await admit(transaction, { identity, met: rulesMetBy(identity, this.provider.rules), signedInAs });
+        return signIn(transaction, user, { session, device, by: 'provider' });
       });
       await this.issuer.announceNewRevocations();
       return signedIn;
@@ -61,7 +64,7 @@ export class ProviderController {
   unlink({ email }: QueryInput<typeof unlinkIdentity>) {
     return this.store.transaction(async (transaction) => {
       const { manager } = transaction;
-      const user = await manager.findOneBy(UserRow, { email: email.trim().toLowerCase() });
+      const user = await manager.findOneBy(UserRow, { email: email.trim().toLowerCase(), email_proved: true });
       const identities = user
         ? await manager.find(IdentityRow, { where: { user_id: user.id }, lock: { mode: 'pessimistic_write' } })
         : [];

@@ -10,7 +10,7 @@ import {
 import type { Configuration } from 'openid-client';
 import { AccessSettings } from '../settings.js';
 import { domainOf, identityFrom, refused, speaksOfEmail, type Claims, type Identity } from './claims.js';
-import { readDomain, readRoleRules, type RoleRule } from './role-rules.js';
+import { readDomains, readRoleRules, type RoleRule } from './role-rules.js';
 
 /** A sign-in makes up to three requests within its own deadline. */
 const TIMEOUT_SECONDS = 7;
@@ -29,6 +29,7 @@ export class Provider {
   readonly name: string | null;
   readonly rules: RoleRule[];
   private readonly allowedDomains: string[];
+  private readonly trustedDomains: string[];
   private readonly redirectUri: string;
   private discovered?: { configuration: Configuration; at: number };
 
@@ -36,14 +37,14 @@ export class Provider {
     private readonly settings: AccessSettings,
     private readonly bus: Bus,
   ) {
-    const { oidc_issuer, oidc_client_id, oidc_name, oidc_allowed_domains = '', oidc_roles = '' } = settings;
+    const { oidc_issuer, oidc_client_id, oidc_name, oidc_roles = '' } = settings;
     if (!oidc_issuer !== !oidc_client_id) throw new Error('Set both RETINUE_OIDC_ISSUER and RETINUE_OIDC_CLIENT_ID.');
     if (!oidc_issuer && !settings.oidc_allow_passwords)
       throw new Error('With RETINUE_OIDC_ALLOW_PASSWORDS=false, nobody could sign in: set RETINUE_OIDC_ISSUER.');
     this.name = oidc_issuer ? (oidc_name ?? new URL(oidc_issuer).host) : null;
     this.rules = readRoleRules(oidc_roles);
-    const domains = oidc_allowed_domains.match(/[^\s,;]+/g) ?? [];
-    this.allowedDomains = domains.map((domain) => readDomain('RETINUE_OIDC_ALLOWED_DOMAINS', domain));
+    this.allowedDomains = readDomains('RETINUE_OIDC_ALLOWED_DOMAINS', settings.oidc_allowed_domains);
+    this.trustedDomains = readDomains('RETINUE_OIDC_TRUSTED_DOMAINS', settings.oidc_trusted_domains);
     this.redirectUri = settings.public_url + PROVIDER_CALLBACK_PATH;
   }
 
@@ -87,7 +88,7 @@ export class Provider {
         ? []
         : [await oidc.fetchUserInfo(configuration, tokens.access_token, idToken.sub).catch(explain)];
 
-    const identity = identityFrom([idToken, ...more], groupsClaim);
+    const identity = identityFrom([idToken, ...more], { groupsClaim, trustedDomains: this.trustedDomains });
     if (this.allowedDomains.length > 0 && !this.allowedDomains.includes(domainOf(identity.email)))
       throw refused(`Addresses at ${domainOf(identity.email)} cannot sign in here.`);
     return identity;

@@ -15,12 +15,15 @@ const RULE = /^(group|domain)\s*:(.*\S)\s*=\s*([\w-]+)\s*:\s*(owner|admin|member
 export const highest = (roles: (Role | null | undefined)[]): Role | undefined =>
   RANKED.find((role) => roles.includes(role));
 
-export function readDomain(setting: string, text: string): string {
+function readDomain(setting: string, text: string): string {
   const domain = text.trim().replace(/^@/, '').toLowerCase();
   if (!/^[\p{L}\p{N}.-]+$/u.test(domain))
     throw new Error(`${setting} has "${text.trim()}", which is not a domain such as example.com.`);
   return domain;
 }
+
+export const readDomains = (setting: string, text = ''): string[] =>
+  (text.match(/[^\s,;]+/g) ?? []).map((domain) => readDomain(setting, domain));
 
 /** Rules are not separated by commas, which a directory's group names hold. */
 export function readRoleRules(text: string): RoleRule[] {

@@ -10,38 +10,44 @@ import {
   type SignInWithPassword,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
-import { holdToken, lockCredentials } from '../people/credential-lock.js';
+import { holdToken } from '../people/credential-lock.js';
+import { isPersonPresent } from '../people/lifetimes.js';
 import { TokenRow } from '../people/token.entity.js';
 import { UserRow } from '../people/user.entity.js';
+import { accountsOf } from '../people/users.js';
 import { AccessSettings } from '../settings.js';
-import { assertPasswordsAllowed, hashPassword, passwordMatches } from './passwords.js';
-import { Throttle } from './throttle.js';
+import { holdPassword, PasswordAttempts, wrongPassword } from './password-attempts.js';
+import { assertPasswordsAllowed, hashPassword } from './passwords.js';
 import { revokeTokens, signIn, storePassword } from './tokens.js';
 
-const wrongPassword = () => new RetinueError('unauthenticated', 'The email address or the password is wrong.');
+const FRESH_SIGN_IN_MS = 3_600_000;
+
+/** A password outlives every token, so with no current one to give, it takes a person who has just signed in. */
+function assertMaySetFirstPassword(token: TokenRow): void {
+  const isFresh = token.from_sign_in && Date.now() - Date.parse(token.created_at) < FRESH_SIGN_IN_MS;
+  if (isFresh || isPersonPresent(token)) return;
+  throw new RetinueError(
+    'forbidden',
+    'A token cannot set a first password. Set it in the console, under Settings, Account, or within an hour of signing in.',
+  );
+}
 
 @Controller()
 export class PasswordsController {
   constructor(
     private readonly store: Store,
     private readonly settings: AccessSettings,
-    private readonly throttle: Throttle,
+    private readonly attempts: PasswordAttempts,
   ) {}
 
   @Handles(signInWithPassword)
-  async signIn({ email, password, session }: SignInWithPassword, actor: Actor) {
+  async signIn({ email, password, session, device }: SignInWithPassword, actor: Actor) {
     assertPasswordsAllowed(this.settings);
-    const user = await this.store.manager.findOneBy(UserRow, { email });
-    const source =
-      actor.kind === 'anonymous' ? String(actor.address) : actor.kind === 'run' ? actor.originator_id : actor.user_id;
-    const isRight = await this.throttle.attempt(email, source, () => passwordMatches(password, user?.password_hash));
-    if (!user || !isRight) throw wrongPassword();
+    const user = await this.attempts.find(await accountsOf(this.store, email), email, password, actor);
+    if (!user) throw wrongPassword();
     return this.store.transaction(async (transaction) => {
-      // The password may have been replaced or removed while it was being checked.
-      await lockCredentials(transaction, user.id);
-      if (!(await transaction.manager.existsBy(UserRow, { id: user.id, password_hash: user.password_hash! })))
-        throw wrongPassword();
-      return signIn(transaction, user, { session });
+      await holdPassword(transaction, user);
+      return signIn(transaction, user, { session, device, by: 'password' });
     });
   }
 
@@ -50,17 +56,24 @@ export class PasswordsController {
     assertPasswordsAllowed(this.settings);
     const { user_id, token_id } = actor;
     const user = await this.store.manager.findOneByOrFail(UserRow, { id: user_id });
-    const knowsCurrent = () => passwordMatches(current_password, user.password_hash);
-    if (user.password_hash && !(await this.throttle.attempt(user.email, user_id, knowsCurrent))) {
+    if (user.password_hash && !(await this.attempts.find([user], user.email, current_password, actor)))
       throw new RetinueError('forbidden', 'The current password is wrong.');
-    }
-    const hash = await hashPassword(password);
+    await this.assertTellsApart(user, password, actor);
+    const hash = await hashPassword(this.settings, user.email, password);
     await this.store.transaction(async (transaction) => {
-      await holdToken(transaction, actor);
+      const token = await holdToken(transaction, actor);
+      if (!user.password_hash) assertMaySetFirstPassword(token);
       await storePassword(transaction, user_id, hash);
       for (const { id } of await transaction.manager.findBy(TokenRow, { user_id, is_session: true }))
         if (id !== token_id) await revokeTokens(transaction, user_id, id);
     });
     return user;
+  }
+
+  /** At sign-in, only the password says which of an address's accounts is meant. */
+  private async assertTellsApart({ id, email }: UserRow, password: string, actor: Person): Promise<void> {
+    const others = (await accountsOf(this.store, email)).filter((other) => other.id !== id && other.password_hash);
+    if (others.length > 0 && (await this.attempts.find(others, email, password, actor)))
+      throw RetinueError.invalid('password', 'must differ from that of your other account with this address');
   }
 }

@@ -1,4 +1,4 @@
-import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { createHmac, randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { RetinueError } from '@retinue/contracts';
 import type { AccessSettings } from '../settings.js';
 
@@ -27,16 +27,26 @@ function derive(password: string, salt: Buffer, cost: typeof COST): Promise<Buff
 const format = (salt: Buffer, key: Buffer): string =>
   ['scrypt', COST.N, COST.r, COST.p, salt.toString('base64'), key.toString('base64')].join(':');
 
-export async function hashPassword(password: string): Promise<string> {
-  const salt = randomBytes(16);
+/**
+ * Accounts that share an address share its salt, so that one derivation tries a password on them all, however many
+ * someone has made. The salt differs between installations, so nothing can be computed in advance.
+ */
+export async function hashPassword(settings: AccessSettings, email: string, password: string): Promise<string> {
+  const salt = createHmac('sha256', settings.nats_account_seed).update(`password salt ${email}`).digest();
   return format(salt, await derive(password, salt, COST));
 }
 
 const MATCHES_NOTHING = format(randomBytes(16), randomBytes(KEY_BYTES));
 
-/** Takes as long with no hash, so that the time does not tell which addresses have an account. */
-export async function passwordMatches(password: string, hash: string | null | undefined): Promise<boolean> {
-  const [, N, r, p, salt = '', key = ''] = (hash ?? MATCHES_NOTHING).split(':');
-  const derived = await derive(password, Buffer.from(salt, 'base64'), { N: Number(N), r: Number(r), p: Number(p) });
-  return timingSafeEqual(derived, Buffer.from(key, 'base64'));
+/** Returns the first hash that fits. It takes as long with none, so that the time does not tell which addresses have an account. */
+export async function matchingHash(password: string, hashes: string[]): Promise<string | undefined> {
+  const keys = new Map<string, Buffer>();
+  for (const hash of hashes.length > 0 ? hashes : [MATCHES_NOTHING]) {
+    const [, N, r, p, salt = '', key = ''] = hash.split(':');
+    const recipe = [N, r, p, salt].join();
+    const cost = { N: Number(N), r: Number(r), p: Number(p) };
+    if (!keys.has(recipe)) keys.set(recipe, await derive(password, Buffer.from(salt, 'base64'), cost));
+    if (timingSafeEqual(keys.get(recipe)!, Buffer.from(key, 'base64'))) return hash;
+  }
+  return undefined;
 }

@@ -8,5 +8,9 @@ export class SignInCodeRow {
   @Column('uuid') user_id!: string;
   /** A code that the operator did not issue was approved by the person, for a program of theirs. */
   @Column('boolean') from_operator!: boolean;
+  /** The operator says that the link goes to whoever holds the account now, so it hands nothing over. */
+  @Column('boolean') for_same_person!: boolean;
+  /** This ends with the token that made it, if one did. */
+  @Column('uuid', { nullable: true }) minted_by!: string | null;
   @TimeColumn() expires_at!: string;
 }

@@ -12,6 +12,7 @@ import {
 } from '@retinue/contracts';
 import { claimId, shownOnce, Store } from '@retinue/store';
 import { holdToken } from '../people/credential-lock.js';
+import { isBeyond, lifetimeOf } from '../people/lifetimes.js';
 import { TokenRow } from '../people/token.entity.js';
 import { addToken, DEFAULT_TOKEN_DAYS, revokeTokens } from './tokens.js';
 
@@ -28,8 +29,15 @@ export class TokensController {
       throw RetinueError.invalid('expires_in_days', 'must be 30, 90, 365, or 0 for never');
     const { id } = claimId(input);
     const token = await this.store.transaction(async (transaction) => {
-      await holdToken(transaction, actor);
-      return addToken(transaction, { id, user_id: actor.user_id, name: input.name, days });
+      const minter = await holdToken(transaction, actor);
+      if (input.expires_in_days !== undefined && isBeyond(minter, days)) {
+        throw new RetinueError(
+          'forbidden',
+          `A token cannot make one that outlives it, and yours ends on ${minter.expires_at!.slice(0, 10)}. ` +
+            'Create this one in the console, under Settings, Tokens.',
+        );
+      }
+      return addToken(transaction, { id, user_id: actor.user_id, name: input.name, ...lifetimeOf(days, minter) });
     });
     if (!token) throw shownOnce(createToken, id);
     return token;

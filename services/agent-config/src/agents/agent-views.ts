@@ -164,6 +164,7 @@ export class AgentViews {
           manage: manages(actor, grant.owner_id),
           change_access: grant.owner_id === actor.user_id,
           unlock: isAdmin(actor),
+          change_owner: isAdmin(actor) && grant.is_orphaned,
         }),
         has_custom_env: agent.custom_env_key_count > 0,
         mcp_config: null,

@@ -12,6 +12,7 @@ import { Store } from '@retinue/store';
 import { Announcer } from './announcer.js';
 import { Chain } from './chain.js';
 import { findRecords } from './log.queries.js';
+import { Names } from './names.js';
 
 @Controller()
 export class LogController {
@@ -19,6 +20,7 @@ export class LogController {
     private readonly store: Store,
     private readonly chain: Chain,
     private readonly announcer: Announcer,
+    private readonly names: Names,
   ) {}
 
   @OnEvent(auditHandlers.record)
@@ -30,7 +32,7 @@ export class LogController {
   @Handles(listAudit)
   async list(input: ListAudit) {
     const { limit = DEFAULT_PAGE_SIZE } = input;
-    const rows = await findRecords(this.store, input, limit + 1);
+    const rows = await this.names.addTo(input.workspace_id, await findRecords(this.store, input, limit + 1));
     return toPage(
       rows.map((row) => ({ ...row, seq: Number(row.seq), position: row.seq })),
       limit,

@@ -64,3 +64,20 @@ export async function findRecords(sql: Sql, filters: ListAudit, limit: number): 
   );
   return rows.map((row) => ({ ...row, created_at: row.created_at.toISOString() }));
 }
+
+/**
+ * Returns the name that each of these things had in the latest record to give it one, so a deleted thing keeps its name.
+ * An index holds the same expression and the same actions.
+ */
+export const loggedNames = (sql: Sql, workspaceId: string, ids: string[]): Promise<{ id: string; name: string }[]> =>
+  sql.query(
+    `SELECT asked.id, name FROM unnest($2::text[]) asked (id), LATERAL (
+       SELECT coalesce(details ->> 'name', '#' || (details ->> 'number')) AS name FROM records
+       WHERE workspace_id = $1 AND asked.id = coalesce(details ->> 'issue_id', details ->> 'squad_id', details ->> 'server_id', details ->> 'profile_id',
+         details ->> 'webhook_id', details ->> 'token_id', details ->> 'skill_id', details ->> 'runtime_id')
+       AND action IN ('issue.created', 'squad.created', 'mcp_server.added', 'mcp_server.updated', 'profile.created',
+         'webhook.created', 'webhook.updated', 'join_token.created', 'skill.created', 'runtime.deleted')
+       ORDER BY seq DESC LIMIT 1
+     ) latest`,
+    [workspaceId, ids],
+  );

@@ -14,6 +14,7 @@ import { agentEnvCommands, readVariables, withVariables } from './agent-env.js';
 import { readAgentFlags, withAgentFlags, type AgentFlags } from './agent-flags.js';
 import { agentHistoryCommands } from './agent-history.js';
 import { agentImportCommand } from './agent-import.js';
+import { agentOwnerCommand } from './agent-owner.js';
 import { agentShellCommand } from './agent-shell.js';
 import { agentSkillCommands } from './agent-skills.js';
 import { agentIntegrationCommands } from './integrations.js';
@@ -207,6 +208,7 @@ export function agentCommands(program: Command, session: Session): void {
     agentHistoryCommands,
     agentBudgetCommand,
     agentImportCommand,
+    agentOwnerCommand,
   ])
     addCommands(agent, session);
 }

@@ -10,13 +10,22 @@ import type { Session } from '../session.js';
 
 type Filters = OutputOptions & { agent?: string; actor?: string; action?: string; since?: string; limit: number };
 
+const nameIn = ({ names = {} }: AuditRecord, id: string): string | undefined =>
+  Object.hasOwn(names, id) ? (names[id] as string) : undefined;
+
+function detailsOf(record: AuditRecord): string {
+  const { agent_id: _agent, ...details } = record.details;
+  return JSON.stringify(details, (_, value: unknown) => (typeof value === 'string' && nameIn(record, value)) || value);
+}
+
 const COLUMNS: Columns<AuditRecord> = {
   SEQ: ({ seq }) => seq,
   TIME: ({ created_at }) => created_at,
   ACTION: ({ action }) => action,
-  ACTOR: ({ actor_type, actor_id }, shorten) => `${actor_type} ${shorten(actor_id ?? '')}`,
-  AGENT: ({ agent_id }, shorten) => shorten(agent_id ?? ''),
-  DETAILS: ({ details: { agent_id: _agent, ...details } }) => JSON.stringify(details),
+  ACTOR: (record, shorten) =>
+    `${record.actor_type} ${nameIn(record, record.actor_id ?? '') ?? shorten(record.actor_id ?? '')}`,
+  AGENT: (record, shorten) => nameIn(record, record.agent_id ?? '') ?? shorten(record.agent_id ?? ''),
+  DETAILS: detailsOf,
 };
 
 function asTime(since: string): string {

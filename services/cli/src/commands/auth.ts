@@ -1,10 +1,19 @@
 import type { Token } from '@retinue/contracts';
 import type { Command } from 'commander';
+import { device } from '../device.js';
 import { askSecret, readText, wholeNumber } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { tokenId } from '../references.js';
 import type { Session } from '../session.js';
-import { followLink, newPassword, remember, signIn, withCredentials, type Credentials } from '../sign-in.js';
+import {
+  followLink,
+  lastsAsLongAsYours,
+  newPassword,
+  remember,
+  signIn,
+  withCredentials,
+  type Credentials,
+} from '../sign-in.js';
 
 const TOKEN_COLUMNS: Columns<Token> = {
   ID: ({ id }, shorten) => shorten(id),
@@ -30,6 +39,7 @@ export function authCommands(program: Command, session: Session): void {
       const request = {
         code: followLink(session, link),
         password: credentials.passwordStdin ? await newPassword() : undefined,
+        device: device(),
       };
       remember(session, await session.clientWith(undefined).redeemSignInLink(request));
     });
@@ -37,13 +47,15 @@ export function authCommands(program: Command, session: Session): void {
   withOutput(program.command('join <invitation>'), 'json')
     .description('accept an invitation, by link or code, and sign this profile in')
     .option('--name <name>', 'your name, if you are new here')
-    .option('--password-stdin', 'read your new password from standard input')
+    .option('--password-stdin', 'read a password from standard input: that of your account, or else a new one')
     .action(async (invitation: string, options: OutputOptions & { name?: string; passwordStdin?: boolean }) => {
       session.assertPerson();
       const code = followLink(session, invitation);
       const { token } = session;
       const password = options.passwordStdin || (process.stdin.isTTY && !token) ? await newPassword() : undefined;
-      const signedIn = await session.clientWith(token).acceptInvitation({ code, name: options.name, password });
+      const signedIn = await session
+        .clientWith(token)
+        .acceptInvitation({ code, name: options.name, password, device: device() });
       remember(session, signedIn);
       printOne({ ...signedIn.user, workspace_id: signedIn.workspace_id }, options);
     });
@@ -84,10 +96,16 @@ export function authCommands(program: Command, session: Session): void {
   withOutput(token.command('create'), 'json')
     .description('create a token, which is shown this once')
     .requiredOption('--name <name>', 'what it is for')
-    .option('--expires-in-days <days>', '30, 90 (the default) or 365; 0 for never', wholeNumber)
-    .action(async (options: OutputOptions & { name: string; expiresInDays?: number }) =>
-      printOne(await session.api.createToken({ name: options.name, expires_in_days: options.expiresInDays }), options),
-    );
+    .option(
+      '--expires-in-days <days>',
+      '30, 90 (the default) or 365; 0 for never. It ends no later than your own token',
+      wholeNumber,
+    )
+    .action(async (options: OutputOptions & { name: string; expiresInDays?: number }) => {
+      const created = await session.api.createToken({ name: options.name, expires_in_days: options.expiresInDays });
+      printOne(created, options);
+      notice(lastsAsLongAsYours(created));
+    });
 
   withOutput(token.command('list'), 'json')
     .description('list your tokens')
@@ -96,7 +114,7 @@ export function authCommands(program: Command, session: Session): void {
     );
 
   withOutput(token.command('revoke <token>'), 'json')
-    .description('revoke a token, by id or name')
+    .description('revoke a token, by id or name, and what was made with it')
     .action(async (ref: string, options: OutputOptions) => {
       const { api } = session;
       printOne(await api.revokeToken({ token_id: await tokenId(api, ref) }), options);

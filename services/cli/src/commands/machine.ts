@@ -1,18 +1,21 @@
 import { allPages } from '@retinue/client';
 import type { JoinToken, Machine } from '@retinue/contracts';
 import type { Command } from 'commander';
-import { printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { joinTokenId, machineId } from '../references.js';
 import type { Session } from '../session.js';
+import { lastsAsLongAsYours } from '../sign-in.js';
 
-const TOKEN_COLUMNS: Columns<JoinToken | Machine> = {
+const SHARED_COLUMNS: Columns<JoinToken | Machine> = {
   ID: ({ id }, shorten) => shorten(id),
   NAME: ({ name }) => name,
   CREATED: ({ created_at }) => created_at,
 };
 
+const TOKEN_COLUMNS: Columns<JoinToken> = { ...SHARED_COLUMNS, EXPIRES: ({ expires_at }) => expires_at ?? 'never' };
+
 const COLUMNS: Columns<Machine> = {
-  ...TOKEN_COLUMNS,
+  ...SHARED_COLUMNS,
   MODE: ({ mode }) => mode,
   OWNER: ({ owner_id }, shorten) => shorten(owner_id),
 };
@@ -38,9 +41,11 @@ export function machineCommands(program: Command, session: Session): void {
   withOutput(token.command('create'), 'json')
     .description('create a join token, which is shown this once')
     .requiredOption('--name <name>', 'what it is for')
-    .action(async (options: OutputOptions & { name: string }) =>
-      printOne(await session.api.createJoinToken({ name: options.name }), options),
-    );
+    .action(async (options: OutputOptions & { name: string }) => {
+      const created = await session.api.createJoinToken({ name: options.name });
+      printOne(created, options);
+      notice(lastsAsLongAsYours(created));
+    });
 
   withOutput(token.command('list'), 'table')
     .description('list the join tokens')

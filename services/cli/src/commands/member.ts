@@ -52,13 +52,22 @@ export function memberCommands(workspace: Command, session: Session): void {
   withOutput(member.command('set-role <member>'), 'json')
     .description("change a member's role")
     .addArgument(new Argument('<role>', 'the new role').choices(ROLES))
-    .action(async (ref: string, role: Role, options: OutputOptions) => {
+    .option('--yes', 'at a terminal, do not ask before giving or taking the owner role')
+    .action(async (ref: string, role: Role, options: OutputOptions & { yes?: boolean }) => {
       const { api } = session;
-      printOne(await api.setMemberRole({ user_id: await memberId(api, ref), role }), options);
+      const user_id = await memberId(api, ref);
+      if (!options.yes && process.stdin.isTTY) {
+        const from = (await allPages(api.listMembers)).find((one) => one.user_id === user_id)?.role;
+        if (from && (from === 'owner') !== (role === 'owner'))
+          await confirm(`Change the role of ${ref} from ${from} to ${role}?`);
+      }
+      printOne(await api.setMemberRole({ user_id, role }), options);
     });
 
   withOutput(member.command('remove <member>'), 'json')
-    .description('remove a member, or yourself; agents on their machines are archived, and their Access is erased')
+    .description(
+      'remove a member, or yourself; their runs stop, agents on their machines are archived, and their Access is erased',
+    )
     .option('--yes', 'do not ask first')
     .action(async (ref: string, options: OutputOptions & { yes?: boolean }) => {
       const { api } = session;

@@ -45,8 +45,14 @@ export function systemCommands(program: Command, session: Session): void {
     .command('sign-in-link')
     .description('print a one-time sign-in link; on an empty system, create the first owner too')
     .option('--email <email>', 'whom it signs in; the first owner by default')
-    .action(async ({ email }: { email?: string }) =>
-      (await standalone()).printSignInLink({ profile: session.profile, serverUrl: session.serverUrl, email }),
+    .option('--member-of <workspace>', "a workspace's slug, if several accounts have that address")
+    .option('--same-person', 'its holder has only lost their password, so replacing it keeps what they set up')
+    .action(async ({ email, memberOf, samePerson }: { email?: string; memberOf?: string; samePerson?: boolean }) =>
+      (await standalone()).printSignInLink({
+        profile: session.profile,
+        serverUrl: session.serverUrl,
+        request: { email, member_of: memberOf, same_person: samePerson },
+      }),
     );
 
   admin

@@ -12,6 +12,7 @@ import { ArgumentsSection, ConcurrencySection, RuntimeSection } from './executio
 import { FallbacksSection } from './fallbacks';
 import { GeneralSection } from './general';
 import { NetworkSection } from './network';
+import { NewOwner } from './new-owner';
 import { SettingsForm } from './settings-form';
 import { t } from './text';
 import { VariablesSection } from './variables';
@@ -22,6 +23,7 @@ function AccessSection() {
   const assigned = useQuery(read('listAssignedServers', { agent_id: agent.id })).data?.items ?? [];
   return (
     <Section title={settingNames.access} hint={t.accessHint}>
+      {can(agent, 'change_owner') && <NewOwner agent={agent} />}
       <SettingsForm
         edits={edits}
         request={accessFromScope(edits.values)}

@@ -27,6 +27,7 @@ import {
 import { settingsNames } from '../navigation/pages';
 import { AgentFilter } from '../people/choices';
 import { AgentName, PersonName } from '../people/names';
+import { summaryOf } from './summary';
 import { actionNames, t } from './text';
 
 async function verifyWholeLog(signal: AbortSignal): Promise<AuditVerification> {
@@ -61,23 +62,17 @@ function Verification() {
   );
 }
 
-function ActorName({ record: { actor_type, actor_id } }: { record: AuditRecord }) {
-  if (!actor_id) return <Named name={t.system} />;
-  return actor_type === 'agent' ? <AgentName id={actor_id} /> : <PersonName id={actor_id} />;
+/** The record names someone who has left, whom the list of members no longer does. */
+function Person({ id, record }: { id: string; record: AuditRecord }) {
+  const name = useData(membersQuery).find(({ user_id }) => user_id === id)?.name ?? record.names?.[id];
+  return typeof name === 'string' ? <Named name={name} /> : <PersonName id={id} />;
 }
 
-/** Ids say little in a row, and are in the record's dialog. */
-const summaryOf = ({ details }: AuditRecord): string =>
-  Object.entries(details)
-    .filter(([key, value]) => !/(^|_)(ids?|hash)$/.test(key) && value !== null && JSON.stringify(value) !== '[]')
-    .map(
-      ([key, value]) =>
-        `${key}: ${[value]
-          .flat()
-          .map((item) => (typeof item === 'string' ? item : JSON.stringify(item)))
-          .join(', ')}`,
-    )
-    .join(' · ');
+function ActorName({ record }: { record: AuditRecord }) {
+  const { actor_type, actor_id } = record;
+  if (!actor_id) return <Named name={t.system} />;
+  return actor_type === 'agent' ? <AgentName id={actor_id} /> : <Person id={actor_id} record={record} />;
+}
 
 function showRecord(record: AuditRecord): void {
   const { seq, action, created_at, agent_id, originator_id, details, hash } = record;
@@ -87,8 +82,9 @@ function showRecord(record: AuditRecord): void {
         facts={[
           [t.time, formatMoment(created_at)],
           [t.actor, <ActorName record={record} />],
-          [t.onBehalf, originator_id && <PersonName id={originator_id} />],
+          [t.onBehalf, originator_id && <Person id={originator_id} record={record} />],
           [words.agent, agent_id && <AgentName id={agent_id} />],
+          [t.summary, summaryOf(record)],
           [t.hash, <code className="text-xs">{hash}</code>],
         ]}
       />

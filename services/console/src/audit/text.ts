@@ -20,6 +20,7 @@ export const t = catalogue({
   record: [(seq: number) => `Record ${seq}`, (seq: number) => `记录 ${seq}`],
   time: ['Time', '时间'],
   onBehalf: ['For', '代表'],
+  summary: ['Details', '详情'],
   hash: ['Hash', '哈希'],
 });
 

@@ -16,6 +16,7 @@ import {
   roleNames,
   useEdits,
 } from '../kit';
+import { asSession } from './device';
 import { ProviderButton } from './provider';
 import { Entrance, SignedInOnly, useVisitor } from './sign-in';
 import { SignInPage } from './sign-in-page';
@@ -34,7 +35,7 @@ export function SignInLinkPage() {
   const [password, setPassword] = useState<string>();
   const { data: methods } = useQuery(read('getSignInMethods', {}));
   const redeem = useMutation({
-    mutationFn: () => api.redeemSignInLink({ code, password, session: true }),
+    mutationFn: () => api.redeemSignInLink({ code, password, ...asSession }),
     onSuccess: enter,
   });
   if (!code) return <StartPage />;
@@ -72,9 +73,10 @@ export function JoinPage() {
   const methodsQuery = useQuery(read('getSignInMethods', {}));
   const methods = methodsQuery.data;
   const { user } = useVisitor();
+  const [signsIn, setSignsIn] = useState(false);
   const { values, bind } = useEdits({ name: '', password: '' });
   const accept = useMutation({
-    mutationFn: () => api.acceptInvitation({ code, ...(invitation?.has_account ? {} : values), session: true }),
+    mutationFn: () => api.acceptInvitation({ code, ...(invitation?.has_account ? {} : values), ...asSession }),
     onSuccess: enter,
   });
   if (error) {
@@ -92,7 +94,7 @@ export function JoinPage() {
     );
   if (!invitation || !methods || user === undefined) return null;
   const { workspace_name, email, role, has_account } = invitation;
-  if (has_account && user?.email !== email) return <SignInPage invited={email} />;
+  if (signsIn || (has_account && user?.email !== email)) return <SignInPage invited={email} />;
   const heading = { title: t.join(workspace_name), hint: t.invitedAs(email, roleNames[role]) };
   // A first sign-in through the provider accepts the invitation, so there is no coming back here.
   const provider = !has_account && methods.provider && <ProviderButton provider={methods.provider} returnTo="/" />;
@@ -117,6 +119,11 @@ export function JoinPage() {
         <Button type="submit" variant="primary" busy={accept.isPending || accept.isSuccess}>
           {t.accept}
         </Button>
+        {!has_account && (
+          <Button variant="ghost" onClick={() => setSignsIn(true)}>
+            {t.haveAccount}
+          </Button>
+        )}
       </Form>
       <details className="text-xs text-muted">
         <summary className="mb-1">{t.fromTerminal}</summary>

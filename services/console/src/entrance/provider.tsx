@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { api, keepSession } from '../api';
 import { Button, catalogue, Form, FormError, messageOf, Notice } from '../kit';
+import { asSession } from './device';
 import { Entrance } from './sign-in';
 import { t } from './text';
 
@@ -47,9 +48,7 @@ export function ProviderCallbackPage() {
   const { mutate: finish, error } = useMutation({
     mutationFn: async () => {
       if (!pending) throw new Error(words.notStartedHere);
-      keepSession(
-        await api.finishProviderSignIn({ verifier: pending.verifier, query: location.search, session: true }),
-      );
+      keepSession(await api.finishProviderSignIn({ verifier: pending.verifier, query: location.search, ...asSession }));
       sessionStorage.removeItem(PENDING_KEY);
       location.replace(pending.returnTo);
     },

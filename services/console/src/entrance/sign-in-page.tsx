@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { api, keepSession, read } from '../api';
 import { Awaiting, Button, Field, Form, FormError, Input, useEdits, words } from '../kit';
+import { asSession } from './device';
 import { ProviderButton } from './provider';
 import { Entrance } from './sign-in';
 import { t } from './text';
@@ -9,7 +10,7 @@ function PasswordForm({ invited, isOnlyWay }: { invited?: string; isOnlyWay: boo
   const { values, bind } = useEdits({ email: invited ?? '', password: '' });
   const signIn = useMutation({
     mutationFn: async () => {
-      keepSession(await api.signInWithPassword({ ...values, session: true }));
+      keepSession(await api.signInWithPassword({ ...values, ...asSession }));
       location.reload();
     },
   });

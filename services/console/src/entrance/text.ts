@@ -13,8 +13,8 @@ export const t = catalogue({
   newPassword: ['New password', '新密码'],
   passwordRule: ['At least 10 characters.', '至少 10 个字符。'],
   replacesTokens: [
-    'At least 10 characters. This also signs out your other browsers and your command line.',
-    '至少 10 个字符。这也会让你的其他浏览器和命令行退出登录。',
+    'At least 10 characters. This signs out your other browsers and your command line. It may also disconnect your machines and integrations, and make your agents private.',
+    '至少 10 个字符。这会让你的其他浏览器和命令行退出登录，还可能断开你的机器和集成，并将你的智能体设为私有。',
   ],
   invitation: ['Invitation', '邀请'],
   join: [(workspace: string) => `Join ${workspace}`, (workspace: string) => `加入 ${workspace}`],
@@ -23,6 +23,7 @@ export const t = catalogue({
     (email: string, role: string) => `${email} 受邀加入，角色为${role}。`,
   ],
   signInFirst: ['Sign in to accept the invitation.', '请登录以接受邀请。'],
+  haveAccount: ['I have an account already', '我已有账号'],
   yourName: ['Your name', '你的名字'],
   accept: ['Accept invitation', '接受邀请'],
   fromTerminal: ['Accept from a terminal instead', '改用终端接受'],

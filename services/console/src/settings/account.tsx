@@ -1,6 +1,7 @@
 import type { User } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { api, read, useMe } from '../api';
+import { ProviderButton } from '../entrance/provider';
 import {
   Button,
   choicesOf,
@@ -77,6 +78,13 @@ export function AccountPage() {
           </Field>
         </div>
       </Section>
+      {methods?.provider && !user.email_proved && (
+        <Section title={methods.provider} hint={t.linkHint}>
+          <div className="max-w-sm">
+            <ProviderButton provider={methods.provider} />
+          </div>
+        </Section>
+      )}
       {methods?.password && (
         <Section title={t.password} hint={user.has_password ? t.passwordHint : t.noPassword}>
           <PasswordForm user={user} />

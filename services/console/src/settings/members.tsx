@@ -13,10 +13,13 @@ import {
   choicesOf,
   Column,
   Field,
+  fixedChoices,
   formatMoment,
   FormDialog,
   Input,
   openDialog,
+  Picker,
+  PickerButton,
   roleNames,
   Section,
   Select,
@@ -24,6 +27,7 @@ import {
   useEdits,
   useSubmit,
   words,
+  type Choice,
 } from '../kit';
 import { settingsNames } from '../navigation/pages';
 import { t } from './text';
@@ -86,7 +90,37 @@ function Invitations() {
   );
 }
 
-function MemberRow({ member: { user_id, name, email, role } }: { member: WorkspaceMember }) {
+interface RoleChoice {
+  member: WorkspaceMember;
+  isMe: boolean;
+  offered: Choice<Role>[];
+}
+
+/** A select would save a role at each press of an arrow key. */
+function RolePicker({ member: { user_id, name, role }, isMe, offered }: RoleChoice) {
+  const questionAbout = (to: Role) => {
+    const body = to === 'owner' ? t.ownerGains : isMe ? t.cannotUndo : role === 'owner' && t.ownerLoses;
+    return body ? { title: t.changeRoleTitle(name, roleNames[to]), body, action: t.changeRole } : undefined;
+  };
+  const choices = offered.map(({ value, label }) => ({
+    id: value,
+    label,
+    checked: value === role,
+    pick: () => value !== role && act(() => api.setMemberRole({ user_id, role: value }), questionAbout(value)),
+  }));
+  // The list opens on its first row, where Enter must change nothing.
+  const currentFirst = choices.toSorted((a, b) => Number(b.checked) - Number(a.checked));
+  return (
+    <Picker label={t.role} useChoices={fixedChoices(currentFirst)}>
+      <PickerButton aria-label={t.roleOf(name)} className="w-28 shrink-0">
+        {roleNames[role]}
+      </PickerButton>
+    </Picker>
+  );
+}
+
+function MemberRow({ member }: { member: WorkspaceMember }) {
+  const { user_id, name, email, role } = member;
   const workspace = useWorkspace();
   const isMe = useMe().id === user_id;
   const isOwner = can(workspace, 'own');
@@ -99,13 +133,7 @@ function MemberRow({ member: { user_id, name, email, role } }: { member: Workspa
   return (
     <CardRow icon={<Avatar name={name} />} title={name} badges={isMe && <Badge>{t.you}</Badge>} detail={email}>
       {isChangeable ? (
-        <Select<Role>
-          aria-label={t.roleOf(name)}
-          className="w-28 shrink-0"
-          value={role}
-          choices={choicesOf(isOwner ? roleNames : INVITED_ROLES)}
-          onChange={(chosen) => act(() => api.setMemberRole({ user_id, role: chosen }))}
-        />
+        <RolePicker member={member} isMe={isMe} offered={choicesOf(isOwner ? roleNames : INVITED_ROLES)} />
       ) : (
         <span className="w-28 px-2.5 text-muted">{roleNames[role]}</span>
       )}

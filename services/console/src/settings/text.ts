@@ -33,18 +33,35 @@ export const t = catalogue({
   invitations: ['Open invitations', '待接受的邀请'],
   role: ['Role', '角色'],
   roleOf: [(name: string) => `Role of ${name}`, (name: string) => `${name} 的角色`],
+  changeRole: ['Change role', '更改角色'],
+  changeRoleTitle: [
+    (name: string, role: string) => `Change the role of ${name} to ${role}?`,
+    (name: string, role: string) => `将 ${name} 的角色改为${role}？`,
+  ],
+  ownerGains: [
+    'An owner can remove the other owners, you included, and can delete the workspace.',
+    '所有者可以移除其他所有者（包括你），也可以删除工作区。',
+  ],
+  ownerLoses: [
+    'They can then no longer appoint owners or delete the workspace.',
+    '此后对方将不能任命所有者或删除工作区。',
+  ],
+  cannotUndo: ['You will not be able to take your role back yourself.', '你将无法自行恢复原来的角色。'],
   you: ['You', '你'],
   leave: ['Leave the workspace', '退出工作区'],
   leaveTitle: ['Leave this workspace?', '退出此工作区？'],
   removeTitle: [(name: string) => `Remove ${name}?`, (name: string) => `移除 ${name}？`],
   removeBody: [
-    'Their machines are disconnected, the agents on those are archived, and their Access is erased.',
-    '其机器将断开连接，机器上的智能体将被归档，其访问权限将被清除。',
+    'Their runs stop, their machines are disconnected, the agents on those are archived, and their Access is erased.',
+    '其运行将停止，机器将断开连接，机器上的智能体将被归档，其访问权限将被清除。',
   ],
   expires: [(time: string) => `Expires ${time}`, (time: string) => `${time} 过期`],
   neverExpires: ['Never expires', '永不过期'],
   revokeNamed: [(name: string) => `Revoke ${name}`, (name: string) => `撤销 ${name}`],
-  revokeBody: ['Whatever uses it is signed out at once.', '使用它的程序会立即退出登录。'],
+  revokeBody: [
+    'Whatever uses it is signed out at once. Tokens, invitations and join tokens that were made with it end too.',
+    '使用它的程序会立即退出登录。用它创建的令牌、邀请和加入令牌也会失效。',
+  ],
   personalTokens: ['Personal tokens', '个人令牌'],
   personalHint: ['A token acts as you, in all your workspaces.', '令牌可在你的所有工作区中代表你操作。'],
   noTokens: ['There are no tokens.', '没有令牌。'],
@@ -52,7 +69,7 @@ export const t = catalogue({
   lifetime: ['Lasts', '有效期'],
   days: [(days: string) => `${days} days`, (days: string) => `${days} 天`],
   sessions: ['Browser sessions', '浏览器会话'],
-  signedIn: [(time: string) => `Signed in ${time}`, (time: string) => `登录于 ${time}`],
+  created: [(time: string) => `Created ${time}`, (time: string) => `创建于 ${time}`],
   joinTokens: ['Join tokens', '加入令牌'],
   joinHint: [
     'A daemon that starts with one becomes a cloud runtime for the whole workspace.',
@@ -78,6 +95,10 @@ export const t = catalogue({
   language: ['Language', '语言'],
   password: ['Password', '密码'],
   passwordHint: ['Changing it signs out your other browsers.', '更改后，你的其他浏览器将退出登录。'],
+  linkHint: [
+    'Link your account from here to keep your agents’ Access, integrations and webhooks. Your password and tokens end, and your machines must be connected again.',
+    '从这里关联账号，可保留智能体的访问权限、集成和 Webhook。你的密码和令牌将失效，机器需要重新连接。',
+  ],
   noPassword: [
     'You have no password yet. Set one to sign in without a link.',
     '你还没有密码。设置后即可不通过链接登录。',

@@ -26,6 +26,9 @@ const LIFETIMES = [
   { value: '0', label: t.neverExpires },
 ];
 
+const datesOf = (created_at: string, expires_at: string | null): string =>
+  `${t.created(formatMoment(created_at))} · ${expires_at ? t.expires(formatMoment(expires_at)) : t.neverExpires}`;
+
 function TokenDialog({ joins, onClose }: { joins?: boolean; onClose: () => void }) {
   const {
     values: { name, days },
@@ -96,11 +99,11 @@ function JoinTokens() {
         }
       >
         <CardList empty={t.noTokens}>
-          {tokens.map(({ id, name, created_at }) => (
+          {tokens.map(({ id, name, created_at, expires_at }) => (
             <TokenRow
               key={id}
               name={name}
-              detail={formatMoment(created_at)}
+              detail={datesOf(created_at, expires_at)}
               body={t.revokeJoinBody}
               revoke={() => api.revokeJoinToken({ token_id: id })}
             />
@@ -122,8 +125,8 @@ export function TokensPage() {
       .map(({ id, name, created_at, expires_at }) => (
         <TokenRow
           key={id}
-          name={sessions ? t.signedIn(formatMoment(created_at)) : name}
-          detail={expires_at ? t.expires(formatMoment(expires_at)) : t.neverExpires}
+          name={name}
+          detail={datesOf(created_at, expires_at)}
           body={t.revokeBody}
           revoke={() => api.revokeToken({ token_id: id })}
         />

@@ -34,6 +34,7 @@ export const disabledNames = catalogue({
   admin: ['Disabled', '已停用'],
   gone: ['Disabled: it answered 410', '已停用：对方返回 410'],
   failing: ['Disabled: it kept failing', '已停用：持续失败'],
+  handed_over: ['Disabled: its author’s account was handed over', '已停用：创建者的账号已移交'],
 });
 
 export const statusNames = catalogue({

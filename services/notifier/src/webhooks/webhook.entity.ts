@@ -9,6 +9,8 @@ export class WebhookRow {
   @Column('text') name!: string;
   @Column('text', { array: true }) events!: string[];
   @Column('text') sealed_endpoint!: string;
+  /** This is null for a webhook from a release that did not keep it, and once that account has been handed over. */
+  @Column('uuid', { nullable: true }) url_set_by!: string | null;
   @TimeColumn({ nullable: true }) previous_secret_expires_at!: string | null;
   /** The reason is null while the webhook is enabled. */
   @Column('text', { nullable: true }) disabled_reason!: Webhook['disabled_reason'];

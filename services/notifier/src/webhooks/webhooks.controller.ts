@@ -75,7 +75,14 @@ export class WebhooksController {
       if ((await transaction.manager.countBy(WebhookRow, { workspace_id })) >= MAX_WEBHOOKS)
         throw new RetinueError('too_many_webhooks', `A workspace can have ${MAX_WEBHOOKS} webhooks. Delete one first.`);
       const sealed_endpoint = ENDPOINT.seal(this.keyring, id, { url, secret });
-      await transaction.manager.insert(WebhookRow, { id, workspace_id, name, events, sealed_endpoint });
+      await transaction.manager.insert(WebhookRow, {
+        id,
+        workspace_id,
+        name,
+        events,
+        sealed_endpoint,
+        url_set_by: actor.user_id,
+      });
       transaction.emit('webhook.created', causedBy(actor), { webhook_id: id, name, host, events });
       return { ...this.view(await findWebhook(transaction, { workspace_id, webhook_id: id })), secret };
     });
@@ -100,6 +107,7 @@ export class WebhooksController {
           events,
           disabled_reason: enabled ? null : (before.disabled_reason ?? 'admin'),
           ...(hasMoved && { sealed_endpoint: ENDPOINT.seal(this.keyring, before.id, { ...endpoint, url }) }),
+          ...(hasMoved && { url_set_by: actor.user_id }),
           ...(startsAfresh && { failing_since: null, paused_until: null }),
           updated_at: () => 'now()',
         },

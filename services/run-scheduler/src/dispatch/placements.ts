@@ -31,6 +31,15 @@ export class Placements {
     } else if (affected) this.signals.emit('agentsChanged', { agent_ids: [agent_id] });
   }
 
+  /** The owner decides who reads the agent's tasks, and which private runtimes it may use. */
+  async followOwner(workspace_id: string, agent_id: string): Promise<void> {
+    const asked = { workspace_id, user_id: null, user_ids: [], agent_ids: [agent_id] };
+    const [grant] = (await this.bus.ask(describeWorkspace, asked)).grants;
+    if (!grant) return;
+    await this.store.manager.update(ScheduledAgentRow, { agent_id }, { owner_id: grant.owner_id });
+    this.signals.emit('agentsChanged', { agent_ids: [agent_id] });
+  }
+
   /** Notes whether the workspace requires a restricted network. */
   async followWorkspace(workspace_id: string): Promise<void> {
     await this.store.transaction(async (transaction) => {

@@ -26,6 +26,11 @@ export class ReactionsController {
     if (placement) await this.placements.follow(placement);
   }
 
+  @OnEvent(schedulerHandlers.followOwner)
+  followOwner({ workspace_id, details }: DomainEvent<'agent.owner_changed'>) {
+    return this.placements.followOwner(workspace_id, details.agent_id);
+  }
+
   @OnEvent(schedulerHandlers.followWorkspace)
   async followWorkspace({ workspace_id, details }: DomainEvent<'workspace.updated'>) {
     if (details.network) await this.placements.followWorkspace(workspace_id);

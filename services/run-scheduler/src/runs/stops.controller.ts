@@ -22,6 +22,8 @@ import { mayCancel } from './audience.js';
 import { Cancellations, ofOrigin, RUNTIME_DELETED } from './cancellations.js';
 import { TaskViews } from './task-views.js';
 
+type EndOfRights = 'member.removed' | 'member.handed_over' | 'member.identity_linked';
+
 /** Cancels tasks, on request or because their runtime, their machine or their originator's credentials have gone. */
 @Controller()
 export class StopsController {
@@ -84,11 +86,12 @@ export class StopsController {
 
   /** A run's token carries its originator's Access, and so is one more credential of theirs. */
   @OnEvent(schedulerHandlers.stopEarlierWork)
-  async stopEarlierWork({ workspace_id, created_at, details }: DomainEvent<'member.identity_linked'>) {
-    if (!details.credentials_revoked) return;
+  async stopEarlierWork({ type, workspace_id, created_at, details }: DomainEvent<EndOfRights>) {
+    if ('credentials_revoked' in details && !details.credentials_revoked) return;
+    const cause = type === 'member.removed' ? 'has left the workspace' : 'has had their credentials revoked';
     await this.cancellations.cancelAll(
       { workspace_id, originator_id: details.user_id, created_at: LessThan(created_at) },
-      { error: "Its originator's earlier credentials were revoked at their first sign-in through the provider." },
+      { error: `The person who started it ${cause}.` },
     );
   }
 }
