@@ -18,7 +18,11 @@ function startKeeper(): Promise<Kept> {
   // The pipe closes when the worker ends, and must not keep it alive until then.
   (keeper.stdin as Socket).unref();
   keeper.unref();
-  return until('the shared stack to start', () => readJsonFile<Kept>(addressFile), 80_000);
+  const isUp = (): Kept | undefined => {
+    if (keeper.exitCode !== null) throw new Error('The shared stack did not start. Its error is printed above.');
+    return readJsonFile<Kept>(addressFile);
+  };
+  return until('the shared stack to start', isUp, 80_000);
 }
 
 /**
