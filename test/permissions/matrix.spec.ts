@@ -37,5 +37,10 @@ function checkEveryRowOver(transport) {
   });
 }
 
-describe('over REST', () => checkEveryRowOver('REST'));
-slow.describe('over gRPC', () => checkEveryRowOver('gRPC'));
+describe('over REST', () => {
+  checkEveryRowOver('REST');
+});
+
+slow.describe('over gRPC', () => {
+  checkEveryRowOver('gRPC');
+});
