@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { packSkill } from '@retinue/formats';
@@ -19,9 +20,12 @@ const CHARTS = {
 let repository;
 let tooBigToList;
 let limited;
-let server;
+const servers = [];
 let base;
+let elsewhere;
 let zip;
+let isPrivate;
+let tokensSeen;
 
 function listing(folder) {
   const prefix = folder ? `${folder}/` : '';
@@ -36,11 +40,46 @@ function listing(folder) {
   return tree.length > 0 ? [200, { tree, truncated: tooBigToList && !folder }] : [404, {}];
 }
 
-/** GitHub's API and raw host, ClawHub and a plain file server, each under its own prefix. */
+const BLOCKED = {
+  flagged: [403, 'Flagged by the scanner.'],
+  firewalled: [403, '<html>No.</html>'],
+  removed: [410, 'A moderator took it down.'],
+  unscanned: [423, 'The scan has not run.'],
+};
+
+function sites() {
+  const entry = (name, type, url, content) => ({
+    name,
+    type,
+    url,
+    digest: `sha256:${createHash('sha256').update(content).digest('hex')}`,
+  });
+  const old = '/sites/old.example/.well-known/skills';
+  return {
+    '/sites/new.example/.well-known/agent-skills/index.json': {
+      skills: [
+        entry('charts', 'skill-md', 'charts/SKILL.md', CHARTS.content),
+        entry('packed', 'archive', '/files/charts.skill', zip),
+        entry('altered', 'archive', '/files/charts.skill', 'something else'),
+      ],
+    },
+    '/sites/new.example/.well-known/agent-skills/charts/SKILL.md': CHARTS.content,
+    [`${old}/index.json`]: { skills: [{ name: 'charts', files: ['SKILL.md', 'a #1.png'] }] },
+    [`${old}/charts/SKILL.md`]: CHARTS.content,
+    [`${old}/charts/a #1.png`]: CHARTS.files[0].content,
+  };
+}
+
+/** GitHub's API and raw host, ClawHub, two sites and a plain file server, each under its own prefix. */
 function answer({ pathname, searchParams }, headers) {
   const path = decodeURIComponent(pathname);
   const after = (prefix) => (path.startsWith(prefix) ? path.slice(prefix.length) : undefined);
   if (limited) return [403, {}, { 'x-ratelimit-remaining': '0' }];
+  if (path.startsWith('/sites/')) return sites()[path] ? [200, sites()[path]] : [404, {}];
+  if (path === '/raw/acme/kit/main/moved.skill') return [302, '', { location: `${elsewhere}/files/charts.skill` }];
+  if (headers.authorization) tokensSeen.add(path.split('/')[1]);
+  if (headers.authorization === 'Bearer expired') return [401, {}];
+  if (isPrivate && /^\/(api|raw)\//.test(path) && headers.authorization !== 'Bearer reader') return [404, {}];
   const ref = after('/api/repos/acme/kit/commits/');
   if (ref && headers.accept === 'application/vnd.github.sha')
     return ['HEAD', 'main', 'heads/main', 'release/v2'].includes(ref) ? [200, COMMIT] : [422, {}];
@@ -49,26 +88,35 @@ function answer({ pathname, searchParams }, headers) {
   const file = repository[after(`/raw/acme/kit/${COMMIT}/`) ?? after('/raw/acme/kit/main/') ?? after('/files/')];
   if (file) return [200, file];
   if (path !== '/hub/api/v1/download') return [404, {}];
+  if (searchParams.get('slug') in BLOCKED) return BLOCKED[searchParams.get('slug')];
   if (!searchParams.has('ownerHandle')) return [409, 'Ambiguous'];
   return searchParams.get('slug') === 'hosted'
     ? [200, zip]
     : [200, { sourceRef: 'public-github', repo: 'acme/kit', commit: COMMIT, path: 'skills/charts' }];
 }
 
-beforeAll(async () => {
-  zip = await packSkill(CHARTS);
-  server = createServer((request, response) => {
+async function serve() {
+  const server = createServer((request, response) => {
     const [status, body, headers] = answer(new URL(request.url, base), request.headers);
     const isJson = typeof body !== 'string' && !Buffer.isBuffer(body);
     response.writeHead(status, { ...headers, ...(isJson && { 'content-type': 'application/json' }) });
     response.end(isJson ? JSON.stringify(body) : body);
   });
+  servers.push(server);
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  base = `http://127.0.0.1:${server.address().port}`;
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+beforeAll(async () => {
+  zip = await packSkill(CHARTS);
+  [base, elsewhere] = [await serve(), await serve()];
 });
-afterAll(() => server.close().closeAllConnections());
+afterAll(() => {
+  for (const server of servers) server.close().closeAllConnections();
+});
 beforeEach(() => {
-  tooBigToList = limited = false;
+  tooBigToList = limited = isPrivate = false;
+  tokensSeen = new Set();
   repository = {
     'video.mp4': Buffer.alloc(40 * 2 ** 20),
     'charts.skill': zip,
@@ -77,10 +125,11 @@ beforeEach(() => {
   };
 });
 
-const fetchFrom = (url) =>
+const fetchFrom = (url, githubToken) =>
   fetchSkill(url, {
+    githubToken,
     allowedNetworks: ['127.0.0.1'],
-    hosts: { githubApi: `${base}/api`, githubRaw: `${base}/raw`, clawhub: `${base}/hub` },
+    hosts: { githubApi: `${base}/api`, githubRaw: `${base}/raw`, clawhub: `${base}/hub`, sitePrefix: `${base}/sites/` },
   });
 
 it.each([
@@ -93,6 +142,8 @@ it.each([
   'https://raw.githubusercontent.com/acme/kit/refs/heads/main/skills/charts/SKILL.md',
   'https://skills.sh/acme/kit/charts',
   'https://skills.sh/acme/kit',
+  'https://www.skills.sh/site/new.example/packed',
+  'https://clawhub.ai/skills-sh/acme/kit/charts',
   'https://clawhub.ai/acme/hosted',
   'https://clawhub.ai/acme/skills/hosted',
   'https://clawhub.ai/acme/skills/on-github',
@@ -106,6 +157,27 @@ it('imports an archive or a SKILL.md from any server', async () => {
   await expect(fetchSkill(`${base}/files/charts.skill`, { allowedNetworks: [] })).rejects.toThrow(
     'url leads to a private',
   );
+});
+
+it("imports a skill that a site publishes, by either version of the site's index", async () => {
+  expect(await fetchFrom('https://skills.sh/site/new.example/charts')).toEqual({ ...CHARTS, files: [] });
+  expect(await fetchFrom('https://skills.sh/site/old.example/charts')).toEqual({ ...CHARTS, files: [CHARTS.files[0]] });
+});
+
+it("shows no page in place of ClawHub's reason", async () => {
+  await expect(fetchFrom('https://clawhub.ai/acme/firewalled')).rejects.toThrow(/or hidden it$/);
+});
+
+it('imports from a private repository with a token, which goes only to GitHub', async () => {
+  isPrivate = true;
+  const url = 'https://github.com/acme/kit/tree/main/skills/charts';
+  expect(await fetchFrom(url, 'reader')).toEqual(CHARTS);
+  expect(await fetchFrom('https://github.com/acme/kit/blob/main/moved.skill', 'reader')).toEqual(CHARTS);
+  await expect(fetchFrom(url, 'stranger')).rejects.toThrow('or the token may not read it');
+  await expect(fetchFrom(url, 'expired')).rejects.toThrow('github_token was refused by GitHub');
+  for (const other of ['https://clawhub.ai/acme/on-github', `${base}/files/charts.skill`])
+    await expect(fetchFrom(other, 'reader')).rejects.toThrow('github_token is only for');
+  expect([...tokensSeen]).toEqual(['api', 'raw']);
 });
 
 it('imports from a repository that is too big to list', async () => {
@@ -139,7 +211,7 @@ it.each([
     { 'skills/charts/font': 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n' },
     '"font" in Git LFS',
   ],
-  ['https://github.com/acme/private', {}, 'was not found by GitHub'],
+  ['https://github.com/acme/private', {}, 'A private repository needs a GitHub token'],
   ['https://github.com/acme/kit/tree/gone/skills', {}, 'names no branch'],
   ['https://github.com/acme/kit/tree/main/gone', {}, 'names no folder'],
   ['https://github.com/acme/kit/tree/main/..%2F..%2Fx', {}, 'must not have ".."'],
@@ -147,6 +219,16 @@ it.each([
   ['https://github.com/acme', {}, 'must name an owner and a repository'],
   ['https://skills.sh/acme/kit/gone', {}, 'not found in its repository'],
   ['https://clawhub.ai/skills/hosted', {}, 'several ClawHub owners'],
+  [
+    'https://clawhub.ai/acme/flagged',
+    {},
+    'flagged it as malicious or hidden it. ClawHub says: "Flagged by the scanner."',
+  ],
+  ['https://clawhub.ai/acme/removed', {}, 'has been removed from ClawHub. ClawHub says: "A moderator took it down."'],
+  ['https://clawhub.ai/acme/unscanned', {}, "awaits ClawHub's security scan"],
+  ['https://skills.sh/site/new.example/altered', {}, 'does not match the digest'],
+  ['https://skills.sh/site/new.example/gone', {}, "not in its site's index"],
+  ['https://skills.sh/site/new.example', {}, "one skill's page"],
   ['charts', {}, 'must be an http or https URL'],
 ])('refuses %s, case %#', async (url, files, message) => {
   Object.assign(repository, files);

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { isRecord } from '@retinue/contracts';
 import { fromMode, readSkillEntries, SKILL_LIMITS, type SkillBundle, type SkillEntry } from '@retinue/formats';
-import { badUrl, bodyOf, jsonOf, unexpectedAnswer } from './answers.js';
-import type { GuardedGet } from './guarded-fetch.js';
+import { badToken, badUrl, bodyOf, isLimited, jsonOf, unexpectedAnswer } from './answers.js';
+import type { Fetched, GuardedGet } from './guarded-fetch.js';
 import type { Repository } from './skill-source.js';
 
 const HOST = 'GitHub';
@@ -19,7 +19,7 @@ export interface GithubHosts {
 
 const encodePath = (path: string): string => path.split('/').map(encodeURIComponent).join('/');
 
-/** Lists a public repository through the API and downloads only the skill's files, so its size does not matter. */
+/** Lists a repository through the API and downloads only the skill's files, so its size does not matter. */
 export class GithubRepository {
   private readonly api: string;
   private readonly raw: string;
@@ -28,6 +28,7 @@ export class GithubRepository {
     private readonly get: GuardedGet,
     hosts: GithubHosts,
     private readonly repository: Repository,
+    private readonly token?: string,
   ) {
     this.api = `${hosts.githubApi}/repos/${repository.owner}/${repository.repo}`;
     this.raw = `${hosts.githubRaw}/${repository.owner}/${repository.repo}`;
@@ -39,13 +40,13 @@ export class GithubRepository {
     const shortest = segments[0] === 'refs' && /^(?:heads|tags)$/.test(segments[1] ?? '') ? 3 : 1;
     for (let length = shortest; length <= Math.min(segments.length, MAX_REF_SEGMENTS); length++) {
       const ref = segments.slice(shortest === 3 ? 1 : 0, length).join('/');
-      const answer = await this.get(`${this.api}/commits/${encodePath(ref)}`, {
+      const answer = await this.ask(`${this.api}/commits/${encodePath(ref)}`, {
         maxBytes: 1024,
         accept: 'application/vnd.github.sha',
       });
       // 422 is an unknown ref; an unknown repository is 404.
       if (answer.status === 422) continue;
-      const commit = bodyOf(answer, HOST).toString().trim();
+      const commit = this.bodyOf(answer).toString().trim();
       if (!COMMIT.test(commit)) throw unexpectedAnswer(HOST);
       return { commit, folder: segments.slice(length).join('/') };
     }
@@ -55,7 +56,7 @@ export class GithubRepository {
   /** Everything under a folder, by paths from it; nothing if there is too much for GitHub to list. */
   async list(commit: string, folder: string): Promise<SkillEntry[] | undefined> {
     const treeName = folder ? `${commit}:${encodePath(folder)}` : commit;
-    const answer = await this.get(`${this.api}/git/trees/${treeName}?recursive=1`, {
+    const answer = await this.ask(`${this.api}/git/trees/${treeName}?recursive=1`, {
       maxBytes: MAX_LISTING_BYTES,
       accept: 'application/vnd.github+json',
     });
@@ -74,7 +75,7 @@ export class GithubRepository {
   }
 
   async download(refAndPath: string, maxBytes: number = SKILL_LIMITS.totalBytes): Promise<Buffer> {
-    const content = bodyOf(await this.get(`${this.raw}/${encodePath(refAndPath)}`, { maxBytes }), HOST);
+    const content = this.bodyOf(await this.ask(`${this.raw}/${encodePath(refAndPath)}`, { maxBytes }));
     if (LFS_POINTER.test(content.toString('latin1', 0, 100)))
       throw badUrl(`has ${JSON.stringify(posix.basename(refAndPath))} in Git LFS: upload the skill from a clone`);
     return content;
@@ -84,5 +85,22 @@ export class GithubRepository {
     const entries = await this.list(commit, folder);
     if (!entries) throw badUrl("holds too many files to search: give the URL of the skill's own folder");
     return readSkillEntries(entries, posix.basename(folder) || this.repository.repo, 'url');
+  }
+
+  private ask(url: string, options: { maxBytes: number; accept?: string }): Promise<Fetched> {
+    return this.get(url, { ...options, token: this.token });
+  }
+
+  /** GitHub answers for a private repository as it does for one that does not exist. */
+  private bodyOf(answer: Fetched): Buffer {
+    const { status } = answer;
+    if (!this.token && status === 404)
+      throw badUrl('was not found by GitHub. A private repository needs a GitHub token');
+    if (!this.token || isLimited(answer)) return bodyOf(answer, HOST);
+    if (status === 401) throw badToken('was refused by GitHub. It may have expired');
+    if (status === 403)
+      throw badToken("may not read that repository's contents, or is not authorised for its organisation");
+    if (status === 404) throw badUrl('was not found by GitHub, or the token may not read it');
+    return bodyOf(answer, HOST);
   }
 }

@@ -24,11 +24,20 @@ export interface Fetched {
   headers: Headers;
   /** This is the URL at which the redirects ended. */
   url: URL;
-  /** Empty unless the status is 2xx. */
+  /** Empty unless the status is 2xx, or `readsRefusal` was set. */
   body: Buffer;
 }
 
-export type GuardedGet = (url: string | URL, request: { maxBytes: number; accept?: string }) => Promise<Fetched>;
+interface GetOptions {
+  maxBytes: number;
+  accept?: string;
+  /** This bearer token goes to the URL's own origin, and to no other that it redirects to. */
+  token?: string;
+  /** Keeps the body of a refusal too. Set it only for a known service, whose words may be shown. */
+  readsRefusal?: boolean;
+}
+
+export type GuardedGet = (url: string | URL, options: GetOptions) => Promise<Fetched>;
 
 type Pooling = Pick<Agent.Options, 'connections' | 'keepAliveTimeout'>;
 
@@ -103,18 +112,24 @@ export async function withGuardedFetch<T>(
   const dispatcher = guardedAgent(allowedNetworks, field);
   const signal = AbortSignal.timeout(timeoutMs);
 
-  const follow: GuardedGet = async (start, { maxBytes, accept = '*/*' }) => {
+  const follow: GuardedGet = async (start, { maxBytes, accept = '*/*', token, readsRefusal }) => {
     let url = readHttpUrl(String(start), field);
+    const { origin } = url;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const response = await fetch(url, {
         dispatcher,
         // A signal of its own, as one signal warns of a leak when a thousand requests listen to it.
         signal: AbortSignal.any([signal]),
         redirect: 'manual',
-        headers: { accept, 'user-agent': 'Retinue' },
+        headers: {
+          accept,
+          'user-agent': 'Retinue',
+          ...(token && url.origin === origin && { authorization: `Bearer ${token}` }),
+        },
       });
       const { status, headers } = response;
-      if (response.ok) return { status, headers, url, body: await readBody(response, maxBytes, field) };
+      if (response.ok || (readsRefusal && status >= 400))
+        return { status, headers, url, body: await readBody(response, maxBytes, field) };
       await response.body?.cancel();
       const location = headers.get('location');
       if (!REDIRECTS.has(status) || !location) return { status, headers, url, body: Buffer.alloc(0) };

@@ -13,9 +13,11 @@ export type SkillSource =
   | ({ kind: 'github-file'; place: string[] } & Repository)
   | ({ kind: 'skills.sh'; slug: string } & Repository)
   | { kind: 'clawhub'; slug: string; owner?: string; version?: string }
+  | { kind: 'site'; host: string; slug: string }
   | { kind: 'direct'; url: URL };
 
 const REPOSITORY_PART = /^(?!\.\.?$)[\w.-]+$/;
+const HOST_NAME = /^[\w-]+(?:\.[\w-]+)+$/;
 
 export function repositoryOf(owner = '', name = ''): Repository {
   const repo = name.replace(/\.git$/, '');
@@ -40,7 +42,19 @@ function githubSource(url: URL, [owner, repo, view, ...place]: string[]): SkillS
   throw badUrl('must be a GitHub repository, or a folder or file in one');
 }
 
+/** skills.sh lists skills from GitHub by owner and repository, and those that a site publishes itself under `site`. */
+function skillsShSource([owner, repo = '', slug]: string[]): SkillSource {
+  if (owner !== 'site') {
+    const repository = repositoryOf(owner, repo);
+    return slug ? { kind: 'skills.sh', ...repository, slug } : { kind: 'github', ...repository, place: [] };
+  }
+  if (!HOST_NAME.test(repo) || !slug) throw badUrl("must be one skill's page on skills.sh");
+  return { kind: 'site', host: repo, slug };
+}
+
 function clawhubSource(url: URL, segments: string[]): SkillSource {
+  // ClawHub has a page for each skill on skills.sh, and does not hold its files.
+  if (segments[0] === 'skills-sh') return skillsShSource(segments.slice(1));
   const parts = segments.at(-2) === 'skills' ? segments.toSpliced(-2, 1) : segments;
   const slug = parts.at(-1);
   if (!slug || parts.length > 2) throw badUrl("must be a skill's page on ClawHub");
@@ -66,9 +80,7 @@ export function skillSourceOf(text: string): SkillSource {
       // A private repository's raw link carries a token that is good for that file alone.
       return url.searchParams.has('token') ? { kind: 'direct', url } : fileSource(repositoryOf(owner, repo), rest);
     case 'skills.sh':
-      return rest[0]
-        ? { kind: 'skills.sh', ...repositoryOf(owner, repo), slug: rest[0] }
-        : { kind: 'github', ...repositoryOf(owner, repo), place: [] };
+      return skillsShSource(segments);
     case 'clawhub.ai':
     case 'clawhub.com':
       return owner === 'api' ? { kind: 'direct', url } : clawhubSource(url, segments);

@@ -166,9 +166,16 @@ export const deleteSkillFile = call('deleteSkillFile', {
 
 export const CONFLICT_CHOICES = ['fail', 'overwrite', 'rename', 'skip'] as const;
 
+const GithubToken = () =>
+  Optional(
+    text({ max: 1_000, trim: true, pattern: { regex: /^[!-~]+$/, means: 'a token, with no spaces in it' } }),
+    'Your token, for a URL in a private GitHub repository. It is used once, and not stored.',
+  );
+
 /** Takes one source: a URL, an upload, or a skill on a runtime. */
 export class ImportSkill extends InWorkspace {
   @Optional(text({ min: 1, max: 2_000, trim: true }), 'On GitHub, ClawHub or skills.sh, or any archive or SKILL.md.') url?: string;
+  @GithubToken() github_token?: string;
   @Optional(bytes({ max: 33 * MIB }), 'A zip, a tar.gz or a bare SKILL.md.') file?: string;
   @Optional(text({ max: 1_024 }), "The upload's name or path, which names a skill that has no name of its own.") file_name?: string;
   @Optional(id(), 'A runtime of yours, to copy `runtime_skill` from.') runtime_id?: string;
@@ -198,12 +205,16 @@ export const importSkill = call('importSkill', {
   errors: ['skill_name_taken', 'runtime_not_found', 'runtime_offline', 'runtime_failed'],
 });
 
+export class RefreshSkill extends SkillRef {
+  @GithubToken() github_token?: string;
+}
+
 export const refreshSkill = call('refreshSkill', {
   summary: 'Fetch a skill again from its URL. It keeps its id, its name and its agents',
   route: 'POST /workspaces/{workspace_id}/skills/{skill_id}/refresh',
   who: 'member',
   heavy: true,
-  input: SkillRef,
+  input: RefreshSkill,
   output: Skill,
   errors: ['skill_not_found', 'skill_not_refreshable'],
 });

@@ -7,8 +7,8 @@ import {
   RetinueError,
   type ImportSkill,
   type Member,
+  type RefreshSkill,
   type SkillImport,
-  type SkillRef,
 } from '@retinue/contracts';
 import { fetchSkill, readAllowedNetworks } from '@retinue/fetching';
 import { readSkillUpload, type SkillBundle } from '@retinue/formats';
@@ -67,25 +67,25 @@ export class ImportsController {
   }
 
   @Handles(refreshSkill)
-  async refresh({ skill_id }: SkillRef, actor: Member) {
+  async refresh({ skill_id, github_token }: RefreshSkill, actor: Member) {
     const { name, source_url } = await this.skillStore.getEditable(skill_id, actor);
     if (!source_url) throw new RetinueError('skill_not_refreshable', 'This skill was not imported from a URL.');
-    const skill = assertStorable({ ...(await this.fetch(source_url)), name });
+    const skill = assertStorable({ ...(await this.fetch(source_url, github_token)), name });
     return this.skillStore.view(await this.skillStore.update(skill_id, actor, () => skill));
   }
 
-  private fetch(url: string): Promise<SkillBundle> {
-    return fetchSkill(url, { allowedNetworks: this.allowedNetworks });
+  private fetch(url: string, githubToken?: string): Promise<SkillBundle> {
+    return fetchSkill(url, { allowedNetworks: this.allowedNetworks, githubToken });
   }
 
   private async read(
-    { url, file, file_name = 'skill', runtime_id, runtime_skill }: WithFile<ImportSkill, 'file'>,
+    { url, github_token, file, file_name = 'skill', runtime_id, runtime_skill }: WithFile<ImportSkill, 'file'>,
     actor: Member,
   ): Promise<SkillBundle> {
     if ([url, file, runtime_id].filter((source) => source !== undefined).length !== 1) {
       throw RetinueError.invalid('url', 'or file or runtime_id is required, and only one of them');
     }
-    if (url !== undefined) return this.fetch(url);
+    if (url !== undefined) return this.fetch(url, github_token);
     if (file !== undefined) return readSkillUpload(await file.bytes(), file_name, 'file');
     if (runtime_skill === undefined) throw RetinueError.invalid('runtime_skill', 'is required with runtime_id');
     const archive = await this.bus.ask(packRuntimeSkill, { actor, runtime_id: runtime_id!, name: runtime_skill });
