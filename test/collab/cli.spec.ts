@@ -54,11 +54,11 @@ describe('issues from the command line', () => {
       '--title',
       word,
       '--description',
-      String.raw`One\nTwo`,
+      String.raw`C:\new\temp\\share`,
       '--priority',
       'high',
     );
-    expect(issue).toMatchObject({ description: 'One\nTwo', priority: 'high' });
+    expect(issue).toMatchObject({ description: String.raw`C:\new\temp\\share`, priority: 'high' });
     const key = issue.identifier;
 
     expect(await attempt(['issue', 'assign', key, '--to', 'reviewer'])).toMatchObject({
@@ -95,7 +95,7 @@ describe('issues from the command line', () => {
     ).toHaveLength(2);
     expect(await json('issue', 'update', key, '--title', 'New')).toMatchObject({
       title: 'New',
-      description: 'One\nTwo',
+      description: String.raw`C:\new\temp\\share`,
       ...to(agent),
     });
     await retinue(['issue', 'delete', key, '--yes']);

@@ -65,14 +65,6 @@ export async function readThreeWay(options: Options, name: string): Promise<stri
   return stdin ? readText(process.stdin, `The input for --${name}-stdin`) : (inline as string | undefined);
 }
 
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\' };
-
-/** Text given inline decodes `\n` and its kind. A file or standard input is taken as it is. */
-export async function readProse(flags: Options, name: string): Promise<string | undefined> {
-  const text = await readThreeWay(flags, name);
-  return flags[name] === undefined ? text : text?.replaceAll(/\\([nrt\\])/g, (_, letter: string) => ESCAPES[letter]!);
-}
-
 export const localThreeWay = (command: Command, name: string, description: string): Command =>
   threeWay(command, name, description).option(
     '--allow-external-file',
@@ -88,7 +80,7 @@ export async function readLocalProse(flags: Options, name: string): Promise<stri
         `The file for --${name}-file lies outside the current directory. Add --allow-external-file if you mean it.`,
       );
   }
-  return readProse(flags, name);
+  return readThreeWay(flags, name);
 }
 
 /** The parser's own error quotes its input, which may be a secret. */

@@ -1,3 +1,4 @@
+import { allPages } from '@retinue/client';
 import { Option, type Command } from 'commander';
 
 export interface OutputOptions {
@@ -58,6 +59,17 @@ export function printList<Row>(rows: Row[], { output, fullId }: OutputOptions, c
   const shorten = (id: string): string => (fullId ? id : id.slice(0, 8));
   const cells = rows.map((row) => Object.values(columns).map((cell) => oneLine(String(cell(row, shorten) ?? ''))));
   printTable([Object.keys(columns), ...cells]);
+}
+
+/** Prints at most `--limit` rows, and says so if there are more. */
+export async function printFirst<Row>(
+  read: Parameters<typeof allPages<Row>>[0],
+  options: OutputOptions & { limit: number },
+  columns: Columns<Row>,
+): Promise<void> {
+  const rows = await allPages(read, options.limit + 1);
+  printList(rows.slice(0, options.limit), options, columns);
+  if (rows.length > options.limit) notice(`There are more than these ${options.limit}. Raise --limit to see them.`);
 }
 
 /** Prints one resource, which a table shows as a list of one. */

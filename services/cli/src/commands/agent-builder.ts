@@ -6,7 +6,8 @@ import { converse } from '../dialogue.js';
 import { asJson, notice, printable, printList, withOutput, type OutputOptions } from '../output.js';
 import { draftId, runtimeId } from '../references.js';
 import type { Session } from '../session.js';
-import { showMessages } from './chat.js';
+import { reportUnapplied, showMessages } from './chat.js';
+import { revisionCommands } from './revisions.js';
 
 const HELP = `Say what the agent should do. Ctrl-C stops a reply.
   /draft                 show the draft
@@ -17,7 +18,7 @@ const HELP = `Say what the agent should do. Ctrl-C stops a reply.
 
 async function showReply(api: Client, draft_id: string, task_id: string): Promise<AgentDraft | undefined> {
   let shown = '';
-  for await (const { text, status, error, draft } of api.watchBuilder({ draft_id, task_id })) {
+  for await (const { text, status, error, draft, unapplied } of api.watchBuilder({ draft_id, task_id })) {
     // What was shown stays on the screen, so a text that no longer starts with it is shown whole once it is final.
     const grows = text.startsWith(shown);
     if (grows) process.stdout.write(printable(text.slice(shown.length)));
@@ -26,6 +27,7 @@ async function showReply(api: Client, draft_id: string, task_id: string): Promis
     if (!draft) continue;
     process.stdout.write('\n');
     if (status === 'failed') notice(`The Builder failed: ${error}`);
+    reportUnapplied(unapplied);
     return draft;
   }
   return undefined;
@@ -47,25 +49,33 @@ async function build(api: Client, opened: AgentDraft): Promise<void> {
   const { id: draft_id } = opened;
   const read = (): Promise<AgentDraft> => api.getDraft({ draft_id });
   let isKept = true;
+  let base_revision = opened.revision;
   if (process.stdin.isTTY) notice(HELP);
   await showMessages(api, draft_id);
-  if (opened.pending_task_id) await showReply(api, draft_id, opened.pending_task_id);
+  if (opened.pending_task_id)
+    base_revision = (await showReply(api, draft_id, opened.pending_task_id))?.revision ?? base_revision;
 
   await converse({
     async send(content) {
       const { draft: before } = await read();
-      const after =
-        (await showReply(api, draft_id, (await api.askBuilder({ draft_id, content })).task_id))?.draft ?? before;
-      const changed = Object.entries(after).filter(
+      const after = await showReply(api, draft_id, (await api.askBuilder({ draft_id, content })).task_id);
+      if (!after) return;
+      base_revision = after.revision;
+      const changed = Object.entries(after.draft).filter(
         ([field, value]) => asJson(value) !== asJson(before[field as keyof DraftFields]),
       );
       if (changed.length > 0) notice(`Changed in the draft: ${changed.map(([field]) => field).join(', ')}.`);
     },
     stop: async () => (await api.stopChat({ chat_id: draft_id })).restored,
     commands: {
-      draft: async () => console.log(asJson((await read()).draft, 2)),
+      async draft() {
+        const { draft, revision } = await read();
+        console.log(asJson(draft, 2));
+        base_revision = revision;
+      },
       async set(argument) {
-        await api.updateDraft({ draft_id, draft: readEdit(opened.draft, argument) });
+        const draft = readEdit(opened.draft, argument);
+        base_revision = (await api.updateDraft({ draft_id, draft, base_revision })).revision;
       },
       async create(): Promise<false> {
         const { id, name } = await api.createAgent(agentFromDraft(await read()));
@@ -106,4 +116,11 @@ export function agentBuilderCommands(agent: Command, session: Session): void {
         REQUEST: ({ title }) => title,
       }),
     );
+
+  revisionCommands(agent.command('draft').description("a draft's earlier text"), session, {
+    noun: 'draft',
+    holds: 'its name, description, instructions and starters',
+    find: async (api, ref) => ({ draft_id: await draftId(api, ref) }),
+    operations: (api) => [api.listDraftRevisions, api.diffDraftRevisions, api.rollBackDraft],
+  });
 }

@@ -1,5 +1,5 @@
 import { allPages, type Client } from '@retinue/client';
-import type { Chat } from '@retinue/contracts';
+import type { Chat, ChatMessage, UnappliedChange } from '@retinue/contracts';
 import type { Command } from 'commander';
 import { converse } from '../dialogue.js';
 import { forChat, seeThrough } from '../follow.js';
@@ -31,11 +31,23 @@ const COLUMNS: Columns<Chat> = {
 /** How much of an earlier conversation is shown on returning to it. */
 const RECALLED_MESSAGES = 10;
 
+const WHY_UNAPPLIED: Record<UnappliedChange['reason'], string> = {
+  edited: 'you changed it meanwhile',
+  unfit: 'the draft cannot take all of it',
+  unreadable: 'it was cut short or could not be read',
+};
+
+export function reportUnapplied(changes: ChatMessage['unapplied']): void {
+  for (const { field, reason, text } of changes ?? [])
+    notice(`The Builder's ${field ?? 'draft'} was not applied as written, since ${WHY_UNAPPLIED[reason]}:\n${text}`);
+}
+
 export async function showMessages(api: Client, chat_id: string): Promise<void> {
-  for (const { role, content } of (
-    await api.listChatMessages({ chat_id, limit: RECALLED_MESSAGES })
-  ).items.toReversed())
+  const { items } = await api.listChatMessages({ chat_id, limit: RECALLED_MESSAGES });
+  for (const { role, content, unapplied } of items.toReversed()) {
     if (content) console.log(printable(role === 'user' ? `> ${content}` : `${content}\n`));
+    reportUnapplied(unapplied);
+  }
 }
 
 async function existingChat(api: Client, agent_id: string, ref: string): Promise<string> {

@@ -3,10 +3,12 @@ import type { IssueComment, PostedComment } from '@retinue/contracts';
 import { TRIGGER_STATUSES } from '@retinue/contracts/issue-states';
 import { WAIT_REASONS } from '@retinue/contracts/task-states';
 import { Option, type Command } from 'commander';
+import { Bases, withBase, type BaseFlags } from '../bases.js';
 import { localThreeWay, readLocalProse, wholeNumber, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { commentId } from '../references.js';
 import type { Session } from '../session.js';
+import { revisionCommands } from './revisions.js';
 
 type ListFlags = OutputOptions & {
   since?: string;
@@ -39,17 +41,19 @@ async function readContent(flags: Options): Promise<string> {
   return content;
 }
 
-async function printComments({ api }: Session, issue_id: string, flags: ListFlags): Promise<void> {
+async function printComments({ api }: Session, bases: Bases, issue_id: string, flags: ListFlags): Promise<void> {
   const { since, tail, recent, rootsOnly: roots_only } = flags;
   if (tail !== undefined && !flags.thread) throw new Error('--tail needs --thread.');
   const thread = flags.thread && (await commentId(api, issue_id, flags.thread));
   const filters = { issue_id, since, thread, recent, roots_only, newest_first: tail !== undefined };
   const comments = await allPages((paging) => api.listComments({ ...filters, ...paging }), tail);
+  for (const comment of comments) if (comment.can_edit) bases.shown(comment);
   printList(filters.newest_first ? comments.toReversed() : comments, flags, COLUMNS);
 }
 
 export function commentCommands(issue: Command, session: Session): void {
   const comment = issue.command('comment').description("read and write an issue's comments");
+  const bases = new Bases(session);
 
   withOutput(localThreeWay(comment.command('add <issue>'), 'content', 'in Markdown'), 'json')
     .description('comment; this starts the agents mentioned, or else the one replied to or the assignee')
@@ -71,17 +75,28 @@ export function commentCommands(issue: Command, session: Session): void {
     .option('--tail <count>', 'with --thread, only its last comments', wholeNumber)
     .option('--recent <count>', 'only the threads that were written in last', wholeNumber)
     .option('--roots-only', 'leave out replies')
-    .action((issue_id: string, flags: ListFlags) => printComments(session, issue_id, flags));
+    .action((issue_id: string, flags: ListFlags) => printComments(session, bases, issue_id, flags));
 
-  withOutput(localThreeWay(comment.command('update <comment-id>'), 'content', 'in Markdown'), 'json')
+  withOutput(localThreeWay(withBase(comment.command('update <comment-id>')), 'content', 'in Markdown'), 'json')
     .description('change a comment of yours; this starts nobody')
-    .action(async (comment_id: string, flags: Options & OutputOptions) =>
-      printOne(await session.api.updateComment({ comment_id, content: await readContent(flags) }), flags),
-    );
+    .action(async (comment_id: string, flags: BaseFlags & OutputOptions) => {
+      const { api } = session;
+      const content = await readContent(flags);
+      const { id } = await api.getComment({ comment_id });
+      const send = (base_revision?: number) => api.updateComment({ comment_id, content, base_revision });
+      printOne(await bases.edit({ id, texts: { content }, flags, send }), flags);
+    });
 
   withOutput(comment.command('delete <comment-id>'), 'json')
     .description('delete a comment; its replies stay')
     .action(async (comment_id: string, options: OutputOptions) =>
       printOne(await session.api.deleteComment({ comment_id }), options),
     );
+
+  revisionCommands(comment, session, {
+    noun: 'comment-id',
+    holds: 'a comment of yours',
+    find: (_, comment_id) => ({ comment_id }),
+    operations: (api) => [api.listCommentRevisions, api.diffCommentRevisions, api.rollBackComment],
+  });
 }

@@ -1,22 +1,25 @@
-import { isUtf8 } from 'node:buffer';
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { allPages, RetinueError, type Client } from '@retinue/client';
-import type { ImportSkill, JsonObject, SkillFile, SkillSummary } from '@retinue/contracts';
+import { allPages, RetinueError } from '@retinue/client';
+import type { ImportSkill, JsonObject, SkillSummary } from '@retinue/contracts';
 import { Option, type Command } from 'commander';
-import { confirm, parseJson, readFileBytes, readThreeWay, threeWay, type Options } from '../input.js';
+import { Bases, withBase, type BaseFlags } from '../bases.js';
+import { confirm, parseJson, readFileBytes, readSecretText, readThreeWay, threeWay, type Options } from '../input.js';
 import { printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { runtimeId, skillId } from '../references.js';
 import type { Session } from '../session.js';
+import { revisionCommands } from './revisions.js';
+import { skillFileCommands } from './skill-files.js';
 
 type SkillFlags = Options & OutputOptions & { name?: string; description?: string; config?: string };
-type ImportFlags = OutputOptions & {
-  url?: string;
-  file?: string;
-  runtimeId?: string;
-  name?: string;
-  onConflict: ImportSkill['on_conflict'];
-};
+type ImportFlags = Options &
+  OutputOptions & {
+    url?: string;
+    file?: string;
+    runtimeId?: string;
+    name?: string;
+    onConflict: ImportSkill['on_conflict'];
+  };
 
 const MAX_UPLOAD_BYTES = 32 * 1024 * 1024;
 
@@ -27,12 +30,10 @@ const COLUMNS: Columns<SkillSummary> = {
   UPDATED: ({ updated_at }) => updated_at,
 };
 
-const FILE_COLUMNS: Columns<SkillFile> = {
-  ID: ({ id }, shorten) => shorten(id),
-  PATH: ({ path }) => path,
-  SIZE: ({ size }) => size,
-  EXECUTABLE: ({ executable }) => executable,
-};
+const withGithubToken = (command: Command): Command =>
+  threeWay(command, 'github-token', 'your token, for a private GitHub repository; it is not stored');
+
+const readGithubToken = (flags: Options) => readSecretText(flags, 'github-token');
 
 function withSkillFlags(command: Command): Command {
   command
@@ -59,27 +60,9 @@ async function readUpload(path: string): Promise<{ file: Buffer; file_name?: str
   return { file: await readFileBytes(path, MAX_UPLOAD_BYTES), file_name };
 }
 
-async function readFileContent(options: Options): Promise<{ content?: string; data?: Buffer; executable?: boolean }> {
-  const { contentFile } = options;
-  if ([contentFile, options.content, options.contentStdin].every((given) => given === undefined))
-    throw new Error('Give the content, with --content, --content-stdin or --content-file.');
-  if (typeof contentFile !== 'string' || options.content !== undefined || options.contentStdin)
-    return { content: await readThreeWay(options, 'content') };
-  const bytes = await readFileBytes(contentFile);
-  const executable = (statSync(contentFile).mode & 0o100) !== 0;
-  return isUtf8(bytes) && !bytes.includes(0) ? { content: bytes.toString(), executable } : { data: bytes, executable };
-}
-
-async function fileId(api: Client, skill_id: string, ref: string): Promise<string> {
-  const matches = (await api.getSkill({ skill_id })).files.filter(
-    ({ id, path }) => path === ref || (ref.length >= 8 && id.startsWith(ref)),
-  );
-  if (matches.length !== 1) throw new RetinueError('file_not_found', `No single file of the skill matches "${ref}".`);
-  return matches[0]!.id;
-}
-
 export function skillCommands(program: Command, session: Session): void {
   const skill = program.command('skill').description('methods and material that agents share');
+  const bases = new Bases(session);
   const onSkill = async (ref: string) => {
     const { api } = session;
     return { api, skill_id: await skillId(api, ref) };
@@ -89,17 +72,20 @@ export function skillCommands(program: Command, session: Session): void {
     .description("list the workspace's skills")
     .action(async (options: OutputOptions) => printList(await allPages(session.api.listSkills), options, COLUMNS));
 
-  for (const [name, operation, description] of [
-    ['get', 'getSkill', 'show a skill, with its content and files'],
-    ['refresh', 'refreshSkill', 'fetch a skill again from the URL that it came from'],
-  ] as const) {
-    withOutput(skill.command(`${name} <skill>`), 'json')
-      .description(description)
-      .action(async (ref: string, options: OutputOptions) => {
-        const { api, skill_id } = await onSkill(ref);
-        printOne(await api[operation]({ skill_id }), options);
-      });
-  }
+  withOutput(skill.command('get <skill>'), 'json')
+    .description('show a skill, with its content and files')
+    .action(async (ref: string, options: OutputOptions) => {
+      const { api, skill_id } = await onSkill(ref);
+      printOne(bases.shown(await api.getSkill({ skill_id })), options);
+    });
+
+  withOutput(withGithubToken(skill.command('refresh <skill>')), 'json')
+    .description('fetch a skill again from the URL that it came from')
+    .action(async (ref: string, flags: Options & OutputOptions) => {
+      const { api, skill_id } = await onSkill(ref);
+      printOne(await api.refreshSkill({ skill_id, github_token: await readGithubToken(flags) }), flags);
+      bases.forget(skill_id);
+    });
 
   withSkillFlags(skill.command('create'))
     .description('create a skill; it needs --name')
@@ -108,11 +94,14 @@ export function skillCommands(program: Command, session: Session): void {
       printOne(await session.api.createSkill({ ...(await readSkillFlags(flags)), name: flags.name }), flags);
     });
 
-  withSkillFlags(skill.command('update <skill>'))
+  withBase(withSkillFlags(skill.command('update <skill>')))
     .description('change a skill, from the next run')
-    .action(async (ref: string, flags: SkillFlags) => {
+    .action(async (ref: string, flags: SkillFlags & BaseFlags) => {
       const { api, skill_id } = await onSkill(ref);
-      printOne(await api.updateSkill({ ...(await readSkillFlags(flags)), skill_id }), flags);
+      const changes = await readSkillFlags(flags);
+      const texts = { content: changes.content, description: changes.description, config: flags.config };
+      const send = (base_revision?: number) => api.updateSkill({ ...changes, skill_id, base_revision });
+      printOne(await bases.edit({ id: skill_id, texts, flags, send }), flags);
     });
 
   withOutput(skill.command('delete <skill>'), 'json')
@@ -124,7 +113,7 @@ export function skillCommands(program: Command, session: Session): void {
       printOne(await api.deleteSkill({ skill_id }), options);
     });
 
-  withOutput(skill.command('import'), 'json')
+  withOutput(withGithubToken(skill.command('import')), 'json')
     .description('import a skill from a URL, a file or folder, or a runtime')
     .addOption(
       new Option('--url <url>', 'on GitHub, ClawHub or skills.sh, or any archive or SKILL.md').conflicts([
@@ -148,50 +137,25 @@ export function skillCommands(program: Command, session: Session): void {
         ? await readUpload(flags.file)
         : {
             url: flags.url,
+            github_token: await readGithubToken(flags),
             runtime_id: flags.runtimeId && (await runtimeId(api, flags.runtimeId)),
             runtime_skill: flags.name,
           };
       // A skipped import names the skill in its way, which an error would not.
       const fails = flags.onConflict === 'fail';
       const outcome = await api.importSkill({ ...source, on_conflict: fails ? 'skip' : flags.onConflict });
+      if (outcome.skill) bases.forget(outcome.skill.id);
       const isConflict = fails && outcome.status === 'skipped';
       printOne(isConflict ? { ...outcome, status: 'conflict' } : outcome, flags);
       if (isConflict)
         throw new RetinueError('skill_name_taken', `${outcome.reason} Choose what to do with --on-conflict.`);
     });
 
-  const files = skill.command('files').description("a skill's supporting files");
-
-  withOutput(files.command('list <skill>'), 'table')
-    .description('list the files')
-    .action(async (ref: string, options: OutputOptions) => {
-      const { api, skill_id } = await onSkill(ref);
-      printList((await api.getSkill({ skill_id })).files, options, FILE_COLUMNS);
-    });
-
-  files
-    .command('get <skill> <file>')
-    .description("write a file's bytes to standard output; name it by id or path")
-    .action(async (ref: string, file: string) => {
-      const { api, skill_id } = await onSkill(ref);
-      process.stdout.write(
-        (await api.getSkillFile({ skill_id, file_id: await fileId(api, skill_id, file) })).content,
-        'base64',
-      );
-    });
-
-  withOutput(threeWay(files.command('upsert <skill>'), 'content', "the file's content"), 'json')
-    .description('add or replace a file')
-    .requiredOption('--path <path>', 'relative to the skill')
-    .action(async (ref: string, options: Options & OutputOptions & { path: string }) => {
-      const { api, skill_id } = await onSkill(ref);
-      printOne(await api.putSkillFile({ skill_id, path: options.path, ...(await readFileContent(options)) }), options);
-    });
-
-  withOutput(files.command('delete <skill> <file>'), 'json')
-    .description('delete a file, by id or path')
-    .action(async (ref: string, file: string, options: OutputOptions) => {
-      const { api, skill_id } = await onSkill(ref);
-      printOne(await api.deleteSkillFile({ skill_id, file_id: await fileId(api, skill_id, file) }), options);
-    });
+  revisionCommands(skill, session, {
+    noun: 'skill',
+    holds: 'its description, config and files',
+    find: async (api, ref) => ({ skill_id: await skillId(api, ref) }),
+    operations: (api) => [api.listSkillRevisions, api.diffSkillRevisions, api.rollBackSkill],
+  });
+  skillFileCommands(skill, session);
 }

@@ -2,10 +2,12 @@ import { allPages, type Client } from '@retinue/client';
 import type { Squad, SquadMember, SquadOutcome } from '@retinue/contracts';
 import { SQUAD_OUTCOMES } from '@retinue/contracts/issue-states';
 import { Argument, Option, type Command } from 'commander';
+import { Bases, withBase, type BaseFlags } from '../bases.js';
 import { readThreeWay, threeWay, type Options } from '../input.js';
 import { printList, printOne, printRow, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { agentId, closest, memberId, squadId } from '../references.js';
 import type { Session } from '../session.js';
+import { revisionCommands } from './revisions.js';
 
 type SquadFlags = Options & OutputOptions & { name: string; leader: string; description?: string; avatarUrl?: string };
 type MemberFlags = OutputOptions & {
@@ -103,6 +105,7 @@ function memberCommands(squad: Command, session: Session): void {
 
 export function squadCommands(program: Command, session: Session): void {
   const squad = program.command('squad').description('groups of agents and people, with a leader who delegates');
+  const bases = new Bases(session);
 
   withOutput(squad.command('list'), 'table')
     .description("list the workspace's squads")
@@ -117,7 +120,7 @@ export function squadCommands(program: Command, session: Session): void {
       .description(description)
       .action(async (ref: string, options: OutputOptions) => {
         const { api } = session;
-        printRow(await api[operation]({ squad_id: await squadId(api, ref) }), options, COLUMNS);
+        printRow(bases.shown(await api[operation]({ squad_id: await squadId(api, ref) })), options, COLUMNS);
       });
   }
 
@@ -133,18 +136,26 @@ export function squadCommands(program: Command, session: Session): void {
       );
     });
 
-  withSquadFlags(squad.command('update <squad>'))
+  withBase(withSquadFlags(squad.command('update <squad>')))
     .description('change a squad')
     .option('--name <name>', 'its name')
     .option('--leader <agent>', 'a new leader; the former one stays as a member')
-    .action(async (ref: string, flags: SquadFlags) => {
+    .action(async (ref: string, flags: SquadFlags & BaseFlags) => {
       const { api } = session;
       const leader_id = flags.leader && (await agentId(api, flags.leader));
-      printOne(
-        await api.updateSquad({ ...(await readSquadFlags(flags)), squad_id: await squadId(api, ref), leader_id }),
-        flags,
-      );
+      const changes = await readSquadFlags(flags);
+      const { description, instructions } = changes;
+      const id = await squadId(api, ref);
+      const send = (base_revision?: number) => api.updateSquad({ ...changes, squad_id: id, leader_id, base_revision });
+      printOne(await bases.edit({ id, texts: { description, instructions }, flags, send }), flags);
     });
+
+  revisionCommands(squad, session, {
+    noun: 'squad',
+    holds: 'its description and instructions',
+    find: async (api, ref) => ({ squad_id: await squadId(api, ref) }),
+    operations: (api) => [api.listSquadRevisions, api.diffSquadRevisions, api.rollBackSquad],
+  });
 
   withOutput(squad.command('activity <issue>'), 'table')
     .addArgument(new Argument('<outcome>').choices(SQUAD_OUTCOMES))

@@ -4,7 +4,7 @@ import { TASK_STATUSES } from '@retinue/contracts/task-states';
 import { Option, type Command } from 'commander';
 import { forPerson, seeThrough, TranscriptPrinter, watch } from '../follow.js';
 import { wholeNumber } from '../input.js';
-import { asJson, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { asJson, printable, printFirst, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { agentId } from '../references.js';
 import type { Session } from '../session.js';
 
@@ -39,7 +39,7 @@ export const withTaskFilters = (command: Command): Command =>
 
 export async function printTasks(api: Client, options: TaskFilters): Promise<void> {
   const filters = { status: options.status, agent_id: options.agent && (await agentId(api, options.agent)) };
-  printList(await allPages((paging) => api.listTasks({ ...filters, ...paging }), options.limit), options, COLUMNS);
+  await printFirst((paging) => api.listTasks({ ...filters, ...paging }), options, COLUMNS);
 }
 
 export type MessageFlags = OutputOptions & { since?: number; follow?: boolean };
@@ -90,6 +90,15 @@ export function taskCommands(program: Command, session: Session): void {
     .action(async (task_id: string, options: OutputOptions) => {
       const found = await session.api.getTask({ task_id });
       printOne(options.output === 'table' ? withPolicyLines(found) : found, options);
+    });
+
+  task
+    .command('prompt <task-id>')
+    .description('print the whole prompt of a one-off run or of a turn in a chat')
+    .action(async (task_id: string) => {
+      const { prompt } = await session.api.getTaskPrompt({ task_id });
+      if (prompt === null) throw new Error('This task was given an issue. Read that with "retinue issue get".');
+      console.log(printable(prompt));
     });
 
   withOutput(task.command('cancel <task-id>'), 'json')

@@ -3,7 +3,16 @@ import type { Webhook, WebhookDelivery, WebhookWithSecret } from '@retinue/contr
 import { until } from '@retinue/flow';
 import { Option, type Command } from 'commander';
 import { confirm, readThreeWay, repeatable, threeWay, wholeNumber, type Options } from '../input.js';
-import { notice, printList, printOne, printRow, withOutput, type Columns, type OutputOptions } from '../output.js';
+import {
+  notice,
+  printFirst,
+  printList,
+  printOne,
+  printRow,
+  withOutput,
+  type Columns,
+  type OutputOptions,
+} from '../output.js';
 import { closest, isUuid, webhookId } from '../references.js';
 import type { Session } from '../session.js';
 
@@ -82,11 +91,7 @@ function deliveryCommands(webhook: Command, session: Session): void {
     .action(async (ref: string, options: OutputOptions & { status?: WebhookDelivery['status']; limit: number }) => {
       const { api } = session;
       const filters = { webhook_id: await webhookId(api, ref), status: options.status };
-      const deliveries = await allPages(
-        (paging) => api.listWebhookDeliveries({ ...filters, ...paging }),
-        options.limit,
-      );
-      printList(deliveries, options, DELIVERY_COLUMNS);
+      await printFirst((paging) => api.listWebhookDeliveries({ ...filters, ...paging }), options, DELIVERY_COLUMNS);
     });
 
   withOutput(webhook.command('redeliver <webhook> [delivery]'), 'table')

@@ -1,6 +1,7 @@
 import type { Network, Workspace } from '@retinue/contracts';
 import type { Command } from 'commander';
-import { confirm, readProse, threeWay, wholeNumber, type Options } from '../input.js';
+import { Bases, withBase, type BaseFlags } from '../bases.js';
+import { confirm, readThreeWay, threeWay, wholeNumber, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { apiFor } from '../references.js';
 import type { Session } from '../session.js';
@@ -8,6 +9,7 @@ import { networkOption } from './agent-flags.js';
 import { workspaceBudgetCommands } from './budget.js';
 import { workspaceMcpCommands } from './mcp.js';
 import { memberCommands } from './member.js';
+import { revisionCommands } from './revisions.js';
 
 type WorkspaceFlags = Options & OutputOptions & { name?: string; slug?: string; issuePrefix?: string };
 
@@ -31,12 +33,13 @@ function withWorkspaceFlags(command: Command): Command {
 const readWorkspaceFlags = async (flags: WorkspaceFlags) => ({
   name: flags.name,
   issue_prefix: flags.issuePrefix,
-  description: await readProse(flags, 'description'),
-  context: await readProse(flags, 'context'),
+  description: await readThreeWay(flags, 'description'),
+  context: await readThreeWay(flags, 'context'),
 });
 
 export function workspaceCommands(program: Command, session: Session): void {
   const workspace = program.command('workspace').description('workspaces and their members');
+  const bases = new Bases(session);
 
   withOutput(workspace.command('list'), 'table')
     .description('list your workspaces')
@@ -45,7 +48,7 @@ export function workspaceCommands(program: Command, session: Session): void {
   withOutput(workspace.command('get [workspace]'), 'json')
     .description('show a workspace')
     .action(async (ref: string | undefined, options: OutputOptions) =>
-      printOne(await (await apiFor(session, ref)).getWorkspace(), options),
+      printOne(bases.shown(await (await apiFor(session, ref)).getWorkspace()), options),
     );
 
   workspace
@@ -67,7 +70,7 @@ export function workspaceCommands(program: Command, session: Session): void {
       printOne(await session.api.createWorkspace({ ...(await readWorkspaceFlags(flags)), name, slug }), flags);
     });
 
-  withWorkspaceFlags(workspace.command('update [workspace]'))
+  withBase(withWorkspaceFlags(workspace.command('update [workspace]')))
     .description("change a workspace's settings")
     .option('--max-chain-links <count>', 'how many times in a row one agent may start another', wholeNumber)
     .option('--max-chain-runs <count>', 'how many runs one action of a person may lead to', wholeNumber)
@@ -75,7 +78,7 @@ export function workspaceCommands(program: Command, session: Session): void {
     .action(
       async (
         ref: string | undefined,
-        flags: WorkspaceFlags & { maxChainLinks?: number; maxChainRuns?: number; network?: Network },
+        flags: WorkspaceFlags & BaseFlags & { maxChainLinks?: number; maxChainRuns?: number; network?: Network },
       ) => {
         const changes = {
           ...(await readWorkspaceFlags(flags)),
@@ -83,7 +86,11 @@ export function workspaceCommands(program: Command, session: Session): void {
           max_chain_runs: flags.maxChainRuns,
           network: flags.network,
         };
-        printOne(await (await apiFor(session, ref)).updateWorkspace(changes), flags);
+        const api = await apiFor(session, ref);
+        const { id } = await api.getWorkspace();
+        const { description, context } = changes;
+        const send = (base_revision?: number) => api.updateWorkspace({ ...changes, base_revision });
+        printOne(await bases.edit({ id, texts: { description, context }, flags, send }), flags);
       },
     );
 
@@ -97,6 +104,12 @@ export function workspaceCommands(program: Command, session: Session): void {
       printOne(await api.deleteWorkspace({ confirm: slug }), options);
     });
 
+  revisionCommands(workspace, session, {
+    noun: 'workspace',
+    holds: 'its description and context',
+    find: async (_, ref) => ({ workspace_id: (await (await apiFor(session, ref)).getWorkspace()).id }),
+    operations: (api) => [api.listWorkspaceRevisions, api.diffWorkspaceRevisions, api.rollBackWorkspace],
+  });
   memberCommands(workspace, session);
   workspaceBudgetCommands(workspace, session);
   workspaceMcpCommands(workspace, session);
