@@ -321,16 +321,6 @@ it("follows a change to a field whose edit was undone, and replaces nobody's cha
   expect(await api.getSkill({ skill_id })).toMatchObject({ name: 'renamed', description: 'Mine.' });
 });
 
-it('lets a copy drop the arguments that its new runtime reserves', async () => {
-  const source = await add({ name: 'Listener', custom_args: ['--listen'] });
-  const page = await browser.open(owner, `agents/new?from=${source.id}&runtime=${simulated.codex.id}`);
-  await button(page, 'Create agent').click();
-  await button(page, 'Clear the arguments').click();
-  await button(page, 'Create agent').click();
-  await sees(page, 'Listener (copy) is ready');
-  expect(await named('Listener (copy)')).toMatchObject({ runtime_id: simulated.codex.id, custom_args: [] });
-});
-
 it('takes a level for a model whose levels are not listed, and has no switch for servers that a tool cannot hide', async () => {
   const unlisted = { ...LARGE, thinking_levels: [], service_tiers: [], thinking_levels_unknown: true };
   const { dsh } = (await simulateMachine(stack, { dsh: [unlisted] }, owner)).runtimes;

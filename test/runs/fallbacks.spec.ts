@@ -40,7 +40,7 @@ describe('the list of fallbacks', () => {
     const { codex } = (await simulateMachine(stack, { codex: [] })).runtimes;
     const reserved = { custom_args: ['--listen', 'x'] };
     await expect(stack.addAgent(first, { ...reserved, fallback_runtimes: [on(codex)] })).rejects.toThrow(
-      /fallback_runtimes\.0 does not suit: custom_args holds --listen/,
+      /fallback_runtimes\.0\.custom_args holds --listen/,
     );
     const agent = await stack.addAgent(first, { ...reserved, fallback_runtimes: [on(codex, { custom_args: [] })] });
     const update = (changes) => refusal(api.updateAgent({ agent_id: agent.id, ...changes }));

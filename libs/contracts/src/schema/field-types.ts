@@ -7,9 +7,9 @@ import {
   IsInt,
   IsObject,
   IsString,
-  IsUUID,
   isISO8601,
   isRFC3339,
+  isUUID,
   Max,
   Min,
   ValidateBy,
@@ -105,7 +105,7 @@ export const baseUrl = (): FieldType =>
 
 export const id = (): FieldType => ({
   kind: 'text',
-  rules: [(options) => IsUUID('loose', options)],
+  rules: [textRule('must be a whole id, of 36 characters', (value) => isUUID(value, 'loose'))],
   schema: { type: 'string', format: 'uuid' },
   isReference: true,
   normalise: (value) => value.toLowerCase(),

@@ -47,7 +47,9 @@ export function assertFallbacks(
       assertSuits(runtime, { ...settings, ...settingsOnFallback(settings, fallback) }, toCheck);
     } catch (error) {
       if (!hasCode(error, 'invalid_input')) throw error;
-      throw RetinueError.invalid(path, `does not suit: ${error.message.replace(/\.$/, '')}`);
+      throw RetinueError.invalidFields(
+        error.errors!.map(({ field, message }) => ({ field: `${path}.${field}`, message })),
+      );
     }
   }
 }

@@ -17,10 +17,11 @@ export function ArgumentsField({ header, ...bound }: Bound<string[]> & { header?
   );
 }
 
-/** Arguments that the new runtime refuses can be mended in the same change that moves or copies the agent. */
-export function ConflictingArguments(bound: Bound<string[]>) {
+/** An agent that moves to another tool shows the arguments that it takes along, so that the same change can mend them. */
+export function CarriedArguments({ isCarried, ...bound }: Bound<string[]> & { isCarried: boolean }) {
+  const isRefused = useProblem('custom_args') !== undefined;
   const [isShown, setShown] = useState(false);
-  if (useProblem('custom_args') && !isShown) setShown(true);
+  if ((isCarried || isRefused) && !isShown) setShown(true);
   if (!isShown) return null;
   return (
     <>

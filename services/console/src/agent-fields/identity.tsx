@@ -1,19 +1,30 @@
 import type { ConversationStarter, DraftFields } from '@retinue/contracts';
 import { PlusIcon, SmilePlusIcon, XIcon } from 'lucide-react';
-import { Popover } from 'radix-ui';
-import { useState } from 'react';
-import { Avatar, Button, Field, FileButton, IconButton, Input, Textarea, words, type Bound, type Edits } from '../kit';
+import {
+  Avatar,
+  Button,
+  Field,
+  FileButton,
+  IconButton,
+  Input,
+  Popover,
+  Textarea,
+  words,
+  type Bound,
+  type Edits,
+} from '../kit';
 import { settingNames } from './names';
 import { t } from './text';
 
 const EMOJI = Array.from('🤖🦊🦉🐙🦫🐝🐢🐳🦜🦔🐼🌵🧭🔭🚀🎯🧩🎨💡🔍🧪📝🔧🔒');
 const MAX_STARTERS = 3;
 
-function AvatarPicker({ value, onChange, onUpload }: Bound<string> & { onUpload?: (file: File) => void }) {
-  const [isOpen, setOpen] = useState(false);
+type AvatarProps = Bound<string> & { onUpload?: (file: File) => void };
+
+function AvatarChoices({ onChange, onUpload, close }: AvatarProps & { close: () => void }) {
   const choose = (emoji: string) => {
     onChange(`emoji:${emoji}`);
-    setOpen(false);
+    close();
   };
   const chooseTyped = (typed: string) => {
     const emoji = [...new Intl.Segmenter().segment(typed)].find(({ segment }) =>
@@ -22,8 +33,50 @@ function AvatarPicker({ value, onChange, onUpload }: Bound<string> & { onUpload?
     if (emoji) choose(emoji.segment);
   };
   return (
-    <Popover.Root open={isOpen} onOpenChange={setOpen}>
-      <Popover.Trigger
+    <>
+      <div className="grid grid-cols-8">
+        {EMOJI.map((emoji) => (
+          <button
+            key={emoji}
+            type="button"
+            onClick={() => choose(emoji)}
+            className="size-8 rounded-md text-lg hover:bg-hover"
+          >
+            {emoji}
+          </button>
+        ))}
+      </div>
+      <input
+        aria-label={t.otherEmoji}
+        placeholder={t.otherEmoji}
+        className="control h-8"
+        onChange={({ target }) => chooseTyped(target.value)}
+      />
+      {onUpload && (
+        <FileButton
+          accept="image/png,image/jpeg,image/gif,image/webp"
+          onFile={(file) => {
+            close();
+            onUpload(file);
+          }}
+        >
+          {t.upload}
+        </FileButton>
+      )}
+    </>
+  );
+}
+
+function AvatarPicker(props: AvatarProps) {
+  const { value } = props;
+  return (
+    <Popover
+      label={t.changeAvatar}
+      className="flex flex-col gap-2 p-2"
+      draw={(close) => <AvatarChoices {...props} close={close} />}
+    >
+      <button
+        type="button"
         aria-label={t.changeAvatar}
         title={t.changeAvatar}
         className="mt-2.5 flex h-fit rounded-xl ring-outline enabled:hover:ring"
@@ -35,46 +88,8 @@ function AvatarPicker({ value, onChange, onUpload }: Bound<string> & { onUpload?
             <SmilePlusIcon />
           </span>
         )}
-      </Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content
-          aria-label={t.changeAvatar}
-          align="start"
-          sideOffset={4}
-          className="floating flex flex-col gap-2 p-2"
-        >
-          <div className="grid grid-cols-8">
-            {EMOJI.map((emoji) => (
-              <button
-                key={emoji}
-                type="button"
-                onClick={() => choose(emoji)}
-                className="size-8 rounded-md text-lg hover:bg-hover"
-              >
-                {emoji}
-              </button>
-            ))}
-          </div>
-          <input
-            aria-label={t.otherEmoji}
-            placeholder={t.otherEmoji}
-            className="control h-8"
-            onChange={({ target }) => chooseTyped(target.value)}
-          />
-          {onUpload && (
-            <FileButton
-              accept="image/png,image/jpeg,image/gif,image/webp"
-              onFile={(file) => {
-                setOpen(false);
-                onUpload(file);
-              }}
-            >
-              {t.upload}
-            </FileButton>
-          )}
-        </Popover.Content>
-      </Popover.Portal>
-    </Popover.Root>
+      </button>
+    </Popover>
   );
 }
 

@@ -68,7 +68,8 @@ export function ModelFields({
 }) {
   const { id: runtime_id, tool_info: tool } = runtime;
   const query = read('listRuntimeModels', { runtime_id });
-  const { data, isPending } = useQuery({ ...query, enabled: !tool.manages_model });
+  const listing = useQuery({ ...query, enabled: !tool.manages_model });
+  const { data, isPending } = listing;
   const refresh = useMutation({
     mutationFn: () => api.listRuntimeModels({ runtime_id, refresh: true }),
     onSuccess: (fresh) => queryClient.setQueryData(query.queryKey, fresh),
@@ -95,13 +96,16 @@ export function ModelFields({
         service_tier: tiersOf(model).includes(values.service_tier) ? values.service_tier : '',
       }),
   });
-  const useChoices: UseChoices = (search) => [
-    ...(search ? [] : [choice('', t.toolDefault)]),
-    ...matching(models, search, ({ id, label }) => `${id} ${label}`)
-      .slice(0, 48)
-      .map(({ id, label }) => choice(id, label || id, id)),
-    ...(search.trim() && !listed(search.trim()) ? [choice(search.trim(), t.useModel(search.trim()))] : []),
-  ];
+  const useChoices: UseChoices = (search) => ({
+    reads: [listing],
+    items: [
+      ...(search ? [] : [choice('', t.toolDefault)]),
+      ...matching(models, search, ({ id, label }) => `${id} ${label}`)
+        .slice(0, 48)
+        .map(({ id, label }) => choice(id, label || id, id)),
+      ...(search.trim() && !listed(search.trim()) ? [choice(search.trim(), t.useModel(search.trim()))] : []),
+    ],
+  });
 
   return (
     <>

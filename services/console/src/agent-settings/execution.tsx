@@ -1,6 +1,6 @@
 import type { Runtime } from '@retinue/contracts';
 import { readNumber } from '@retinue/contracts/numbers';
-import { ArgumentsField, ConflictingArguments } from '../agent-fields/arguments';
+import { ArgumentsField, CarriedArguments } from '../agent-fields/arguments';
 import { ModelFields, NO_MODEL } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
 import { useAgent, useRuntime } from '../agents/agent';
@@ -64,7 +64,10 @@ export function RuntimeSection() {
           />
         </Field>
         {runtime && <ModelFields runtime={runtime} values={values} set={set} />}
-        <ConflictingArguments {...bind('custom_args')} />
+        <CarriedArguments
+          isCarried={saved.custom_args.length > 0 && runtime?.provider !== runtimeOf(saved.runtime_id)?.provider}
+          {...bind('custom_args')}
+        />
       </SettingsForm>
     </Section>
   );

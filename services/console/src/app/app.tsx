@@ -4,7 +4,7 @@ import { createRouter, RouterProvider } from '@tanstack/react-router';
 import { useEffect } from 'react';
 import { hasSession, queryClient, workspacePath, workspaceQuery, workspaceSlug } from '../api';
 import { NoSuchWorkspace, SignedInOnly } from '../entrance/sign-in';
-import { Awaiting, Loading, Missing } from '../kit';
+import { Awaiting, Loading, loadPopups, Missing } from '../kit';
 import { routeTree } from './routes';
 import { Problem, RouteError } from './shell';
 
@@ -43,6 +43,7 @@ declare module '@tanstack/react-router' {
 
 /** Once the first page is up, so that no later one waits for its code. */
 function fetchOtherPages(): void {
+  loadPopups().catch(() => undefined);
   for (const route of Object.values(router.routesByPath)) router.loadRouteChunk(route)?.catch(() => undefined);
 }
 

@@ -22,6 +22,7 @@ import {
   themeNames,
   THEMES,
   words,
+  type Choices,
   type Pickable,
 } from '../kit';
 import { DESTINATIONS, useSettingsPages } from '../navigation/pages';
@@ -30,11 +31,11 @@ import { t } from './text';
 
 const FEW = 6;
 
-function useCommands(search: string): Pickable[] {
+function useCommands(search: string): Choices {
   const navigate = useNavigate();
   const options = { enabled: search.trim() !== '', placeholderData: keepPreviousData };
-  const agents = useQuery({ ...read('listAgents', { search, limit: FEW }), ...options }).data?.items ?? [];
-  const issues = useQuery({ ...read('listIssues', { search, limit: FEW }), ...options }).data?.items ?? [];
+  const agents = useQuery({ ...read('listAgents', { search, limit: FEW }), ...options });
+  const issues = useQuery({ ...read('listIssues', { search, limit: FEW }), ...options });
   const command = (label: string, Icon: LucideIcon, pick: () => unknown, detail?: string): Pickable => ({
     id: label + detail,
     label,
@@ -57,25 +58,28 @@ function useCommands(search: string): Pickable[] {
       id,
     })),
   ];
-  if (!options.enabled) return commands;
-  return [
+  if (!options.enabled) return { items: commands };
+  const items = [
     ...matching(commands, search, ({ label }) => label),
-    ...agents.map(({ id, name, avatar_url }) => ({
+    ...(agents.data?.items ?? []).map(({ id, name, avatar_url }) => ({
       id,
       label: name,
       icon: <Avatar name={name} url={avatar_url} size="sm" />,
       detail: words.agent,
+      isStale: agents.isPlaceholderData,
       pick: () => void navigate({ to: '/agents/$agentId', params: { agentId: id } }),
     })),
-    ...issues.map(({ title, identifier }) =>
-      command(
+    ...(issues.data?.items ?? []).map(({ title, identifier }) => ({
+      ...command(
         title,
         CircleDotIcon,
         () => navigate({ to: '/issues/$issueId', params: { issueId: identifier } }),
         identifier,
       ),
-    ),
+      isStale: issues.isPlaceholderData,
+    })),
   ];
+  return { items, reads: [agents, issues] };
 }
 
 export function openPalette(): void {

@@ -42,7 +42,7 @@ const issues = createRoute({
   validateSearch: searchOf({
     view: ['board'],
     q: String,
-    status: [...ISSUE_STATUSES, 'all'],
+    status: [...ISSUE_STATUSES, 'open', 'all'],
     priority: PRIORITIES,
     assignee: String,
     mention: String,

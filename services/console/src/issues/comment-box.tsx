@@ -4,7 +4,7 @@ import { clsx } from 'clsx';
 import { ReplyIcon, XIcon, ZapIcon, ZapOffIcon } from 'lucide-react';
 import { useEffect, useEffectEvent, useId, useRef, useState, type KeyboardEvent } from 'react';
 import { api, read } from '../api';
-import { Button, Form, FormError, IconButton, LeaveGuard, PickableRow, useSubmit, words } from '../kit';
+import { Button, Form, FormError, IconButton, LeaveGuard, PickableRow, ReadError, useSubmit, words } from '../kit';
 import { assigneesQuery, useAssigneeChoices } from '../people/choices';
 import { searchAt, withMentions } from './mentions';
 import { leadsToRun, phraseOf, reportRefusals } from './properties';
@@ -69,7 +69,8 @@ export function CommentBox({ issue_id, replyTo, onEndReply, onPosted, mention }:
     setText(input.value);
     setSearch(undefined);
   }
-  const choices = useAssigneeChoices(search, insert)?.slice(0, MOST_OFFERED) ?? [];
+  const offered = useAssigneeChoices(search, insert);
+  const choices = offered.items.slice(0, MOST_OFFERED);
 
   const first = useQuery({ ...assigneesQuery, enabled: mention !== undefined }).data?.items.find(
     ({ id }) => id === mention,
@@ -112,6 +113,7 @@ export function CommentBox({ issue_id, replyTo, onEndReply, onPosted, mention }:
     >
       <LeaveGuard when={!isEmpty} />
       <FormError />
+      {offered.reads[0] && <ReadError query={offered.reads[0]} />}
       <div className="relative rounded-xl border border-outline bg-surface p-2 shadow-xs focus-within:border-accent">
         {choices.length > 0 && (
           <div

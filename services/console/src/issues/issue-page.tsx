@@ -22,6 +22,7 @@ import {
   StatusMark,
 } from './properties';
 import { t } from './text';
+import { useNews } from './use-news';
 
 /** Each holds a connection, of which a browser has few. The run log lists the rest. */
 const MOST_LIVE_RUNS = 2;
@@ -108,6 +109,7 @@ export function IssuePage() {
   const runs = usePages('listIssueRuns', { issue_id: issue.id });
   const [replyTo, setReplyTo] = useState<IssueComment>();
   const [posted, setPosted] = useState<IssueComment>();
+  const news = useNews(comments.items, runs.items, posted);
   const rows = useMemo((): Row[] => ['issue', ...inThreads(comments.items ?? []), 'runs'], [comments.items]);
   const live = runs.items?.filter(({ status }) => !isFinal(status)).slice(-MOST_LIVE_RUNS);
 
@@ -152,7 +154,7 @@ export function IssuePage() {
       actions={<IssueActions issue={issue} />}
     >
       <Split labels={{ main: t.activity, aside: t.details }} aside={aside}>
-        <Feed label={t.activity} items={rows} keyOf={keyOf} reveal={posted?.id}>
+        <Feed label={t.activity} items={rows} keyOf={keyOf} news={news}>
           {(row) =>
             row === 'issue' ? (
               heading

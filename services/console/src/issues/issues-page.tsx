@@ -77,7 +77,9 @@ export function IssuesPage() {
   const { view, q, status, priority, assignee, mention } = search;
   const show = (change: typeof search) => void navigate({ search: { ...search, ...change }, replace: true });
   const filter = { search: q, priority, assignee_id: assignee };
-  const byStatus = status === 'all' ? {} : status ? { status } : { open: true };
+  // What a person looks for by name or key may well be done.
+  const shown = status ?? (q ? 'all' : 'open');
+  const byStatus = shown === 'all' ? {} : shown === 'open' ? { open: true } : { status: shown };
   const create = (
     <Button variant="primary" icon={PlusIcon} onClick={() => openNewIssue()}>
       {t.newIssue}
@@ -105,9 +107,9 @@ export function IssuesPage() {
           <Select
             aria-label={words.status}
             className="w-32"
-            value={status ?? ''}
-            choices={choicesOf({ '': t.open, all: t.anyStatus, ...issueStatusNames })}
-            onChange={(chosen) => show({ status: chosen || undefined })}
+            value={shown}
+            choices={choicesOf({ open: t.open, all: t.anyStatus, ...issueStatusNames })}
+            onChange={(chosen) => show({ status: chosen })}
           />
         )}
         <Select

@@ -1,6 +1,6 @@
 import { refreshAll } from '../api';
 import { confirmed, type Confirmation } from './dialog';
-import { messageOf } from './submit';
+import { messageOf } from './problems';
 import { toast } from './toasts';
 
 /** A change that has no form, such as a menu's. A failure is a toast. */

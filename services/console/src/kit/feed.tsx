@@ -1,5 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, type ReactNode } from 'react';
+import { useCallback, useEffect, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
+import { Button } from './button';
+import { t } from './text';
 
 interface FeedProps<Item> {
   label: string;
@@ -10,16 +12,20 @@ interface FeedProps<Item> {
   follows?: boolean;
   /** Called when the top comes near, for a list that is read backwards. */
   onEarlier?: () => void;
-  /** The key of a row to bring into view, once the list has it. */
-  reveal?: string;
+  /**
+   * The row that arrived last. One of the reader's own is brought into view, and so are those after it, until the reader
+   * scrolls. For any other that is out of sight, a button offers that.
+   */
+  news?: { key: string; isOwn: boolean };
   children: (item: Item) => ReactNode;
 }
 
+const PADDING_PX = 16;
 const NEAR_END_PX = 60;
 const NEAR_START_PX = 400;
 
 /** A long list whose rows differ in height. Only those in view are drawn. */
-export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, reveal, children }: FeedProps<Item>) {
+export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, news, children }: FeedProps<Item>) {
   const scroller = useRef<HTMLDivElement>(null);
   const isPinned = useRef(follows);
   const virtualizer = useVirtualizer({
@@ -28,8 +34,8 @@ export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, re
     getItemKey: useCallback((index: number) => keyOf(items[index]!), [items, keyOf]),
     estimateSize: () => 48,
     overscan: 6,
-    paddingStart: 16,
-    paddingEnd: 16,
+    paddingStart: PADDING_PX,
+    paddingEnd: PADDING_PX,
     anchorTo: onEarlier ? 'end' : 'start',
   });
   const rows = virtualizer.getVirtualItems();
@@ -48,12 +54,24 @@ export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, re
   }, [onEarlier]);
   useEffect(readBack, [readBack]);
 
-  const revealed = reveal === undefined ? -1 : items.findIndex((item) => keyOf(item) === reveal);
-  const scrollToRevealed = useEffectEvent(() => virtualizer.scrollToIndex(revealed));
-  const isRevealable = revealed >= 0;
-  useEffect(() => {
-    if (isRevealable) scrollToRevealed();
-  }, [reveal, isRevealable]);
+  const newsIndex = news ? items.findIndex((item) => keyOf(item) === news.key) : -1;
+  const { start: newsStart, end: newsEnd } = virtualizer.measurementsCache[newsIndex] ?? {};
+  const [isFollowingNews, setFollowingNews] = useState(false);
+  const [heard, setHeard] = useState<{ key?: string; isOwn?: boolean; isSeen?: boolean }>({});
+  const { range } = virtualizer;
+  if (news?.key !== heard.key || news?.isOwn !== heard.isOwn) {
+    setHeard({ ...news });
+    if (news?.isOwn) setFollowingNews(true);
+  } else if (!heard.isSeen && range && newsIndex >= range.startIndex && newsIndex <= range.endIndex) {
+    setHeard({ ...heard, isSeen: true });
+  }
+  // It runs again whenever the row moves or grows, as the rows on the way are measured only once they are drawn.
+  useLayoutEffect(() => {
+    if (!isFollowingNews || newsStart === undefined || newsEnd === undefined) return;
+    const { scrollTop, clientHeight } = scroller.current!;
+    scroller.current!.scrollTop = Math.min(newsStart, Math.max(scrollTop, newsEnd + PADDING_PX - clientHeight));
+  }, [isFollowingNews, newsStart, newsEnd]);
+  const letGo = () => setFollowingNews(false);
 
   function noteScroll(): void {
     const { scrollTop, scrollHeight, clientHeight } = scroller.current!;
@@ -64,27 +82,43 @@ export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, re
   }
 
   return (
-    <div
-      ref={scroller}
-      role="region"
-      aria-label={label}
-      tabIndex={0}
-      onScroll={noteScroll}
-      className="min-h-0 flex-1 overflow-y-auto outline-none contain-strict [overflow-anchor:none]"
-    >
-      <div className="relative mx-auto max-w-3xl" style={{ height }}>
-        {rows.map(({ key, index, start }) => (
-          <div
-            key={key}
-            ref={virtualizer.measureElement}
-            data-index={index}
-            className="absolute inset-x-0 px-4 sm:px-8"
-            style={{ top: start }}
-          >
-            {children(items[index]!)}
-          </div>
-        ))}
+    <>
+      <div
+        ref={scroller}
+        role="region"
+        aria-label={label}
+        tabIndex={0}
+        onScroll={noteScroll}
+        onWheel={letGo}
+        onPointerDown={letGo}
+        onKeyDown={letGo}
+        className="min-h-0 flex-1 overflow-y-auto outline-none contain-strict [overflow-anchor:none]"
+      >
+        <div className="relative mx-auto max-w-3xl" style={{ height }}>
+          {rows.map(({ key, index, start }) => (
+            <div
+              key={key}
+              ref={virtualizer.measureElement}
+              data-index={index}
+              className="absolute inset-x-0 px-4 sm:px-8"
+              style={{ top: start }}
+            >
+              {children(items[index]!)}
+            </div>
+          ))}
+        </div>
       </div>
-    </div>
+      {newsIndex >= 0 && !heard.isSeen && !isFollowingNews && (
+        <div role="status" className="relative">
+          <Button
+            variant="primary"
+            className="absolute bottom-2 left-1/2 -translate-x-1/2 shadow-float"
+            onClick={() => setFollowingNews(true)}
+          >
+            {t.showNews}
+          </Button>
+        </div>
+      )}
+    </>
   );
 }

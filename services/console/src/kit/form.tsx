@@ -1,10 +1,8 @@
-import type { ErrorCode, FieldProblem } from '@retinue/contracts';
-import { RetinueError } from '@retinue/contracts/errors';
 import { clsx } from 'clsx';
 import { createContext, useContext, useEffect, useId, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import { Notice } from './badge';
 import { FieldContext } from './inputs';
-import { messageOf } from './submit';
+import { messageOf, problemsOf } from './problems';
 
 interface FormState {
   error: Error | null;
@@ -15,31 +13,21 @@ interface FormState {
 
 const FormContext = createContext<FormState>({ error: null, names: [], setNames: () => undefined });
 
-/** The field that a refusal is about, where its code says so. */
-const FIELD_OF_CODE: Partial<Record<ErrorCode, string>> = {
-  agent_name_taken: 'name',
-  skill_name_taken: 'name',
-  mcp_server_name_taken: 'name',
-  integration_name_taken: 'name',
-  profile_name_taken: 'display_name',
-  workspace_slug_taken: 'slug',
-  already_member: 'email',
-};
+export const useProblem = (name?: string, label?: string): string | undefined =>
+  problemsOf(useContext(FormContext).error)
+    .find(({ field }) => field === name)
+    ?.text(label);
 
-/** The server's complaints, by the top-level field that each is about. */
-function problemsOf(error: Error | null): FieldProblem[] {
-  if (!(error instanceof RetinueError)) return [];
-  const field = FIELD_OF_CODE[error.code];
-  if (field) return [{ field, message: error.message }];
-  return (error.errors ?? []).map((problem) => {
-    const [top = '', ...path] = problem.field.split(/[.[\]]+/).filter(Boolean);
-    const subject = path.join('.').replace(/^\d+$/, (index) => `Item ${Number(index) + 1}`);
-    return { field: top, message: `${subject || 'This'} ${problem.message}.` };
-  });
+/** Brings the first complaint into view, clear of any bar that sticks to the edge, and the cursor to its field. */
+function showRefusal(form: HTMLFormElement): void {
+  const complaint = form.querySelector('[role=alert]');
+  const group = complaint?.closest('[data-field]');
+  const control =
+    form.querySelector<HTMLElement>('[aria-invalid=true]') ??
+    group?.querySelector<HTMLElement>('input, textarea, select, button');
+  control?.focus({ preventScroll: true });
+  complaint?.scrollIntoView({ block: group ? 'center' : 'nearest' });
 }
-
-export const useProblem = (name?: string): string | undefined =>
-  problemsOf(useContext(FormContext).error).find(({ field }) => field === name)?.message;
 
 export interface Submission {
   error: Error | null;
@@ -64,7 +52,7 @@ export function Form({
   const form = useRef<HTMLFormElement>(null);
   const { error } = action;
   useEffect(() => {
-    if (error) form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
+    if (error && form.current) showRefusal(form.current);
   }, [error]);
   return (
     <form
@@ -93,8 +81,9 @@ export function Form({
 export function FormError() {
   const { error, names } = useContext(FormContext);
   const problems = problemsOf(error);
-  if (!error || (problems.length > 0 && problems.every(({ field }) => names.includes(field)))) return null;
-  return <Notice tone="danger">{messageOf(error)}</Notice>;
+  const unshown = problems.filter(({ field }) => !names.includes(field));
+  if (!error || (problems.length > 0 && unshown.length === 0)) return null;
+  return <Notice tone="danger">{unshown.map(({ text }) => text()).join(' ') || messageOf(error)}</Notice>;
 }
 
 interface FieldProps {
@@ -111,7 +100,7 @@ interface FieldProps {
 export function Field({ label, name, hint, group, aside, children }: FieldProps) {
   const id = useId();
   const { setNames } = useContext(FormContext);
-  const problem = useProblem(name);
+  const problem = useProblem(name, label);
   useLayoutEffect(() => {
     if (!name) return undefined;
     setNames((names) => [...names, name]);
@@ -121,7 +110,11 @@ export function Field({ label, name, hint, group, aside, children }: FieldProps)
   const described = { 'aria-describedby': note ? `${id}-note` : undefined };
   const Label = group ? 'span' : 'label';
   return (
-    <div className="flex min-w-0 flex-col gap-1.5" {...(group && { role: 'group', 'aria-label': label, ...described })}>
+    <div
+      data-field
+      className="flex min-w-0 flex-col gap-1.5"
+      {...(group && { role: 'group', 'aria-label': label, ...described })}
+    >
       <div className="flex items-center justify-between gap-2">
         <Label htmlFor={group ? undefined : id} className="font-medium">
           {label}

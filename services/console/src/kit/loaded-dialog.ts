@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { openDialog } from './dialog';
-import { messageOf } from './submit';
+import { messageOf } from './problems';
 import { toast } from './toasts';
 
 /** Opens a dialog whose code is loaded on demand. It does not use `lazy`, as React holds back what follows a fallback for 300 ms. */

@@ -1,65 +1,62 @@
-import { clsx } from 'clsx';
-import { CheckIcon, EllipsisIcon, type LucideIcon } from 'lucide-react';
-import { DropdownMenu } from 'radix-ui';
-import type { ReactElement } from 'react';
+import { EllipsisIcon } from 'lucide-react';
+import { Slot } from 'radix-ui';
+import { useState, type ReactElement, type ReactNode } from 'react';
+import type * as Popups from '../popups/popups';
+import type { MenuProps, PopoverProps } from '../popups/props';
 import { IconButton } from './button';
+import { messageOf } from './problems';
+import { toast } from './toasts';
 import { words } from './words';
 
-export interface MenuItem {
-  label: string;
-  icon?: LucideIcon;
-  onSelect: () => void;
-  danger?: boolean;
-  checked?: boolean;
+export type { MenuItem } from '../popups/props';
+
+export const loadPopups = () => import('../popups/popups');
+
+interface OpenerProps {
+  opens: 'menu' | 'dialog';
+  opened: (popups: typeof Popups) => ReactNode;
+  children: ReactElement;
 }
 
-/** A falsy entry is left out, and `'-'` draws a line. */
-type MenuItems = (MenuItem | '-' | false | undefined)[];
-
-export function Menu({
-  items,
-  align = 'end',
-  children,
-}: {
-  items: MenuItems;
-  align?: 'start' | 'end';
-  children: ReactElement;
-}) {
-  if (!items.some(Boolean)) return null;
+/** A plain button until its first use. Its popup's code is fetched as soon as a person comes near. */
+function Opener({ opens, opened, children }: OpenerProps) {
+  const [popups, setPopups] = useState<typeof Popups>();
+  if (popups) return opened(popups);
+  const prepare = () => void loadPopups().catch(() => undefined);
+  const open = () => void loadPopups().then(setPopups, (error: Error) => toast(messageOf(error), 'danger'));
   return (
-    <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>{children}</DropdownMenu.Trigger>
-      <DropdownMenu.Portal>
-        <DropdownMenu.Content
-          align={align}
-          sideOffset={4}
-          collisionPadding={8}
-          className="floating max-h-[80dvh] max-w-72 min-w-48 overflow-y-auto p-1"
-        >
-          {items.map((item, index) => {
-            if (!item) return null;
-            if (item === '-') return <DropdownMenu.Separator key={index} className="-mx-1 my-1 border-t" />;
-            const { label, icon: Icon, onSelect, danger, checked } = item;
-            return (
-              <DropdownMenu.Item
-                key={index}
-                onSelect={onSelect}
-                className={clsx('option', danger && 'text-danger')}
-                {...(checked !== undefined && { role: 'menuitemradio', 'aria-checked': checked })}
-              >
-                {Icon && <Icon className={clsx(!danger && 'text-muted')} />}
-                <span className="flex-1 truncate">{label}</span>
-                {checked && <CheckIcon />}
-              </DropdownMenu.Item>
-            );
-          })}
-        </DropdownMenu.Content>
-      </DropdownMenu.Portal>
-    </DropdownMenu.Root>
+    <Slot.Root
+      aria-haspopup={opens}
+      aria-expanded={false}
+      onPointerEnter={prepare}
+      onFocus={prepare}
+      onClick={open}
+      onKeyDown={({ key }) => opens === 'menu' && key === 'ArrowDown' && open()}
+    >
+      {children}
+    </Slot.Root>
   );
 }
 
-export function ActionsMenu({ name, items }: { name: string; items: MenuItems }) {
+export function Menu(props: MenuProps) {
+  if (!props.items.some(Boolean)) return null;
+  return (
+    <Opener opens="menu" opened={(popups) => <popups.OpenedMenu {...props} />}>
+      {props.children}
+    </Opener>
+  );
+}
+
+/** A small panel that opens from its child. */
+export function Popover(props: PopoverProps) {
+  return (
+    <Opener opens="dialog" opened={(popups) => <popups.OpenedPopover {...props} />}>
+      {props.children}
+    </Opener>
+  );
+}
+
+export function ActionsMenu({ name, items }: { name: string; items: MenuProps['items'] }) {
   return (
     <Menu items={items}>
       <IconButton icon={EllipsisIcon} label={words.actionsFor(name)} />

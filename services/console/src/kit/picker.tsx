@@ -1,9 +1,19 @@
 import { clsx } from 'clsx';
 import { Command } from 'cmdk';
 import { CheckIcon, ChevronDownIcon } from 'lucide-react';
-import { Popover } from 'radix-ui';
-import { useContext, useState, type ComponentProps, type ReactElement, type ReactNode } from 'react';
+import {
+  useContext,
+  useEffect,
+  useEffectEvent,
+  useState,
+  type ComponentProps,
+  type KeyboardEvent,
+  type ReactElement,
+  type ReactNode,
+} from 'react';
 import { FieldContext } from './inputs';
+import { Popover } from './menu';
+import { ReadError, type Read } from './states';
 import { t } from './text';
 import { words } from './words';
 
@@ -13,6 +23,8 @@ export interface Pickable {
   icon?: ReactNode;
   detail?: string;
   checked?: boolean;
+  /** It was found by an earlier search, and shows only until the present one is answered. */
+  isStale?: boolean;
   pick: () => void;
 }
 
@@ -35,13 +47,18 @@ export function PickableRow({ label, icon, detail, checked }: Omit<Pickable, 'id
   );
 }
 
-/** A hook, so that it reads only while the list is open. Undefined means that it is still reading. */
-export type UseChoices = (search: string) => Pickable[] | undefined;
+export interface Choices {
+  items: Pickable[];
+  /** The reads that the items come from. */
+  reads?: (Read & { isLoading: boolean; isPlaceholderData: boolean })[];
+}
+
+/** A hook, so that it reads only while the list is open. */
+export type UseChoices = (search: string) => Choices;
 
 export const fixedChoices =
   (choices: Pickable[]): UseChoices =>
-  (search) =>
-    matching(choices, search, ({ label }) => label);
+  (search) => ({ items: matching(choices, search, ({ label }) => label) });
 
 export function PickList({
   label,
@@ -56,44 +73,72 @@ export function PickList({
 }) {
   const [search, setSearch] = useState('');
   const [active, setActive] = useState('');
-  const choices = useChoices(search)?.slice(0, MOST_SHOWN);
+  /** Enter was pressed before the search had been answered. */
+  const [isEntered, setEntered] = useState(false);
+  const { items, reads = [] } = useChoices(search);
+  const choices = items.slice(0, MOST_SHOWN);
+  const isReading = reads.some(({ isLoading, isPlaceholderData }) => isLoading || isPlaceholderData);
+  const failed = reads.find(({ error }) => error);
+  const current = choices.find(({ id }) => id === active) ?? choices[0];
+  const isUndecided = isReading && (!current || current.isStale === true);
+
+  function choose({ pick }: Pickable): void {
+    onPicked();
+    pick();
+  }
+  function holdEnter(event: KeyboardEvent): void {
+    if (event.key !== 'Enter' || event.nativeEvent.isComposing || !isUndecided) return;
+    event.preventDefault();
+    setEntered(true);
+  }
+  const finishEnter = useEffectEvent(() => {
+    setEntered(false);
+    if (current) choose(current);
+  });
+  useEffect(() => {
+    if (isEntered && !isUndecided) finishEnter();
+  }, [isEntered, isUndecided]);
+
   return (
-    <Command
-      label={label}
-      shouldFilter={false}
-      loop
-      value={choices?.some(({ id }) => id === active) ? active : (choices?.[0]?.id ?? '')}
-      onValueChange={setActive}
-    >
-      <Command.Input
-        autoFocus
-        value={search}
-        onValueChange={setSearch}
-        maxLength={200}
-        placeholder={label}
-        className="h-10 w-full border-b px-3 outline-none ios:text-base!"
-      />
-      <Command.List label={label} className={clsx('overflow-y-auto p-1', className)}>
-        {choices?.map(({ id, pick, ...row }) => (
-          <Command.Item
-            key={id}
-            value={id}
-            className="option"
-            onSelect={() => {
-              onPicked();
-              pick();
-            }}
-          >
-            <PickableRow {...row} />
-          </Command.Item>
-        ))}
-      </Command.List>
-      {!choices?.length && (
-        <p role="status" className="px-3 pt-1 pb-3 text-muted">
-          {choices ? words.noMatches : t.loading}
-        </p>
+    <>
+      <Command
+        label={label}
+        shouldFilter={false}
+        loop
+        value={current?.id ?? ''}
+        onValueChange={setActive}
+        onKeyDown={holdEnter}
+      >
+        <Command.Input
+          autoFocus
+          value={search}
+          onValueChange={(typed) => {
+            setSearch(typed);
+            setEntered(false);
+          }}
+          maxLength={200}
+          placeholder={label}
+          className="h-10 w-full border-b px-3 outline-none ios:text-base!"
+        />
+        <Command.List label={label} className={clsx('overflow-y-auto p-1', className)}>
+          {choices.map((choice) => (
+            <Command.Item key={choice.id} value={choice.id} className="option" onSelect={() => choose(choice)}>
+              <PickableRow {...choice} />
+            </Command.Item>
+          ))}
+        </Command.List>
+        {(choices.length === 0 || isEntered) && !failed && (
+          <p role="status" className="px-3 pt-1 pb-3 text-muted">
+            {isReading ? t.loading : words.noMatches}
+          </p>
+        )}
+      </Command>
+      {failed && (
+        <div className="px-2 pb-2">
+          <ReadError query={failed} />
+        </div>
       )}
-    </Command>
+    </>
   );
 }
 
@@ -107,16 +152,14 @@ export function Picker({
   useChoices: UseChoices;
   children: ReactElement;
 }) {
-  const [isOpen, setOpen] = useState(false);
   return (
-    <Popover.Root open={isOpen} onOpenChange={setOpen}>
-      <Popover.Trigger asChild>{children}</Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content aria-label={label} align="start" sideOffset={4} collisionPadding={8} className="floating w-72">
-          <PickList label={label} useChoices={useChoices} onPicked={() => setOpen(false)} className="max-h-64" />
-        </Popover.Content>
-      </Popover.Portal>
-    </Popover.Root>
+    <Popover
+      label={label}
+      className="w-72"
+      draw={(close) => <PickList label={label} useChoices={useChoices} onPicked={close} className="max-h-64" />}
+    >
+      {children}
+    </Popover>
   );
 }
 

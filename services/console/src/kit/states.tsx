@@ -10,8 +10,9 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Notice } from './badge';
 import { Button } from './button';
-import { messageOf } from './submit';
+import { messageOf } from './problems';
 import { t } from './text';
 import { words } from './words';
 
@@ -55,7 +56,7 @@ export function Missing() {
 export function Failed({ error, retry }: { error: Error; retry: () => void }) {
   const status = error instanceof RetinueError ? kindOf(error.code).http : undefined;
   if (status === 404 || status === 400) return <Missing />;
-  if (status === 403) return <Empty icon={LockIcon} title={t.notAllowed} hint={error.message} />;
+  if (status === 403) return <Empty icon={LockIcon} title={t.notAllowed} hint={messageOf(error)} />;
   return (
     <Empty
       icon={error instanceof NetworkError ? WifiOffIcon : CircleAlertIcon}
@@ -69,8 +70,27 @@ export function Failed({ error, retry }: { error: Error; retry: () => void }) {
   );
 }
 
+export interface Read {
+  error: Error | null;
+  refetch: () => unknown;
+}
+
+/** Says that a read has failed, where a part of a page would otherwise look empty. */
+export function ReadError({ query: { error, refetch } }: { query: Read }) {
+  if (!error) return null;
+  return (
+    <Notice tone="danger">
+      <p className="font-medium">{t.failed}</p>
+      <p>{messageOf(error)}</p>
+      <button type="button" className="link" onClick={() => void refetch()}>
+        {words.retry}
+      </button>
+    </Notice>
+  );
+}
+
 /** What stands in for a read that has no data yet. */
-export function Awaiting({ query, rows }: { query: { error: Error | null; refetch: () => unknown }; rows?: number }) {
+export function Awaiting({ query, rows }: { query: Read; rows?: number }) {
   return query.error ? <Failed error={query.error} retry={() => void query.refetch()} /> : <Loading rows={rows} />;
 }
 

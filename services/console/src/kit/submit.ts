@@ -1,9 +1,5 @@
-import { NetworkError } from '@retinue/client/transport';
 import { useMutation } from '@tanstack/react-query';
 import { refreshAll } from '../api';
-import { t } from './text';
-
-export const messageOf = (error: Error): string => (error instanceof NetworkError ? t.unreachable : error.message);
 
 /** A change whose failure its form shows. It ends once the page shows its effect. */
 export function useSubmit<Result, Value = void>(

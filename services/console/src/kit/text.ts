@@ -8,6 +8,12 @@ export const t = catalogue({
   missingHint: ['It may have been deleted, or it is not yours to see.', '它可能已被删除，或者你无权查看。'],
   notAllowed: ['This is not open to you', '你无权访问'],
   unreachable: ['The server cannot be reached. Check your connection.', '无法连接服务器，请检查网络。'],
+  item: [(number: number) => `item ${number}`, (number: number) => `第 ${number} 项`],
+  problem: [
+    (subject: string, rule: string) => `${subject}: ${rule}.`,
+    (subject: string, rule: string) => `${subject}：${rule}。`,
+  ],
+  showNews: ['Show what is new', '查看新动态'],
   unsaved: ['Unsaved changes', '有未保存的更改'],
   discard: ['Discard', '放弃更改'],
   leaveTitle: ['Leave without saving?', '不保存就离开？'],

@@ -92,18 +92,15 @@ function AssignedServers({ agent, servers, assigned }: GroupProps & { assigned: 
   const isManager = can(agent, 'manage');
   const isAdmin = useIsAdmin();
   const useUnassigned: UseChoices = (search) => {
-    const library = useQuery(readAll('listMcpServers', {})).data?.filter(
-      ({ id }) => !assigned.some((server) => server.id === id),
-    );
-    return (
-      library &&
-      matching(library, search, ({ name }) => name).map(({ id, name, transport }) => ({
-        id,
-        label: name,
-        detail: TRANSPORT_NAMES[transport],
-        pick: () => act(() => api.assignServer({ agent_id, server_id: id })),
-      }))
-    );
+    const query = useQuery(readAll('listMcpServers', {}));
+    const library = query.data?.filter(({ id }) => !assigned.some((server) => server.id === id)) ?? [];
+    const items = matching(library, search, ({ name }) => name).map(({ id, name, transport }) => ({
+      id,
+      label: name,
+      detail: TRANSPORT_NAMES[transport],
+      pick: () => act(() => api.assignServer({ agent_id, server_id: id })),
+    }));
+    return { items, reads: [query] };
   };
   return (
     <Section

@@ -2,7 +2,7 @@ import type { DraftFields, Runtime } from '@retinue/contracts';
 import { TerminalIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { AccessChoice } from '../agent-fields/access';
-import { ConflictingArguments } from '../agent-fields/arguments';
+import { ArgumentsField } from '../agent-fields/arguments';
 import { IdentityFields, InstructionsField } from '../agent-fields/identity';
 import { ModelFields } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
@@ -56,8 +56,8 @@ interface ConfigureProps {
   runtime: Runtime;
   edits: Edits<DraftFields>;
   mcp: Bound<string>;
-  /** Those that a copy takes from its source. */
-  args: Bound<string[]>;
+  /** Only a copy of an agent with arguments has these. */
+  args?: Bound<string[]>;
   create: Submission & { mutate: () => void };
   onChangeRuntime: () => void;
   /** Beside the runtime. */
@@ -97,7 +97,7 @@ export function ConfigureStep({
         </Section>
         <Section title={t.execution}>
           <ModelFields runtime={runtime} values={values} set={set} />
-          <ConflictingArguments {...args} />
+          {args && <ArgumentsField header={runtime.launch_header} {...args} />}
           {runtime.tool_info.takes_mcp_servers && (
             <Field label={settingNames.mcp_config} name="mcp_config" hint={t.mcpHint} aside={words.optional}>
               <Textarea mono rows={2} placeholder='{ "mcpServers": { … } }' {...mcp} />

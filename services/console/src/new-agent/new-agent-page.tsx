@@ -92,6 +92,16 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   const edits = useEdits(draft?.draft ?? (source ? copyOf(source, runtime?.id) : BLANK));
   const saveEdits = useAutosave(draft?.id, edits);
   const { values } = edits;
+  // The runtime is in the address, so it changes by the browser's Back and Forward too.
+  const [suitedTo, setSuitedTo] = useState(runtime?.id);
+  if (runtime && runtime.id !== suitedTo) {
+    setSuitedTo(runtime.id);
+    if (suitedTo) edits.set(NO_MODEL);
+    setArguments(undefined);
+  }
+  const isSameTool = runtime?.provider === sourceRuntime?.provider;
+  const sourceArguments = source?.custom_args ?? [];
+  const shownArguments = custom_args ?? (isSameTool ? sourceArguments : []);
 
   const create = useSubmit(
     () => {
@@ -99,7 +109,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       const request = { ...agentFromDraft({ id: draft?.id, runtime_id: runtime!.id, draft: values }), mcp_config };
       if (!source) return api.createAgent(request);
       // The server finds a free name, unless the person chose one.
-      return api.copyAgent({ ...request, custom_args, agent_id: source.id, name: edits.changes.name });
+      return api.copyAgent({ ...request, custom_args: shownArguments, agent_id: source.id, name: edits.changes.name });
     },
     (agent) => {
       queryClient.setQueryData(read('getAgent', { agent_id: agent.id }).queryKey, agent);
@@ -108,7 +118,6 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   );
   const choose = ({ id: runtime_id }: Runtime) =>
     act(async () => {
-      if (runtime && runtime_id !== runtime.id) edits.set(NO_MODEL);
       await (draft
         ? api.updateDraft({ draft_id: draft.id, runtime_id })
         : navigate({ search: { ...search, runtime: runtime_id } }));
@@ -158,7 +167,8 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   ) : (
     source && (
       <Notice>
-        {t.notCopied} {runtime.id !== source.runtime_id && t.movedCopy}
+        {t.notCopied} {runtime.id !== source.runtime_id && t.movedCopy}{' '}
+        {!isSameTool && sourceArguments.length > 0 && t.argumentsLeft(sourceArguments.join(' '))}
       </Notice>
     )
   );
@@ -167,7 +177,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       runtime={runtime}
       edits={edits}
       mcp={{ value: mcp, onChange: setMcp }}
-      args={{ value: custom_args ?? source?.custom_args ?? [], onChange: setArguments }}
+      args={sourceArguments.length > 0 ? { value: shownArguments, onChange: setArguments } : undefined}
       create={create}
       onChangeRuntime={() => setChoosing(true)}
       offer={offer}

@@ -8,6 +8,10 @@ export const t = catalogue({
     'Variables, MCP servers and workspace server assignments are not copied.',
     '变量、MCP 服务器和工作区服务器的分配不会被复制。',
   ],
+  argumentsLeft: [
+    (args: string) => `These arguments were for another tool, and are not copied: ${args}`,
+    (args: string) => `以下参数属于另一个工具，不会被复制：${args}`,
+  ],
   movedCopy: [
     'On another runtime, the model, thinking level and service tier have to be chosen again.',
     '换用其他运行时后，需要重新选择模型、思考级别和服务等级。',

@@ -1,7 +1,17 @@
 import type { Agent, Assignee, AssigneeType } from '@retinue/contracts';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { read } from '../api';
-import { Avatar, matching, Picker, PickerButton, roleNames, words, type Pickable, type UseChoices } from '../kit';
+import {
+  Avatar,
+  matching,
+  Picker,
+  PickerButton,
+  roleNames,
+  words,
+  type Choices,
+  type Pickable,
+  type UseChoices,
+} from '../kit';
 import { AgentName } from './names';
 import { t } from './text';
 
@@ -9,20 +19,19 @@ const iconOf = ({ name, avatar_url }: { name: string; avatar_url: string }) => (
   <Avatar name={name} url={avatar_url} size="sm" />
 );
 
-const useAgentSearch = (search: string): Agent[] | undefined =>
-  useQuery({ ...read('listAgents', { search }), placeholderData: keepPreviousData }).data?.items;
-
 /** The agents that the caller may see. */
 export const agentChoices =
   (pick: (agent: Agent) => void, first: Pickable[] = []): UseChoices =>
   (search) => {
-    const choices = useAgentSearch(search)?.map((agent) => ({
+    const query = useQuery({ ...read('listAgents', { search }), placeholderData: keepPreviousData });
+    const found = (query.data?.items ?? []).map((agent) => ({
       id: agent.id,
       label: agent.name,
       icon: iconOf(agent),
+      isStale: query.isPlaceholderData,
       pick: () => pick(agent),
     }));
-    return choices && [...(search ? [] : first), ...choices];
+    return { items: [...(search ? [] : first), ...found], reads: [query] };
   };
 
 const TYPE_NAMES: Record<AssigneeType, string> = { agent: words.agent, squad: t.squad, member: roleNames.member };
@@ -34,11 +43,11 @@ export function useAssigneeChoices(
   search: string | undefined,
   pick: (assignee: Assignee) => void,
   isWanted: (assignee: Assignee) => boolean = () => true,
-): Pickable[] | undefined {
-  const assignees = useQuery({ ...assigneesQuery, enabled: search !== undefined }).data?.items;
-  if (!assignees || search === undefined) return undefined;
+): Required<Choices> {
+  const query = useQuery({ ...assigneesQuery, enabled: search !== undefined });
+  if (search === undefined) return { items: [], reads: [] };
   const starts = ({ name }: Assignee) => Number(name.toLowerCase().startsWith(search.toLowerCase()));
-  return matching(assignees.filter(isWanted), search, ({ name }) => name)
+  const items = matching(query.data?.items.filter(isWanted) ?? [], search, ({ name }) => name)
     .toSorted((a, b) => starts(b) - starts(a))
     .slice(0, 50)
     .map((assignee) => ({
@@ -48,6 +57,7 @@ export function useAssigneeChoices(
       detail: TYPE_NAMES[assignee.type],
       pick: () => pick(assignee),
     }));
+  return { items, reads: [query] };
 }
 
 export const assigneeChoices =
@@ -56,8 +66,9 @@ export const assigneeChoices =
     { first = [], isWanted }: { first?: Pickable[]; isWanted?: (assignee: Assignee) => boolean } = {},
   ): UseChoices =>
   (search) => {
-    const choices = useAssigneeChoices(search, pick, isWanted);
-    return choices && [...(search ? [] : first), ...choices];
+    const { items, reads } = useAssigneeChoices(search, pick, isWanted);
+    // Until the rest has come, Enter would take one of the first for want of any other.
+    return { items: search || reads[0]?.isLoading ? items : [...first, ...items], reads };
   };
 
 export function AgentFilter({ value, onChange }: { value?: string; onChange: (id: string | undefined) => void }) {

@@ -1,12 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
 import { read } from '../api';
-import { Field, Select, words, type Bound } from '../kit';
+import { Field, ReadError, Select, words, type Bound } from '../kit';
 import { t } from './text';
 
 /** Absent in a workspace that has no repositories. */
 export function RepositoryField(bound: Bound<string>) {
-  const repositories = useQuery(read('listRepositories', {})).data?.items;
-  if (!repositories?.length) return null;
+  const query = useQuery(read('listRepositories', {}));
+  const repositories = query.data?.items;
+  if (!repositories?.length) return <ReadError query={query} />;
   return (
     <Field label={t.repository} name="repository_url">
       <Select

@@ -12,6 +12,7 @@ import {
   IconButton,
   Input,
   openDialog,
+  ReadError,
   Section,
   Switch,
   useEdits,
@@ -46,8 +47,9 @@ function ProfileDialog({ onClose }: { onClose: () => void }) {
 
 export function Profiles() {
   const isAdmin = useIsAdmin();
-  const profiles = useQuery(readAll('listProfiles', {})).data;
-  if (!profiles || (!isAdmin && profiles.length === 0)) return null;
+  const query = useQuery(readAll('listProfiles', {}));
+  const profiles = query.data;
+  if (!profiles || (!isAdmin && profiles.length === 0)) return <ReadError query={query} />;
   return (
     <Section
       title={t.profiles}

@@ -21,6 +21,7 @@ import {
   Picker,
   PickerButton,
   roleNames,
+  ReadError,
   Section,
   Select,
   showOnce,
@@ -63,8 +64,9 @@ function InviteDialog({ onClose }: { onClose: () => void }) {
 }
 
 function Invitations() {
-  const invitations = useQuery(read('listInvitations', {})).data?.items;
-  if (!invitations?.length) return null;
+  const query = useQuery(read('listInvitations', {}));
+  const invitations = query.data?.items;
+  if (!invitations?.length) return <ReadError query={query} />;
   return (
     <Section title={t.invitations}>
       <CardList empty={words.none}>

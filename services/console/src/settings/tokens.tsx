@@ -12,6 +12,7 @@ import {
   FormDialog,
   Input,
   openDialog,
+  ReadError,
   Section,
   Select,
   showOnce,
@@ -86,31 +87,31 @@ function TokenRow({
 }
 
 function JoinTokens() {
-  const tokens = useQuery(read('listJoinTokens', {})).data?.items;
+  const query = useQuery(read('listJoinTokens', {}));
+  const tokens = query.data?.items;
+  if (!tokens) return <ReadError query={query} />;
   return (
-    tokens && (
-      <Section
-        title={t.joinTokens}
-        hint={t.joinHint}
-        actions={
-          <Button icon={PlusIcon} onClick={() => openDialog((close) => <TokenDialog joins onClose={close} />)}>
-            {t.newJoinToken}
-          </Button>
-        }
-      >
-        <CardList empty={t.noTokens}>
-          {tokens.map(({ id, name, created_at, expires_at }) => (
-            <TokenRow
-              key={id}
-              name={name}
-              detail={datesOf(created_at, expires_at)}
-              body={t.revokeJoinBody}
-              revoke={() => api.revokeJoinToken({ token_id: id })}
-            />
-          ))}
-        </CardList>
-      </Section>
-    )
+    <Section
+      title={t.joinTokens}
+      hint={t.joinHint}
+      actions={
+        <Button icon={PlusIcon} onClick={() => openDialog((close) => <TokenDialog joins onClose={close} />)}>
+          {t.newJoinToken}
+        </Button>
+      }
+    >
+      <CardList empty={t.noTokens}>
+        {tokens.map(({ id, name, created_at, expires_at }) => (
+          <TokenRow
+            key={id}
+            name={name}
+            detail={datesOf(created_at, expires_at)}
+            body={t.revokeJoinBody}
+            revoke={() => api.revokeJoinToken({ token_id: id })}
+          />
+        ))}
+      </CardList>
+    </Section>
   );
 }
 

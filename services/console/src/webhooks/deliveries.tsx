@@ -34,7 +34,7 @@ const Status = ({ status }: Pick<WebhookDelivery, 'status'>) => (
 
 function DeliveryDialog({ first, onClose }: { first: WebhookDelivery; onClose: () => void }) {
   const ref = { webhook_id: first.webhook_id, delivery_id: first.id };
-  const { data = first } = useQuery({ ...read('getWebhookDelivery', ref), gcTime: 0, refetchInterval: 1_000 });
+  const { data = first } = useQuery(read('getWebhookDelivery', ref));
   const { event_type, event_id, status, attempts, next_attempt_at, payload } = data;
   const lines = attempts.map(({ ended_at, error, http_status, duration_ms }) => (
     <p key={ended_at}>

@@ -71,7 +71,7 @@ function WebhookRow({ webhook }: { webhook: Webhook }) {
 
 export function WebhooksPage() {
   const { webhook: chosenId } = useSearch({ from: '/settings/webhooks' });
-  const query = useQuery({ ...read('listWebhooks', {}), staleTime: 0 });
+  const query = useQuery(read('listWebhooks', {}));
   if (!query.data) return <Awaiting query={query} />;
   const { items } = query.data;
   const chosen = items.find(({ id }) => id === chosenId);
