@@ -131,7 +131,6 @@ describe('issues from the command line', () => {
     expect(await json('issue', 'run-messages', short, '--issue', key, '--since', '1')).toMatchObject([
       { seq: 2, content: 'Two', issue_id: issue.id },
     ]);
-    expect((await attempt(['issue', 'cancel-task', short])).stderr).toContain('--issue');
     expect((await json('issue', 'cancel-task', short, '--issue', key)).status).toBe('cancelled');
     expect(await json('issue', 'rerun', key)).toMatchObject({ issue_id: issue.id, agent_id: run.agent_id });
   });

@@ -23,8 +23,8 @@ export interface ClientOptions {
   serverUrl: string;
   transport: Transport;
   token?: string;
-  /** Used by calls that name no `workspace_id`. */
-  workspaceId?: string;
+  /** Used by calls that name no `workspace_id`. A function is asked only by those that need one. */
+  workspaceId?: string | (() => Promise<string>);
   /** The longest the server may stay silent; 30 s by default. */
   timeoutMs?: number;
   allowInsecureHttp?: boolean;
@@ -77,7 +77,7 @@ class Connection {
 
   async call(route: Route, { idempotency_key, ...input }: Fields, signal?: AbortSignal): Promise<unknown> {
     const { retries = true, keyKeeper = withNewKey } = this.options;
-    const request = this.requestFor(route, input, this.timeoutMs, signal);
+    const request = await this.requestFor(route, input, this.timeoutMs, signal);
     const adds = route[2]?.adds;
     const send = (key?: string): Promise<unknown> => {
       if (key !== undefined) request.headers['idempotency-key'] = encodeURIComponent(key);
@@ -92,7 +92,7 @@ class Connection {
     let lastHeardAt: number | undefined;
     for (;;) {
       try {
-        const request = this.requestFor(route, resume, Math.max(this.timeoutMs, MIN_STREAM_SILENCE_MS), signal);
+        const request = await this.requestFor(route, resume, Math.max(this.timeoutMs, MIN_STREAM_SILENCE_MS), signal);
         const response = await this.persist(request, false, () => this.send(request));
         const events: EventSourceMessage[] = [];
         let hasEnded = false;
@@ -123,10 +123,18 @@ class Connection {
     return retries ? withRetries(send, { resendWithinMs: isKeyed ? timeoutMs : 0, signal, onThrottled }) : send();
   }
 
-  private requestFor([method, template]: Route, input: Fields, timeoutMs: number, signal?: AbortSignal): HttpRequest {
+  private async requestFor(
+    [method, template]: Route,
+    input: Fields,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<HttpRequest> {
     const fields = { ...input };
+    const { workspaceId } = this.options;
+    if (template.includes('{workspace_id}'))
+      fields.workspace_id ??= typeof workspaceId === 'function' ? await workspaceId() : workspaceId;
     const path = template.replaceAll(/\{(\w+)\}/g, (_, name: string) => {
-      const value = fields[name] ?? (name === 'workspace_id' ? this.options.workspaceId : undefined);
+      const value = fields[name];
       if (value === undefined || value === '') throw RetinueError.invalid(name, 'is required');
       // A URL would resolve these, and name another route.
       if (value === '.' || value === '..') throw RetinueError.invalid(name, 'must not be "." or ".."');

@@ -3,6 +3,7 @@ export * from './derived-id.js';
 export type { DurableCommand } from './durable-commands.js';
 export * from './earlier-text.entity.js';
 export * from './handover.js';
+export * from './id-start.js';
 export * from './idempotency.js';
 export * from './insert-if-new.js';
 export * from './migrations/earlier-text.js';

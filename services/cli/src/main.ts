@@ -2,7 +2,8 @@
 import { NetworkError } from '@retinue/client';
 import { hasCode, kindOf, RetinueError } from '@retinue/contracts/errors';
 import { printable } from './output.js';
-import { program, session } from './program.js';
+import { program, running, session } from './program.js';
+import { messageOf } from './refusals.js';
 import type { GlobalOptions } from './session.js';
 
 process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
@@ -17,7 +18,7 @@ try {
 } catch (error) {
   if (error instanceof NetworkError || hasCode(error, 'unavailable', 'internal')) session.keys.keep();
   const debug = program.opts<GlobalOptions>().debug ?? /^(1|true)$/i.test(process.env.RETINUE_DEBUG ?? '');
-  console.error(debug || !(error instanceof Error) ? error : `Error: ${printable(error.message)}`);
+  console.error(debug || !(error instanceof Error) ? error : `Error: ${printable(messageOf(error, running))}`);
   // By name, since the servers' bundle has its own copy of each class.
   const { name, code } = error as { name: string; code: RetinueError['code'] };
   process.exit(name === RetinueError.name ? kindOf(code).exit : name === NetworkError.name ? 2 : 1);

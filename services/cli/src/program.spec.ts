@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { program } from './program.js';
+import { isRepeatable } from './repeated-flags.js';
 
 const pages = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((path) =>
   path.endsWith('.md'),
@@ -46,4 +47,30 @@ it('has every command and option that the manual prints', () => {
     unknownWords(words).map((word) => `${page}: ${word} in "retinue ${words.join(' ')}"`),
   );
   expect(mistakes).toEqual([]);
+});
+
+const withSubcommands = (command) => [command, ...command.commands.flatMap(withSubcommands)];
+
+it('calls a flag repeatable exactly when it keeps its earlier values', () => {
+  const keepsEarlier = ({ parseArg, variadic, argChoices }) => {
+    try {
+      return variadic || (!argChoices && String(parseArg?.('/second', parseArg('/first'))).includes('/first'));
+    } catch {
+      return false;
+    }
+  };
+  const options = withSubcommands(program).flatMap(({ options: own }) => own);
+  expect(options.filter(keepsEarlier).length).toBeGreaterThan(10);
+  expect(options.filter((option) => isRepeatable(option) !== keepsEarlier(option)).map(({ flags }) => flags)).toEqual(
+    [],
+  );
+});
+
+it('names every argument for a task or a comment so that its short id is completed', () => {
+  const names = withSubcommands(program).flatMap(({ registeredArguments }) =>
+    registeredArguments.map((each) => each.name()),
+  );
+  expect(new Set(names.filter((name) => /task|comment|run/.test(name) && name !== 'runtime'))).toEqual(
+    new Set(['task-id', 'comment-id']),
+  );
 });

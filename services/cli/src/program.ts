@@ -18,7 +18,9 @@ import { systemCommands } from './commands/system.js';
 import { taskCommands } from './commands/task.js';
 import { webhookCommands } from './commands/webhook.js';
 import { workspaceCommands } from './commands/workspace.js';
+import { refuseRepeatedFlags } from './repeated-flags.js';
 import { Session, type GlobalOptions } from './session.js';
+import { completeIds } from './short-ids.js';
 
 export const program = new Command('retinue')
   .description("Define AI coding agents once, and run them on your team's machines.")
@@ -69,3 +71,11 @@ const groups = [
   doctorCommand,
 ];
 for (const addCommands of groups) addCommands(program, session);
+refuseRepeatedFlags(program);
+
+/** The command that is being run, once the arguments have been read. */
+export let running: Command | undefined;
+program.hook('preAction', (_, command) => {
+  running = command;
+  return completeIds(command, session);
+});

@@ -210,10 +210,7 @@ export async function commentId(api: Client, issue_id: string, ref: string): Pro
 }
 
 export async function taskId(api: Client, issue_id: string | undefined, ref: string): Promise<string> {
-  if (!issue_id) {
-    if (!isUuid(ref)) throw new Error("The start of a task's id is enough only with --issue.");
-    return ref;
-  }
+  if (!issue_id) return (await api.getTask({ task_id: ref })).id;
   return closest(
     await allPages((paging) => api.listIssueRuns({ issue_id, ...paging })),
     'task of that issue',

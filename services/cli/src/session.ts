@@ -33,6 +33,7 @@ export class Session {
   readonly keys = new KeptKeys();
   private cachedInRun?: boolean;
   private linkedServer?: string;
+  private onlyWorkspace?: Promise<string>;
 
   constructor(private readonly flags: () => GlobalOptions) {}
 
@@ -102,12 +103,24 @@ export class Session {
     return createClient({
       serverUrl: this.serverUrl,
       token,
-      workspaceId,
+      workspaceId: workspaceId ?? (() => (this.onlyWorkspace ??= this.findOnlyWorkspace(token))),
       transport: nodeTransport,
       timeoutMs: httpTimeout(),
       keyKeeper: this.keys.keeper,
       onThrottled: (seconds) => notice(`This token has passed its rate. Waiting ${seconds} s.`),
       allowInsecureHttp: process.env.RETINUE_ALLOW_INSECURE_HTTP === 'true',
     });
+  }
+
+  private async findOnlyWorkspace(token: string | undefined): Promise<string> {
+    const { items } = await this.clientWith(token).listWorkspaces();
+    if (items.length === 1) return items[0]!.id;
+    if (items.length === 0)
+      throw new RetinueError(
+        'workspace_not_found',
+        'You are in no workspace. Join one, or run "retinue workspace create".',
+      );
+    const slugs = items.map(({ slug }) => slug).join(', ');
+    throw RetinueError.invalid('--workspace-id', `or RETINUE_WORKSPACE_ID must name one of your workspaces: ${slugs}`);
   }
 }

@@ -3,7 +3,7 @@ import { operationsOf } from '../operation.js';
 import {
   bool,
   Field,
-  id,
+  id, idStart,
   int,
   list,
   message,
@@ -147,12 +147,16 @@ export class TaskRef extends InWorkspace {
   @Field(id()) task_id!: string;
 }
 
+export class GetTask extends InWorkspace {
+  @Field(idStart(), "The task's id, or the start of it.") task_id!: string;
+}
+
 export const getTask = call('getTask', {
   summary: 'Get a task',
   route: 'GET /workspaces/{workspace_id}/tasks/{task_id}',
   who: 'member',
   runToken: true,
-  input: TaskRef,
+  input: GetTask,
   output: Task,
   errors: ['task_not_found'],
 });

@@ -111,6 +111,14 @@ export const id = (): FieldType => ({
   normalise: (value) => value.toLowerCase(),
 });
 
+/** An id, or at least its first four characters. */
+export const idStart = (): FieldType => ({
+  ...text({
+    pattern: { regex: /^[\dA-Fa-f]{4}[\dA-Fa-f-]{0,32}$/, means: 'an id, or at least its first 4 characters' },
+  }),
+  normalise: (value) => value.toLowerCase(),
+});
+
 export const email = (): FieldType => ({
   kind: 'text',
   rules: [...text({ max: 254 }).rules, (options) => IsEmail({ require_tld: false }, options)],

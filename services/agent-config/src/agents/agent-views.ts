@@ -21,8 +21,7 @@ import {
   type Page,
 } from '@retinue/contracts';
 import { BatchedReads, readTogether } from '@retinue/flow';
-import { Store } from '@retinue/store';
-import { Between } from 'typeorm';
+import { StartsAs, Store } from '@retinue/store';
 import { AgentRow } from './agent.entity.js';
 import { agentsWithIds, firstMatching } from './agents.queries.js';
 import { boundSkills } from './bound-skills.js';
@@ -131,7 +130,7 @@ export class AgentViews {
     let agents = await this.store.manager.findBy(AgentRow, { workspace_id, name_key: nameKey(ref) });
     const digits = ref.replaceAll('-', '');
     if (agents.length === 0 && /^[0-9a-f]{4,32}$/i.test(digits)) {
-      const id = Between(digits.padEnd(32, '0'), digits.padEnd(32, 'f'));
+      const id = StartsAs(digits);
       agents = await this.store.manager.find(AgentRow, { where: { workspace_id, id }, take: limit });
     }
     return pair(await this.bus.ask(visibleGrants, { actor, agent_ids: agents.map(({ id }) => id) }), agents);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { allPages, eachPage, type Client } from '@retinue/client';
+import { allPages, eachPage, hasCode, type Client } from '@retinue/client';
 import type { AuditRecord } from '@retinue/contracts';
 import type { Command } from 'commander';
 import ms from 'ms';
@@ -37,13 +37,19 @@ function asTime(since: string): string {
 const withFilters = (command: Command): Command =>
   command
     .option('--agent <agent>', 'only those about this agent')
-    .option('--actor <member>', 'only those by this member (id or email)')
+    .option('--actor <actor>', 'only those by this member (id or email) or agent')
     .option('--action <action>', 'an action such as agent.created, or a family such as agent')
     .option('--since <time>', 'an RFC 3339 time, a date in UTC, or an age such as 2h');
 
+const actorId = (api: Client, ref: string): Promise<string> =>
+  memberId(api, ref).catch((error: unknown) => {
+    if (!hasCode(error, 'member_not_found')) throw error;
+    return agentId(api, ref).catch(() => Promise.reject(error));
+  });
+
 const readFilters = async (api: Client, options: Filters) => ({
   agent_id: options.agent && (await agentId(api, options.agent)),
-  actor_id: options.actor && (await memberId(api, options.actor)),
+  actor_id: options.actor && (await actorId(api, options.actor)),
   action: options.action,
   since: options.since && asTime(options.since),
 });

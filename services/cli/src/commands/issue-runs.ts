@@ -2,7 +2,6 @@ import { allPages } from '@retinue/client';
 import type { IssueRun } from '@retinue/contracts';
 import type { Command } from 'commander';
 import { printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
-import { taskId } from '../references.js';
 import type { Session } from '../session.js';
 import {
   printMessages,
@@ -23,7 +22,7 @@ const COLUMNS: Columns<IssueRun> = {
 };
 
 const withIssue = (command: Command): Command =>
-  command.option('--issue <issue>', 'its issue, so that the start of its id is enough');
+  command.option('--issue <issue>', "look for the start of its id only among this issue's tasks");
 
 export function issueRunCommands(issue: Command, session: Session): void {
   withOutput(issue.command('runs <issue>'), 'table')
@@ -34,10 +33,9 @@ export function issueRunCommands(issue: Command, session: Session): void {
 
   withIssue(withMessageFlags(issue.command('run-messages <task-id>')))
     .description("print a task's transcript")
-    .action(async (ref: string, flags: MessageFlags & { issue?: string }, command: Command) => {
-      const { api } = session;
-      await printMessages(api, await taskId(api, flags.issue, ref), flags, command);
-    });
+    .action((task_id: string, flags: MessageFlags, command: Command) =>
+      printMessages(session.api, task_id, flags, command),
+    );
 
   withFollowing(issue.command('rerun <issue>'))
     .description('have the assignee start again, in a new directory and session')
@@ -48,8 +46,7 @@ export function issueRunCommands(issue: Command, session: Session): void {
 
   withIssue(withOutput(issue.command('cancel-task <task-id>'), 'json'))
     .description('cancel a task and stop its processes')
-    .action(async (ref: string, options: OutputOptions & { issue?: string }) => {
-      const { api } = session;
-      printOne(await api.cancelTask({ task_id: await taskId(api, options.issue, ref) }), options);
-    });
+    .action(async (task_id: string, options: OutputOptions) =>
+      printOne(await session.api.cancelTask({ task_id }), options),
+    );
 }

@@ -1,5 +1,5 @@
 import type { OriginRef, Task, TaskStatus } from '@retinue/contracts';
-import type { Sql } from '@retinue/store';
+import { StartsAs, type Sql } from '@retinue/store';
 import type { Guarded, ReadingRights } from './audience.js';
 import { TaskRow, type StoredOrigin } from './task.entity.js';
 
@@ -22,6 +22,7 @@ export const readTasks = (sql: Sql, ids: string[]): Promise<StoredTask[]> =>
   );
 
 export interface TaskFilters {
+  id_start?: string;
   agent_id?: string;
   origin?: OriginRef;
   status?: TaskStatus;
@@ -34,7 +35,7 @@ export interface TaskFilters {
  * It is not a prepared statement, because each mix of filters needs its own plan to use the partial indexes.
  */
 export async function findReadable(sql: Sql, rights: ReadingRights, filters: TaskFilters): Promise<string[]> {
-  const { agent_id, origin, status, before, limit } = filters;
+  const { id_start, agent_id, origin, status, before, limit } = filters;
   const tasks = sql.manager
     .createQueryBuilder(TaskRow, 'task')
     .select('id')
@@ -45,6 +46,7 @@ export async function findReadable(sql: Sql, rights: ReadingRights, filters: Tas
           AND (SELECT owner_id FROM scheduled_agents WHERE agent_id = task.agent_id) = :user_id)`,
       rights,
     );
+  if (id_start) tasks.andWhere({ id: StartsAs(id_start) });
   if (agent_id) tasks.andWhere({ agent_id });
   if (origin) tasks.andWhere({ origin_kind: origin.kind, origin_id: origin.id });
   if (status) tasks.andWhere({ status });
@@ -61,7 +63,7 @@ export async function findReadable(sql: Sql, rights: ReadingRights, filters: Tas
 export async function findReadableByRight(
   sql: Sql,
   { workspace_id, user_id, audiences, own_agent_audiences }: ReadingRights,
-  { agent_id, status, before = String(Number.MAX_SAFE_INTEGER), limit }: Omit<TaskFilters, 'origin'>,
+  { agent_id, status, before = String(Number.MAX_SAFE_INTEGER), limit }: Omit<TaskFilters, 'origin' | 'id_start'>,
 ): Promise<string[]> {
   const tasks = await sql.query<{ id: string }>(
     `WITH matching AS NOT MATERIALIZED (

@@ -13,7 +13,8 @@ import {
   type Page,
   type Task,
 } from '@retinue/contracts';
-import { Store } from '@retinue/store';
+import { onlyId, Store } from '@retinue/store';
+import { isUUID } from 'class-validator';
 import { readAgentStates } from './admission/admission.queries.js';
 import { admit, waitReasonOf } from './admission/admit.js';
 import type { AgentState } from './admission/agent-state.js';
@@ -23,6 +24,8 @@ import { findReadable, findReadableByRight, readTasks, type StoredTask } from '.
 import { originOf } from './task.entity.js';
 
 export type TaskView = Task & StoredTask;
+
+const taskNotFound = () => new RetinueError('task_not_found', 'There is no such task, or it is not yours to see.');
 
 const isWaiting = ({ status }: StoredTask): boolean => status === 'deferred' || status === 'queued';
 
@@ -45,8 +48,16 @@ export class TaskViews {
   /** A task that the reader may not see answers as if it did not exist. */
   async get(id: string, reader: Reader): Promise<TaskView> {
     const [task] = await this.read([id], reader);
-    if (!task) throw new RetinueError('task_not_found', 'There is no such task, or it is not yours to see.');
+    if (!task) throw taskNotFound();
     return task;
+  }
+
+  /** Only the tasks that the reader may see are looked at, so that an ambiguous start gives no other away. */
+  async wholeId(id_start: string, reader: Reader): Promise<string> {
+    if (isUUID(id_start, 'loose')) return id_start;
+    const id = onlyId('task_id', await findReadable(this.store, rightsOf(reader), { id_start, limit: 2 }));
+    if (!id) throw taskNotFound();
+    return id;
   }
 
   async list(input: ListTasks, reader: Reader): Promise<Page<Task>> {

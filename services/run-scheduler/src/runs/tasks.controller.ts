@@ -5,9 +5,9 @@ import {
   getTask,
   listTasks,
   prioritiseByOrigin,
+  type GetTask,
   type ListTasks,
   type QueryInput,
-  type TaskRef,
 } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { In, Not } from 'typeorm';
@@ -27,8 +27,8 @@ export class TasksController {
   ) {}
 
   @Handles(getTask)
-  get({ task_id }: TaskRef, reader: Reader) {
-    return this.views.get(task_id, reader);
+  async get({ task_id }: GetTask, reader: Reader) {
+    return this.views.get(await this.views.wholeId(task_id, reader), reader);
   }
 
   @Handles(listTasks)
