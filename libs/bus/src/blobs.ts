@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { RetinueError } from '@retinue/contracts';
-import { DiscardPolicy, nanos, type ObjectStore } from 'nats';
+import { DiscardPolicy, nanos, StorageType, type ObjectStore } from 'nats';
 import type { Bus } from './bus.js';
 import { copiesOn, managerOf, unlessAbsent } from './stored-messages.js';
 
@@ -72,6 +72,8 @@ export class Blobs {
       name,
       subjects: [`$O.${BLOB_BUCKET}.C.>`, `$O.${BLOB_BUCKET}.M.>`],
       allow_rollup_hdrs: true,
+      // NATS 2.9 hangs for good, with all its clients, when a large write to its disk fails for lack of space.
+      storage: StorageType.Memory,
       discard: DiscardPolicy.New,
       max_age: nanos(KEPT_MS),
       max_bytes: BUCKET_BYTES,

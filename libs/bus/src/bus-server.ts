@@ -59,7 +59,10 @@ export interface BusServerOptions {
   service: ServiceName;
   bus: Bus;
   events: EventStream;
-  isStoreUp: () => Promise<boolean>;
+  /** Whether the database is to blame for an error, so that the same work will succeed later. */
+  isOutage: (error: unknown) => Promise<boolean>;
+  /** What to tell the caller about an error that no handler meant, if its cause is known. */
+  explain: (error: unknown) => Promise<RetinueError | undefined>;
   onRefused: (operation: Operation, input: unknown, actor: Actor, error: RetinueError) => Promise<void>;
   /** Gives the reply of `act`, which it calls for only one of the requests that share an idempotency key. */
   once: (request: KeyedRequest, act: () => Promise<object>) => Promise<object>;
@@ -111,7 +114,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
   }
 
   private async start(): Promise<void> {
-    const { service, bus, events, isStoreUp } = this.options;
+    const { service, bus, events } = this.options;
     const reactions = reactionsOf(service, this.messageHandlers);
     const targets = [...OPERATIONS, ...INTERNAL_CALLS].filter((target) => target.service === service);
     this.subscriptions = targets.map((target) => {
@@ -128,7 +131,7 @@ export class BusServer extends Server implements CustomTransportStrategy {
     // It outlasts the drain, during which the last requests are still held.
     bus.subscribe(inProgressSubject(service), (message) => this.held.has(message.string()) && message.respond());
 
-    const isOutage = async (error: unknown) => hasCode(error, 'unavailable') || !(await isStoreUp());
+    const isOutage = async (error: unknown) => hasCode(error, 'unavailable') || this.options.isOutage(error);
     this.stopConsuming = await events.consume(service, reactions, isOutage);
     await bus.connection.flush();
   }
@@ -187,8 +190,9 @@ export class BusServer extends Server implements CustomTransportStrategy {
   private async explain(target: Operation | InternalCall, err: unknown): Promise<RetinueError> {
     if (err instanceof RetinueError) return err;
     this.options.bus.log.error({ err, request: target.name }, 'request failed');
-    return (await this.options.isStoreUp())
-      ? new RetinueError('internal', `Something went wrong in the ${target.service} service. Its log has the cause.`)
-      : new RetinueError('unavailable', 'The database is unavailable. Try again shortly.');
+    return (
+      (await this.options.explain(err)) ??
+      new RetinueError('internal', `Something went wrong in the ${target.service} service. Its log has the cause.`)
+    );
   }
 }

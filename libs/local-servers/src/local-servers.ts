@@ -136,6 +136,8 @@ export class LocalServers {
         `port ${ports.redis}`,
         `requirepass "${secrets.redis_password}"`,
         'save ""',
+        // Redis would otherwise load whatever `dump.rdb` lies in the root directory.
+        `dir ${JSON.stringify(directory)}`,
         'maxmemory-policy noeviction',
       ];
       writePrivateFile(config, lines.join('\n'));

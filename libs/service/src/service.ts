@@ -26,7 +26,7 @@ import {
 import { PeriodicWork } from '@retinue/flow';
 import { readSettings, type Environment } from '@retinue/observability';
 import { Keyring } from '@retinue/secrets';
-import { IdempotencyKeys, Store, StoreSettings, type StoreOptions } from '@retinue/store';
+import { IdempotencyKeys, outageBehind, slownessBehind, Store, StoreSettings, type StoreOptions } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { measureDelivery } from './delivery-metrics.js';
 import { handoverControllersOf } from './handover.controller.js';
@@ -134,7 +134,8 @@ export function defineService(definition: ServiceDefinition): Service {
         service: name,
         bus,
         events,
-        isStoreUp: async () => (await store.isUp()) && !store.hasJustLostConnection,
+        isOutage: async (error) => (await outageBehind(store, error)) !== undefined,
+        explain: async (error) => (await outageBehind(store, error)) ?? slownessBehind(error),
         onRefused: recordRefusal(store),
         once: answerOnce(keys, bus),
       });

@@ -7,6 +7,7 @@ export * from './id-start.js';
 export * from './idempotency.js';
 export * from './insert-if-new.js';
 export * from './migrations/earlier-text.js';
+export * from './outages.js';
 export * from './outbox.js';
 export * from './sealed-column.js';
 export * from './sql-migration.js';

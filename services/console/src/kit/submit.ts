@@ -1,4 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
+import { useRef } from 'react';
 import { refreshAll } from '../api';
 
 /** A change whose failure its form shows. It ends once the page shows its effect. */
@@ -6,12 +7,18 @@ export function useSubmit<Result, Value = void>(
   change: (value: Value) => Promise<Result>,
   onDone?: (result: Result, value: Value) => unknown,
 ) {
+  const lastResult = useRef<Result>(undefined);
   return useMutation({
     mutationFn: async (value: Value) => {
       const result = await change(value);
       await refreshAll();
       return result;
     },
-    onSuccess: (result, value) => void onDone?.(result, value),
+    onSuccess(result, value) {
+      // Both halves of a double click get the very same reply.
+      if (result instanceof Object && result === lastResult.current) return;
+      lastResult.current = result;
+      void onDone?.(result, value);
+    },
   });
 }

@@ -20,6 +20,8 @@ import {
 const PREFIX = 'retinue:lines';
 /** A rebuild restores this many tasks of a queue. The next one follows when they have gone. */
 const REBUILD_SIZE = 500;
+/** Redis answers writes with the first when it cannot save to its disk, and with the second when its memory is full. */
+const REFUSES_WRITES = /\b(MISCONF|OOM)\b/;
 
 type Place = Pick<ReadyTask, 'id' | 'agent_id' | 'originator_id' | 'queue_order'>;
 
@@ -35,11 +37,13 @@ const jobIdOf = ({ id, queue_order }: Place): string => `${queue_order.padStart(
 export class RunQueue implements OnModuleInit, OnApplicationShutdown {
   private readonly redis: Redis;
   private root!: RedisQueueBackend;
+  /** While Redis refuses writes its queues fall behind, so they are read from Postgres. */
+  private isBehind = false;
 
   constructor(
     private readonly store: Store,
     { redis_url }: SchedulerSettings,
-    bus: Bus,
+    private readonly bus: Bus,
   ) {
     // Commands fail at once while Redis is away, and the sweep catches up when it is back.
     this.redis = new Redis(redis_url, {
@@ -93,19 +97,21 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
   }
 
   async remove(tasks: Place[]): Promise<void> {
-    await Promise.all(tasks.map((task) => this.queueOf(task).remove(jobIdOf(task))));
+    await this.write(tasks.map((task) => this.queueOf(task).remove(jobIdOf(task))));
   }
 
   /**
    * Rebuilds each queue that lacks its first task, which later tasks would otherwise overtake. Queues that stand still
-   * are left alone, except that one replica checks them all after Redis has started with nothing.
+   * are left alone, except that one replica checks them all after Redis has started with nothing or has refused writes.
    */
   async mend(): Promise<void> {
     const wasEmptied = (await this.redis.setnx(`${PREFIX}:filled`, 1)) === 1;
+    const mayAllLack = wasEmptied || this.isBehind;
+    this.isBehind = false;
     const mendQueueOf = async (first: ReadyTask): Promise<void> => {
       if (!(await this.queueOf(first).getJob(jobIdOf(first)))) await this.rebuild(first);
     };
-    await pMap(await readFirstOfQueues(this.store, !wasEmptied), mendQueueOf, { concurrency: 4 });
+    await pMap(await readFirstOfQueues(this.store, !mayAllLack), mendQueueOf, { concurrency: 4 });
   }
 
   /** The caller knows of `count` tasks that are ready, so fewer means lost jobs. */
@@ -121,6 +127,7 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
   }
 
   private async peek(key: QueueKey, count: number): Promise<ReadyTask[]> {
+    if (this.isBehind) return readReadyTasks(this.store, key, count);
     return (await this.queueOf(key).getPrioritized(0, count - 1)).map((job) => job.data);
   }
 
@@ -138,7 +145,16 @@ export class RunQueue implements OnModuleInit, OnApplicationShutdown {
         if (await queue.getJob(jobId)) throw error;
       });
     };
-    await Promise.all(tasks.map(putOne));
+    await this.write(tasks.map(putOne));
+  }
+
+  private async write(commands: Promise<unknown>[]): Promise<void> {
+    await Promise.all(commands).catch((err: unknown) => {
+      if (!REFUSES_WRITES.test(String(err))) throw err;
+      if (!this.isBehind)
+        this.bus.log.error({ err }, 'Redis is out of disk or memory, so runs start from Postgres alone');
+      this.isBehind = true;
+    });
   }
 
   /** A handle is cheap and holds no connection, so none is kept. */
