@@ -47,7 +47,7 @@ const scopedInput = ({ operation, input }: Call, actor: Actor): Call['input'] =>
 @Injectable()
 export class Calls implements OnModuleDestroy {
   private readonly streams = new Set<() => void>();
-  closing = false;
+  private closing = false;
 
   constructor(private readonly bus: Bus) {}
 

@@ -67,6 +67,10 @@ export const gateway: Service<RunningService & { port: number; grpcPort: number 
       waitingFor: () => Promise.resolve(bus.isConnected ? [] : ['NATS']),
       async stop() {
         isLeaving = true;
+        // The broker writes its own head, which the hook above never sees.
+        app
+          .getHttpServer()
+          .prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
         app.get(GrpcHealth).leave();
         await delay(settings.shutdown_delay);
         await connections.endFor(app.close());

@@ -138,8 +138,6 @@ export class RestRoutes implements OnModuleInit {
     const { raw: response } = reply;
     const closed = new AbortController();
     response.on('close', () => closed.abort());
-    // A gateway that is stopping would wait for this connection, which was busy when it closed the idle ones.
-    response.on('finish', () => this.calls.closing && response.req.socket.end());
     const frame = (item: object): string => {
       const id = call.operation.follow!.cursorOf(item as never);
       return `${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(item)}\n\n`;
@@ -152,6 +150,8 @@ export class RestRoutes implements OnModuleInit {
             'content-type': 'text/event-stream',
             'cache-control': 'no-store',
             'x-accel-buffering': 'no',
+            // A stream may end because this gateway is stopping, and a client would then reconnect on a dying connection.
+            connection: 'close',
           });
         }
         if (!response.write(items.map(frame).join('') || ':\n\n'))
