@@ -16,7 +16,8 @@ const team = new Team();
 const events = [];
 
 beforeAll(async () => {
-  await team.start();
+  // One test empties Redis, so this file has a stack of its own.
+  await team.start({});
   team.nats.subscribe('events.*.task.>', { callback: (_, message) => void events.push(message.json()) });
 });
 afterEach(() => team.clear());
