@@ -7,7 +7,7 @@ import { api, read } from '../api';
 import { Button, Form, FormError, IconButton, LeaveGuard, PickableRow, ReadError, useSubmit, words } from '../kit';
 import { assigneesQuery, useAssigneeChoices } from '../people/choices';
 import { searchAt, withMentions } from './mentions';
-import { leadsToRun, phraseOf, reportRefusals } from './properties';
+import { holdUpOf, leadsToRun, phraseOf, reportRefusals } from './properties';
 import { t } from './text';
 
 const MOST_OFFERED = 7;
@@ -26,7 +26,10 @@ function Triggers({ request }: { request: Omit<PreviewComment, 'workspace_id'> }
   return outcomes?.map((outcome) => (
     <span
       key={outcome.target_id}
-      className={clsx('inline-flex items-center gap-1', leadsToRun(outcome) ? 'text-accent' : 'text-warning')}
+      className={clsx(
+        'inline-flex items-center gap-1',
+        leadsToRun(outcome) && !holdUpOf(outcome) ? 'text-accent' : 'text-warning',
+      )}
     >
       {leadsToRun(outcome) ? <ZapIcon className="size-3.5" /> : <ZapOffIcon className="size-3.5" />}
       {phraseOf(outcome)}

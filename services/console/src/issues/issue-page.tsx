@@ -1,5 +1,4 @@
 import type { Issue, IssueComment } from '@retinue/contracts';
-import { isFinal } from '@retinue/contracts/task-states';
 import { useQuery } from '@tanstack/react-query';
 import { Link, useNavigate, useParams, useSearch } from '@tanstack/react-router';
 import { PencilIcon, RotateCwIcon, Trash2Icon } from 'lucide-react';
@@ -11,6 +10,7 @@ import { RepositoryField } from '../repositories/repository-field';
 import { CommentBox } from './comment-box';
 import { CommentView, inThreads } from './comments';
 import { LiveRun, RunLog } from './issue-runs';
+import { liveRunsOf } from './live-runs';
 import { EditIssueDialog } from './new-issue';
 import {
   AssigneeField,
@@ -25,7 +25,6 @@ import { t } from './text';
 import { useNews } from './use-news';
 
 /** Each holds a connection, of which a browser has few. The run log lists the rest. */
-const MOST_LIVE_RUNS = 2;
 
 function IssueLink({ issue: { identifier, status, title } }: { issue: Issue }) {
   return (
@@ -111,7 +110,7 @@ export function IssuePage() {
   const [posted, setPosted] = useState<IssueComment>();
   const news = useNews(comments.items, runs.items, posted);
   const rows = useMemo((): Row[] => ['issue', ...inThreads(comments.items ?? []), 'runs'], [comments.items]);
-  const live = runs.items?.filter(({ status }) => !isFinal(status)).slice(-MOST_LIVE_RUNS);
+  const live = liveRunsOf(runs.items ?? []);
 
   const aside = (
     <>
@@ -159,7 +158,7 @@ export function IssuePage() {
             row === 'issue' ? (
               heading
             ) : row === 'runs' ? (
-              live?.map((run) => <LiveRun key={run.id} run={run} />)
+              live.map((run) => <LiveRun key={run.id} run={run} />)
             ) : (
               <CommentView comment={row} onReply={setReplyTo} />
             )

@@ -32,6 +32,7 @@ import {
   type Tone,
 } from '../kit';
 import { assigneeChoices } from '../people/choices';
+import { waitCauses } from '../people/waits';
 import { issueStatusNames, priorityNames, t, triggerPhrases } from './text';
 
 const STATUS_LOOKS: Record<IssueStatus, { icon: LucideIcon; tone: Tone }> = {
@@ -162,8 +163,16 @@ export function AssigneeField({ value, onChange }: Bound<ChosenAssignee>) {
 }
 
 export const leadsToRun = ({ status }: TriggerOutcome): boolean => ['queued', 'coalesced', 'deferred'].includes(status);
-export const phraseOf = ({ target_name = t.someone, status }: TriggerOutcome): string =>
-  `${target_name} ${triggerPhrases[status]}`;
+
+/** Waiting for its own earlier run on the issue is what `deferred` says already. */
+export const holdUpOf = ({ wait_reason }: TriggerOutcome) =>
+  wait_reason === 'conversation_busy' ? undefined : wait_reason;
+
+export function phraseOf(outcome: TriggerOutcome): string {
+  const { target_name = t.someone, status } = outcome;
+  const holdUp = holdUpOf(outcome);
+  return `${target_name} ${holdUp ? t.willWait(waitCauses[holdUp]) : triggerPhrases[status]}`;
+}
 
 /** A run that starts shows itself. One that does not has to be told of. */
 export function reportRefusals({ trigger_outcomes }: { trigger_outcomes: TriggerOutcome[] }): void {

@@ -55,6 +55,7 @@ export const t = catalogue({
   deleted: ['This comment was deleted.', '此评论已删除。'],
   commentBy: [(name: string) => `the comment by ${name}`, (name: string) => `${name} 的评论`],
   startsNobody: ['Starts no agent', '不会触发智能体'],
+  willWait: [(cause: string) => `will wait: ${cause}`, (cause: string) => `将等待：${cause}`],
   someone: ['Someone mentioned', '被提及的对象'],
 });
 

@@ -14,6 +14,7 @@ import {
 } from '../kit';
 import { AgentName } from './names';
 import { t } from './text';
+import { waitLabelOf } from './waits';
 
 const iconOf = ({ name, avatar_url }: { name: string; avatar_url: string }) => (
   <Avatar name={name} url={avatar_url} size="sm" />
@@ -54,7 +55,7 @@ export function useAssigneeChoices(
       id: assignee.id,
       label: assignee.name,
       icon: iconOf(assignee),
-      detail: TYPE_NAMES[assignee.type],
+      detail: [TYPE_NAMES[assignee.type], waitLabelOf(assignee)].filter(Boolean).join(' · '),
       pick: () => pick(assignee),
     }));
   return { items, reads: [query] };
