@@ -1,6 +1,6 @@
 import { simulateMachine, until } from '@retinue/testing';
 import { at, EVERYONE } from '../collab/set-up.js';
-import { browser, button, dialog, fromMenu, owner, region, rowOf, sees, stack, submit } from './set-up.js';
+import { browser, button, dialog, field, fromMenu, owner, region, rowOf, sees, stack, submit } from './set-up.js';
 
 let api, member;
 
@@ -26,7 +26,7 @@ it('says why an agent cannot run, as soon as its runtime goes private, and what 
 
   const issue = await api.createIssue({ title: 'Held up' });
   await page.goto(`issues/${issue.id}`);
-  await page.getByRole('combobox').last().pressSequentially('@Borr');
+  await field(page, 'Comment').pressSequentially('@Borr');
   await page.getByRole('option', { name: /Borrower.*Runtime is private/ }).click();
   await sees(page, 'Borrower will wait: its runtime has been made private');
 });
