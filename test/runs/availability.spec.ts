@@ -89,3 +89,14 @@ it("tells the live stream when a cancelled run has stopped, and so has its last 
   expect((await team.api.getTask({ task_id: blocker.id })).spent.tokens).toBe(100);
   expect((await team.api.getAgent({ agent_id: agent.id })).wait_reason).toBeUndefined();
 });
+
+it('gives the reason on the command line, in lists and after a comment', async () => {
+  const [agent, issue] = [await overBudget(), await team.issue()];
+  const machine = team.stack.addMachine({ owner: team.ann });
+  const rowOf = async (...args) => (await machine.cli(args)).stdout.split('\n').find((row) => row.includes(agent.name));
+
+  expect(await rowOf('agent', 'list')).toMatch(/blocked +agent_budget_spent/);
+  expect(await rowOf('issue', 'assignees')).toContain('agent_budget_spent');
+  const { stderr } = await machine.cli(['issue', 'comment', 'add', issue.id, '--content', at(agent)]);
+  expect(stderr).toContain("It waits: the agent's budget for this month is used up.");
+});
