@@ -32,6 +32,12 @@ const newSquad = async (w) => ({ squad_id: (await w.api.createSquad({ name: uniq
 const aPerson = (w) => ({ member_id: w.member.id });
 const plus = (make, fields) => async (w) => ({ ...(await make(w)), ...fields });
 
+async function waitingText(w) {
+  const issue = await newIssue(w, toTheAgent(w));
+  await w.member.api.addComment({ ...issue, content: '/note Try this.' });
+  return { ...issue, ids: (await w.api.listWaitingText(issue)).items.map(({ id }) => id) };
+}
+
 async function squadMember(w) {
   const member = { ...(await newSquad(w)), ...aPerson(w) };
   await w.api.addSquadMember({ ...member, member_type: 'member' });
@@ -90,6 +96,9 @@ export const COLLAB_ROWS = [
     (w) => newIssue(w, toTheAgent(w)),
     'task.created',
   ),
+
+  row('listWaitingText', members('issue_not_found'), anIssue),
+  row('acceptText', { ...AGENT_RUNNERS, outsiderAtHome: 'issue_not_found' }, waitingText, 'issue.text_accepted'),
 
   row('addComment', ISSUE_READERS, plus(anIssue, { content: 'Hello.' }), 'comment.created'),
   row('previewComment', members('issue_not_found'), plus(anIssue, { content: 'Hello.' }), NO_CHANGE),

@@ -126,6 +126,8 @@ export const EVENT_TYPES = {
   'issue.updated': audited<{ issue_id: string; fields: string[]; status: string; assignee_id: string | null }>(
     'collab',
   ),
+  /** `fields` are of the issue or its squad. An assignment or a reply that accepts text has only its own event. */
+  'issue.text_accepted': audited<{ issue_id: string; fields: string[]; comment_ids: string[] }>('collab'),
   'issue.deleted': audited<{ issue_id: string; number: number }>('collab'),
   'comment.created': audited<{ comment_id: string; issue_id: string }>('collab'),
   /** Retinue itself has commented, such as to say that a run failed. */

@@ -133,6 +133,7 @@ export const LIVE_CHANGES = {
 
   'issue.created': one('issue', 'issue_id'),
   'issue.updated': one('issue', 'issue_id'),
+  'issue.text_accepted': one('issue', 'issue_id'),
   'issue.deleted': one('issue', 'issue_id'),
   'comment.created': newComment,
   'comment.notice_posted': newComment,

@@ -1,6 +1,7 @@
 /** What another service says to the scheduler about the runs that it starts. */
 import type { Member, RunActor } from './actors.js';
 import type { Audience, Readers } from './audiences.js';
+import type { Runners } from './internal/access.js';
 import type { AgentPlacement } from './internal/agent-config.js';
 import type { Checkout } from './machine-link.js';
 import type { Origin, OriginKind, OriginRef, PromptProvider } from './origins.js';
@@ -44,6 +45,8 @@ export interface PromptRequest {
   first_task_id: string;
   /** This is the bookmark of the conversation's last prompt that a tool worked through. */
   bookmark: number | null;
+  /** The prompt may hold only what one of these people wrote or accepted. */
+  runner_ids: Runners;
 }
 
 /** The bookmark marks how far the prompt goes. A task that is `withdrawn` is cancelled, with those words as its error. */

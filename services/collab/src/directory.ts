@@ -11,6 +11,7 @@ import {
   type AgentPlacement,
   type Member,
   type RunActor,
+  type Runners,
   type WorkspaceFacts,
 } from '@retinue/contracts';
 
@@ -27,6 +28,7 @@ export interface KnownAgent {
   placement: AgentPlacement;
   owner_id: string;
   may_run: boolean;
+  runner_ids: Runners;
 }
 
 export const RUN_REFUSALS = {
@@ -123,8 +125,9 @@ function participantsOf(workspace: WorkspaceFacts, facts: AgentFacts[]): Partici
   const agents = new Map<string, KnownAgent>();
   for (const { name, avatar_url, ...placement } of facts) {
     const grant = grants.get(placement.agent_id);
-    if (grant)
-      agents.set(placement.agent_id, { name, avatar_url, placement, owner_id: grant.owner_id, may_run: grant.may_run });
+    if (!grant) continue;
+    const { agent_id, owner_id, may_run, runner_ids } = grant;
+    agents.set(agent_id, { name, avatar_url, placement, owner_id, may_run, runner_ids });
   }
   return new Participants(workspace, agents);
 }

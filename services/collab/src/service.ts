@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
 import { defineService } from '@retinue/service';
+import { AcceptanceController } from './acceptance/acceptance.controller.js';
+import { WaitingTexts } from './acceptance/waiting-texts.js';
 import { BuilderController } from './builder/builder.controller.js';
 import { DraftsController } from './builder/drafts.controller.js';
 import { Drafts } from './builder/drafts.js';
@@ -40,10 +42,13 @@ import { Planner } from './triggers/planner.js';
 import { TriggerRow } from './triggers/trigger.entity.js';
 import { RemovalRow } from './turns/removal.entity.js';
 import { TurnRow } from './turns/turn.entity.js';
+import { RunReads } from './vouching/run-reads.js';
+import { SupersededIssueFieldRow, SupersededSquadFieldRow } from './vouching/superseded.entity.js';
 import { WorkspaceDeletionController } from './workspace-deletion.controller.js';
 
 @Module({
   controllers: [
+    AcceptanceController,
     BuilderController,
     DraftsController,
     ChatsController,
@@ -76,6 +81,8 @@ import { WorkspaceDeletionController } from './workspace-deletion.controller.js'
     Poster,
     Squads,
     Planner,
+    RunReads,
+    WaitingTexts,
   ],
 })
 class CollabModule {}
@@ -101,6 +108,8 @@ export const collab = defineService({
     TriggerRow,
     RemovalRow,
     TurnRow,
+    SupersededIssueFieldRow,
+    SupersededSquadFieldRow,
   ],
   migrations,
 });

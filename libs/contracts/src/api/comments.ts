@@ -20,6 +20,7 @@ export class IssueComment {
   @Field(text()) author_name!: string;
   @Field(text(), 'Empty if the author has none.') author_avatar_url!: string;
   @Field(text(), 'Markdown.') content!: string;
+  @Field(list(text()), 'The names that were typed after an `@`, and counted as mentions.') mentioned_names!: string[];
   @Nullable(id(), 'The run on this issue that it comes from, or is about.') task_id!: string | null;
   @Field(bool(), 'A deleted comment stays, empty, while it has replies.') deleted!: boolean;
   @Field(bool(), 'Its author may.') can_edit!: boolean;

@@ -29,5 +29,6 @@ export * from './statistics.js';
 export * from './task-prompts.js';
 export * from './tasks.js';
 export * from './usage.js';
+export * from './waiting-text.js';
 export * from './webhooks.js';
 export * from './workspaces.js';

@@ -41,6 +41,8 @@ export class Issue {
   @Nullable(id()) parent_issue_id!: string | null;
   @Nullable(text(), 'Checked out before the tool starts.') repository_url!: string | null;
   @Nullable(text(), "Null for the repository's default branch.") repository_ref!: string | null;
+  @Optional(list(text()), 'Only for a run. These fields wait to be accepted, and show what was last accepted, if anything.')
+  withheld?: string[];
   @Field(bool(), 'Its creator and admins may. Every member may edit it.') can_delete!: boolean;
   @CurrentRevision() revision!: number;
   @Field(time()) created_at!: string;

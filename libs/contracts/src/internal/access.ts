@@ -65,8 +65,12 @@ export const visibleGrants = read<
   AgentGrant[]
 >('visibleGrants');
 
+/** These people may run an agent. Null means every member. */
+export type Runners = string[] | null;
+
 export interface RunCheck {
   owner_id: string;
+  runner_ids: Runners;
   /** Of the people asked about, these may run the agent now. */
   allowed_ids: string[];
   /** Whether the given machine, if any, is still enrolled in the workspace. */
@@ -86,7 +90,7 @@ export interface WorkspaceFacts {
   max_chain_runs: number;
   network: Network;
   people: { id: string; name: string; is_member: boolean }[];
-  grants: { agent_id: string; owner_id: string; may_run: boolean }[];
+  grants: { agent_id: string; owner_id: string; may_run: boolean; runner_ids: Runners }[];
 }
 /** `may_run` is judged for `user_id`. Null in place of ids means every member, or every agent that person may run. */
 export const describeWorkspace = read<

@@ -12,7 +12,7 @@ import {
 } from '@retinue/contracts';
 import { BatchedReads } from '@retinue/flow';
 import { Store } from '@retinue/store';
-import { mayRun, ONLY_OWNER } from './access-rules.js';
+import { mayRun, ONLY_OWNER, runnersOf } from './access-rules.js';
 import { factsForRun, factsOfWorkspace, grantsOfAgents, pageOfGrants } from './grants.queries.js';
 
 /** Tells the other services who may see and run an agent. */
@@ -42,7 +42,8 @@ export class AccessChecksController {
     const { hidden_owner_id } = question;
     const grant = stored ?? (hidden_owner_id && { owner_id: hidden_owner_id, ...ONLY_OWNER });
     if (!grant) return null;
-    return { ...rest, owner_id: grant.owner_id, allowed_ids: member_ids.filter((id) => mayRun(grant, id)) };
+    const allowed_ids = member_ids.filter((id) => mayRun(grant, id));
+    return { ...rest, owner_id: grant.owner_id, runner_ids: runnersOf(grant), allowed_ids };
   }
 
   /** Someone who has left keeps their name, for what they wrote, and may run nothing. */
@@ -55,6 +56,7 @@ export class AccessChecksController {
         agent_id: grant.agent_id,
         owner_id: grant.owner_id,
         may_run: is_member && mayRun(grant, question.user_id!),
+        runner_ids: runnersOf(grant),
       })),
     };
   }

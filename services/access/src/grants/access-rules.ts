@@ -1,4 +1,4 @@
-import type { AgentAccess } from '@retinue/contracts';
+import type { AgentAccess, Runners } from '@retinue/contracts';
 
 export const ONLY_OWNER: AgentAccess = { everyone: false, member_ids: [] };
 
@@ -7,6 +7,9 @@ export const mayRun = (
   { owner_id, everyone, member_ids }: AgentAccess & { owner_id: string },
   userId: string,
 ): boolean => owner_id === userId || everyone || member_ids.includes(userId);
+
+export const runnersOf = ({ owner_id, everyone, member_ids }: AgentAccess & { owner_id: string }): Runners =>
+  everyone ? null : [owner_id, ...member_ids];
 
 export const isSame = (a: AgentAccess, b: AgentAccess): boolean =>
   a.everyone === b.everyone && a.member_ids.toSorted().join() === b.member_ids.toSorted().join();

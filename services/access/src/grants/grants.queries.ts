@@ -32,7 +32,7 @@ export const pageOfGrants = (sql: Sql, member: Member, after: string, limit?: nu
     [member.workspace_id, member.user_id, isAdmin(member), after, limit],
   );
 
-interface RunFacts extends Omit<RunCheck, 'owner_id' | 'allowed_ids'> {
+interface RunFacts extends Omit<RunCheck, 'owner_id' | 'runner_ids' | 'allowed_ids'> {
   grant: (AgentAccess & { owner_id: string }) | null;
   /** Of the people asked about, these are still members. */
   member_ids: string[];

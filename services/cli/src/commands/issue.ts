@@ -18,6 +18,7 @@ import {
 import type { Session } from '../session.js';
 import { commentCommands, reportTriggers } from './issue-comments.js';
 import { issueRunCommands } from './issue-runs.js';
+import { waitingTextCommands } from './issue-waiting.js';
 
 type AssigneeFlags = { assignee?: string; assigneeId?: string };
 type Starting = OutputOptions & { start: boolean };
@@ -209,4 +210,5 @@ export function issueCommands(program: Command, session: Session): void {
 
   commentCommands(issue, session);
   issueRunCommands(issue, session);
+  waitingTextCommands(issue, session);
 }

@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { isAdmin, RetinueError, type IssueComment, type ListComments, type Page } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { authorOf, Directory, type Caller, type Participants } from '../directory.js';
+import { RunReads } from '../vouching/run-reads.js';
+import { isVouched } from '../vouching/vouching.js';
 import type { CommentRow } from './comment.entity.js';
 import { findShownComment, pageOfComments } from './comments.queries.js';
 
@@ -24,16 +26,22 @@ export class CommentViews {
   constructor(
     private readonly store: Store,
     private readonly directory: Directory,
+    private readonly runReads: RunReads,
   ) {}
 
   async get(id: string, caller: Caller): Promise<IssueComment> {
     const comment = await findShownComment(this.store, caller.workspace_id, id);
     if (!comment) throw commentNotFound();
+    const runners = await this.runReads.runnersOn(caller, comment.issue_id);
+    if (comment.author_id !== authorOf(caller).id && !isVouched(Object.keys(comment.vouched_by), runners))
+      throw commentNotFound();
     return (await this.describe([comment], caller))[0]!;
   }
 
   async list(issueId: string, input: ListComments, caller: Caller): Promise<Page<IssueComment>> {
-    const page = await pageOfComments(this.store, issueId, input);
+    const runners = await this.runReads.runnersOn(caller, issueId);
+    const only = runners ? { runners, agent_id: authorOf(caller).id } : undefined;
+    const page = await pageOfComments(this.store, issueId, input, only);
     return { ...page, items: await this.describe(page.items, caller) };
   }
 

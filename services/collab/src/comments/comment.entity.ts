@@ -14,6 +14,11 @@ export class CommentRow {
   @Column('text') author_type!: AuthorType;
   @Column('uuid', { nullable: true }) author_id!: string | null;
   @Column('text') content!: string;
+  @Column('text', { array: true }) mentioned_names!: string[];
+  /** Each person who vouches for the present text is listed with the clock when they began to. */
+  @Column('jsonb') vouched_by!: Record<string, number>;
+  /** This is the clock when someone last accepted the comment. */
+  @Column('integer', { nullable: true }) accepted_clock!: number | null;
   @Column('uuid', { nullable: true }) task_id!: string | null;
   /** A deleted comment keeps its row without its text, so that one that is written back twice does not return. */
   @Column('boolean') deleted!: boolean;

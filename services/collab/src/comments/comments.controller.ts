@@ -40,7 +40,13 @@ export class CommentsController {
     assertNotBlank(content);
     return this.rewrite(await this.findOwn(comment_id, actor), actor, async (transaction, locked) => {
       const edit = { author_id: actor.user_id, base_revision };
-      return { content, revision: await commentHistory.revise(transaction, locked, { ...locked, content }, edit) };
+      const revision = await commentHistory.revise(transaction, locked, { ...locked, content }, edit);
+      // Whoever accepted the earlier text has not accepted this.
+      return {
+        content,
+        revision,
+        ...(content !== locked.content && { vouched_by: { [actor.user_id]: locked.position } }),
+      };
     });
   }
 
@@ -51,7 +57,7 @@ export class CommentsController {
       throw new RetinueError('forbidden', "Only a comment's author and admins can delete it.");
     const deleted = await this.rewrite(comment, caller, async (transaction) => {
       await commentHistory.erase(transaction, comment_id);
-      return { content: '', deleted: true };
+      return { content: '', mentioned_names: [], deleted: true };
     });
     return { ...deleted, can_edit: false, can_delete: false };
   }

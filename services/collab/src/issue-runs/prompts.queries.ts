@@ -1,4 +1,5 @@
 /** These two statements are on the path of every pick-up of an issue's task. */
+import type { Runners } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
 import type { IssueRow } from '../issues/issue.entity.js';
 import type { PromptComment } from '../prompts/issue-prompt.js';
@@ -48,13 +49,16 @@ interface PromptMaterial extends IssueRow {
 
 /**
  * Reads the issue with the comments that are new since the bookmark. It is one statement, so that the issue's clock and
- * its comments agree. An agent that has a bookmark has a session too, and so knows its own comments.
+ * its comments agree. An agent that has a bookmark has a session too, and so knows its own comments. With runners, a
+ * comment becomes new when the first of them vouches for it, which may be long after it was written.
  */
-export async function materialOfPrompt(sql: Sql, turn: SealedTurn, bookmark: number | null) {
+export async function materialOfPrompt(sql: Sql, turn: SealedTurn, bookmark: number | null, runners: Runners) {
   const [material] = await sql.query<PromptMaterial>(
     `WITH asked AS (SELECT source_id, is_comment FROM triggers WHERE turn_id = $2),
      fresh AS NOT MATERIALIZED (
-       SELECT * FROM comments WHERE issue_id = $1 AND position > coalesce($3, 0) AND NOT deleted
+       SELECT * FROM comments WHERE issue_id = $1 AND (position > coalesce($3, 0) OR accepted_clock > $3) AND NOT deleted
+         AND coalesce($3, 0) < CASE WHEN $5::text[] IS NULL OR author_id = $4 THEN position
+           ELSE (SELECT min(value::integer) FROM jsonb_each_text(vouched_by) WHERE key = ANY($5)) END
          AND ($3 IS NULL OR author_id IS DISTINCT FROM $4) AND id NOT IN (SELECT source_id FROM asked)
      ), quoted AS (
        SELECT id, position, parent_id, author_type, author_id, content, created_at, true AS is_trigger
@@ -70,7 +74,7 @@ export async function materialOfPrompt(sql: Sql, turn: SealedTurn, bookmark: num
        (SELECT count(*)::integer FROM fresh) AS new_comments
      FROM issues i LEFT JOIN repositories r ON r.id = i.repository_id LEFT JOIN squads s ON s.id = i.assignee_id
      WHERE i.id = $1`,
-    [turn.issue_id, turn.id, bookmark, turn.agent_id],
+    [turn.issue_id, turn.id, bookmark, turn.agent_id, runners],
   );
   return material;
 }

@@ -77,7 +77,7 @@ export class WriteBack {
   }
 
   private async reportStop(task: TurnOutcome, issue: IssueDetails, stoppedBy: string | null): Promise<void> {
-    const { task_id, agent_id } = task;
+    const { task_id, agent_id, originator_id: voucher_id } = task;
     const [participants, parent] = await Promise.all([
       this.directory.lookUp(task, [agent_id, stoppedBy]),
       this.poster.parentOf(runOf(task), issue),
@@ -86,7 +86,7 @@ export class WriteBack {
     await this.store.transaction(async (transaction) => {
       const id = derivedId(task_id, 'ending');
       const isRepeat =
-        content && !(await postNotice(transaction, { id, issue_id: issue.id, content, parent, task_id }));
+        content && !(await postNotice(transaction, { id, issue_id: issue.id, content, parent, task_id, voucher_id }));
       if (!isRepeat && !task.origin_is_busy) await returnToTodo(transaction, issue);
     });
   }

@@ -4,24 +4,27 @@ import { Bus } from '@retinue/bus';
 import {
   causedBy,
   CLOSED_STATUSES,
+  originatorOf,
   RetinueError,
   type CreateIssue,
   type IssueSettings,
   type SavedIssue,
   type UpdateIssue,
 } from '@retinue/contracts';
-import { claimId, Store, violates, type TextEdit, type Transaction } from '@retinue/store';
+import { claimId, Store, violates, type Transaction } from '@retinue/store';
 import { IsNull } from 'typeorm';
+import { acceptComments } from '../comments/vouching.queries.js';
 import { assertRunnable, authorOf, type Caller } from '../directory.js';
 import { linkRepository } from '../repositories/repository-links.js';
 import { holdSquad, squadLedIn, squadNotFound } from '../squads/squads.js';
 import { Planner, type Plan } from '../triggers/planner.js';
-import { fire, outcomesOf, recall } from '../triggers/triggers.js';
+import { fire, outcomesOf, recall, type FiredCall } from '../triggers/triggers.js';
 import { RemovalRow } from '../turns/removal.entity.js';
 import { firstAnswer, prioritiseTasks } from '../turns/scheduler-commands.js';
 import { isReassigned, requestedAssignment, startsRun, targetOf, type Assignment } from './assignment.js';
 import { issueHistory } from './issue-history.js';
-import { issueNotFound, IssueViews, viewOf } from './issue-views.js';
+import { issueNotFound, IssueViews } from './issue-views.js';
+import { acceptedColumns, issueVouching } from './issue-vouching.js';
 import { IssueRow } from './issue.entity.js';
 import { insertIssue, isAtOrAbove, issueById, type EditableColumns, type IssueDetails } from './issues.queries.js';
 
@@ -73,13 +76,14 @@ export class IssueEditor {
 
       if (fields.assignee_type === 'squad') await holdSquad(transaction, fields.assignee_id!);
       const columns = { ...fields, id, workspace_id, creator_type: creator.type, creator_id: creator.id };
-      const created = await insertIssue(transaction, columns).catch(explainMissing);
+      const vouched_by = issueVouching.made({ ...fields, title: input.title }, originatorOf(caller));
+      const created = await insertIssue(transaction, { ...columns, vouched_by }).catch(explainMissing);
       const { number, assignee_id } = created;
       transaction.emit('issue.created', causedBy(caller), { issue_id: id, number, assignee_id });
       const starts = !input.no_start && startsRun(undefined, fields);
       return [created, starts ? await fire(transaction, plan, created, { id }) : []];
     });
-    return { ...viewOf(issue, plan.participants, caller), trigger_outcomes: await outcomesOf(fired) };
+    return this.answer(issue, plan, fired);
   }
 
   async update(input: UpdateIssue, caller: Caller): Promise<SavedIssue> {
@@ -91,15 +95,13 @@ export class IssueEditor {
     const after = { ...before, ...changes };
     if (changes.status) await this.assertMaySetStatus(caller, before);
     const plan = await this.planFor(caller, before, after, before.creator_id);
-    if (Object.keys(changes).length === 0)
-      return { ...viewOf(before, plan.participants, caller), trigger_outcomes: [] };
+    if (Object.keys(changes).length === 0) return this.answer(before, plan, []);
 
-    const edit = { author_id: authorOf(caller).id, base_revision: input.base_revision };
     const saved = await this.store.transaction(async (transaction) => {
       if (after.assignee_type === 'squad' && isReassigned(before, after))
         await holdSquad(transaction, after.assignee_id!);
       if (changes.parent_issue_id) await this.assertNoCycle(transaction, before, changes.parent_issue_id);
-      const issue = await this.apply(transaction, before, changes, edit);
+      const issue = await this.apply(transaction, before, changes, caller, input.base_revision);
       if (!issue) return undefined;
       const { id, status, assignee_id } = issue;
       transaction.emit('issue.updated', causedBy(caller), {
@@ -117,7 +119,12 @@ export class IssueEditor {
     });
     if (!saved) return this.update(input, caller);
     await firstAnswer(saved.prioritising);
-    return { ...viewOf(saved.issue, plan.participants, caller), trigger_outcomes: await outcomesOf(saved.fired) };
+    return this.answer(saved.issue, plan, saved.fired);
+  }
+
+  private async answer(issue: IssueDetails, { participants, caller }: Plan, fired: FiredCall[]): Promise<SavedIssue> {
+    const [view] = await this.views.show([issue], participants, caller);
+    return { ...view!, trigger_outcomes: await outcomesOf(fired) };
   }
 
   /** Returns nothing if the status or the assignee has changed since `before`, on which the plan rests. */
@@ -125,14 +132,20 @@ export class IssueEditor {
     transaction: Transaction,
     before: IssueRow,
     changes: Columns,
-    edit: TextEdit,
+    caller: Caller,
+    base_revision?: number,
   ): Promise<IssueDetails | undefined> {
     const { manager } = transaction;
     const { id, workspace_id, status, assignee_id } = before;
     const where = { id, status, assignee_id: assignee_id ?? IsNull() };
     const locked = await manager.findOne(IssueRow, { where, lock: { mode: 'for_no_key_update' } });
     if (!locked) return undefined;
-    const revision = await issueHistory.revise(transaction, locked, { ...locked, ...changes }, edit);
+    const after = { ...locked, ...changes };
+    const edit = { author_id: authorOf(caller).id, base_revision };
+    const revision = await issueHistory.revise(transaction, locked, after, edit);
+    const vouched_by = await issueVouching.edited(transaction, locked, after, originatorOf(caller));
+    // Only a person's assignment accepts the issue. A run may have been talked into making one.
+    const accepts = caller.kind === 'member' && isReassigned(locked, after) && targetOf(after) !== undefined;
     const isClosed = CLOSED_STATUSES.includes(changes.status ?? status);
     await manager
       .update(
@@ -141,6 +154,7 @@ export class IssueEditor {
         {
           ...changes,
           revision,
+          ...(accepts ? acceptedColumns({ ...after, vouched_by }, caller.user_id) : { vouched_by }),
           ...('description' in changes && { description_clock: () => 'clock + 1' }),
           clock: () => 'clock + 1',
           closed_at: isClosed ? () => 'coalesce(closed_at, now())' : null,
@@ -148,6 +162,7 @@ export class IssueEditor {
         },
       )
       .catch(explainMissing);
+    if (accepts) await acceptComments(transaction, id, caller.user_id);
     return issueById(transaction, workspace_id, id);
   }
 

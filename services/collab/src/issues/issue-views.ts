@@ -3,6 +3,8 @@ import { isAdmin, RetinueError, type Issue, type IssuePage, type ListIssues } fr
 import { Store } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { authorOf, Directory, type Caller, type Participants } from '../directory.js';
+import { RunReads } from '../vouching/run-reads.js';
+import { issuesAsGiven } from './issue-vouching.js';
 import { issueById, issueByNumber, pageOfIssues, type IssueDetails } from './issues.queries.js';
 
 export const issueNotFound = () => new RetinueError('issue_not_found', 'This workspace has no such issue.');
@@ -12,7 +14,7 @@ function splitKey(text: string): { prefix: string; number: number } | undefined 
   return prefix ? { prefix: prefix.toUpperCase(), number: Number(digits) } : undefined;
 }
 
-export function viewOf(issue: IssueDetails, participants: Participants, caller: Caller): Issue {
+function viewOf(issue: IssueDetails, participants: Participants, caller: Caller): Issue {
   const { assignee_id, creator_id } = issue;
   return {
     ...issue,
@@ -30,6 +32,7 @@ export class IssueViews {
   constructor(
     private readonly store: Store,
     private readonly directory: Directory,
+    private readonly runReads: RunReads,
   ) {}
 
   /** Finds an issue by its id or its key. */
@@ -49,7 +52,21 @@ export class IssueViews {
       caller,
       issues.flatMap(({ assignee_id, creator_id }) => [assignee_id, creator_id]),
     );
-    return issues.map((issue) => viewOf(issue, participants, caller));
+    return this.show(issues, participants, caller);
+  }
+
+  /** Every issue in a reply comes from here, so that a run reads no more than its prompt would hold. */
+  async show(issues: IssueDetails[], participants: Participants, caller: Caller): Promise<Issue[]> {
+    const { runners, limited } = await this.runReads.limitsOn(
+      caller,
+      issues.map(({ id }) => id),
+    );
+    const given = await issuesAsGiven(
+      this.store,
+      issues.filter(({ id }) => limited.includes(id)),
+      runners,
+    );
+    return issues.map((issue) => viewOf(given.find(({ id }) => id === issue.id) ?? issue, participants, caller));
   }
 
   async list(input: ListIssues, caller: Caller): Promise<IssuePage> {

@@ -1,6 +1,7 @@
 import type { AssigneeType, IssueStatus, Priority } from '@retinue/contracts';
 import { EarlierTextRow, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Vouchers } from '../vouching/vouching.js';
 
 @Entity('issues')
 export class IssueRow {
@@ -20,10 +21,11 @@ export class IssueRow {
   @Column('text', { nullable: true }) repository_ref!: string | null;
   /** The clock ticks under the row's lock with each comment and edit, so it orders them as they were committed. */
   @Column('integer') clock!: number;
-  /** This is the clock's value when the description last changed. */
+  /** This is the clock's value when the description last changed or was accepted. */
   @Column('integer') description_clock!: number;
   /** Each agent that was made to start again has a value here that sets its conversation apart from the earlier ones. */
   @Column('jsonb') restarts!: Record<string, string>;
+  @Column('jsonb') vouched_by!: Vouchers;
   @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) closed_at!: string | null;
   @TimeColumn() created_at!: string;

@@ -54,7 +54,7 @@ export async function issueByNumber(sql: Sql, workspaceId: string, number: numbe
   return issue;
 }
 
-type NewIssue = Pick<IssueRow, 'id' | 'workspace_id' | 'creator_type' | 'creator_id' | 'status'> &
+type NewIssue = Pick<IssueRow, 'id' | 'workspace_id' | 'creator_type' | 'creator_id' | 'status' | 'vouched_by'> &
   Partial<EditableColumns>;
 
 /** Takes the workspace's next number and stores the issue under it. The number stays locked until the commit. */
@@ -65,9 +65,9 @@ export async function insertIssue(sql: Sql, issue: NewIssue): Promise<IssueDetai
        ON CONFLICT (workspace_id) DO UPDATE SET last = n.last + 1 RETURNING last
      ), chosen AS (
        INSERT INTO issues (number, closed_at, id, workspace_id, creator_type, creator_id, title, description, status,
-         priority, assignee_type, assignee_id, parent_issue_id, repository_id, repository_ref)
+         priority, assignee_type, assignee_id, parent_issue_id, repository_id, repository_ref, vouched_by)
        SELECT last, CASE WHEN $2 THEN now() END, id, workspace_id, creator_type, creator_id, title, description, status,
-         priority, assignee_type, assignee_id, parent_issue_id, repository_id, repository_ref
+         priority, assignee_type, assignee_id, parent_issue_id, repository_id, repository_ref, vouched_by
        FROM counted, json_populate_record(NULL::issues, $3) RETURNING *
      ) ${DETAILS_OF_CHOSEN}`,
     [issue.workspace_id, CLOSED_STATUSES.includes(issue.status), JSON.stringify(issue)],

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { causedBy, RetinueError, type PostedComment } from '@retinue/contracts';
+import { causedBy, originatorOf, RetinueError, type PostedComment } from '@retinue/contracts';
 import { Store } from '@retinue/store';
 import { commentNotFound, commentView } from '../comments/comment-views.js';
 import { CommentRow } from '../comments/comment.entity.js';
 import { findParent, findReplyTarget, insertComment, type ParentComment } from '../comments/comments.queries.js';
 import { mentionsIn } from '../comments/mentions.js';
+import { acceptComments } from '../comments/vouching.queries.js';
 import { authorOf, type Caller } from '../directory.js';
 import { Planner, type Plan } from '../triggers/planner.js';
 import { targetsOf } from '../triggers/routing.js';
@@ -36,7 +37,7 @@ export class Poster {
     issue: IssueDetails,
     { content, parent_id }: CommentText,
     lenient = false,
-  ): Promise<{ plan: Plan; parent?: ParentComment }> {
+  ): Promise<{ plan: Plan; parent?: ParentComment; mentioned_names: string[] }> {
     const author = authorOf(caller);
     const [parent, mentions] = await Promise.all([
       this.parentOf(caller, issue, parent_id),
@@ -52,7 +53,8 @@ export class Poster {
     });
     if (targets.length > MAX_MENTIONS && !lenient)
       throw RetinueError.invalid('content', `must mention at most ${MAX_MENTIONS} agents and squads`);
-    return { parent, plan: await this.planner.plan(caller, issue.id, targets.slice(0, MAX_MENTIONS), [author.id]) };
+    const plan = await this.planner.plan(caller, issue.id, targets.slice(0, MAX_MENTIONS), [author.id]);
+    return { parent, plan, mentioned_names: mentions.typed_names };
   }
 
   /** The comment and its turns commit together. Posting under the same id again changes nothing. */
@@ -63,18 +65,22 @@ export class Poster {
     text: CommentText,
     lenient = false,
   ): Promise<PostedComment> {
-    const { plan, parent } = await this.prepare(caller, issue, text, lenient);
+    const { plan, parent, mentioned_names } = await this.prepare(caller, issue, text, lenient);
     const task_id = caller.kind === 'run' && caller.issue_id === issue.id ? caller.task_id : undefined;
     const [comment, fired] = await this.store.transaction(async (transaction) => {
       const added = await insertComment(transaction, {
         id,
         issue_id: issue.id,
         author: authorOf(caller),
+        voucher_id: originatorOf(caller),
         content: text.content,
+        mentioned_names,
         parent,
         task_id,
       });
       if (added) {
+        if (caller.kind === 'member' && parent && !(caller.user_id in parent.vouched_by))
+          await acceptComments(transaction, issue.id, caller.user_id, { id: parent.id });
         transaction.emit('comment.created', causedBy(caller), { comment_id: id, issue_id: issue.id });
         return [added, await fire(transaction, plan, issue, { id, comment: added })];
       }

@@ -16,6 +16,8 @@ export interface IssueTurn extends Pick<
   is_assignment: boolean;
   is_first_turn: boolean;
   has_new_description: boolean;
+  /** These fields wait to be accepted. */
+  withheld: string[];
   comments: (PromptComment & { author_name: string })[];
   /** This counts the new comments that are not quoted. */
   omitted: number;
@@ -57,6 +59,8 @@ export function issuePrompt(turn: IssueTurn): string {
     `- Assigned to: ${turn.assignee ?? 'nobody'}`,
     turn.parent_issue_id && `- Parent issue: ${turn.parent_issue_id}`,
     turn.repository_url && `- Repository: ${turn.repository_url}, already checked out for you`,
+    turn.withheld.length > 0 &&
+      `- Not shown until someone who may run you accepts it: the latest ${turn.withheld.join(', ')}`,
   ];
   return [
     `# Issue ${key}: ${defused(turn.title)}`,

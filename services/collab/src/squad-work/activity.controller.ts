@@ -16,6 +16,8 @@ import type { Caller } from '../directory.js';
 import { IssueViews } from '../issues/issue-views.js';
 import { SquadRow } from '../squads/squad.entity.js';
 import { squadLedIn } from '../squads/squads.js';
+import { RunReads } from '../vouching/run-reads.js';
+import { isVouched } from '../vouching/vouching.js';
 import { SquadActivityRow } from './activity.entity.js';
 
 @Controller()
@@ -23,6 +25,7 @@ export class ActivityController {
   constructor(
     private readonly store: Store,
     private readonly issues: IssueViews,
+    private readonly runReads: RunReads,
   ) {}
 
   /** A task has one record, and its last word counts. */
@@ -32,10 +35,12 @@ export class ActivityController {
     const squad_id = caller.kind === 'run' && caller.issue_id === issue_id && (await squadLedIn(this.store, caller));
     if (!squad_id)
       throw new RetinueError('forbidden', "Only a squad's leader can record this, during its run on the issue.");
-    const { task_id } = caller;
+    const { task_id, originator_id } = caller;
     const activity = await this.store.transaction(async (transaction) => {
       const { manager } = transaction;
-      await manager.upsert(SquadActivityRow, { task_id, issue_id, squad_id, outcome, reason }, ['task_id']);
+      await manager.upsert(SquadActivityRow, { task_id, issue_id, squad_id, outcome, reason, originator_id }, [
+        'task_id',
+      ]);
       transaction.emit('squad.activity_recorded', causedBy(caller), { squad_id, issue_id, outcome });
       return manager.findOneByOrFail(SquadActivityRow, { task_id });
     });
@@ -50,7 +55,11 @@ export class ActivityController {
       order: { position: 'DESC' },
       take: limit + 1,
     });
-    return toPage(await this.withSquadNames(rows), limit);
+    const runners = await this.runReads.runnersOn(caller, id);
+    const given = rows.map((row) =>
+      isVouched(row.originator_id ? [row.originator_id] : [], runners) ? row : { ...row, reason: '' },
+    );
+    return toPage(await this.withSquadNames(given), limit);
   }
 
   private async withSquadNames(rows: SquadActivityRow[]) {

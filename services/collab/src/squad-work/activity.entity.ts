@@ -11,5 +11,7 @@ export class SquadActivityRow {
   @Column('uuid') squad_id!: string;
   @Column('text') outcome!: SquadOutcome;
   @Column('text') reason!: string;
+  /** This person vouches for the reason. An earlier release did not record it for a retry. */
+  @Column('uuid', { nullable: true }) originator_id!: string | null;
   @TimeColumn() created_at!: string;
 }

@@ -1,5 +1,6 @@
 import { EarlierTextRow, PositionColumn, TimeColumn } from '@retinue/store';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Vouchers } from '../vouching/vouching.js';
 
 @Entity('squads')
 export class SquadRow {
@@ -12,6 +13,7 @@ export class SquadRow {
   @Column('text') avatar_url!: string;
   @Column('uuid') leader_id!: string;
   @Column('uuid') creator_id!: string;
+  @Column('jsonb') vouched_by!: Vouchers;
   @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) archived_at!: string | null;
   @TimeColumn() created_at!: string;

@@ -21,6 +21,7 @@ import {
 import { claimId, insertIfNew, Store } from '@retinue/store';
 import type { Caller } from '../directory.js';
 import { squadHistory } from './squad-history.js';
+import { squadVouching } from './squad-vouching.js';
 import { SquadRow } from './squad.entity.js';
 import { joinSquad, Squads } from './squads.js';
 import { nextSquads } from './squads.queries.js';
@@ -39,7 +40,8 @@ export class SquadsController {
     const { id } = claimId(input);
     await this.store.transaction(async (transaction) => {
       const squad = { id, workspace_id, name, description, instructions, avatar_url, leader_id };
-      if (!(await insertIfNew(transaction, SquadRow, { ...squad, creator_id: actor.user_id }))) return;
+      const vouched_by = squadVouching.made({ ...squad, members: [] }, actor.user_id);
+      if (!(await insertIfNew(transaction, SquadRow, { ...squad, vouched_by, creator_id: actor.user_id }))) return;
       await joinSquad(transaction, id, { member_id: leader_id });
       transaction.emit('squad.created', causedBy(actor), { squad_id: id, name, leader_id });
     });

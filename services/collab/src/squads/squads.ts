@@ -16,6 +16,8 @@ import { insertIfNew, Store, type Sql, type Transaction } from '@retinue/store';
 import { IsNull } from 'typeorm';
 import { Directory, refusalToRun, type Caller } from '../directory.js';
 import { TurnRow } from '../turns/turn.entity.js';
+import { RunReads } from '../vouching/run-reads.js';
+import { squadsAsGiven, squadVouching } from './squad-vouching.js';
 import { SquadMemberRow, SquadRow } from './squad.entity.js';
 import { findSquad, type SquadWithMembers } from './squads.queries.js';
 
@@ -53,6 +55,7 @@ export class Squads {
   constructor(
     private readonly store: Store,
     private readonly directory: Directory,
+    private readonly runReads: RunReads,
   ) {}
 
   async get(id: string, caller: Caller): Promise<Squad> {
@@ -80,8 +83,11 @@ export class Squads {
       const where = { id, archived_at: IsNull() };
       const locked = await manager.findOne(SquadRow, { where, lock: { mode: 'for_no_key_update' } });
       if (!locked) throw squadNotFound();
-      await manager.update(SquadRow, { id }, { updated_at: () => 'now()' });
+      const read = async () => (await findSquad(transaction, locked.workspace_id, id))!;
+      const before = await read();
       await write(transaction, locked);
+      const vouched_by = await squadVouching.edited(transaction, before, await read(), actor.user_id);
+      await manager.update(SquadRow, { id }, { vouched_by, updated_at: () => 'now()' });
     });
     return this.get(id, actor);
   }
@@ -103,7 +109,8 @@ export class Squads {
       caller,
       squads.flatMap(({ members }) => members.map(({ member_id }) => member_id)),
     );
-    return squads.map((squad) => ({
+    const given = await squadsAsGiven(this.store, squads, await this.runReads.runners(caller));
+    return given.map((squad) => ({
       ...squad,
       leader_name: participants.nameOf(squad.leader_id),
       members: squad.members.map((member) => ({

@@ -29,6 +29,7 @@ export async function nextLink(
   await postNotice(transaction, {
     id: derivedId(chain_id, issue_id, 'stopped'),
     issue_id,
+    voucher_id: caller.originator_id,
     parent: source.comment && { id: source.id, thread_id: source.comment.thread_id },
     content: `${person} Agents have been starting one another since your last action, and have reached this workspace's limit of ${limit}. No more were started. Mention an agent to carry on.`,
   });

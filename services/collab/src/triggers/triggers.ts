@@ -15,6 +15,7 @@ import type { KnownAgent } from '../directory.js';
 import { forecastStarts } from '../turns/forecasts.js';
 import { firstAnswer, startTurn, type TurnStart } from '../turns/scheduler-commands.js';
 import { TurnRow } from '../turns/turn.entity.js';
+import { isVouched, type Vouchers } from '../vouching/vouching.js';
 import { nextLink } from './chains.js';
 import { outcomeOf, type Call, type Plan, type Source } from './planner.js';
 import { TriggerRow } from './trigger.entity.js';
@@ -27,6 +28,7 @@ interface CallingIssue {
   id: string;
   number: number;
   title: string;
+  vouched_by: Vouchers;
   priority: Priority;
   restarts: Record<string, string>;
 }
@@ -144,7 +146,8 @@ async function placeInTurn(
     owner_id,
     conversation_id: trigger.conversation_id,
     priority: issue.priority,
-    summary: `${issue_key}: ${issue.title}`,
+    // A run can read the summaries of its tasks.
+    summary: isVouched(issue.vouched_by.title, agent.runner_ids) ? `${issue_key}: ${issue.title}` : issue_key,
     prompt: { provider: 'collab' },
   });
   return { status: 'queued', turn_id: id, start };

@@ -60,6 +60,7 @@ export const STALE_AFTER = {
   getIssue: ['issue', 'agent', 'squad', 'repository'],
   listIssueRuns: ['task', 'agent', 'runtime'],
   listComments: ['comment', 'agent'],
+  listWaitingText: ['issue', 'comment', 'agent', 'squad'],
   previewComment: ['issue', 'task', 'agent', 'squad', 'runtime'],
   listAssignees: ['agent', 'squad', 'task', 'runtime'],
   listSquads: ['squad', 'agent'],

@@ -1,7 +1,7 @@
-import { DEEPEST_TOKEN, markdownTokens } from '@retinue/formats/markdown';
+import { DEEPEST_TOKEN, markdownTokens, typedNameFinder } from '@retinue/formats/markdown';
 import { ImageOffIcon } from 'lucide-react';
 import type { MarkedToken, Token as MarkdownToken } from 'marked';
-import { Fragment, memo, type ReactNode } from 'react';
+import { createContext, Fragment, memo, useContext, type ReactNode } from 'react';
 import { t } from './text';
 
 const decoder = document.createElement('textarea');
@@ -23,13 +23,42 @@ function ExternalLink({ href, children }: { href: string; children: ReactNode })
   );
 }
 
+const Mention = ({ children }: { children: ReactNode }) => (
+  <span className="rounded bg-accent/10 px-1 font-medium text-accent">{children}</span>
+);
+
+/** These are the typed names that the server took for mentions. */
+const MentionedNames = createContext<string[] | undefined>(undefined);
+
+function Prose({ text }: { text: string }) {
+  const names = useContext(MentionedNames);
+  const found = names?.length ? typedNameFinder(names)(text) : [];
+  return (
+    <>
+      {found.map(({ start, end }, index) => (
+        <Fragment key={start}>
+          {decoded(text.slice(found[index - 1]?.end ?? 0, start))}
+          <Mention>{text.slice(start, end)}</Mention>
+        </Fragment>
+      ))}
+      {decoded(text.slice(found.at(-1)?.end ?? 0))}
+    </>
+  );
+}
+
 /** Builds elements, never HTML: markup in the text stays text. */
 function draw(token: MarkedToken, depth: number): ReactNode {
   if (depth > DEEPEST_TOKEN) return token.raw;
   const inside = ({ tokens }: { tokens?: MarkdownToken[] }) => drawAll(tokens ?? [], depth + 1);
   switch (token.type) {
     case 'text':
-      return token.tokens ? inside(token) : decoded(token.text);
+      return token.tokens ? (
+        inside(token)
+      ) : token.text.includes('@') ? (
+        <Prose text={token.text} />
+      ) : (
+        decoded(token.text)
+      );
     case 'escape':
       return token.text;
     case 'html':
@@ -91,7 +120,11 @@ function draw(token: MarkedToken, depth: number): ReactNode {
       );
     case 'link':
       if (token.href.startsWith('mention://'))
-        return <span className="rounded bg-accent/10 px-1 font-medium text-accent">{inside(token)}</span>;
+        return (
+          <Mention>
+            <MentionedNames value={undefined}>{inside(token)}</MentionedNames>
+          </Mention>
+        );
       return <ExternalLink href={decoded(token.href)}>{inside(token)}</ExternalLink>;
     case 'image':
       // Loading it would tell its server whatever the agent had put in the address.
@@ -110,11 +143,15 @@ function draw(token: MarkedToken, depth: number): ReactNode {
 const drawAll = (tokens: MarkdownToken[], depth: number): ReactNode =>
   tokens.map((token, index) => <Fragment key={index}>{draw(token as MarkedToken, depth)}</Fragment>);
 
-export const Markdown = memo(({ text }: { text: string }) => {
+export const Markdown = memo(({ text, names }: { text: string; names?: string[] }) => {
   const tokens = markdownTokens(text);
   return (
     <div className="prose empty:hidden">
-      {tokens ? drawAll(tokens, 0) : <div className="whitespace-pre-wrap">{text}</div>}
+      {tokens ? (
+        <MentionedNames value={names}>{drawAll(tokens, 0)}</MentionedNames>
+      ) : (
+        <div className="whitespace-pre-wrap">{text}</div>
+      )}
     </div>
   );
 });

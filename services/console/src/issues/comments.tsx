@@ -19,6 +19,7 @@ import {
   useSubmit,
   words,
 } from '../kit';
+import { WaitingTexts } from '../waiting-text/waiting-text';
 import { t } from './text';
 
 function EditDialog({ comment, onClose }: { comment: IssueComment; onClose: () => void }) {
@@ -93,7 +94,12 @@ export const CommentView = memo(
           )}
         </div>
         <div className="pl-6.5">
-          {deleted ? <p className="text-muted italic">{t.deleted}</p> : <Markdown text={content} />}
+          {deleted ? (
+            <p className="text-muted italic">{t.deleted}</p>
+          ) : (
+            <Markdown text={content} names={comment.mentioned_names} />
+          )}
+          <WaitingTexts issue_id={comment.issue_id} comment_id={id} />
         </div>
       </article>
     );

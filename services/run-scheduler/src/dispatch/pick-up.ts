@@ -97,10 +97,12 @@ export class PickUp {
   }
 
   private async prepare(target: Target, task: PickedTask, terms: Terms): Promise<Offer | 'ended' | 'unanswered'> {
-    const answer = await promptFor(this.bus, target.agent.workspace_id, task).catch((err: unknown) => {
-      this.bus.log.warn({ err, task_id: task.id }, 'task waits for its prompt');
-      return undefined;
-    });
+    const answer = await promptFor(this.bus, target.agent.workspace_id, task, terms.access.runner_ids).catch(
+      (err: unknown) => {
+        this.bus.log.warn({ err, task_id: task.id }, 'task waits for its prompt');
+        return undefined;
+      },
+    );
     if (!answer) return 'unanswered';
     if ('ending' in answer) return this.refuse(task, answer.ending);
     const offer = this.offers.make(target, task, answer.prompt, terms);

@@ -1,5 +1,5 @@
 import type { Bus } from '@retinue/bus';
-import { findRepository, hasCode, PROMPT_PROVIDERS, type Ended, type Prompt } from '@retinue/contracts';
+import { findRepository, hasCode, PROMPT_PROVIDERS, type Ended, type Prompt, type Runners } from '@retinue/contracts';
 import { firstTaskIdOf, originOf } from '../runs/task.entity.js';
 import type { PickedTask } from './pick-up.queries.js';
 
@@ -16,9 +16,15 @@ export async function promptFor(
   bus: Bus,
   workspace_id: string,
   task: PickedTask,
+  runner_ids: Runners,
 ): Promise<{ prompt: PreparedPrompt } | { ending: Ended }> {
   if (task.prompt_provider) {
-    const request = { origin: originOf(task), first_task_id: firstTaskIdOf(task), bookmark: task.last_bookmark };
+    const request = {
+      origin: originOf(task),
+      first_task_id: firstTaskIdOf(task),
+      bookmark: task.last_bookmark,
+      runner_ids,
+    };
     const answer = await bus.command(PROMPT_PROVIDERS[task.prompt_provider], request);
     return 'withdrawn' in answer ? { ending: { status: 'cancelled', error: answer.withdrawn } } : { prompt: answer };
   }
