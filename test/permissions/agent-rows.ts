@@ -1,3 +1,4 @@
+import { simulateMachine } from '@retinue/testing';
 import {
   admins,
   adminsOnly,
@@ -38,6 +39,17 @@ async function assigned(w) {
 }
 
 const upload = (name) => ({ file: Buffer.from(skillText(name)).toString('base64'), file_name: 'SKILL.md' });
+
+/** The admin's variable was set for the holder's machine, and the holder then adds someone else's. */
+async function withWaitingSecrets(w) {
+  w.othersRuntime ??= simulateMachine(w.stack, { claude: [] }, w.granted).then(({ runtimes }) =>
+    w.granted.api.setRuntimeVisibility({ runtime_id: runtimes.claude.id, visibility: 'public' }),
+  );
+  const { id: agent_id } = await w.newAgent();
+  await w.admin.api.setAgentEnv({ agent_id, custom_env: { KEY: unique() } });
+  await w.api.updateAgent({ agent_id, fallback_runtimes: [{ runtime_id: (await w.othersRuntime).id }] });
+  return { agent_id };
+}
 
 export const AGENT_ROWS = [
   row('listAgents', members()),
@@ -91,6 +103,8 @@ export const AGENT_ROWS = [
     (w) => ({ ...theAgent(w), custom_env: { KEY: unique() } }),
     'agent.env_changed',
   ),
+  row('listWaitingSecrets', members()),
+  row('approveSecrets', adminsOnly('agent_not_found'), withWaitingSecrets, 'agent.secrets_approved'),
   row('listRevisions', AGENT_MANAGERS, theAgent),
   row('diffRevisions', AGENT_MANAGERS, (w) => ({ ...theAgent(w), revision: 1 })),
   row('rollBackAgent', AGENT_MANAGERS, revised, 'agent.updated'),

@@ -99,6 +99,7 @@ export const EVENT_TYPES = {
   'agent.updated': audited<{ agent_id: string; revision: number; fields: string[] }>('agent-config'),
   'agent.access_changed': audited<{ agent_id: string; everyone: boolean; member_ids: string[] }>('access'),
   'agent.owner_changed': audited<{ agent_id: string; owner_id: string; former_owner_id: string }>('access'),
+  'agent.secrets_approved': audited<{ agent_id: string; machine_owner_ids: string[] }>('agent-config'),
   'agent.env_unlocked': audited<{ agent_id: string; keys: string[] }>('agent-config'),
   'agent.env_changed': audited<{ agent_id: string; added: string[]; changed: string[]; removed: string[] }>(
     'agent-config',

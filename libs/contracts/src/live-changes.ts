@@ -112,6 +112,7 @@ export const LIVE_CHANGES = {
   'agent.archived': agent,
   'agent.restored': agent,
   'agent.env_changed': agent,
+  'agent.secrets_approved': agent,
   'agent.mcp_changed': agent,
   'agent.integration_changed': agent,
   'agent.mcp_assignment_approved': agent,

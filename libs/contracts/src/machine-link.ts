@@ -136,7 +136,7 @@ export interface RunSetup extends ToolSettings {
   mcp_servers: McpServers | null;
   /** The names of those that the agent kept when it moved to a tool that takes none. */
   unusable_mcp_servers?: string[];
-  /** Why the server left others out. */
+  /** Why the server left others out, or the agent's variables. */
   mcp_notices?: string[];
   /** False if the agent has that switched off, and on a cloud runtime, whose own MCP servers no agent gets. */
   inherit_mcp: boolean;

@@ -38,3 +38,21 @@ export const allRuntimeIds = (agent: { runtime_id: string | null; fallback_runti
 export const restoreNeedsOwnerOf = (runtime: Runtime): string =>
   `The agent's runtime ${called(runtime)} is private, so only that runtime's owner can restore the agent there. ` +
   'Ask them, or first move the agent to another runtime.';
+
+export const ownersOf = (runtimes: { owner_id: string }[]): string[] => [
+  ...new Set(runtimes.map(({ owner_id }) => owner_id)),
+];
+
+/** An agent's runtime and its fallbacks. */
+export type Placed = Parameters<typeof allRuntimeIds>[0];
+
+/** Finds each runtime once, and returns a way to look up those of any of these agents. */
+export async function loadRuntimesOf<Found>(
+  agents: Placed[],
+  find: (runtimeId: string) => Promise<Found | null>,
+): Promise<(agent: Placed) => Found[]> {
+  const ids = [...new Set(agents.flatMap(allRuntimeIds))];
+  const found = await Promise.all(ids.map(find));
+  const byId = new Map(ids.map((id, index) => [id, found[index]]));
+  return (agent) => allRuntimeIds(agent).flatMap((id) => byId.get(id) ?? []);
+}

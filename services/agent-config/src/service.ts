@@ -11,6 +11,7 @@ import { BoundSkillsController } from './agents/bound-skills.controller.js';
 import { CreationRow } from './agents/creation.entity.js';
 import { RevisionRow } from './agents/revision.entity.js';
 import { RevisionsController } from './agents/revisions.controller.js';
+import { SecretApprovalsController } from './agents/secret-approvals.controller.js';
 import { ServiceQueriesController } from './agents/service-queries.controller.js';
 import { VariablesController } from './agents/variables.controller.js';
 import { AvatarRow } from './avatars/avatar.entity.js';
@@ -42,6 +43,7 @@ import { UpkeepController } from './upkeep.controller.js';
     RevisionsController,
     ServiceQueriesController,
     VariablesController,
+    SecretApprovalsController,
     SkillsController,
     SkillFilesController,
     SkillRevisionsController,

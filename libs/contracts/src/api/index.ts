@@ -22,6 +22,7 @@ export * from './repositories.js';
 export * from './revisions.js';
 export * from './runtimes.js';
 export * from './sandbox-shapes.js';
+export * from './secret-approvals.js';
 export * from './single-sign-on.js';
 export * from './skills.js';
 export * from './squads.js';

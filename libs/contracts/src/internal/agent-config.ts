@@ -25,11 +25,18 @@ export interface AgentPlacement extends AgentKey {
 export interface RunConfiguration extends AgentPlacement, ToolSettings {
   name: string;
   custom_env: Record<string, string>;
+  /** Only these people's machines get the secrets that the agent's owner did not set. Null approves all its runtimes. */
+  secrets_approved_for: string[] | null;
   skills: SkillHash[];
   inherit_runtime_mcp: boolean;
   network: Network;
   allowed_hosts: string[];
 }
+
+export const isApprovedFor = (
+  { secrets_approved_for }: Pick<RunConfiguration, 'secrets_approved_for'>,
+  machineOwnerId: string,
+): boolean => secrets_approved_for?.includes(machineOwnerId) ?? true;
 
 export const placeAgent = read<AgentKey, AgentPlacement | null>('placeAgent');
 export const describeAgents = read<
@@ -45,7 +52,9 @@ export const unbindAgents = command<RuntimeKey & { actor: Member }>('unbindAgent
 /** Fails unless the member sees the agent or, with `manage`, manages it. */
 export const reachAgent = read<
   OnAgent & { manage: boolean },
-  Pick<RunConfiguration, 'runtime_id' | 'fallback_runtimes' | 'inherit_runtime_mcp'> & { owner_id: string }
+  Pick<RunConfiguration, 'runtime_id' | 'fallback_runtimes' | 'inherit_runtime_mcp' | 'secrets_approved_for'> & {
+    owner_id: string;
+  }
 >('reachAgent');
 /** Makes a revision for a change that another service has stored. */
 export const noteChange = command<OnAgent & { field: string }>('noteChange', { once: true });

@@ -1,13 +1,12 @@
-import type { Member } from '../actors.js';
 import type { BrokerPart, BrokerRequest } from '../broker.js';
-import type { McpServers, RunServers } from '../mcp.js';
+import type { McpServers, RunServers, ServerWithSecret } from '../mcp.js';
 import { declarationsOf } from './declarations.js';
 import type { AgentKey, OnAgent, RuntimeKey } from './keys.js';
 
 const { read, command, handlers } = declarationsOf('mcp-registry');
 
-/** With no actor it is part of a creation, and leaves no audit record of its own. */
-export const replaceAgentServers = command<AgentKey & { servers: McpServers | null; actor?: Member }>(
+/** As part of a creation it leaves no audit record of its own. */
+export const replaceAgentServers = command<OnAgent & { servers: McpServers | null; is_creation?: boolean }>(
   'replaceAgentServers',
   { once: true },
 );
@@ -16,6 +15,10 @@ export const serverNamesOf = read<
   { agent_ids: string[] },
   Record<string, { own: string[]; assigned: { name: string; enabled: boolean }[] }>
 >('serverNamesOf');
+/** By agent id, for those that have servers of their own. */
+export const ownServersWithSecrets = read<{ agent_ids: string[] }, Record<string, ServerWithSecret[]>>(
+  'ownServersWithSecrets',
+);
 export const dropAgentServers = command<{ agent_ids: string[] }>('dropAgentServers');
 export const agentsWithServers = read<{ agent_ids: string[] }, string[]>('agentsWithServers');
 /** Whoever sends them to the runtime's machine records each delivery. */

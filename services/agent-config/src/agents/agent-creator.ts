@@ -170,7 +170,7 @@ export class AgentCreator implements OnModuleInit {
     await this.allOrNothing(id, isKeyed, async () => {
       await this.bus.command(createGrant, { actor, agent_id: id, access });
       // This is sent even with nothing to store: a reply needs that service, and must not fail after the commit for want of it.
-      await this.bus.command(replaceAgentServers, { workspace_id, agent_id: id, servers: servers ?? null });
+      await this.bus.command(replaceAgentServers, { actor, agent_id: id, servers: servers ?? null, is_creation: true });
       await this.store.transaction(async (transaction) => {
         const { affected } = await transaction.manager.delete(CreationRow, { agent_id: id, abandoned: false });
         if (!affected) throw interrupted();

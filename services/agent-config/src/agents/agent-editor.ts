@@ -22,6 +22,7 @@ import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.
 import { placementOf } from './placement.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
+import { prepareApproval } from './secret-approvals.js';
 import { changedSettings, withChanges, type Changes } from './settings.js';
 import { assertSuits, isLeftBehind, serversFor } from './tool-fit.js';
 
@@ -67,12 +68,13 @@ export class AgentEditor {
     const { moves, runtime, settle } = await this.judge(seen, actor, changes);
     const servers = serversFor(runtime?.tool, mcp_config);
     await assertSkillsExist(this.store, workspace_id, changes.skill_ids);
+    const approvalOf = await prepareApproval(this.bus, seen, changes, actor);
 
     const decide = (agent: AgentRow, changedElsewhere: string[] = []) => {
       assertCurrent(agent, seen, base_revision);
       const { settings, changedHere } = settle(agent);
       return {
-        columns: { ...settings, name_key: nameKey(settings.name) },
+        columns: { ...settings, ...approvalOf(agent, settings), name_key: nameKey(settings.name) },
         changed: [...changedHere, ...changedElsewhere],
       };
     };
@@ -92,7 +94,7 @@ export class AgentEditor {
 
   /** Writes the parts of an update that other services own, and returns the names of those that changed. */
   private async writeElsewhere(
-    { id: agent_id, workspace_id }: AgentRow,
+    { id: agent_id }: AgentRow,
     actor: Member,
     { access, servers }: { access?: AgentAccess; servers?: McpServers | null },
     lease: Lease,
@@ -104,7 +106,7 @@ export class AgentEditor {
     // Access narrows before the servers change and widens after, so a failure in between shows nobody a secret.
     const narrowed = await changesAccess(true);
     await lease.renew();
-    await this.bus.command(replaceAgentServers, { workspace_id, agent_id, servers, actor });
+    await this.bus.command(replaceAgentServers, { agent_id, servers, actor });
     await lease.renew();
     const widened = await changesAccess(false);
     return narrowed || widened ? ['mcp_config', 'access'] : ['mcp_config'];

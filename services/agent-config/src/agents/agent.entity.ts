@@ -36,6 +36,8 @@ export class AgentRow {
   @Column('integer') custom_env_key_count!: number;
   /** The Builder draft that it was made from. No two agents have the same. */
   @Column('uuid', { nullable: true }) draft_id!: string | null;
+  /** While some of its runtimes wait for approval, these are the people whose machines may have its secrets. */
+  @Column('uuid', { array: true, nullable: true }) secrets_approved_for!: string[] | null;
   @Column('integer') revision!: number;
   @TimeColumn({ nullable: true }) archived_at!: string | null;
   @Column('uuid', { nullable: true }) archived_by!: string | null;

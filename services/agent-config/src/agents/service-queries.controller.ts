@@ -69,6 +69,7 @@ export class ServiceQueriesController {
       allowed_hosts: agent.allowed_hosts,
       skills: agent.skill_hashes,
       custom_env: openVariables(this.keyring, agent),
+      secrets_approved_for: agent.secrets_approved_for,
     };
   }
 
@@ -96,8 +97,8 @@ export class ServiceQueriesController {
     const { agent, grant } = await (manage
       ? this.views.findManaged(agent_id, actor)
       : this.views.find(agent_id, actor));
-    const { runtime_id, fallback_runtimes, inherit_runtime_mcp } = agent;
-    return { runtime_id, fallback_runtimes, inherit_runtime_mcp, owner_id: grant.owner_id };
+    const { runtime_id, fallback_runtimes, inherit_runtime_mcp, secrets_approved_for } = agent;
+    return { runtime_id, fallback_runtimes, inherit_runtime_mcp, secrets_approved_for, owner_id: grant.owner_id };
   }
 
   @Answers(noteChange)

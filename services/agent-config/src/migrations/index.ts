@@ -7,6 +7,7 @@ import { network } from './2027-01-04-1810-network.js';
 import { updateLeases } from './2027-01-04-1900-update-leases.js';
 import { earlierText } from './2027-01-04-2030-earlier-text.js';
 import { agentsOfDrafts } from './2027-01-04-2040-agents-of-drafts.js';
+import { secretApprovals } from './2027-01-04-2045-secret-approvals.js';
 
 export const migrations = [
   agents,
@@ -18,4 +19,5 @@ export const migrations = [
   updateLeases,
   earlierText,
   agentsOfDrafts,
+  secretApprovals,
 ];

@@ -5,6 +5,7 @@ import { printOne, withOutput, type OutputOptions } from '../output.js';
 import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
 import { warnIfShared } from '../sharing.js';
+import { warnIfSecretsWait } from './agent-secrets.js';
 
 type Variables = Record<string, string>;
 
@@ -45,5 +46,6 @@ export function agentEnvCommands(agent: Command, session: Session): void {
       const { api, agent_id } = await onAgent(session, ref);
       printOne(await api.setAgentEnv({ agent_id, custom_env }), options);
       warnIfShared(await api.getAgent({ agent_id }));
+      await warnIfSecretsWait(api, agent_id);
     });
 }

@@ -6,6 +6,7 @@ import { confirm, repeatable } from '../input.js';
 import { asJson, notice, printable } from '../output.js';
 import { agentId, runtimeId } from '../references.js';
 import type { Session } from '../session.js';
+import { warnIfSecretsWait } from './agent-secrets.js';
 
 interface ExportFlags {
   file: string;
@@ -96,6 +97,7 @@ async function apply(api: Client, flags: ApplyFlags): Promise<void> {
   const removes = plan.changes.some(({ action }) => action === 'archive' || action === 'delete');
   if (!flags.yes && !flags.plan && (process.stdin.isTTY || removes)) await confirm('Apply these changes?');
   for (const note of await applyAll(api, source, plan)) notice(remark(note));
+  await warnIfSecretsWait(api);
 }
 
 export function agentFileCommands(program: Command, session: Session): void {

@@ -5,6 +5,7 @@ import { wholeNumber } from '../input.js';
 import { printable, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
+import { warnIfSecretsWait } from './agent-secrets.js';
 
 const COLUMNS: Columns<Revision> = {
   REVISION: ({ revision }) => revision,
@@ -56,5 +57,6 @@ export function agentHistoryCommands(agent: Command, session: Session): void {
     .action(async (ref: string, revision: number, options: OutputOptions) => {
       const { api, agent_id } = await onAgent(session, ref);
       printOne(await api.rollBackAgent({ agent_id, revision }), options);
+      await warnIfSecretsWait(api, agent_id);
     });
 }

@@ -15,6 +15,7 @@ import { readAgentFlags, withAgentFlags, type AgentFlags } from './agent-flags.j
 import { agentHistoryCommands } from './agent-history.js';
 import { agentImportCommand } from './agent-import.js';
 import { agentOwnerCommand } from './agent-owner.js';
+import { agentSecretCommands, warnIfSecretsWait } from './agent-secrets.js';
 import { agentShellCommand } from './agent-shell.js';
 import { agentSkillCommands } from './agent-skills.js';
 import { agentIntegrationCommands } from './integrations.js';
@@ -83,6 +84,7 @@ function editingCommands(agent: Command, session: Session): void {
         base_revision: flags.baseRevision,
       };
       await printSaved(api, await api.updateAgent({ ...changes, agent_id }), flags);
+      if (changes.runtime_id || changes.fallback_runtimes) await warnIfSecretsWait(api, agent_id);
     });
 
   withOutput(withVariables(withAgentFlags(agent.command('copy <agent>'))), 'json')
@@ -200,6 +202,7 @@ export function agentCommands(program: Command, session: Session): void {
   for (const addCommands of [
     agentBuilderCommands,
     agentEnvCommands,
+    agentSecretCommands,
     agentSkillCommands,
     agentMcpCommands,
     agentIntegrationCommands,

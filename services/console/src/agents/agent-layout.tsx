@@ -4,6 +4,7 @@ import { api, can, runtimeName, runtimesQuery, useData } from '../api';
 import { assignNewIssue } from '../issues/open-new-issue';
 import { act, ActionsMenu, ButtonLink, Page, TabLink, Tabs, words } from '../kit';
 import { GiveTaskButton } from '../runs/run-actions';
+import { SecretApprovals } from '../secret-approvals/waiting-secrets';
 import { Availability, useAgent, useRuntime } from './agent';
 import { TestConnectionButton } from './check';
 import { t } from './text';
@@ -92,6 +93,7 @@ export function AgentLayout() {
           {words.settings}
         </TabLink>
       </Tabs>
+      {can(agent, 'manage') && <SecretApprovals agent_id={agent_id} />}
       <Outlet />
     </Page>
   );

@@ -6,6 +6,7 @@ import { memo } from 'react';
 import { FilesMenu } from '../agent-files/files-menu';
 import { runtimeName, runtimesQuery, useData, usePages } from '../api';
 import { Avatar, ButtonLink, choicesOf, Empty, Page, PagedList, SearchBox, Segmented, Toolbar, words } from '../kit';
+import { SecretApprovals } from '../secret-approvals/waiting-secrets';
 import { accessName, Availability, Workload } from './agent';
 import { t } from './text';
 
@@ -54,6 +55,7 @@ export function AgentsPage() {
         </>
       }
     >
+      <SecretApprovals />
       <Toolbar>
         <SearchBox
           label={t.searchAgents}

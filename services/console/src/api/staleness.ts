@@ -39,6 +39,7 @@ export const STALE_AFTER = {
   listAssignedServers: ['mcp_server', 'agent', 'runtime'],
   getEffectiveServers: ['mcp_server', 'agent', 'runtime'],
   listWaitingAssignments: ['mcp_server', 'agent', 'runtime'],
+  listWaitingSecrets: ['agent', 'runtime'],
   listIntegrations: ['mcp_server', 'agent'],
   listIntegrationCatalogue: 'fixed',
   finishConnection: 'fixed',

@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Bus } from '@retinue/bus';
 import {
-  allRuntimeIds,
   findRuntime,
+  isApprovedFor,
+  loadRuntimesOf,
   noteChange,
+  ownersOf,
   reachAgent,
   RetinueError,
-  type AgentPlacement,
   type Member,
+  type Placed,
   type Runtime,
 } from '@retinue/contracts';
 import { toolById } from '@retinue/harnesses';
@@ -33,15 +35,13 @@ export function assertTakesMcp(runtime: Runtime | null): void {
   );
 }
 
-export const ownersOf = (runtimes: Runtime[]): string[] => [...new Set(runtimes.map(({ owner_id }) => owner_id))];
-
-type Placed = Pick<AgentPlacement, 'runtime_id' | 'fallback_runtimes'>;
-
 export interface ReachedAgent {
   owner_id: string;
   runtime: Runtime | null;
   /** This says whether the agent inherits that runtime's own servers. */
   inherits: boolean;
+  /** This says whether that runtime gets the secrets that the agent's owner did not set. */
+  isApproved: boolean;
   /** These people own that runtime and its fallbacks. */
   machineOwners: string[];
 }
@@ -57,20 +57,18 @@ export class AgentGate {
   async reach(agent_id: string, actor: Member, manage = false): Promise<ReachedAgent> {
     const agent = await this.bus.ask(reachAgent, { actor, agent_id, manage });
     const runtimes = (await this.runtimesOf(actor.workspace_id, [agent]))(agent);
+    const runtime = runtimes.find(({ id }) => id === agent.runtime_id) ?? null;
     return {
       owner_id: agent.owner_id,
-      runtime: runtimes.find(({ id }) => id === agent.runtime_id) ?? null,
+      runtime,
+      isApproved: !runtime || isApprovedFor(agent, runtime.owner_id),
       inherits: agent.inherit_runtime_mcp,
       machineOwners: ownersOf(runtimes),
     };
   }
 
-  /** Asks for each runtime once, and returns a way to look up those of any of these agents. */
-  async runtimesOf(workspace_id: string, agents: Placed[]): Promise<(agent: Placed) => Runtime[]> {
-    const ids = [...new Set(agents.flatMap(allRuntimeIds))];
-    const found = await Promise.all(ids.map((runtime_id) => this.bus.ask(findRuntime, { workspace_id, runtime_id })));
-    const byId = new Map(ids.map((id, index) => [id, found[index]]));
-    return (agent) => allRuntimeIds(agent).flatMap((id) => byId.get(id) ?? []);
+  runtimesOf(workspace_id: string, agents: Placed[]): Promise<(agent: Placed) => Runtime[]> {
+    return loadRuntimesOf(agents, (runtime_id) => this.bus.ask(findRuntime, { workspace_id, runtime_id }));
   }
 
   /** @param write Says whether it changed anything. */

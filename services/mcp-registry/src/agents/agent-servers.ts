@@ -7,6 +7,7 @@ import { waitsForApproval } from '../library/approvals.js';
 import { AssignmentRow } from '../library/assignment.entity.js';
 import { deliveryOf } from '../library/delivery.js';
 import { OWN_SERVERS, OwnServersRow } from './own-servers.entity.js';
+import type { AuthoredServers } from './server-authors.js';
 
 export const notAssigned = (): RetinueError =>
   new RetinueError('mcp_server_not_found', 'That server is not assigned to this agent.');
@@ -16,6 +17,14 @@ export async function ownServers(sql: Sql, keyring: Keyring, agentId: string): P
   const row = await sql.manager.findOneBy(OwnServersRow, { agent_id: agentId });
   return row ? OWN_SERVERS.open(keyring, agentId, row.sealed_servers) : null;
 }
+
+export const openAuthored = (keyring: Keyring, row: Omit<OwnServersRow, 'workspace_id'> | null): AuthoredServers =>
+  row
+    ? { servers: OWN_SERVERS.open(keyring, row.agent_id, row.sealed_servers), set_by: row.set_by }
+    : { servers: {}, set_by: {} };
+
+export const authoredServers = async ({ manager }: Sql, keyring: Keyring, agent_id: string): Promise<AuthoredServers> =>
+  openAuthored(keyring, await manager.findOneBy(OwnServersRow, { agent_id }));
 
 export const summarise = (servers: McpServers | null): McpServerSummary[] =>
   Object.entries(servers ?? {}).map(([name, config]) => ({ name, transport: transportOf(config) }));

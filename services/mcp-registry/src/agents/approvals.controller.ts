@@ -5,6 +5,7 @@ import {
   causedBy,
   describeAgents,
   listWaitingAssignments,
+  ownersOf,
   RetinueError,
   type ApproveAssignment,
   type AssignedServer,
@@ -17,7 +18,7 @@ import { Any } from 'typeorm';
 import { needsApproval, waitsForApproval } from '../library/approvals.js';
 import { AssignmentRow } from '../library/assignment.entity.js';
 import { LibraryServerRow } from '../library/library-server.entity.js';
-import { AgentGate, ownersOf } from './agent-gate.js';
+import { AgentGate } from './agent-gate.js';
 import { assignedServers, findAssignments, notAssigned } from './agent-servers.js';
 
 /** An admin decides on the assignments that would take credentials to a machine. */

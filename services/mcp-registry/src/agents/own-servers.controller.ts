@@ -4,6 +4,7 @@ import {
   agentsWithServers,
   causedBy,
   dropAgentServers,
+  ownServersWithSecrets,
   replaceAgentServers,
   RetinueError,
   setOwnServer,
@@ -22,9 +23,10 @@ import { Keyring } from '@retinue/secrets';
 import { Store, type Transaction } from '@retinue/store';
 import { Any } from 'typeorm';
 import { AgentGate, lockAgent } from './agent-gate.js';
-import { ownServers, summarise } from './agent-servers.js';
+import { authoredServers, openAuthored, ownServers, summarise } from './agent-servers.js';
 import { OWN_SERVERS, OwnServersRow } from './own-servers.entity.js';
 import { agentsWithOwnServers } from './own-servers.queries.js';
+import { authorsAfter, withSecrets } from './server-authors.js';
 
 /** Keeps the servers that belong to one agent alone. */
 @Controller()
@@ -42,7 +44,7 @@ export class OwnServersController {
 
   @Handles(setOwnServer)
   set({ agent_id, name, config }: SetOwnServer, actor: Member) {
-    return this.edit(agent_id, actor, true, (servers) => {
+    return this.edit(agent_id, actor, [name], (servers) => {
       const changed = { ...servers, [name]: readMcpServer(config, name, 'config') };
       assertFitAnAgent(changed, 'config');
       return changed;
@@ -52,7 +54,7 @@ export class OwnServersController {
   /** Removing the last one leaves the agent as if it had never had any. */
   @Handles(unsetOwnServer)
   unset({ agent_id, name }: OwnServerRef, actor: Member) {
-    return this.edit(agent_id, actor, false, (servers) => {
+    return this.edit(agent_id, actor, [], (servers) => {
       if (!Object.hasOwn(servers, name))
         throw new RetinueError('mcp_server_not_found', `The agent has no server of its own named "${name}".`);
       const others = Object.entries(servers).filter(([other]) => other !== name);
@@ -72,7 +74,7 @@ export class OwnServersController {
   replace(change: QueryInput<typeof replaceAgentServers>) {
     return this.store.transaction(async (transaction) => {
       await lockAgent(transaction, change.agent_id);
-      await this.write(transaction, change);
+      await this.write(transaction, change, Object.keys(change.servers ?? {}));
       return null;
     });
   }
@@ -88,16 +90,23 @@ export class OwnServersController {
     return (await this.configured.many(agent_ids)).map(({ agent_id }) => agent_id);
   }
 
+  @Answers(ownServersWithSecrets)
+  async secrets({ agent_ids }: QueryInput<typeof ownServersWithSecrets>) {
+    const rows = await this.store.manager.findBy(OwnServersRow, { agent_id: Any(agent_ids) });
+    return Object.fromEntries(rows.map((row) => [row.agent_id, withSecrets(openAuthored(this.keyring, row))]));
+  }
+
+  /** @param sent The request holds the configurations of the servers with these names. */
   private async edit(
     agent_id: string,
     actor: Member,
-    adds: boolean,
+    sent: string[],
     change: (servers: McpServers) => McpServers | null,
   ) {
     let servers: McpServers | null = null;
-    await this.gate.change({ agent_id, actor, adds, field: 'mcp_config' }, async (transaction) => {
+    await this.gate.change({ agent_id, actor, adds: sent.length > 0, field: 'mcp_config' }, async (transaction) => {
       servers = change((await ownServers(transaction, this.keyring, agent_id)) ?? {});
-      await this.write(transaction, { workspace_id: actor.workspace_id, agent_id, servers, actor });
+      await this.write(transaction, { agent_id, servers, actor }, sent);
       return true;
     });
     return { items: summarise(servers) };
@@ -105,15 +114,18 @@ export class OwnServersController {
 
   private async write(
     transaction: Transaction,
-    { workspace_id, agent_id, servers, actor }: QueryInput<typeof replaceAgentServers>,
+    { agent_id, servers, actor, is_creation }: QueryInput<typeof replaceAgentServers>,
+    sent: string[],
   ) {
     if (servers) {
+      const { workspace_id } = actor;
+      const set_by = authorsAfter(await authoredServers(transaction, this.keyring, agent_id), servers, sent, actor);
       const sealed_servers = OWN_SERVERS.seal(this.keyring, agent_id, servers);
-      await transaction.manager.upsert(OwnServersRow, { agent_id, workspace_id, sealed_servers }, ['agent_id']);
+      await transaction.manager.upsert(OwnServersRow, { agent_id, workspace_id, sealed_servers, set_by }, ['agent_id']);
     } else {
       await transaction.manager.delete(OwnServersRow, { agent_id });
     }
-    if (actor)
+    if (!is_creation)
       transaction.emit('agent.mcp_changed', causedBy(actor), { agent_id, servers: Object.keys(servers ?? {}) });
   }
 }

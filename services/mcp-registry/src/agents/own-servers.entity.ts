@@ -10,4 +10,6 @@ export class OwnServersRow {
   @PrimaryColumn('uuid') agent_id!: string;
   @Column('uuid') workspace_id!: string;
   @Column('text') sealed_servers!: string;
+  /** The id of whoever saved each server, by the server's name. */
+  @Column('jsonb') set_by!: Record<string, string>;
 }

@@ -4,6 +4,7 @@ import {
   getEffectiveServers,
   hasCode,
   inheritedServers,
+  serversSetByOthers,
   type AgentRef,
   type Member,
   type Runtime,
@@ -11,7 +12,8 @@ import {
 import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { AgentGate, takesManagedMcp } from '../agents/agent-gate.js';
-import { assignedServers, ownServers, summarise } from '../agents/agent-servers.js';
+import { assignedServers, authoredServers, summarise } from '../agents/agent-servers.js';
+import { withSecrets } from '../agents/server-authors.js';
 import { AgentIntegrations } from '../integrations/agent-integrations.js';
 import { markOverrides } from './precedence.js';
 
@@ -28,19 +30,20 @@ export class EffectiveController {
 
   @Handles(getEffectiveServers)
   async effective({ agent_id }: AgentRef, actor: Member) {
-    const { runtime, inherits } = await this.gate.reach(agent_id, actor);
+    const { runtime, inherits, isApproved, owner_id } = await this.gate.reach(agent_id, actor);
     if (!takesManagedMcp(runtime)) return { supported: false, items: [] };
     const [own, integrations, assigned, { servers, runtime_problem }] = await Promise.all([
-      ownServers(this.store, this.keyring, agent_id),
+      authoredServers(this.store, this.keyring, agent_id),
       this.integrations.of(agent_id),
       assignedServers(this.store, agent_id, runtime ? [runtime.owner_id] : []),
       this.inherited(runtime),
     ]);
+    const waiting = isApproved ? [] : serversSetByOthers(withSecrets(own), owner_id);
     return {
       supported: true,
       runtime_problem,
       items: markOverrides({
-        agent: summarise(own),
+        agent: summarise(own.servers).map((server) => ({ ...server, enabled: !waiting.includes(server.name) })),
         integration: integrations.map((row) => ({ ...row, enabled: row.enabled && row.status === 'connected' })),
         workspace: assigned.map((server) => ({ ...server, enabled: server.enabled && !server.waits_for_approval })),
         runtime: servers.map((server) => ({ ...server, enabled: server.enabled && inherits })),

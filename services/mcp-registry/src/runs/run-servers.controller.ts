@@ -18,6 +18,7 @@ import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { IsNull } from 'typeorm';
 import { OWN_SERVERS } from '../agents/own-servers.entity.js';
+import { withSecrets } from '../agents/server-authors.js';
 import { Upstreams } from '../broker/upstreams.js';
 import { AgentIntegrations } from '../integrations/agent-integrations.js';
 import { needsApproval, waitsForApproval } from '../library/approvals.js';
@@ -63,9 +64,10 @@ export class RunServersController {
   @Answers(serversForRun)
   async forRun(placement: QueryInput<typeof serversForRun>): Promise<RunServers> {
     const { agent_id } = placement;
-    const { sealed_own, has_assignments, has_integrations } = (await this.sources.one(agent_id))!;
+    const { sealed_own, set_by, has_assignments, has_integrations } = (await this.sources.one(agent_id))!;
     const own = sealed_own === null ? null : OWN_SERVERS.open(this.keyring, agent_id, sealed_own);
-    const given: RunServers = { servers: own, brokered: [], delivered: [], notices: [] };
+    const own_with_secrets = withSecrets({ servers: own ?? {}, set_by: set_by ?? {} });
+    const given: RunServers = { servers: own, own_with_secrets, brokered: [], delivered: [], notices: [] };
     if (has_integrations) await this.addIntegrations(given, agent_id);
     if (has_assignments) await this.addAssigned(given, placement);
     return given;

@@ -5,6 +5,7 @@ import { LibraryServerRow } from '../library/library-server.entity.js';
 interface Sources {
   agent_id: string;
   sealed_own: string | null;
+  set_by: Record<string, string> | null;
   has_assignments: boolean;
   has_integrations: boolean;
 }
@@ -12,11 +13,10 @@ interface Sources {
 /** Every pick-up asks this. It returns a row for each agent, and for most of them nothing more has to be read. */
 export const sourcesOfServers = (sql: Sql, agentIds: string[]): Promise<Sources[]> =>
   sql.query(
-    `SELECT agent.id AS agent_id,
-       (SELECT sealed_servers FROM agent_servers WHERE agent_id = agent.id) AS sealed_own,
+    `SELECT agent.id AS agent_id, own.sealed_servers AS sealed_own, own.set_by,
        (SELECT count(*) > 0 FROM assignments WHERE agent_id = agent.id AND enabled) AS has_assignments,
        (SELECT count(*) > 0 FROM integrations WHERE agent_id = agent.id AND enabled) AS has_integrations
-     FROM unnest($1::uuid[]) AS agent (id)`,
+     FROM unnest($1::uuid[]) AS agent (id) LEFT JOIN agent_servers own ON own.agent_id = agent.id`,
     [agentIds],
   );
 

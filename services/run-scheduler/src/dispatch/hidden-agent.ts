@@ -13,6 +13,7 @@ export const hiddenAgentOn = (
   max_concurrent_tasks: 1,
   revision: 1,
   custom_env: {},
+  secrets_approved_for: null,
   skills: [],
   inherit_runtime_mcp: false,
   network: 'internet',
