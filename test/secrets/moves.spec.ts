@@ -11,6 +11,7 @@ let bos, bosOther, admin, bo;
 beforeAll(async () => {
   ({ claude: bos, codex: bosOther } = await team.addMachine(team.bo, { claude: MODELS, codex: MODELS }));
   [admin, bo] = [team.admin.api, team.bo.api];
+  await bo.renameRuntime({ runtime_id: bos.id, name: 'laptop' });
 });
 
 async function agentWithSecrets() {

@@ -47,7 +47,7 @@ async function runWith(custom_env) {
 
 async function database() {
   const pgDump = sibling(findProgram('postgres'), 'pg_dump');
-  return (await execa(pgDump.path, [team.stack.servers.env.RETINUE_DATABASE_URL], { env: pgDump.env })).stdout;
+  return (await execa(pgDump.path, [team.stack.address.stores.RETINUE_DATABASE_URL], { env: pgDump.env })).stdout;
 }
 
 const textFieldsOf = ({ input, path }) =>

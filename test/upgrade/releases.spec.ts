@@ -108,6 +108,15 @@ function opens(commit, open) {
       expect((await api.listSquads({})).items).toMatchObject([{ name: 'Web', leader_id: agent_id }]);
     });
 
+    it("counts what was written as its author's, so that none of the owner's text waits to be accepted", async () => {
+      const vouchers = await stack.sql(
+        `SELECT vouched_by -> 'description' ? creator_id::text AS is_vouched FROM collab.issues
+         UNION SELECT vouched_by ? author_id::text FROM collab.comments WHERE author_type = 'member'`,
+      );
+      expect(vouchers).toEqual([{ is_vouched: true }]);
+      expect((await api.listWaitingText({ issue_id: issues.queued })).items).toEqual([]);
+    });
+
     it('keeps its repositories, and the issue that names one until that is removed', async () => {
       const planned = () => api.getIssue({ issue_id: issues.planned });
       expect((await api.listRepositories({})).items).toMatchObject(
