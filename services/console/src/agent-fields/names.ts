@@ -13,6 +13,7 @@ export const settingNames = {
   ...catalogue({
     managed_model: ['Managed by runtime', '由运行时管理'],
     skills: ['Skills', '技能'],
+    secret_approval: ['Approval of secrets', '机密审批'],
     mcp_assignments: ['Shared MCP servers', '共享 MCP 服务器'],
     awaited_secrets: ['Secrets still to be set', '待设置的密钥'],
     integrations: ['Integrations', '集成'],
