@@ -47,7 +47,8 @@ async function firstUnhandled(manager: JetStreamManager, consumers: ConsumerInfo
 
 async function listConsumers(manager: JetStreamManager): Promise<ConsumerInfo[]> {
   const consumers = [];
-  for await (const consumer of manager.consumers.list(EVENTS)) consumers.push(consumer);
+  // NATS lists a consumer as null while another service is deleting it.
+  for await (const consumer of manager.consumers.list(EVENTS)) if (consumer) consumers.push(consumer);
   return consumers;
 }
 
