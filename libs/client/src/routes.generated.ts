@@ -1,6 +1,7 @@
 // Generated from libs/contracts by "npm run generate", so that clients load no validation code.
 export const ROUTES = {
   acceptInvitation: ['POST', '/api/v1/invitations/accept'],
+  acceptText: ['POST', '/api/v1/workspaces/{workspace_id}/issues/{issue_id}/waiting-text/accept', { adds: false }],
   addAgentSkills: ['POST', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/skills', { adds: false }],
   addComment: ['POST', '/api/v1/workspaces/{workspace_id}/issues/{issue_id}/comments', { adds: true }],
   addMcpServer: ['POST', '/api/v1/workspaces/{workspace_id}/mcp-servers', { adds: true }],
@@ -8,6 +9,7 @@ export const ROUTES = {
   addSquadMember: ['PUT', '/api/v1/workspaces/{workspace_id}/squads/{squad_id}/members/{member_id}', { adds: false }],
   applyAgents: ['POST', '/api/v1/workspaces/{workspace_id}/apply', { adds: false }],
   approveAssignment: ['POST', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/mcp/assignments/{server_id}/approve', { adds: false }],
+  approveSecrets: ['POST', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/secrets/approve', { adds: false }],
   approveSignIn: ['POST', '/api/v1/sign-in/approvals', { adds: false }],
   archiveAgent: ['POST', '/api/v1/workspaces/{workspace_id}/agents/{agent_id}/archive', { adds: false }],
   archiveSquad: ['DELETE', '/api/v1/workspaces/{workspace_id}/squads/{squad_id}', { adds: false }],
@@ -116,6 +118,8 @@ export const ROUTES = {
   listTasks: ['GET', '/api/v1/workspaces/{workspace_id}/tasks'],
   listTokens: ['GET', '/api/v1/tokens'],
   listWaitingAssignments: ['GET', '/api/v1/workspaces/{workspace_id}/mcp-approvals'],
+  listWaitingSecrets: ['GET', '/api/v1/workspaces/{workspace_id}/secret-approvals'],
+  listWaitingText: ['GET', '/api/v1/workspaces/{workspace_id}/issues/{issue_id}/waiting-text'],
   listWebhookDeliveries: ['GET', '/api/v1/workspaces/{workspace_id}/webhooks/{webhook_id}/deliveries'],
   listWebhookEvents: ['GET', '/api/v1/workspaces/{workspace_id}/webhook-events'],
   listWebhooks: ['GET', '/api/v1/workspaces/{workspace_id}/webhooks'],
