@@ -270,7 +270,7 @@ describe('the command line', () => {
 
   it("holds none of the servers' code", () => {
     const loadedAtStart = (path) => {
-      const imports = [...readFileSync(path, 'utf8').matchAll(/^(?:import|\}) .*"(\.\/.+)";$/gm)].map(([, chunk]) =>
+      const imports = [...readFileSync(path, 'utf8').matchAll(/\b(?:from|import)\s*"(\.\/[^"]+)"/g)].map(([, chunk]) =>
         join(path, '..', chunk),
       );
       return [...JSON.parse(readFileSync(`${path}.map`, 'utf8')).sources, ...imports.flatMap(loadedAtStart)];

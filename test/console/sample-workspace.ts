@@ -71,7 +71,8 @@ export async function sampleWorkspace(stack) {
   const { owner } = stack;
   const { api } = owner;
   const [admin, member] = [await join(stack, 'Admin', 'admin'), await join(stack, 'Member', 'member')];
-  await stack.sql(`UPDATE access.users SET name = 'Owner', email = 'owner@example.com' WHERE id = $1`, [owner.id]);
+  owner.email = 'owner@example.com';
+  await stack.sql(`UPDATE access.users SET name = 'Owner', email = $2 WHERE id = $1`, [owner.id, owner.email]);
   await api.updateWorkspace({ name: 'Storefront', issue_prefix: 'SHOP' });
   await api.inviteMember({ email: 'guest@example.com' });
   await api.addRepository({ url: REPOSITORY, description: 'The web shop' });
