@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, rmSync, statfsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isRoot } from '@retinue/processes';
 import { run, Stack, temporaryDirectory, until } from '@retinue/testing';
@@ -30,7 +31,9 @@ const failureOf = (call) =>
     await api.putSkillFile({ skill_id: skill.id, path: 'first.bin', data: randomBytes(1_000) });
     const { blocks, bfree, bsize } = statfsSync(disk);
     await resize((blocks - bfree) * bsize + 4_000_000);
-    await execa('dd', ['if=/dev/zero', `of=${join(disk, 'filler')}`, 'bs=64k'], { reject: false });
+    await writeFile(join(disk, 'filler'), Buffer.alloc(8_000_000)).catch(
+      ({ code }) => code === 'ENOSPC' || Promise.reject(code),
+    );
   });
   afterAll(async () => {
     await stack?.stop();
