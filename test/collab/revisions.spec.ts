@@ -1,6 +1,7 @@
 import { allPages } from '@retinue/client';
 import { fieldsOf, OPERATIONS } from '@retinue/contracts';
 import { refusal } from '@retinue/testing';
+import { collectUnusedBlobs } from '../../services/agent-config/src/skills/skills.queries.js';
 import { to, unique, useTeam } from './set-up.js';
 
 const team = useTeam();
@@ -225,6 +226,18 @@ describe("a skill's file", () => {
 
     await team.api.rollBackSkill({ ...skill, revision: file.revision });
     expect(await files()).toMatchObject([{ path: file.path, content: 'Kept.', executable: true }]);
+  });
+
+  it('is not collected while a revision holds it', async () => {
+    const { skill, files } = await skillWithNotes();
+    const content = unique();
+    const file = await team.api.putSkillFile({ ...skill, path: 'a.md', content });
+    await team.api.deleteSkillFile({ ...skill, file_id: file.id });
+    const query = (statement) => team.stack.sql(`SET LOCAL search_path = agent_config; ${statement}`);
+    await query(`UPDATE blobs SET unused_since = now() - interval '1 day' WHERE content = '${content}'`);
+    await collectUnusedBlobs({ query });
+    await team.api.rollBackSkill({ ...skill, revision: file.revision });
+    expect((await files())[0]).toMatchObject({ path: 'a.md', content });
   });
 
   it('is described in a diff if it is binary', async () => {

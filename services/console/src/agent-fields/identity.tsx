@@ -143,8 +143,9 @@ export type Identity = Pick<DraftFields, 'avatar_url' | 'name' | 'description' |
 
 export function IdentityFields({
   bind,
+  starters = bind('conversation_starters'),
   onUpload,
-}: Pick<Edits<Identity>, 'bind'> & { onUpload?: (file: File) => void }) {
+}: Pick<Edits<Identity>, 'bind'> & { starters?: Bound<ConversationStarter[]>; onUpload?: (file: File) => void }) {
   return (
     <>
       <div className="grid grid-cols-[auto_1fr] gap-3">
@@ -157,7 +158,7 @@ export function IdentityFields({
         <Input {...bind('description')} />
       </Field>
       <div data-starters>
-        <StartersField {...bind('conversation_starters')} />
+        <StartersField value={starters.value} onChange={starters.onChange} />
       </div>
     </>
   );

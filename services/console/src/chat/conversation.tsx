@@ -13,13 +13,15 @@ interface ConversationProps {
   empty: ReactNode;
   /** Draws the answer that is being written. */
   pending: (task_id: string) => ReactNode;
+  /** Draws what follows an answer's text. */
+  below?: (answer: Pick<ChatMessage, 'unapplied'>) => ReactNode;
   linksToRuns?: boolean;
 }
 
 const idOf = ({ id }: ChatMessage): string => id;
 
 /** The messages of a chat, or of a draft's Builder. */
-export function Conversation({ chat_id, name, avatarUrl, empty, pending, linksToRuns }: ConversationProps) {
+export function Conversation({ chat_id, name, avatarUrl, empty, pending, below, linksToRuns }: ConversationProps) {
   const pages = usePages('listChatMessages', { chat_id });
   const messages = useMemo(() => pages.items?.toReversed(), [pages.items]);
   if (!messages)
@@ -32,7 +34,7 @@ export function Conversation({ chat_id, name, avatarUrl, empty, pending, linksTo
   const answering = messages.find(({ status }) => status === 'pending');
   return (
     <Feed label={t.messages} items={messages} keyOf={idOf} follows onEarlier={pages.more}>
-      {({ id, role, content, status, error, task_id, updated_at }) =>
+      {({ id, role, content, status, error, unapplied, task_id, updated_at }) =>
         role === 'user' ? (
           <p className="my-2 ml-auto w-fit max-w-[85%] rounded-2xl bg-hover px-3.5 py-2 text-[0.875rem] whitespace-pre-wrap wrap-anywhere">
             {content}
@@ -50,6 +52,7 @@ export function Conversation({ chat_id, name, avatarUrl, empty, pending, linksTo
               ) : (
                 <Markdown text={content} />
               )}
+              {below?.({ unapplied })}
               {status === 'failed' && <Notice tone="danger">{error ?? t.failed}</Notice>}
               <p className="flex items-center gap-3 text-xs text-muted">
                 {status === 'cancelled' && <Badge>{t.stopped}</Badge>}

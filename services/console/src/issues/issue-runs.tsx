@@ -2,7 +2,7 @@ import type { IssueRun } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { CircleStopIcon, RotateCwIcon } from 'lucide-react';
-import { api, read, type Pages } from '../api';
+import { api, readAll, type Pages } from '../api';
 import { Markdown } from '../content/markdown';
 import { act, Awaiting, Ago, Button, ButtonLink, IconButton, Named, Section, Titled, words } from '../kit';
 import { cancelRun } from '../runs/run-actions';
@@ -39,7 +39,7 @@ export function LiveRun({ run }: { run: IssueRun }) {
 }
 
 export function RunLog({ issue_id, runs }: { issue_id: string; runs: Pages<IssueRun> }) {
-  const decisions = useQuery(read('listSquadActivity', { issue_id })).data?.items;
+  const decisions = useQuery(readAll('listSquadActivity', { issue_id })).data;
   return (
     <Section title={t.runLog}>
       {!runs.items && <Awaiting query={runs} rows={1} />}

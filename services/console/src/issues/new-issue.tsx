@@ -1,7 +1,8 @@
 import type { Issue, IssueStatus, Priority } from '@retinue/contracts';
+import { useQuery } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
-import { api } from '../api';
-import { Field, FormDialog, Input, Textarea, useEdits, useSubmit, words, type Bound, type Edits } from '../kit';
+import { api, read } from '../api';
+import { EditDialog, Field, FormDialog, Input, Textarea, useEdits, useSubmit, words, type Bound, type Edits } from '../kit';
 import { RepositoryField } from '../repositories/repository-field';
 import {
   AssigneeField,
@@ -80,24 +81,19 @@ export function NewIssueDialog({ initial, onClose }: { initial?: Partial<NewIssu
   );
 }
 
-export function EditIssueDialog({ issue, onClose }: { issue: Issue; onClose: () => void }) {
-  const { changes, bind } = useEdits({
-    title: issue.title,
-    description: issue.description,
-    repository_ref: issue.repository_ref ?? '',
-  });
-  const save = useSubmit(() => api.updateIssue({ ...changes, issue_id: issue.id }), onClose);
+export function EditIssueDialog({ issue: opened, onClose }: { issue: Issue; onClose: () => void }) {
+  const issue = useQuery(read('getIssue', { issue_id: opened.id })).data ?? opened;
+  const { id: issue_id, title, description, repository_ref, revision } = issue;
+  const edits = useEdits({ title, description, repository_ref: repository_ref ?? '' });
   return (
-    <FormDialog
-      wide
+    <EditDialog
       title={t.editIssue}
       onClose={onClose}
-      action={save}
-      onSubmit={save.mutate}
-      submitLabel={words.save}
+      edits={edits}
+      save={(changes) => api.updateIssue({ ...changes, issue_id, base_revision: revision })}
     >
-      <TextFields bind={bind} />
-      {issue.repository_url && <RefField {...bind('repository_ref')} />}
-    </FormDialog>
+      <TextFields bind={edits.bind} />
+      {issue.repository_url && <RefField {...edits.bind('repository_ref')} />}
+    </EditDialog>
   );
 }

@@ -1,9 +1,11 @@
+import { hasCode } from '@retinue/contracts/errors';
 import { useBlocker } from '@tanstack/react-router';
 import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
-import { unsavedForms } from '../api';
+import { refreshAll, unsavedForms } from '../api';
 import { Notice } from './badge';
 import { Button } from './button';
-import { confirmed } from './dialog';
+import { Copyable } from './copy';
+import { confirmed, FormDialog } from './dialog';
 import { Form, FormError } from './form';
 import { useSubmit } from './submit';
 import { t } from './text';
@@ -83,27 +85,95 @@ interface EditFormProps<Values> {
   children: ReactNode;
 }
 
-/** A form over something that is saved. A change that someone else has made to an edited field is not replaced unseen. */
-export function EditForm<Values extends object>({ edits, save, refusal, children }: EditFormProps<Values>) {
-  const { saved, isDirty, changes, reset } = edits;
-  /** The saved values that the edits were made over. */
-  const [base, setBase] = useState<Values>();
-  if (base ? !isDirty : isDirty) setBase(isDirty ? saved : undefined);
+/** Shows the text that someone else has saved in the fields that are being edited here. */
+export function ChangedMeanwhile({ texts, children }: { texts: unknown[]; children?: ReactNode }) {
+  if (texts.length === 0) return null;
+  return (
+    <Notice tone="warning">
+      <details>
+        <summary className="cursor-pointer">{words.otherVersion}</summary>
+        <div className="mt-2 flex max-h-64 flex-col gap-2 overflow-y-auto">
+          {texts.map((text, index) => (
+            <Copyable key={index} text={typeof text === 'string' ? text : JSON.stringify(text, null, 2)} />
+          ))}
+        </div>
+      </details>
+      {children}
+    </Notice>
+  );
+}
 
+/**
+ * Saves edits without replacing anybody's change unseen. The first save over such a change is refused, and the edits
+ * stay. `save` sends the revision of `edits.saved` as its base, so the server refuses for a change that has yet to show.
+ */
+function useGuardedSave<Values extends object>(
+  edits: Edits<Values>,
+  save: (changes: Partial<Values>) => Promise<unknown>,
+  onSaved: () => void,
+) {
+  const { saved, isDirty, changes, reset } = edits;
+  /** This holds the saved values that the edits were made over, and whether a save over newer ones has been refused. */
+  const [base, setBase] = useState<{ values: Values; isWarned?: boolean }>();
+  if (base ? !isDirty : isDirty) setBase(isDirty ? { values: saved } : undefined);
+  const clashes = Object.entries(differences(saved, base?.values ?? saved)).filter(([name]) => name in changes);
+
+  function refuse(): never {
+    setBase((earlier) => earlier && { ...earlier, isWarned: true });
+    throw new Error(words.stale);
+  }
   async function saveUnlessStale(sent: Partial<Values>): Promise<void> {
-    setBase(saved);
-    if (Object.keys(differences(saved, base ?? saved)).some((name) => name in sent)) throw new Error(words.stale);
-    await save(sent);
+    if (clashes.length > 0 && !base?.isWarned) refuse();
+    try {
+      await save(sent);
+    } catch (error) {
+      if (!hasCode(error, 'revision_stale')) throw error;
+      await refreshAll();
+      refuse();
+    }
   }
   const submit = useSubmit(saveUnlessStale, (_, sent) => {
     reset(sent);
     setBase(undefined);
-    toast(words.saved);
+    onSaved();
   });
   // An edit that was typed and then undone would otherwise hide a later change from elsewhere.
   const isSettled = !isDirty && !submit.isPending;
   const forgetUndone = useEffectEvent(() => isSettled && reset());
   useEffect(() => void forgetUndone(), [isSettled]);
+  // While a save is on its way, what has changed meanwhile may be that save itself.
+  const theirs = submit.isPending ? [] : clashes.flatMap(([, value]): unknown[] => (value === null ? [] : [value]));
+  return { submit, theirs };
+}
+
+/** This is `EditForm` as a dialog, which closes once it has saved. */
+export function EditDialog<Values extends object>({
+  edits,
+  save,
+  title,
+  onClose,
+  children,
+}: Omit<EditFormProps<Values>, 'refusal'> & { title: string; onClose: () => void }) {
+  const { submit, theirs } = useGuardedSave(edits, save, onClose);
+  return (
+    <FormDialog
+      wide
+      title={title}
+      onClose={onClose}
+      action={submit}
+      onSubmit={() => (edits.isDirty ? submit.mutate(edits.changes) : onClose())}
+      submitLabel={words.save}
+    >
+      {children}
+      <ChangedMeanwhile texts={theirs} />
+    </FormDialog>
+  );
+}
+
+/** A form over something that is saved. */
+export function EditForm<Values extends object>({ edits, save, refusal, children }: EditFormProps<Values>) {
+  const { isDirty, changes, reset } = edits;
+  const { submit, theirs } = useGuardedSave(edits, save, () => toast(words.saved));
   const discard = () => {
     reset();
     submit.reset();
@@ -118,6 +188,7 @@ export function EditForm<Values extends object>({ edits, save, refusal, children
       ) : (
         <div className="sticky bottom-0 flex flex-col gap-3 border-t bg-surface py-3">
           <LeaveGuard when={isDirty} withinPage />
+          <ChangedMeanwhile texts={theirs} />
           <FormError />
           <div className="flex items-center justify-end gap-2">
             {isDirty && <span className="mr-auto text-muted">{t.unsaved}</span>}

@@ -47,6 +47,8 @@ export const words = catalogue({
   actionsFor: [(name: string) => `Actions for ${name}`, (name: string) => `${name} 的操作`],
   removeNamed: [(name: string) => `Remove ${name}`, (name: string) => `移除 ${name}`],
   deleteNamed: [(name: string) => `Delete ${name}?`, (name: string) => `删除 ${name}？`],
+  history: ['History', '历史'],
+  otherVersion: ['Another version was saved meanwhile', '期间已保存了另一个版本'],
   stale: [
     'Someone changed this while you were editing. Save again to replace their change, or discard yours.',
     '你编辑期间有人更改了此内容。再次保存将覆盖其更改，也可以放弃你的更改。',

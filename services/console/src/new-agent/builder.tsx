@@ -1,14 +1,22 @@
-import type { AgentDraft } from '@retinue/contracts';
+import type { AgentDraft, UnappliedChange } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { SparklesIcon } from 'lucide-react';
 import { useEffect, useState } from 'react';
+import { settingNames } from '../agent-fields/names';
 import { api, keepFollowing, read, refreshAll } from '../api';
 import { ChatComposer, stopAnswers } from '../chat/composer';
 import { Conversation } from '../chat/conversation';
 import { Markdown } from '../content/markdown';
-import { Empty } from '../kit';
+import { Copyable, Empty, Notice, words } from '../kit';
 import { RunProgress } from '../runs/run-progress';
 import { t } from './text';
+
+const FIELD_NAMES: Record<string, string | undefined> = {
+  ...settingNames,
+  skill_ids: words.skills,
+  permission_scope: settingNames.access,
+  member_ids: settingNames.access,
+};
 
 function PendingReply({ draft_id, task_id }: { draft_id: string; task_id: string }) {
   const [text, setText] = useState('');
@@ -32,6 +40,19 @@ function PendingReply({ draft_id, task_id }: { draft_id: string; task_id: string
   );
 }
 
+function Unapplied({ change: { field, reason, text } }: { change: UnappliedChange }) {
+  return (
+    <Notice tone="warning">
+      <details>
+        <summary className="cursor-pointer">{reason === 'unreadable' ? t.unreadable : t[reason](FIELD_NAMES[field!] ?? field!)}</summary>
+        <div className="mt-2 max-h-64 overflow-y-auto">
+          <Copyable text={text} />
+        </div>
+      </details>
+    </Notice>
+  );
+}
+
 export function BuilderChat({ draft, saveEdits }: { draft: AgentDraft; saveEdits: () => Promise<void> }) {
   const { id: draft_id, pending_task_id } = draft;
   const [text, setText] = useState('');
@@ -47,6 +68,7 @@ export function BuilderChat({ draft, saveEdits }: { draft: AgentDraft; saveEdits
         avatarUrl="emoji:✨"
         empty={<Empty icon={SparklesIcon} title={t.builderTitle} hint={t.builderHint} />}
         pending={(task_id) => <PendingReply draft_id={draft_id} task_id={task_id} />}
+        below={({ unapplied }) => unapplied?.map((change) => <Unapplied key={change.field} change={change} />)}
       />
       <ChatComposer
         to={t.builder}

@@ -1,4 +1,4 @@
-import type { DraftFields, Runtime } from '@retinue/contracts';
+import type { ConversationStarter, DraftFields, Runtime } from '@retinue/contracts';
 import { TerminalIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { AccessChoice } from '../agent-fields/access';
@@ -7,24 +7,9 @@ import { IdentityFields, InstructionsField } from '../agent-fields/identity';
 import { ModelFields } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
 import { runtimeName, skillsQuery, useData, useMe } from '../api';
-import {
-  Button,
-  Card,
-  Column,
-  Field,
-  Form,
-  FormError,
-  OptionRow,
-  Section,
-  Textarea,
-  Titled,
-  toggled,
-  words,
-  type Bound,
-  type Edits,
-  type Submission,
-} from '../kit';
+import { Button, Card, ChangedMeanwhile, Column, Field, Form, FormError, OptionRow, Section, Textarea, Titled, toggled, words, type Bound, type Edits, type Submission } from '../kit';
 import { t } from './text';
+import type { Autosave } from './use-draft';
 
 function SkillsField({ value: chosen, onChange }: Bound<string[]>) {
   const skills = useData(skillsQuery);
@@ -55,6 +40,8 @@ function SkillsField({ value: chosen, onChange }: Bound<string[]>) {
 interface ConfigureProps {
   runtime: Runtime;
   edits: Edits<DraftFields>;
+  starters: Bound<ConversationStarter[]>;
+  autosave: Autosave;
   mcp: Bound<string>;
   /** Only a copy of an agent with arguments has these. */
   args?: Bound<string[]>;
@@ -68,6 +55,8 @@ interface ConfigureProps {
 export function ConfigureStep({
   runtime,
   edits: { values, set, bind },
+  starters,
+  autosave,
   mcp,
   args,
   create,
@@ -89,7 +78,7 @@ export function ConfigureStep({
         </div>
         {notice}
         <Section title={t.identity}>
-          <IdentityFields bind={bind} />
+          <IdentityFields bind={bind} starters={starters} />
         </Section>
         <Section title={t.behaviour}>
           <InstructionsField rows={8} {...bind('instructions')} />
@@ -108,6 +97,12 @@ export function ConfigureStep({
           <AccessChoice values={values} set={set} ownerId={ownerId} holdsSecrets={mcp.value.trim() !== ''} />
         </Section>
         <div className="sticky bottom-0 flex flex-col gap-3 border-t bg-surface py-3">
+          <ChangedMeanwhile texts={autosave.theirs}>
+            <div className="mt-2 flex gap-2">
+              <Button onClick={autosave.keepMine}>{t.keepMine}</Button>
+              <Button onClick={autosave.takeTheirs}>{t.takeTheirs}</Button>
+            </div>
+          </ChangedMeanwhile>
           <FormError />
           <Button type="submit" variant="primary" className="self-end" busy={create.isPending}>
             {t.createAgent}

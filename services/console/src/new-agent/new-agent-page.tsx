@@ -3,30 +3,19 @@ import { agentFromDraft } from '@retinue/contracts/draft-settings';
 import { useQuery } from '@tanstack/react-query';
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { clsx } from 'clsx';
-import { SparklesIcon, Trash2Icon } from 'lucide-react';
+import { HistoryIcon, SparklesIcon, Trash2Icon } from 'lucide-react';
 import { lazy, Suspense, useState, type ReactNode } from 'react';
 import { NO_MODEL } from '../agent-fields/model';
 import { accessOf } from '../agent-fields/names';
 import { useRuntime } from '../agents/agent';
-import { api, can, queryClient, read } from '../api';
-import {
-  act,
-  Awaiting,
-  Button,
-  LeaveGuard,
-  messageOf,
-  Notice,
-  Page,
-  Split,
-  StepMark,
-  useEdits,
-  useSubmit,
-  words,
-} from '../kit';
+import { api, can, membersQuery, queryClient, read, skillsQuery } from '../api';
+import { openHistory } from '../history/open-history';
+import { act, Awaiting, Button, IconButton, LeaveGuard, messageOf, Notice, Page, Split, StepMark, useEdits, useSubmit, words } from '../kit';
 import { ConfigureStep } from './configure-step';
 import { RuntimeStep } from './runtime-step';
 import { t } from './text';
 import { draftQuery, savable, useAutosave } from './use-draft';
+import { useStarters } from './use-starters';
 
 const BuilderChat = lazy(async () => ({ default: (await import('./builder')).BuilderChat }));
 const DoneStep = lazy(async () => ({ default: (await import('./done-step')).DoneStep }));
@@ -90,7 +79,9 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   const [mcp, setMcp] = useState('');
   const [custom_args, setArguments] = useState<string[]>();
   const edits = useEdits(draft?.draft ?? (source ? copyOf(source, runtime?.id) : BLANK));
-  const saveEdits = useAutosave(draft?.id, edits);
+  const autosave = useAutosave(draft, edits);
+  const starters = useStarters(edits);
+  const [skills, members] = [useQuery(skillsQuery).data, useQuery(membersQuery).data];
   const { values } = edits;
   // The runtime is in the address, so it changes by the browser's Back and Forward too.
   const [suitedTo, setSuitedTo] = useState(runtime?.id);
@@ -106,7 +97,11 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   const create = useSubmit(
     () => {
       const mcp_config = runtime!.tool_info.takes_mcp_servers && mcp.trim() ? mcp : undefined;
-      const request = { ...agentFromDraft({ id: draft?.id, runtime_id: runtime!.id, draft: values }), mcp_config };
+      // A skill that was deleted and a member who left have no row any more, so nobody could untick them.
+      const skill_ids = values.skill_ids.filter((id) => skills?.some((skill) => skill.id === id) ?? true);
+      const member_ids = values.member_ids.filter((id) => members?.some(({ user_id }) => user_id === id) ?? true);
+      const fields = { ...values, skill_ids, member_ids };
+      const request = { ...agentFromDraft({ id: draft?.id, runtime_id: runtime!.id, draft: fields }), mcp_config };
       if (!source) return api.createAgent(request);
       // The server finds a free name, unless the person chose one.
       return api.copyAgent({ ...request, custom_args: shownArguments, agent_id: source.id, name: edits.changes.name });
@@ -140,7 +135,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
     );
 
   const title = source ? t.duplicateOf(source.name) : t.newAgent;
-  const guard = <LeaveGuard when={edits.isDirty || mcp !== ''} />;
+  const guard = <LeaveGuard when={edits.isDirty || starters.isHalfWritten || mcp !== ''} />;
   if (!runtime || isChoosing) {
     return (
       <Frame title={title} step={0}>
@@ -150,9 +145,11 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
     );
   }
   const offer = draft ? (
+    <>
+    <IconButton icon={HistoryIcon} label={words.history} onClick={() => openHistory({ noun: 'Draft', key: { draft_id: draft.id } })} />
     <Button variant="ghost" icon={Trash2Icon} onClick={discard}>
       {t.discardDraft}
-    </Button>
+    </Button></>
   ) : (
     !source &&
     runtime.status === 'online' &&
@@ -176,6 +173,8 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
     <ConfigureStep
       runtime={runtime}
       edits={edits}
+      starters={starters}
+      autosave={autosave}
       mcp={{ value: mcp, onChange: setMcp }}
       args={sourceArguments.length > 0 ? { value: shownArguments, onChange: setArguments } : undefined}
       create={create}
@@ -190,7 +189,7 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
       {draft ? (
         <Split even labels={{ main: t.builder, aside: t.draft }} aside={form}>
           <Suspense>
-            <BuilderChat draft={draft} saveEdits={saveEdits} />
+            <BuilderChat draft={draft} saveEdits={autosave.save} />
           </Suspense>
         </Split>
       ) : (

@@ -2,14 +2,14 @@ import type { Runtime } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { SparklesIcon } from 'lucide-react';
 import { useState } from 'react';
-import { can, isUsableNow, read } from '../api';
+import { can, isUsableNow, readAll } from '../api';
 import { Ago, Button, ButtonLink, CardList, CardRow, Column, Form, OptionRow, Section, Titled, words } from '../kit';
 import { ConnectButton, NoMachines } from '../runtimes/connect';
 import { MachineCard, RuntimeStatus, toolName, useMachineGroups } from '../runtimes/machines';
 import { t } from './text';
 
 function Drafts() {
-  const drafts = useQuery(read('listDrafts', {})).data?.items;
+  const drafts = useQuery(readAll('listDrafts', {})).data;
   if (!drafts?.length) return null;
   return (
     <Section title={t.drafts}>

@@ -8,6 +8,7 @@ import { Markdown } from '../content/markdown';
 import { Badge, Feed, formatDuration, Loading, messageOf, Notice, toggled, Working } from '../kit';
 import { limitsPassed } from '../sandbox/run-text';
 import { TASK_LOOKS } from './run-list';
+import { RunPrompt } from './run-prompt';
 import { t, taskStatusNames, describeWait } from './text';
 import { CallDetails } from './tool-call';
 import { subjectOf } from './tool-inputs';
@@ -107,11 +108,7 @@ export function Transcript({ task }: { task: Task }) {
     <Feed label={t.transcript} items={rows} keyOf={keyOf} follows={follows}>
       {(row) => {
         if (row === 'prompt')
-          return (
-            <p className="mb-3 rounded-lg bg-hover/60 px-3 py-2 whitespace-pre-wrap wrap-anywhere">
-              {task.trigger_summary}
-            </p>
-          );
+          return <RunPrompt task={task} />;
         if (row !== 'outcome')
           return <EntryView entry={row} isOpen={open.includes(row.seq)} isLive={!isComplete} onToggle={toggle} />;
         if (error) return <Notice tone="danger">{messageOf(error)}</Notice>;

@@ -1,8 +1,10 @@
 import { readNumber } from '@retinue/contracts/numbers';
 import { useMutation } from '@tanstack/react-query';
 import { Outlet } from '@tanstack/react-router';
+import { HistoryIcon } from 'lucide-react';
 import { Fragment, useState } from 'react';
 import { api, can, useWorkspace } from '../api';
+import { openHistory } from '../history/open-history';
 import {
   Button,
   choicesOf,
@@ -82,12 +84,14 @@ export function WorkspaceSettingsPage() {
   const save = ({ links, runs, ...rest }: typeof edits.changes) =>
     api.updateWorkspace({
       ...rest,
+      base_revision: workspace.revision,
       ...(links && { max_chain_links: readNumber('whole', links) }),
       ...(runs && { max_chain_runs: readNumber('whole', runs) }),
     });
   return (
     <Column>
-      <Section title={t.workspace}>
+      <Section title={t.workspace} actions={can(workspace, 'administer') && (
+<Button icon={HistoryIcon} onClick={() => openHistory({ noun: 'Workspace', key: {} })}>{words.history}</Button>)}>
         <EditForm edits={edits} save={save} refusal={!can(workspace, 'administer') && t.adminsOnly}>
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label={words.name} name="name">

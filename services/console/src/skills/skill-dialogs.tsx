@@ -79,6 +79,27 @@ function MachineFields({ runtime, skill }: { runtime: Bound<string>; skill: Boun
   );
 }
 
+const isOnGithub = (url: string): boolean =>
+  /^\s*(?:https?:\/\/)?(?:www\.)?(?:github\.com|raw\.githubusercontent\.com)\//i.test(url);
+
+function GithubTokenField(bound: Bound<string>) {
+  return (
+    <Field label={t.githubToken} name="github_token" hint={t.githubTokenHint} aside={words.optional}>
+      <Input mono type="password" autoComplete="off" {...bound} />
+    </Field>
+  );
+}
+
+export function RefreshSkillDialog({ skill, onClose }: { skill: SkillSummary; onClose: () => void }) {
+  const [token, setToken] = useState('');
+  const refresh = useSubmit(() => api.refreshSkill({ skill_id: skill.id, github_token: token || undefined }), onClose);
+  return (
+    <FormDialog title={t.refreshTitle} description={t.refreshBody} onClose={onClose} action={refresh} onSubmit={refresh.mutate} submitLabel={t.replace}>
+      {isOnGithub(skill.source_url ?? '') && <GithubTokenField value={token} onChange={setToken} />}
+    </FormDialog>
+  );
+}
+
 const CONFLICT_NAMES = { fail: t.fail, rename: t.rename, overwrite: t.overwrite };
 
 export function ImportSkillDialog({ onClose }: { onClose: () => void }) {
@@ -86,13 +107,14 @@ export function ImportSkillDialog({ onClose }: { onClose: () => void }) {
   const [file, setFile] = useState<File>();
   const { values, bind } = useEdits({
     url: '',
+    github_token: '',
     runtime_id: '',
     runtime_skill: '',
     on_conflict: 'fail' as keyof typeof CONFLICT_NAMES,
   });
-  const { url, runtime_id, runtime_skill, on_conflict } = values;
+  const { url, github_token, runtime_id, runtime_skill, on_conflict } = values;
   const sources = {
-    url: () => ({ url }),
+    url: () => ({ url, github_token: (isOnGithub(url) && github_token) || undefined }),
     machine: () => ({ runtime_id, runtime_skill }),
     file: async () => file && { file: await base64Of(file, 33), file_name: file.name },
   };
@@ -113,6 +135,7 @@ export function ImportSkillDialog({ onClose }: { onClose: () => void }) {
           <Input mono required {...bind('url')} />
         </Field>
       )}
+      {source === 'url' && isOnGithub(url) && <GithubTokenField {...bind('github_token')} />}
       {source === 'file' && (
         <Field group label={t.file} name="file" hint={t.fileHint}>
           <FileButton onFile={setFile}>{file?.name ?? t.chooseFile}</FileButton>

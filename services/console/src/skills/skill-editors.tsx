@@ -4,23 +4,8 @@ import { DownloadIcon, FileIcon, Trash2Icon } from 'lucide-react';
 import { useState } from 'react';
 import { api, can } from '../api';
 import { Markdown } from '../content/markdown';
-import {
-  act,
-  Button,
-  bytesOf,
-  choicesOf,
-  download,
-  EditForm,
-  Empty,
-  Field,
-  Input,
-  Segmented,
-  Switch,
-  Textarea,
-  useEdits,
-  words,
-  type Bound,
-} from '../kit';
+import { act, base64Of, Button, bytesOf, choicesOf, download, EditForm, Empty, Field, FileButton, Input, Notice, Segmented, Switch, Textarea, useEdits, words, type Bound } from '../kit';
+import { replacing } from './add-file-dialog';
 import { t } from './text';
 
 const FRONT_MATTER = /^---\r?\n.*?\r?\n---\r?\n/s;
@@ -62,7 +47,7 @@ export function SkillEditor({ skill }: { skill: Skill }) {
     <EditForm
       refusal={readOnly && t.readOnly}
       edits={edits}
-      save={(changes) => api.updateSkill({ ...changes, skill_id })}
+      save={(changes) => api.updateSkill({ ...changes, skill_id, base_revision: skill.revision })}
     >
       <Field label={words.name} name="name" hint={source_url ?? undefined}>
         <Input required {...edits.bind('name')} />
@@ -75,52 +60,64 @@ export function SkillEditor({ skill }: { skill: Skill }) {
   );
 }
 
-export function FileEditor({ skill, file }: { skill: Skill; file: SkillFile }) {
-  const { id: file_id, skill_id, path, content, executable } = file;
+function FileActions({ skill, file }: { skill: Skill; file: SkillFile }) {
+  const { id: file_id, skill_id, path } = file;
   const navigate = useNavigate({ from: '/skills/$skillId' });
-  const edits = useEdits({ content: content ?? '', executable });
-  const readOnly = !can(skill, 'edit');
   const saveCopy = async () => {
     const reply = await api.getSkillFile({ skill_id, file_id });
     download(path.split('/').at(-1)!, bytesOf(reply.content));
   };
   const remove = async () => {
-    await api.deleteSkillFile({ skill_id, file_id });
+    await api.deleteSkillFile({ skill_id, file_id, base_revision: skill.revision });
     await navigate({ search: {}, ignoreBlocker: true });
   };
-  const actions = (
+  const replace = (chosen: File) =>
+    act(async () => api.putSkillFile({ skill_id, path, data: await base64Of(chosen, 8), base_revision: skill.revision }), replacing(path));
+  return (
     <>
       <Button icon={DownloadIcon} onClick={() => act(saveCopy)}>
         {t.download}
       </Button>
-      {!readOnly && (
-        <Button
-          variant="danger"
-          icon={Trash2Icon}
-          onClick={() => act(remove, { title: words.deleteNamed(path), body: t.fileLost, action: words.delete })}
-        >
-          {words.delete}
-        </Button>
+      {can(skill, 'edit') && (
+        <>
+          <FileButton onFile={replace}>{t.replace}</FileButton>
+          <Button
+            variant="danger"
+            icon={Trash2Icon}
+            onClick={() => act(remove, { title: words.deleteNamed(path), body: t.keptInHistory, action: words.delete })}
+          >
+            {words.delete}
+          </Button>
+        </>
       )}
     </>
   );
-  if (content === undefined)
+}
+
+/** Unsaved text stays if its file is deleted meanwhile, or stops being text. Saving it then makes the file anew. */
+export function FileEditor({ skill, path }: { skill: Skill; path: string }) {
+  const file = skill.files.find((other) => other.path === path);
+  const [wasExecutable] = useState(file?.executable ?? false);
+  const edits = useEdits({ content: file?.content ?? null, executable: file?.executable ?? wasExecutable });
+  const { content, executable } = edits.values;
+  const actions = file && <FileActions skill={skill} file={file} />;
+  if (content === null)
     return (
-      <Empty icon={FileIcon} title={t.notText} hint={path}>
+      <Empty icon={FileIcon} title={file ? t.notText : t.noSuchFile} hint={path}>
         {actions}
       </Empty>
     );
   return (
     <div className="flex flex-col gap-4">
-      <div className="flex justify-end gap-2">{actions}</div>
+      {file ? <div className="flex justify-end gap-2">{actions}</div> : <Notice tone="warning">{t.deletedMeanwhile}</Notice>}
       <EditForm
-        refusal={readOnly && t.readOnly}
+        refusal={!can(skill, 'edit') && t.readOnly}
         edits={edits}
-        save={() => api.putSkillFile({ ...edits.values, skill_id, path })}
+        save={() => api.putSkillFile({ skill_id: skill.id, path, content, executable, base_revision: skill.revision })}
       >
-        <TextField path={path} {...edits.bind('content')} />
+        <TextField path={path} value={content} onChange={edits.bind('content').onChange} />
         <div className="flex items-center gap-2">
-          <Switch label={t.executable} checked={edits.values.executable} onChange={edits.bind('executable').onChange} />
+          <Switch label={t.executable} checked={executable} onChange={edits.bind('executable').onChange} />
           <span aria-hidden>{t.executable}</span>
         </div>
       </EditForm>

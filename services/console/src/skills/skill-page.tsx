@@ -1,75 +1,24 @@
-import type { Skill, SkillFile } from '@retinue/contracts';
-import { RetinueError } from '@retinue/contracts/errors';
 import { useNavigate, useParams, useSearch } from '@tanstack/react-router';
 import { FilePlusIcon, FileTextIcon, RotateCwIcon, Trash2Icon } from 'lucide-react';
-import { useState } from 'react';
 import { api, can, read, useData } from '../api';
-import {
-  act,
-  ActionsMenu,
-  base64Of,
-  Button,
-  Column,
-  Field,
-  FileButton,
-  FormDialog,
-  Input,
-  NavLink,
-  openDialog,
-  Page,
-  useSubmit,
-  WithSideNav,
-  words,
-} from '../kit';
+import { historyItem } from '../history/open-history';
+import { act, ActionsMenu, Button, Column, FileButton, NavLink, openDialog, Page, WithSideNav, words } from '../kit';
+import { AddFileDialog } from './add-file-dialog';
+import { RefreshSkillDialog } from './skill-dialogs';
 import { FileEditor, SkillEditor } from './skill-editors';
 import { t } from './text';
-
-const holds = ({ files }: Skill, wanted: string): boolean => files.some(({ path }) => path === wanted);
-
-function NewFileDialog({
-  skill,
-  onCreated,
-  onClose,
-}: {
-  skill: Skill;
-  onCreated: (file: SkillFile) => unknown;
-  onClose: () => void;
-}) {
-  const [path, setPath] = useState('');
-  const create = useSubmit(
-    () =>
-      holds(skill, path)
-        ? Promise.reject(RetinueError.invalid('path', t.pathTaken))
-        : api.putSkillFile({ skill_id: skill.id, path, content: '' }),
-    (file) => {
-      onClose();
-      return onCreated(file);
-    },
-  );
-  return (
-    <FormDialog title={t.newFile} onClose={onClose} action={create} onSubmit={create.mutate} submitLabel={words.create}>
-      <Field label={t.path} name="path">
-        <Input mono required placeholder="references/notes.md" value={path} onChange={setPath} />
-      </Field>
-    </FormDialog>
-  );
-}
 
 export function SkillPage() {
   const { skillId: skill_id } = useParams({ from: '/skills/$skillId' });
   const search = useSearch({ from: '/skills/$skillId' });
   const navigate = useNavigate({ from: '/skills/$skillId' });
   const skill = useData(read('getSkill', { skill_id }));
-  const file = skill.files.find(({ path }) => path === search.file);
   const isEditor = can(skill, 'edit');
 
-  const upload = (chosen: File) =>
-    act(
-      async () => api.putSkillFile({ skill_id, path: chosen.name, data: await base64Of(chosen, 8) }),
-      holds(skill, chosen.name)
-        ? { title: t.replaceTitle(chosen.name), body: t.fileLost, action: t.replace }
-        : undefined,
-    );
+  const addFile = (upload?: File) =>
+    openDialog((close) => (
+      <AddFileDialog skill={skill} upload={upload} onAdded={({ path }) => navigate({ search: { file: path } })} onClose={close} />
+    ));
   const remove = async () => {
     await api.deleteSkill({ skill_id });
     await navigate({ to: '/skills', ignoreBlocker: true });
@@ -79,19 +28,11 @@ export function SkillPage() {
       <Button
         icon={FilePlusIcon}
         shrinks
-        onClick={() =>
-          openDialog((close) => (
-            <NewFileDialog
-              skill={skill}
-              onCreated={({ path }) => navigate({ search: { file: path } })}
-              onClose={close}
-            />
-          ))
-        }
+        onClick={() => addFile()}
       >
         {t.newFile}
       </Button>
-      <FileButton shrinks onFile={upload}>
+      <FileButton shrinks onFile={addFile}>
         {t.upload}
       </FileButton>
       <ActionsMenu
@@ -100,13 +41,9 @@ export function SkillPage() {
           skill.source_url !== null && {
             label: t.refresh,
             icon: RotateCwIcon,
-            onSelect: () =>
-              act(() => api.refreshSkill({ skill_id }), {
-                title: t.refreshTitle,
-                body: t.refreshBody,
-                action: t.replace,
-              }),
+            onSelect: () => openDialog((close) => <RefreshSkillDialog skill={skill} onClose={close} />),
           },
+          historyItem({ noun: 'Skill', key: { skill_id } }),
           {
             label: words.delete,
             icon: Trash2Icon,
@@ -134,7 +71,7 @@ export function SkillPage() {
     <Page title={skill.name} parent={{ label: words.skills, to: '/skills' }} actions={actions}>
       <WithSideNav label={t.files} links={links}>
         <Column>
-          {file ? <FileEditor key={file.path} skill={skill} file={file} /> : <SkillEditor skill={skill} />}
+          {search.file ? <FileEditor key={search.file} skill={skill} path={search.file} /> : <SkillEditor skill={skill} />}
         </Column>
       </WithSideNav>
     </Page>

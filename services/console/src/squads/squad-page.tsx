@@ -3,6 +3,7 @@ import { useParams } from '@tanstack/react-router';
 import { ArchiveIcon, CircleDotIcon, CrownIcon, PencilIcon, PlusIcon, XIcon } from 'lucide-react';
 import { useState } from 'react';
 import { api, read, useData } from '../api';
+import { historyItem } from '../history/open-history';
 import { openNewIssue } from '../issues/open-new-issue';
 import {
   act,
@@ -129,6 +130,7 @@ export function SquadPage() {
       <ActionsMenu
         name={name}
         items={[
+          isEditor && historyItem({ noun: 'Squad', key: { squad_id } }),
           isEditor && {
             label: words.archive,
             icon: ArchiveIcon,
@@ -156,7 +158,7 @@ export function SquadPage() {
         <Section title={t.about}>
           <EditForm
             edits={edits}
-            save={(changes) => api.updateSquad({ ...changes, squad_id })}
+            save={(changes) => api.updateSquad({ ...changes, squad_id, base_revision: squad.revision })}
             refusal={!isEditor && (archived_at ? words.archived : t.readOnly)}
           >
             <Field label={words.name} name="name">
