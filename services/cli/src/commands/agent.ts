@@ -3,7 +3,8 @@ import type { Agent, ConversationStarter, Priority } from '@retinue/contracts';
 import { allRuntimeIds, restoreNeedsOwnerOf } from '@retinue/contracts/runtime-rules';
 import { PRIORITIES } from '@retinue/contracts/task-states';
 import { Option, type Command } from 'commander';
-import { parseJson, readFileBytes, readThreeWay, threeWay, wholeNumber, type Options } from '../input.js';
+import { Bases, withBase, type BaseFlags } from '../bases.js';
+import { parseJson, readFileBytes, readThreeWay, threeWay, type Options } from '../input.js';
 import { notice, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { onAgent } from '../references.js';
 import type { Session } from '../session.js';
@@ -12,7 +13,7 @@ import { agentBuilderCommands } from './agent-builder.js';
 import { agentCheckCommands } from './agent-check.js';
 import { agentEnvCommands, readVariables, withVariables } from './agent-env.js';
 import { readAgentFlags, withAgentFlags, type AgentFlags } from './agent-flags.js';
-import { agentHistoryCommands } from './agent-history.js';
+import { agentHistoryCommands, baseOfInstructions } from './agent-history.js';
 import { agentImportCommand } from './agent-import.js';
 import { agentOwnerCommand } from './agent-owner.js';
 import { agentSecretCommands, warnIfSecretsWait } from './agent-secrets.js';
@@ -73,17 +74,20 @@ function editingCommands(agent: Command, session: Session): void {
       await printSaved(api, await api.createAgent({ ...fields, name, runtime_id: fields.runtime_id! }), flags);
     });
 
-  withOutput(withStarters(withAgentFlags(agent.command('update <agent>'))), 'json')
+  withOutput(withStarters(withAgentFlags(withBase(agent.command('update <agent>')))), 'json')
     .description('change an agent; runs in progress keep what they started with')
-    .option('--base-revision <number>', 'refuse if the agent has changed since this revision', wholeNumber)
-    .action(async (ref: string, flags: Flags & { baseRevision?: number }) => {
+    .action(async (ref: string, flags: Flags & BaseFlags) => {
       const { api, agent_id } = await onAgent(session, ref);
       const changes = {
         ...(await readAgentFlags(api, flags)),
         conversation_starters: readStarters(flags),
-        base_revision: flags.baseRevision,
       };
-      await printSaved(api, await api.updateAgent({ ...changes, agent_id }), flags);
+      async function send(base?: number): Promise<Agent> {
+        const base_revision = flags.baseRevision ?? (base && (await baseOfInstructions(api, agent_id, base)));
+        return api.updateAgent({ ...changes, agent_id, base_revision });
+      }
+      const texts = { instructions: changes.instructions };
+      await printSaved(api, await new Bases(session).edit({ id: agent_id, texts, flags, send }), flags);
       if (changes.runtime_id || changes.fallback_runtimes) await warnIfSecretsWait(api, agent_id);
     });
 
@@ -141,7 +145,7 @@ export function agentCommands(program: Command, session: Session): void {
       .description(description)
       .action(async (ref: string, options: OutputOptions) => {
         const { api, agent_id } = await onAgent(session, ref);
-        printOne(await api[operation]({ agent_id }), options);
+        printOne(new Bases(session).shown(await api[operation]({ agent_id })), options);
       });
   }
 

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { allPages, eachPage, hasCode, type Client } from '@retinue/client';
+import { eachPage, hasCode, type Client } from '@retinue/client';
 import type { AuditRecord } from '@retinue/contracts';
 import type { Command } from 'commander';
 import ms from 'ms';
 import { wholeNumber } from '../input.js';
-import { asJson, printList, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
+import { asJson, printFirst, printOne, withOutput, type Columns, type OutputOptions } from '../output.js';
 import { agentId, memberId } from '../references.js';
 import type { Session } from '../session.js';
 
@@ -63,7 +63,7 @@ export function auditCommands(program: Command, session: Session): void {
     .action(async (options: Filters) => {
       const { api } = session;
       const filters = await readFilters(api, options);
-      printList(await allPages((paging) => api.listAudit({ ...filters, ...paging }), options.limit), options, COLUMNS);
+      await printFirst((paging) => api.listAudit({ ...filters, ...paging }), options, COLUMNS);
     });
 
   withFilters(audit.command('export'))

@@ -4,6 +4,7 @@ import { ISSUE_SORTS, ISSUE_STATUSES } from '@retinue/contracts/issue-states';
 import { PRIORITIES } from '@retinue/contracts/task-states';
 import { Argument, Option, type Command } from 'commander';
 import { findAssignee } from '../assignees.js';
+import { Bases, withBase, type BaseFlags } from '../bases.js';
 import { confirm, localThreeWay, readLocalProse, wholeNumber, type Options } from '../input.js';
 import {
   asJson,
@@ -19,6 +20,7 @@ import type { Session } from '../session.js';
 import { commentCommands, reportTriggers } from './issue-comments.js';
 import { issueRunCommands } from './issue-runs.js';
 import { waitingTextCommands } from './issue-waiting.js';
+import { revisionCommands } from './revisions.js';
 
 type AssigneeFlags = { assignee?: string; assigneeId?: string };
 type Starting = OutputOptions & { start: boolean };
@@ -119,6 +121,7 @@ async function printIssues(session: Session, flags: ListFlags): Promise<void> {
 
 export function issueCommands(program: Command, session: Session): void {
   const issue = program.command('issue').description('give agents work on issues, and read the results');
+  const bases = new Bases(session);
 
   withIssueFlags(issue.command('create'))
     .description('create an issue; an agent or squad as assignee starts on it')
@@ -133,20 +136,23 @@ export function issueCommands(program: Command, session: Session): void {
       printSaved(await session.api.createIssue(fields), flags);
     });
 
-  withIssueFlags(issue.command('update <issue>'))
+  withBase(withIssueFlags(issue.command('update <issue>')))
     .description('change an issue, named by its key or id')
     .option('--title <title>', 'its title')
-    .action(async (issue_id: string, flags: IssueFlags) =>
-      printSaved(
-        await session.api.updateIssue({ ...(await readIssueFlags(session, flags)), issue_id, title: flags.title }),
-        flags,
-      ),
-    );
+    .action(async (issue_id: string, flags: IssueFlags & BaseFlags) => {
+      const { api } = session;
+      const changes = { ...(await readIssueFlags(session, flags)), title: flags.title };
+      const { title, description } = changes;
+      const send = (base_revision?: number) => api.updateIssue({ ...changes, issue_id, base_revision });
+      if (title === undefined && description === undefined) return printSaved(await send(), flags);
+      const { id } = await api.getIssue({ issue_id });
+      printSaved(await bases.edit({ id, texts: { title, description }, flags, send }), flags);
+    });
 
   withOutput(issue.command('get <issue>'), 'json')
     .description('show an issue')
     .action(async (issue_id: string, options: OutputOptions) =>
-      printOne(await session.api.getIssue({ issue_id }), options),
+      printOne(bases.shown(await session.api.getIssue({ issue_id })), options),
     );
 
   withOutput(withIssueFields(issue.command('list')), 'table')
@@ -208,6 +214,12 @@ export function issueCommands(program: Command, session: Session): void {
       }),
     );
 
+  revisionCommands(issue, session, {
+    noun: 'issue',
+    holds: 'its title and description',
+    find: (_, issue_id) => ({ issue_id }),
+    operations: (api) => [api.listIssueRevisions, api.diffIssueRevisions, api.rollBackIssue],
+  });
   commentCommands(issue, session);
   issueRunCommands(issue, session);
   waitingTextCommands(issue, session);

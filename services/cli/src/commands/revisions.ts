@@ -22,6 +22,7 @@ interface Revised<Key> {
     diff: (input: Key & { revision: number; to?: number }) => Promise<Diff>,
     rollBack: (input: Key & { revision: number }) => Promise<{ id: string }>,
   ];
+  afterRollBack?: (api: Client, key: Key) => Promise<void>;
 }
 
 const COLUMNS: Columns<TextRevision> = {
@@ -85,5 +86,6 @@ export function revisionCommands<Key extends object>(group: Command, session: Se
       const saved = await rollBack({ ...key, revision });
       new Bases(session).forget(saved.id);
       printOne(saved, options);
+      await revised.afterRollBack?.(session.api, key);
     });
 }

@@ -4,13 +4,28 @@ import { Undo2Icon } from 'lucide-react';
 import { useState } from 'react';
 import { api, read, usePages } from '../api';
 import { Diff } from '../content/diff';
-import { Ago, Awaiting, Badge, Button, Card, Dialog, Form, FormError, Notice, OptionRow, toast, useSubmit, words } from '../kit';
+import {
+  Ago,
+  Awaiting,
+  Badge,
+  Button,
+  Card,
+  Dialog,
+  Form,
+  FormError,
+  Notice,
+  OptionRow,
+  toast,
+  useSubmit,
+  words,
+} from '../kit';
 import { PersonName } from '../people/names';
 import type { Revised } from './open-history';
 import { fieldNames, t } from './text';
 
 const nameOf = (field: string): string => fieldNames[field] ?? field.replace(/^files\//, '');
-const textOf = (value: Json): string => (typeof value === 'string' ? value : value === null ? '' : JSON.stringify(value, null, 2));
+const textOf = (value: Json): string =>
+  typeof value === 'string' ? value : value === null ? '' : JSON.stringify(value, null, 2);
 
 function rollBack({ noun, key }: Revised, revision: number, base_revision: number): Promise<unknown> {
   const send = api[`rollBack${noun}`] as (input: object) => Promise<unknown>;
@@ -62,7 +77,13 @@ export function HistoryDialog({ subject, onClose }: { subject: Revised; onClose:
           <div role="radiogroup" aria-label={t.revisions}>
             <Card className="max-h-48 overflow-y-auto">
               {pages.items.map((item) => (
-                <OptionRow key={item.revision} type="radio" name="revision" checked={item.revision === chosen} onChange={() => choose(item.revision)}>
+                <OptionRow
+                  key={item.revision}
+                  type="radio"
+                  name="revision"
+                  checked={item.revision === chosen}
+                  onChange={() => choose(item.revision)}
+                >
                   <Summary item={item} isLatest={item.revision === latest} />
                 </OptionRow>
               ))}
@@ -82,7 +103,14 @@ export function HistoryDialog({ subject, onClose }: { subject: Revised; onClose:
             </>
           )}
           <FormError />
-          <Button type="submit" variant="primary" icon={Undo2Icon} className="sticky bottom-0 self-end" disabled={isLatest} busy={restore.isPending}>
+          <Button
+            type="submit"
+            variant="primary"
+            icon={Undo2Icon}
+            className="sticky bottom-0 self-end"
+            disabled={isLatest}
+            busy={restore.isPending}
+          >
             {words.restore}
           </Button>
         </Form>

@@ -11,7 +11,13 @@ export type Revised =
   | { noun: 'Workspace'; key: object };
 
 export const openHistory = (subject: Revised): void =>
-  openLoaded(import('./history-dialog'), ({ HistoryDialog }, close) => <HistoryDialog subject={subject} onClose={close} />);
+  openLoaded(import('./history-dialog'), ({ HistoryDialog }, close) => (
+    <HistoryDialog subject={subject} onClose={close} />
+  ));
 
 /** This is an item for a menu of actions. */
-export const historyItem = (subject: Revised) => ({ label: words.history, icon: HistoryIcon, onSelect: () => openHistory(subject) });
+export const historyItem = (subject: Revised) => ({
+  label: words.history,
+  icon: HistoryIcon,
+  onSelect: () => openHistory(subject),
+});

@@ -1,43 +1,42 @@
 import type { IssueComment } from '@retinue/contracts';
+import { useQuery } from '@tanstack/react-query';
 import { Link } from '@tanstack/react-router';
 import { clsx } from 'clsx';
 import { PencilIcon, ReplyIcon, Trash2Icon } from 'lucide-react';
 import { memo } from 'react';
-import { api } from '../api';
+import { api, read } from '../api';
 import { Markdown } from '../content/markdown';
+import { historyItem } from '../history/open-history';
 import {
   act,
   ActionsMenu,
   Ago,
+  EditDialog,
   Field,
-  FormDialog,
   IconButton,
   Named,
   openDialog,
   Textarea,
   useEdits,
-  useSubmit,
   words,
 } from '../kit';
 import { WaitingTexts } from '../waiting-text/waiting-text';
 import { t } from './text';
 
-function EditDialog({ comment, onClose }: { comment: IssueComment; onClose: () => void }) {
-  const { values, bind } = useEdits({ content: comment.content });
-  const save = useSubmit(() => api.updateComment({ ...values, comment_id: comment.id }), onClose);
+function EditCommentDialog({ comment: opened, onClose }: { comment: IssueComment; onClose: () => void }) {
+  const { id: comment_id, content, revision } = useQuery(read('getComment', { comment_id: opened.id })).data ?? opened;
+  const edits = useEdits({ content });
   return (
-    <FormDialog
-      wide
+    <EditDialog
       title={t.editComment}
       onClose={onClose}
-      action={save}
-      onSubmit={save.mutate}
-      submitLabel={words.save}
+      edits={edits}
+      save={() => api.updateComment({ ...edits.values, comment_id, base_revision: revision })}
     >
       <Field label={t.comment} name="content" hint={t.editHint}>
-        <Textarea required rows={6} {...bind('content')} />
+        <Textarea required rows={6} {...edits.bind('content')} />
       </Field>
-    </FormDialog>
+    </EditDialog>
   );
 }
 
@@ -85,8 +84,9 @@ export const CommentView = memo(
                   can_edit && {
                     label: words.edit,
                     icon: PencilIcon,
-                    onSelect: () => openDialog((close) => <EditDialog comment={comment} onClose={close} />),
+                    onSelect: () => openDialog((close) => <EditCommentDialog comment={comment} onClose={close} />),
                   },
+                  can_edit && comment.revision > 1 && historyItem({ noun: 'Comment', key: { comment_id: id } }),
                   can_delete && { label: words.delete, icon: Trash2Icon, danger: true, onSelect: remove },
                 ]}
               />

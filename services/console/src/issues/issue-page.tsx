@@ -5,6 +5,7 @@ import { PencilIcon, RotateCwIcon, Trash2Icon } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { api, read, useData, usePages } from '../api';
 import { Markdown } from '../content/markdown';
+import { historyItem } from '../history/open-history';
 import { act, ActionsMenu, Ago, Awaiting, Button, Feed, openDialog, Page, Section, Split, words } from '../kit';
 import { RepositoryField } from '../repositories/repository-field';
 import { CommentBox } from './comment-box';
@@ -41,7 +42,7 @@ function Relatives({ issue: { id, parent_issue_id } }: { issue: Issue }) {
     ...read('getIssue', { issue_id: parent_issue_id ?? '' }),
     enabled: parent_issue_id !== null,
   }).data;
-  const children = useQuery(read('listIssues', { parent_issue_id: id })).data?.items ?? [];
+  const children = usePages('listIssues', { parent_issue_id: id });
   return (
     <>
       {parent && (
@@ -49,11 +50,16 @@ function Relatives({ issue: { id, parent_issue_id } }: { issue: Issue }) {
           <IssueLink issue={parent} />
         </Section>
       )}
-      {children.length > 0 && (
+      {Boolean(children.items?.length) && (
         <Section title={t.children}>
-          {children.map((child) => (
+          {children.items?.map((child) => (
             <IssueLink key={child.id} issue={child} />
           ))}
+          {children.more && (
+            <Button className="self-start" onClick={children.more}>
+              {words.showMore}
+            </Button>
+          )}
         </Section>
       )}
     </>
@@ -84,6 +90,7 @@ function IssueActions({ issue }: { issue: Issue }) {
             icon: RotateCwIcon,
             onSelect: () => act(() => api.rerunIssue({ issue_id })),
           },
+          historyItem({ noun: 'Issue', key: { issue_id } }),
           issue.can_delete && {
             label: words.delete,
             icon: Trash2Icon,

@@ -2,7 +2,18 @@ import type { Issue, IssueStatus, Priority } from '@retinue/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { api, read } from '../api';
-import { EditDialog, Field, FormDialog, Input, Textarea, useEdits, useSubmit, words, type Bound, type Edits } from '../kit';
+import {
+  EditDialog,
+  Field,
+  FormDialog,
+  Input,
+  Textarea,
+  useEdits,
+  useSubmit,
+  words,
+  type Bound,
+  type Edits,
+} from '../kit';
 import { RepositoryField } from '../repositories/repository-field';
 import {
   AssigneeField,

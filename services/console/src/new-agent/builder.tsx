@@ -44,7 +44,9 @@ function Unapplied({ change: { field, reason, text } }: { change: UnappliedChang
   return (
     <Notice tone="warning">
       <details>
-        <summary className="cursor-pointer">{reason === 'unreadable' ? t.unreadable : t[reason](FIELD_NAMES[field!] ?? field!)}</summary>
+        <summary className="cursor-pointer">
+          {reason === 'unreadable' ? t.unreadable : t[reason](FIELD_NAMES[field!] ?? field!)}
+        </summary>
         <div className="mt-2 max-h-64 overflow-y-auto">
           <Copyable text={text} />
         </div>

@@ -7,7 +7,24 @@ import { IdentityFields, InstructionsField } from '../agent-fields/identity';
 import { ModelFields } from '../agent-fields/model';
 import { settingNames } from '../agent-fields/names';
 import { runtimeName, skillsQuery, useData, useMe } from '../api';
-import { Button, Card, ChangedMeanwhile, Column, Field, Form, FormError, OptionRow, Section, Textarea, Titled, toggled, words, type Bound, type Edits, type Submission } from '../kit';
+import {
+  Button,
+  Card,
+  ChangedMeanwhile,
+  Column,
+  Field,
+  Form,
+  FormError,
+  OptionRow,
+  Section,
+  Textarea,
+  Titled,
+  toggled,
+  words,
+  type Bound,
+  type Edits,
+  type Submission,
+} from '../kit';
 import { t } from './text';
 import type { Autosave } from './use-draft';
 

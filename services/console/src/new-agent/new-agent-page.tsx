@@ -10,7 +10,21 @@ import { accessOf } from '../agent-fields/names';
 import { useRuntime } from '../agents/agent';
 import { api, can, membersQuery, queryClient, read, skillsQuery } from '../api';
 import { openHistory } from '../history/open-history';
-import { act, Awaiting, Button, IconButton, LeaveGuard, messageOf, Notice, Page, Split, StepMark, useEdits, useSubmit, words } from '../kit';
+import {
+  act,
+  Awaiting,
+  Button,
+  IconButton,
+  LeaveGuard,
+  messageOf,
+  Notice,
+  Page,
+  Split,
+  StepMark,
+  useEdits,
+  useSubmit,
+  words,
+} from '../kit';
 import { ConfigureStep } from './configure-step';
 import { RuntimeStep } from './runtime-step';
 import { t } from './text';
@@ -146,10 +160,15 @@ function Creation({ source, draft }: { source?: Agent; draft?: AgentDraft }) {
   }
   const offer = draft ? (
     <>
-    <IconButton icon={HistoryIcon} label={words.history} onClick={() => openHistory({ noun: 'Draft', key: { draft_id: draft.id } })} />
-    <Button variant="ghost" icon={Trash2Icon} onClick={discard}>
-      {t.discardDraft}
-    </Button></>
+      <IconButton
+        icon={HistoryIcon}
+        label={words.history}
+        onClick={() => openHistory({ noun: 'Draft', key: { draft_id: draft.id } })}
+      />
+      <Button variant="ghost" icon={Trash2Icon} onClick={discard}>
+        {t.discardDraft}
+      </Button>
+    </>
   ) : (
     !source &&
     runtime.status === 'online' &&

@@ -49,9 +49,18 @@ export const t = catalogue({
   ],
   keepMine: ['Keep mine', '保留我的版本'],
   takeTheirs: ['Use that version', '使用该版本'],
-  edited: [(field: string) => `${field}: your own edit was kept, and not the Builder’s`, (field: string) => `${field}：保留了你的编辑，未采用构建助手的内容`],
-  unfit: [(field: string) => `${field}: the draft could not take all that the Builder wrote`, (field: string) => `${field}：草稿未能完整采用构建助手写的内容`],
-  unreadable: ['The Builder’s changes were cut short or could not be read, so the draft is as it was', '构建助手的更改不完整或无法读取，草稿保持不变'],
+  edited: [
+    (field: string) => `${field}: your own edit was kept, and not the Builder’s`,
+    (field: string) => `${field}：保留了你的编辑，未采用构建助手的内容`,
+  ],
+  unfit: [
+    (field: string) => `${field}: the draft could not take all that the Builder wrote`,
+    (field: string) => `${field}：草稿未能完整采用构建助手写的内容`,
+  ],
+  unreadable: [
+    'The Builder’s changes were cut short or could not be read, so the draft is as it was',
+    '构建助手的更改不完整或无法读取，草稿保持不变',
+  ],
   discardDraft: ['Discard draft', '放弃草稿'],
   discardTitle: ['Discard this draft?', '放弃此草稿？'],
   discardBody: ['The draft and its conversation are deleted.', '草稿及其对话将被删除。'],

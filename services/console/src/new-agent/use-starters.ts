@@ -8,7 +8,10 @@ export const isWhole = ({ label, prompt }: ConversationStarter): boolean => labe
  * Keeps the half-written rows at the end of the starters apart from the draft. As an edit they could not be saved, and
  * would hide the starters that the Builder writes meanwhile.
  */
-export function useStarters({ values, set }: Edits<DraftFields>): Bound<ConversationStarter[]> & { isHalfWritten: boolean } {
+export function useStarters({
+  values,
+  set,
+}: Edits<DraftFields>): Bound<ConversationStarter[]> & { isHalfWritten: boolean } {
   const [unfinished, setUnfinished] = useState<ConversationStarter[]>([]);
   const { conversation_starters: inDraft } = values;
   return {

@@ -11,7 +11,9 @@ export function RunPrompt({ task: { id: task_id, issue_id, is_builder, trigger_s
   const { data, error } = useQuery({ ...read('getTaskPrompt', { task_id }), enabled: isCut });
   return (
     <>
-      <p className="mb-3 rounded-lg bg-hover/60 px-3 py-2 whitespace-pre-wrap wrap-anywhere">{data?.prompt ?? trigger_summary}</p>
+      <p className="mb-3 rounded-lg bg-hover/60 px-3 py-2 whitespace-pre-wrap wrap-anywhere">
+        {data?.prompt ?? trigger_summary}
+      </p>
       {error && <Notice tone="danger">{messageOf(error)}</Notice>}
     </>
   );

@@ -107,8 +107,7 @@ export function Transcript({ task }: { task: Task }) {
   return (
     <Feed label={t.transcript} items={rows} keyOf={keyOf} follows={follows}>
       {(row) => {
-        if (row === 'prompt')
-          return <RunPrompt task={task} />;
+        if (row === 'prompt') return <RunPrompt task={task} />;
         if (row !== 'outcome')
           return <EntryView entry={row} isOpen={open.includes(row.seq)} isLive={!isComplete} onToggle={toggle} />;
         if (error) return <Notice tone="danger">{messageOf(error)}</Notice>;

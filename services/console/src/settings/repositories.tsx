@@ -22,7 +22,10 @@ import { t } from './text';
 function AddDialog({ onClose }: { onClose: () => void }) {
   const { values, bind } = useEdits({ url: '', description: '' });
   // The repository may be there already, and an empty description would then clear its own.
-  const add = useSubmit(() => api.addRepository({ url: values.url, description: values.description.trim() || undefined }), onClose);
+  const add = useSubmit(
+    () => api.addRepository({ url: values.url, description: values.description.trim() || undefined }),
+    onClose,
+  );
   return (
     <FormDialog title={t.addRepository} onClose={onClose} action={add} onSubmit={add.mutate} submitLabel={words.add}>
       <Field label="URL" name="url" hint={t.urlHint}>

@@ -90,8 +90,16 @@ export function WorkspaceSettingsPage() {
     });
   return (
     <Column>
-      <Section title={t.workspace} actions={can(workspace, 'administer') && (
-<Button icon={HistoryIcon} onClick={() => openHistory({ noun: 'Workspace', key: {} })}>{words.history}</Button>)}>
+      <Section
+        title={t.workspace}
+        actions={
+          can(workspace, 'administer') && (
+            <Button icon={HistoryIcon} onClick={() => openHistory({ noun: 'Workspace', key: {} })}>
+              {words.history}
+            </Button>
+          )
+        }
+      >
         <EditForm edits={edits} save={save} refusal={!can(workspace, 'administer') && t.adminsOnly}>
           <div className="grid gap-4 sm:grid-cols-2">
             <Field label={words.name} name="name">

@@ -5,7 +5,11 @@ import { api } from '../api';
 import { base64Of, confirmed, Field, FormDialog, Input, useSubmit, words, type Confirmation } from '../kit';
 import { t } from './text';
 
-export const replacing = (path: string): Confirmation => ({ title: t.replaceTitle(path), body: t.keptInHistory, action: t.replace });
+export const replacing = (path: string): Confirmation => ({
+  title: t.replaceTitle(path),
+  body: t.keptInHistory,
+  action: t.replace,
+});
 
 /** A browser gives only an upload's name. It most likely replaces the skill's one file of that name, in whichever folder. */
 function likelyPath({ files }: Skill, { name }: File): string {

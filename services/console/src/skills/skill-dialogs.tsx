@@ -94,7 +94,14 @@ export function RefreshSkillDialog({ skill, onClose }: { skill: SkillSummary; on
   const [token, setToken] = useState('');
   const refresh = useSubmit(() => api.refreshSkill({ skill_id: skill.id, github_token: token || undefined }), onClose);
   return (
-    <FormDialog title={t.refreshTitle} description={t.refreshBody} onClose={onClose} action={refresh} onSubmit={refresh.mutate} submitLabel={t.replace}>
+    <FormDialog
+      title={t.refreshTitle}
+      description={t.refreshBody}
+      onClose={onClose}
+      action={refresh}
+      onSubmit={refresh.mutate}
+      submitLabel={t.replace}
+    >
       {isOnGithub(skill.source_url ?? '') && <GithubTokenField value={token} onChange={setToken} />}
     </FormDialog>
   );

@@ -4,7 +4,26 @@ import { DownloadIcon, FileIcon, Trash2Icon } from 'lucide-react';
 import { useState } from 'react';
 import { api, can } from '../api';
 import { Markdown } from '../content/markdown';
-import { act, base64Of, Button, bytesOf, choicesOf, download, EditForm, Empty, Field, FileButton, Input, Notice, Segmented, Switch, Textarea, useEdits, words, type Bound } from '../kit';
+import {
+  act,
+  base64Of,
+  Button,
+  bytesOf,
+  choicesOf,
+  download,
+  EditForm,
+  Empty,
+  Field,
+  FileButton,
+  Input,
+  Notice,
+  Segmented,
+  Switch,
+  Textarea,
+  useEdits,
+  words,
+  type Bound,
+} from '../kit';
 import { replacing } from './add-file-dialog';
 import { t } from './text';
 
@@ -72,7 +91,10 @@ function FileActions({ skill, file }: { skill: Skill; file: SkillFile }) {
     await navigate({ search: {}, ignoreBlocker: true });
   };
   const replace = (chosen: File) =>
-    act(async () => api.putSkillFile({ skill_id, path, data: await base64Of(chosen, 8), base_revision: skill.revision }), replacing(path));
+    act(
+      async () => api.putSkillFile({ skill_id, path, data: await base64Of(chosen, 8), base_revision: skill.revision }),
+      replacing(path),
+    );
   return (
     <>
       <Button icon={DownloadIcon} onClick={() => act(saveCopy)}>
@@ -109,7 +131,11 @@ export function FileEditor({ skill, path }: { skill: Skill; path: string }) {
     );
   return (
     <div className="flex flex-col gap-4">
-      {file ? <div className="flex justify-end gap-2">{actions}</div> : <Notice tone="warning">{t.deletedMeanwhile}</Notice>}
+      {file ? (
+        <div className="flex justify-end gap-2">{actions}</div>
+      ) : (
+        <Notice tone="warning">{t.deletedMeanwhile}</Notice>
+      )}
       <EditForm
         refusal={!can(skill, 'edit') && t.readOnly}
         edits={edits}

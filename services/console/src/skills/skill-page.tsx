@@ -17,7 +17,12 @@ export function SkillPage() {
 
   const addFile = (upload?: File) =>
     openDialog((close) => (
-      <AddFileDialog skill={skill} upload={upload} onAdded={({ path }) => navigate({ search: { file: path } })} onClose={close} />
+      <AddFileDialog
+        skill={skill}
+        upload={upload}
+        onAdded={({ path }) => navigate({ search: { file: path } })}
+        onClose={close}
+      />
     ));
   const remove = async () => {
     await api.deleteSkill({ skill_id });
@@ -25,11 +30,7 @@ export function SkillPage() {
   };
   const actions = isEditor && (
     <>
-      <Button
-        icon={FilePlusIcon}
-        shrinks
-        onClick={() => addFile()}
-      >
+      <Button icon={FilePlusIcon} shrinks onClick={() => addFile()}>
         {t.newFile}
       </Button>
       <FileButton shrinks onFile={addFile}>
@@ -71,7 +72,11 @@ export function SkillPage() {
     <Page title={skill.name} parent={{ label: words.skills, to: '/skills' }} actions={actions}>
       <WithSideNav label={t.files} links={links}>
         <Column>
-          {search.file ? <FileEditor key={search.file} skill={skill} path={search.file} /> : <SkillEditor skill={skill} />}
+          {search.file ? (
+            <FileEditor key={search.file} skill={skill} path={search.file} />
+          ) : (
+            <SkillEditor skill={skill} />
+          )}
         </Column>
       </WithSideNav>
     </Page>

@@ -33,7 +33,10 @@ export const t = catalogue({
   path: ['Path', '路径'],
   uploadNamed: [(name: string) => `Upload ${name}`, (name: string) => `上传 ${name}`],
   noSuchFile: ['The skill has no such file', '此技能没有该文件'],
-  deletedMeanwhile: ['This file has been deleted. Saving your text makes it anew.', '此文件已被删除。保存你的文本将重新创建它。'],
+  deletedMeanwhile: [
+    'This file has been deleted. Saving your text makes it anew.',
+    '此文件已被删除。保存你的文本将重新创建它。',
+  ],
   githubToken: ['GitHub token', 'GitHub 令牌'],
   githubTokenHint: [
     'For a private repository. It is used once and not stored. Every member can read the skill.',
