@@ -105,6 +105,7 @@ it('shows every sub-issue, and the whole prompt of a run', async () => {
   const page = await browser.open(owner, `issues/${parent.identifier}`);
   await button(page, 'Show more').click();
   await sees(page, 'The oldest child');
+  expect(await page.getByText('Child', { exact: true }).count()).toBe(130);
 
   const task = await api.runAgent({
     agent_id: (await team.agent()).id,
