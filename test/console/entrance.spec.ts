@@ -1,6 +1,6 @@
 import { until } from '@retinue/testing';
 import { newEmail, PASSWORD } from '../permissions/world.js';
-import { browser, button, dialog, field, link, owner, rowOf, save, sees, stack, submit } from './set-up.js';
+import { browser, button, dialog, field, link, owner, pick, rowOf, save, sees, stack, submit } from './set-up.js';
 
 it('serves the page under a strict CSP, its assets compressed and cacheable, and no other file', async () => {
   const page = await fetch(`${stack.url}/w/main/agents`);
@@ -147,13 +147,14 @@ it('lets an admin change settings, which a member can only read', async () => {
   expect([await button(reader, 'Add repository').count(), await link(reader, 'Audit log').count()]).toEqual([0, 0]);
 
   await link(page, 'Members').click();
-  await rowOf(page, member.email).getByRole('combobox').selectOption('Admin');
+  await pick(rowOf(page, member.email).getByRole('combobox'), 'Admin');
   await link(reader, 'Audit log').waitFor();
   expect(await rowOf(page, owner.email).getByRole('combobox').count()).toBe(0);
 
   const roles = rowOf(await browser.open(owner, 'settings/members'), member.email).getByRole('combobox');
-  await roles.waitFor();
-  expect(await roles.getByRole('option').allTextContents()).toEqual(['Owner', 'Admin', 'Member']);
+  await roles.click();
+  await roles.page().getByRole('option', { name: 'Owner' }).waitFor();
+  expect(await roles.page().getByRole('option').allTextContents()).toEqual(['Admin', 'Owner', 'Member']);
 
   await link(page, 'Tokens').click();
   await button(page, 'New token').click();

@@ -44,3 +44,19 @@ it('gives a new owner to an agent whose owner has left', async () => {
   await until('the new owner', async () => (await owner.api.getAgent({ agent_id: agent.id })).owner_id === heir.id);
   expect(await heir.api.getAgent({ agent_id: agent.id })).toMatchObject({ permission_mode: 'private' });
 });
+
+it("changes neither an issue's repository nor the language by an arrow key", async () => {
+  const { url } = await owner.api.addRepository({ url: 'https://example.com/team/app.git' });
+  const { id: issue_id } = await owner.api.createIssue({ title: 'Stay put' });
+  const page = await browser.open(owner, `issues/${issue_id}`);
+  const repository = page.getByRole('combobox', { name: 'Repository' });
+  await repository.press('ArrowDown');
+  await pick(repository, url);
+  await repository.getByText(url).waitFor();
+  await repository.press('ArrowUp');
+  await page.goto('settings/account');
+  await page.getByRole('combobox', { name: 'Language' }).press('ArrowDown');
+
+  expect(await page.evaluate(() => localStorage.getItem('language'))).toBeNull();
+  expect(await owner.api.getIssue({ issue_id })).toMatchObject({ repository_url: url });
+});

@@ -54,7 +54,7 @@ export interface Choice<Value extends string = string> {
 export const choicesOf = <Value extends string>(labels: Record<Value, string>): Choice<Value>[] =>
   Object.entries<string>(labels).map(([value, label]) => ({ value: value as Value, label }));
 
-interface Chooser<Value extends string> {
+export interface Chooser<Value extends string> {
   value: Value;
   onChange: (value: Value) => void;
   choices: Choice<Value>[];

@@ -11,7 +11,7 @@ import {
   type ReactElement,
   type ReactNode,
 } from 'react';
-import { FieldContext } from './inputs';
+import { FieldContext, type Chooser } from './inputs';
 import { Popover } from './menu';
 import { ReadError, type Read } from './states';
 import { t } from './text';
@@ -177,5 +177,30 @@ export function PickerButton({ children, className, ...props }: ComponentProps<'
       <span className="flex min-w-0 flex-1 items-center gap-1.5 truncate">{children}</span>
       <ChevronDownIcon className="-mr-0.5 text-muted" />
     </button>
+  );
+}
+
+/** Takes the place of a `Select` whose choice acts at once, since a select changes at each press of an arrow key. */
+export function PickerSelect<Value extends string>({
+  label,
+  value,
+  onChange,
+  choices,
+  ...props
+}: Chooser<Value> & { label: string } & Omit<ComponentProps<'button'>, 'onChange'>) {
+  const rows = choices.map((choice) => ({
+    id: `choice ${choice.value}`,
+    label: choice.label,
+    checked: choice.value === value,
+    pick: () => choice.value !== value && onChange(choice.value),
+  }));
+  // The list opens on its first row, where Enter must change nothing.
+  const currentFirst = rows.toSorted((a, b) => Number(b.checked) - Number(a.checked));
+  return (
+    <Picker label={label} useChoices={fixedChoices(currentFirst)}>
+      <PickerButton {...props}>
+        <span className="truncate">{rows.find(({ checked }) => checked)?.label ?? value}</span>
+      </PickerButton>
+    </Picker>
   );
 }

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { read } from '../api';
-import { Field, ReadError, Select, words, type Bound } from '../kit';
+import { Field, ReadError, PickerSelect, words, type Bound } from '../kit';
 import { t } from './text';
 
 /** Absent in a workspace that has no repositories. */
@@ -10,7 +10,8 @@ export function RepositoryField(bound: Bound<string>) {
   if (!repositories?.length) return <ReadError query={query} />;
   return (
     <Field label={t.repository} name="repository_url">
-      <Select
+      <PickerSelect
+        label={t.repository}
         {...bound}
         title={t.repositoryHint}
         choices={[{ value: '', label: words.none }, ...repositories.map(({ url }) => ({ value: url, label: url }))]}

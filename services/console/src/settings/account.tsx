@@ -13,6 +13,7 @@ import {
   Input,
   language,
   LANGUAGES,
+  PickerSelect,
   Section,
   Select,
   setLanguage,
@@ -74,7 +75,7 @@ export function AccountPage() {
             <Select value={useTheme()} onChange={setTheme} choices={choicesOf(themeNames)} />
           </Field>
           <Field label={t.language}>
-            <Select value={language} onChange={setLanguage} choices={choicesOf(LANGUAGES)} />
+            <PickerSelect label={t.language} value={language} onChange={setLanguage} choices={choicesOf(LANGUAGES)} />
           </Field>
         </div>
       </Section>

@@ -13,13 +13,11 @@ import {
   choicesOf,
   Column,
   Field,
-  fixedChoices,
   formatMoment,
   FormDialog,
   Input,
   openDialog,
-  Picker,
-  PickerButton,
+  PickerSelect,
   roleNames,
   ReadError,
   Section,
@@ -28,7 +26,6 @@ import {
   useEdits,
   useSubmit,
   words,
-  type Choice,
 } from '../kit';
 import { settingsNames } from '../navigation/pages';
 import { t } from './text';
@@ -92,33 +89,9 @@ function Invitations() {
   );
 }
 
-interface RoleChoice {
-  member: WorkspaceMember;
-  isMe: boolean;
-  offered: Choice<Role>[];
-}
-
-/** A select would save a role at each press of an arrow key. */
-function RolePicker({ member: { user_id, name, role }, isMe, offered }: RoleChoice) {
-  const questionAbout = (to: Role) => {
-    const body = to === 'owner' ? t.ownerGains : isMe ? t.cannotUndo : role === 'owner' && t.ownerLoses;
-    return body ? { title: t.changeRoleTitle(name, roleNames[to]), body, action: t.changeRole } : undefined;
-  };
-  const choices = offered.map(({ value, label }) => ({
-    id: value,
-    label,
-    checked: value === role,
-    pick: () => value !== role && act(() => api.setMemberRole({ user_id, role: value }), questionAbout(value)),
-  }));
-  // The list opens on its first row, where Enter must change nothing.
-  const currentFirst = choices.toSorted((a, b) => Number(b.checked) - Number(a.checked));
-  return (
-    <Picker label={t.role} useChoices={fixedChoices(currentFirst)}>
-      <PickerButton aria-label={t.roleOf(name)} className="w-28 shrink-0">
-        {roleNames[role]}
-      </PickerButton>
-    </Picker>
-  );
+function questionAbout({ name, role }: WorkspaceMember, to: Role, isMe: boolean) {
+  const body = to === 'owner' ? t.ownerGains : isMe ? t.cannotUndo : role === 'owner' && t.ownerLoses;
+  return body ? { title: t.changeRoleTitle(name, roleNames[to]), body, action: t.changeRole } : undefined;
 }
 
 function MemberRow({ member }: { member: WorkspaceMember }) {
@@ -135,7 +108,14 @@ function MemberRow({ member }: { member: WorkspaceMember }) {
   return (
     <CardRow icon={<Avatar name={name} />} title={name} badges={isMe && <Badge>{t.you}</Badge>} detail={email}>
       {isChangeable ? (
-        <RolePicker member={member} isMe={isMe} offered={choicesOf(isOwner ? roleNames : INVITED_ROLES)} />
+        <PickerSelect<Role>
+          label={t.role}
+          aria-label={t.roleOf(name)}
+          className="w-28 shrink-0"
+          value={role}
+          choices={choicesOf(isOwner ? roleNames : INVITED_ROLES)}
+          onChange={(to) => act(() => api.setMemberRole({ user_id, role: to }), questionAbout(member, to, isMe))}
+        />
       ) : (
         <span className="w-28 px-2.5 text-muted">{roleNames[role]}</span>
       )}
