@@ -19,7 +19,7 @@ if (process.env.TIER !== 'quick') {
   // Only some tests need these, and they fail by themselves without them.
   if (!process.argv[2]?.endsWith('demo.js'))
     await obtainPrograms(
-      ['sshd', 'ssh', 'git-lfs', 'tinyproxy', ...(process.env.CHROMIUM ? [] : (['chromium'] as const))],
+      ['sshd', 'ssh', 'git-lfs', 'tinyproxy', 'nginx', ...(process.env.CHROMIUM ? [] : (['chromium'] as const))],
       say,
     ).catch((error: Error) => say(error.message));
   for (const rig of chosenRigs(process.env.TOOLS)) await installRealTool(rig, say);

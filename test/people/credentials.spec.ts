@@ -312,6 +312,15 @@ it('names each sign-in after its way and its device', async () => {
   ]);
 });
 
+it('shuts out a connected machine whose credential the database does not know, when an access service starts', async () => {
+  const [kept, forgotten] = [await stack.startDaemon(), await stack.startDaemon()];
+  await stack.sql('UPDATE access.machines SET public_key = NULL WHERE id = $1', [forgotten.runtime.machine_id]);
+  const replica = await stack.startService('access');
+  await forgotten.untilRuntimeIs('offline', owner.api);
+  await replica.stop();
+  expect((await run(owner.api, await stack.addAgent(kept))).status).toBe('completed');
+});
+
 describe('a secret that is shown once', () => {
   it.each([
     ['inviteMember', 'listInvitations', { email: 'new@example.com' }],

@@ -24,6 +24,8 @@ const PACKAGES = {
   'git-lfs': { debian: 'git-lfs', homebrew: 'git-lfs' },
   /** For the tests of a forward proxy. */
   tinyproxy: { debian: 'tinyproxy-bin', homebrew: 'tinyproxy' },
+  /** For the tests of a TLS proxy. */
+  nginx: { debian: 'nginx', homebrew: 'nginx' },
 };
 
 export type ProgramName = keyof typeof PACKAGES;
