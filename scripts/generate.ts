@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { OPERATIONS, takesKey, type Operation } from '@retinue/contracts';
 import { extendFieldNumbers, FIELD_NUMBERS, openApiDocument, protoFile } from '@retinue/contracts/derive/index';
+import { STALL_REASONS } from '@retinue/harnesses';
 import { comparisonTable } from '@retinue/harnesses/comparison';
 import { eventTable } from './event-table.js';
 import { serviceFiles } from './service-files.js';
@@ -28,6 +29,9 @@ const files = {
   ...withTable('docs/tools.md', comparisonTable()),
   ...withTable('docs/architecture.md', eventTable()),
   'libs/contracts/src/field-numbers.json': asJson(numbers),
+  'libs/contracts/src/stall-reasons.generated.ts':
+    `// Generated from the tools' descriptors by "npm run generate", because the contracts import no tool.\n` +
+    `export const STALL_REASONS: \`\${string}_inactivity\`[] = ${JSON.stringify(STALL_REASONS)};\n`,
   'api/openapi.json': asJson(openApiDocument()),
   'api/retinue.proto': protoFile(numbers),
   'libs/client/src/routes.generated.ts':

@@ -201,12 +201,15 @@ it('unlocks variables for an admin alone, takes a pasted .env, and shows the rec
 });
 
 it('shows a reserved argument in place, also when the runtime changes', async () => {
-  const agent = await add({ runtime_id: simulated.codex.id, custom_args: ['--fine', '--permission-mode=dontAsk'] });
+  const agent = await add({
+    runtime_id: simulated.codex.id,
+    custom_args: ['--strict-config', '-c', 'model_verbosity=low'],
+  });
   const page = await browser.open(owner, `agents/${agent.id}/settings?section=runtime`);
   await field(page, 'Runtime').selectOption(machine.runtime.id);
   await button(page, 'Save').click();
-  await holds(page.locator('input[aria-invalid=true]'), '--permission-mode=dontAsk');
-  expect(await page.getByRole('alert').textContent()).toContain('--permission-mode');
+  await holds(page.locator('input[aria-invalid=true]'), '-c');
+  expect(await page.getByRole('alert').textContent()).toContain('-c');
   await button(page, 'Clear the arguments').click();
   await save(page);
   expect(await current(agent)).toMatchObject({ runtime_id: machine.runtime.id, custom_args: [] });

@@ -39,6 +39,15 @@ describe("an agent's settings and its tool", () => {
     expect(stack.logs()).not.toContain('pwned');
   });
 
+  it('refuse an argument that the tool would exit at, and say which it takes', async () => {
+    await expect(on('codex', { custom_args: ['--sandbox', 'read-only'] })).rejects.toMatchObject({
+      code: 'invalid_input',
+      message: expect.stringMatching(/holds --sandbox, which Codex refuses.*It takes only -c, --config/),
+    });
+    const agent = await stack.addAgent(machine, { custom_args: ['--max-turns', '3'] });
+    await expect(move(agent, 'codex')).rejects.toMatchObject({ message: expect.stringContaining('--max-turns') });
+  });
+
   it('refuse a reserved argument by name on creation, on editing and on moving, unless it is cleared with the move', async () => {
     const named = (flag) => ({ code: 'invalid_input', message: expect.stringContaining(`holds ${flag},`) });
     await expect(stack.addAgent(machine, { custom_args: ['--permission-mode', 'dontAsk'] })).rejects.toMatchObject(

@@ -1,14 +1,11 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { canHideSkills } from '@retinue/harnesses';
 import { MODEL_KEY } from '@retinue/harnesses/rigs/index';
 import { processesWith } from '@retinue/processes';
 import { ended, outcome, processesNamed, until } from '@retinue/testing';
+import { marker, notices } from './case-kit.js';
 import { remoteWordServer } from './remote-word-server.js';
-
-/** A word that appears nowhere else, and that no masking takes for a secret. */
-const marker = (name) => `${name}${randomUUID().slice(0, 8)}`;
 
 const skillFile = (name, description) => `---\nname: ${name}\ndescription: ${description}\n---\nBody.\n`;
 
@@ -23,8 +20,6 @@ const snapshot = (root) =>
 
 const tokens = ({ usage = [] }) =>
   ['input_tokens', 'output_tokens'].map((name) => usage.reduce((sum, entry) => sum + entry[name], 0));
-
-const notices = ({ messages }) => messages.flatMap(({ type, content }) => (type === 'error' ? [content] : []));
 
 /** What every tool must do. A case's `needs` says, from the descriptor alone, whether it applies. */
 export const CASES = [
@@ -351,7 +346,8 @@ export const CASES = [
 
       model.script([{ say: 'Back.' }]);
       expect(await ask(agent, 'Go on.', 'chat')).toMatchObject({ result: 'Back.', receipt: { warm: false } });
-      if (tool.reportsUsage === 'each-call') expect(tokens(await api.getTask({ task_id: task.id }))).toEqual([100, 10]);
+      if (tool.reportsUsage === 'each-call' && !tool.losesCancelledUsage)
+        expect(tokens(await api.getTask({ task_id: task.id }))).toEqual([100, 10]);
     },
   },
   {

@@ -1,20 +1,22 @@
-import { chosenRigs } from '@retinue/harnesses/rigs/index';
+import { chosenRigs, STAND_IN_VERSION } from '@retinue/harnesses/rigs/index';
 import { sharedStack } from '@retinue/testing';
 import { CASES } from './cases.js';
+import { SERVER_CASES } from './server-cases.js';
 import { setUp } from './set-up.js';
 import { SPECIAL_CASES } from './special-cases.js';
+import { TURN_CASES } from './turn-cases.js';
 
 /** The slowest tool takes a quarter of a minute to start, and some cases start it three times. */
 const PATIENCE_MS = 240_000;
 
 const IS_FOUND = {
   name: 'is found, at the version that the docs name',
-  run({ tool, machine }) {
+  run({ tool, rig, machine }) {
     const { version, problem } = machine.runtime.metadata;
-    expect({ version, problem }).toEqual({ version: tool.testedVersion ?? version });
+    expect({ version, problem }).toEqual({ version: rig.source.standIn ? STAND_IN_VERSION : tool.testedVersion });
   },
 };
-const ALL_CASES = [IS_FOUND, ...CASES, ...SPECIAL_CASES];
+const ALL_CASES = [IS_FOUND, ...CASES, ...SERVER_CASES, ...TURN_CASES, ...SPECIAL_CASES];
 
 const rigs = chosenRigs(process.env.TOOLS);
 const standIns = rigs.filter(({ source }) => source.standIn);

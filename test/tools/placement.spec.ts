@@ -131,7 +131,7 @@ describe('MCP servers', () => {
     const task = await ask(await addAgent({ mcp_config }), 'Go.');
 
     expect(model.requests.at(-1)).toContain(`The word is in-${root}.`);
-    expect(notices(task)).toEqual(['The MCP server "words" did not start.']);
+    expect(notices(task)).toEqual([expect.stringContaining('The MCP server "words" is not available.')]);
   });
 });
 

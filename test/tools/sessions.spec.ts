@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { processesWith, signal } from '@retinue/processes';
+import { commandLineOf, processesWith, signal } from '@retinue/processes';
 import { ended, outcome, reached, script, sharedStack, until } from '@retinue/testing';
 
 let stack, api, machine;
@@ -124,6 +124,17 @@ describe('a warm process', () => {
     expect([second.status, second.receipt.warm, resumed(second)]).toEqual(['completed', false, true]);
   });
 
+  it('is replaced on the same session if it hangs while it waits', async () => {
+    const env = { RETINUE_AGENT_IDLE_WATCHDOG: '6s', RETINUE_DAEMON_STOP_GRACE: '100ms' };
+    const agent = await stack.addAgent(await stack.startDaemon({ env }));
+    const first = await turn(agent);
+    for (const pid of processesWith('RETINUE_TASK_ID', first.id))
+      if (/^\S*node /.test(commandLineOf(pid))) signal(pid, 'SIGSTOP');
+    const second = await turn(agent, [{ show: 'args' }]);
+
+    expect([second.status, second.receipt.warm, resumed(second)]).toEqual(['completed', false, true]);
+  });
+
   it('ends after its time, and takes its files with it', async () => {
     const shortLived = await stack.startDaemon({ env: { RETINUE_DAEMON_WARM_FOR: '300ms' } });
     const task = await turn(await stack.addAgent(shortLived, { instructions: 'In a file.' }));
@@ -222,6 +233,25 @@ describe('a session', () => {
     const next = await turn(agent, [{ show: 'args' }]);
 
     expect([resumed(next), next.messages[0]]).toEqual([false, newSession]);
+  });
+
+  it('is left behind in the same run when it reports success and gives nothing', async () => {
+    const agent = await stack.addAgent(machine);
+    await turn(agent);
+    const task = await turn(agent, [{ onResume: [{ result: '' }] }]);
+
+    expect(task).toMatchObject({ status: 'completed', result: 'done', messages: [newSession] });
+  });
+
+  it('fails when a new one gives nothing either, but not after a tool call', async () => {
+    const agent = await stack.addAgent(machine);
+    expect(await turn(agent, [{ call: 'Edit', output: 'Edited.' }, { result: '' }])).toMatchObject({
+      status: 'completed',
+    });
+    expect(await turn(agent, [{ result: ' ' }])).toMatchObject({
+      status: 'failed',
+      failure_reason: 'agent_error.empty_or_unparseable_output',
+    });
   });
 
   it('is not begun again once the tool has made a call', async () => {

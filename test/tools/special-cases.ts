@@ -1,19 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ended } from '@retinue/testing';
+import { marker, notices, only } from './case-kit.js';
 
-const only =
-  (...ids) =>
-  ({ id }) =>
-    ids.includes(id);
-const unique = (name) => `${name}${randomUUID().slice(0, 8)}`;
-const notices = ({ messages }) => messages.filter(({ type }) => type === 'error').map(({ content }) => content);
 const skillFile = (name) => `---\nname: ${name}\ndescription: On the machine.\n---\nBody.\n`;
 const hermesHome = 'echo "$HERMES_HOME" > home.txt';
 const homeSeenBy = ({ work_dir }) => readFileSync(join(work_dir, 'home.txt'), 'utf8').trim();
 
-const addSkill = (api) => api.createSkill({ name: unique('bound'), description: 'Use always.', content: 'Body.' });
+const addSkill = (api) => api.createSkill({ name: marker('bound'), description: 'Use always.', content: 'Body.' });
 
 /** The model of each rig that takes a thinking level. */
 const THINKERS = {
@@ -42,7 +36,7 @@ export const SPECIAL_CASES = [
     name: 'is given the instructions on a machine that names other files for them',
     needs: only('qwen'),
     async run({ rig, model, machine, addAgent, ask }) {
-      const [path, instructions] = ['.qwen/settings.json', unique('instructions')];
+      const [path, instructions] = ['.qwen/settings.json', marker('instructions')];
       const usual = rig.configure(model.url).files[path];
       machine.writeToolFile(path, { ...usual, context: { fileName: 'AGENTS.md' } });
       try {
@@ -77,7 +71,7 @@ export const SPECIAL_CASES = [
     name: 'reaches a provider that it has built in, with a key that stays in the daemon',
     needs: only('opencode', 'pi', 'omp'),
     async run({ tool, rig, model, api, stack }) {
-      const [key, base] = [unique('built-in-key-'), tool.id === 'opencode' ? `${model.url}/v1` : model.url];
+      const [key, base] = [marker('built-in-key-'), tool.id === 'opencode' ? `${model.url}/v1` : model.url];
       const env = { ANTHROPIC_API_KEY: key, ANTHROPIC_BASE_URL: base };
       const machine = await stack.startDaemon({ model, provider: tool.id, env });
       try {
@@ -128,7 +122,7 @@ export const SPECIAL_CASES = [
     name: "follows the repository's own instructions",
     needs: only(...Object.keys(THINKERS)),
     async run({ rig, model, api, addAgent, ask }) {
-      const [agent, rule] = [await addAgent(), unique('rule')];
+      const [agent, rule] = [await addAgent(), marker('rule')];
       const split = `${rule.slice(0, 2)}''${rule.slice(2)}`;
       model.script([rig.shell(`git init -q && echo ${split} > AGENTS.md`), { say: 'Made.' }]);
       await ask(agent, 'Make a repository.', 'chat');
@@ -150,7 +144,7 @@ export const SPECIAL_CASES = [
   },
   {
     name: 'takes a prompt that looks like a flag, and one that is too long for an argument',
-    needs: only('antigravity', 'deveco'),
+    needs: only('deveco'),
     async run({ rig, model, addAgent, ask }) {
       const agent = await addAgent();
       model.script([{ say: 'Read.' }]);
@@ -203,7 +197,7 @@ export const SPECIAL_CASES = [
     name: "has a home of its own, with the machine's settings and skills",
     needs: only('hermes'),
     async run({ rig, model, api, machine, addAgent, ask, sessionOf }) {
-      const [word, secret, own] = [unique('word'), unique('private'), unique('own')];
+      const [word, secret, own] = [marker('word'), marker('private'), marker('own')];
       const home = join(machine.toolHome, '.hermes');
       machine.writeToolFile(`.hermes/skills/${own}/SKILL.md`, skillFile(own));
       const agent = await addAgent();
@@ -254,7 +248,7 @@ export const SPECIAL_CASES = [
     name: "has the active profile's settings, sign-in and skill folders in its own home",
     needs: only('hermes'),
     async run({ rig, model, api, machine, addAgent, ask }) {
-      const [own, external] = [unique('own'), unique('external')];
+      const [own, external] = [marker('own'), marker('external')];
       const { files } = rig.configure(model.url);
       const config = `${files['.hermes/config.yaml'].replace('default: m', 'default: at-work')}skills:\n  external_dirs: [more]\n`;
       for (const [name, content] of Object.entries({

@@ -1,3 +1,5 @@
+import { STALL_REASONS } from './stall-reasons.generated.js';
+
 export const TASK_STATUSES = [
   'deferred',
   'queued',
@@ -23,6 +25,9 @@ const NEXT: Record<TaskStatus, TaskStatus[]> = {
 export const canMove = (from: TaskStatus, to: TaskStatus): boolean => NEXT[from].includes(to);
 export const isFinal = (status: TaskStatus): boolean => NEXT[status].length === 0;
 
+/** A tool's descriptor names the failure of its stalled runs in this form. */
+export type StallReason = `${string}_inactivity`;
+
 export const FAILURE_REASONS = [
   'queued_expired',
   'access_revoked',
@@ -34,7 +39,7 @@ export const FAILURE_REASONS = [
   'iteration_limit',
   'agent_blocked',
   'api_invalid_request',
-  'codex_semantic_inactivity',
+  ...STALL_REASONS,
   'agent_error.provider_auth_or_access',
   'agent_error.provider_quota_limit',
   'agent_error.provider_capacity_or_rate_limit',

@@ -1,4 +1,4 @@
-import type { AgentDialect, McpServers, Model } from '@retinue/contracts';
+import type { AgentDialect, McpServers, Model, StallReason } from '@retinue/contracts';
 import type { Socket } from 'node:net';
 import type { Protocol } from './drivers/driver.js';
 import type { Loose } from './loose-json.js';
@@ -26,6 +26,8 @@ export interface ToolDescriptor {
    * separated by white space. A final `=` marks a flag that takes a value, and a final `*` matches any ending.
    */
   reserved: string;
+  /** For a command with few flags, which exits at any other argument: those that an agent may add, as in `reserved`. */
+  accepted?: string;
   /** Flags that set the tool's configuration by key, and the keys that they may not set. */
   reservedSettings?: { flags: string[]; keys: RegExp };
   /** `per-model` levels and tiers come from the runtime's model list. Without either, the tool has none. */
@@ -45,8 +47,12 @@ export interface ToolDescriptor {
 
   /** When it gives token counts: at the end of a turn by default. Only with `each-call` can a budget stop its run. */
   reportsUsage?: false | 'each-call';
+  /** It gives no counts for the model call in which a turn is cancelled. */
+  losesCancelledUsage?: true;
   /** It retries a rate limit for ten minutes or so and tells nobody, so the run fails only after that. */
   retriesSilently?: true;
+  /** For a tool that is known to stall: a shorter limit on silence outside tool calls, and the run's failure reason. */
+  stall?: { afterMs: number; reason: StallReason };
   /** Matches the command line of a shell that it keeps from turn to turn, and cannot lose without failing a command. */
   keptShell?: RegExp;
 
@@ -79,6 +85,10 @@ export interface ToolDescriptor {
   mcpTransports?: string[];
   /** Its stdio servers get only their own variables and basic ones such as PATH, and not the rest of its environment. */
   keepsEnvFromServers?: true;
+  /** It starts a stdio server only when the model first uses it. */
+  startsServersLate?: true;
+  /** One server that does not start fails its run. */
+  needsAllServers?: true;
   /** The servers in its own configuration, as written there. Without this they cannot be listed or switched off. */
   ownServers?: (machine: MachineFiles) => Loose;
 
@@ -109,8 +119,8 @@ export interface Launching {
   hasRealHome: boolean;
   /** Where the daemon finds what the tool saves at a path of the machine's. */
   savedAt: (path: string) => string;
-  /** The text of a file that the tool has written, by the tool's path for it. Empty if there is none. */
-  readSaved: (path: string) => string;
+  /** The text of a file that the tool has written, from this byte on. Empty if there is none, or a link leads to it. */
+  readSaved: (path: string, offset?: number) => string;
   /** Connects to a port on the run's own loopback. */
   connect: (port: number) => Promise<Socket>;
   help: string;
@@ -140,6 +150,8 @@ export interface Launching {
    * to the agent, with their placeholders filled in, and the machine's `own` that remain, as written there.
    */
   mcp: { given: McpServers; own: Loose } | null;
+  /** The agent may also have the servers that the tool finds in the repository. */
+  inheritsServers: boolean;
 }
 
 export interface Launch {
@@ -148,6 +160,9 @@ export interface Launch {
   lastArgs?: string[];
   env?: Record<string, string>;
 }
+
+/** How long a tool is made to wait for its MCP servers before its first turn. */
+export const SERVER_START_MS = 30_000;
 
 export const words = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 

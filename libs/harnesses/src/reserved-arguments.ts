@@ -15,8 +15,8 @@ function reservedAt({ reserved, reservedSettings }: ToolDescriptor, args: string
     const key = reservedSettings.keys.exec((value ?? next ?? '').replaceAll(/["'\s]/g, ''))?.[0];
     return key ? { name: `${name} ${key}`, length: withValue } : undefined;
   }
-  // After `--`, the launcher's own flags would be read as text.
-  const entry = ['--', ...words(reserved)].find((word) =>
+  // After `--`, the launcher's own flags would be read as text, and after the other two the tool only prints and exits.
+  const entry = ['--', '--help', '--version', ...words(reserved)].find((word) =>
     word.endsWith('*') ? name.startsWith(word.slice(0, -1)) : word.replace(/=$/, '') === name,
   );
   return entry === undefined ? undefined : { name, length: entry.endsWith('=') ? withValue : 1 };
@@ -25,6 +25,24 @@ function reservedAt({ reserved, reservedSettings }: ToolDescriptor, args: string
 /** Names the first reserved argument, without its value. */
 export const reservedArgumentIn = (tool: ToolDescriptor, args: string[]): string | undefined =>
   args.map((_, index) => reservedAt(tool, args, index)).find(Boolean)?.name;
+
+/** For a tool whose flags are all known: says what is wrong with the first argument that it would exit at. */
+export function problemWithArguments({ accepted, label }: ToolDescriptor, args: string[]): string | undefined {
+  if (accepted === undefined) return undefined;
+  const flags = words(accepted);
+  for (let index = 0; index < args.length; index += 1) {
+    const { name, value } = split(args[index]!);
+    if (flags.includes(name) && !name.endsWith('=') && value === undefined) continue;
+    if (!flags.includes(`${name}=`)) {
+      const taken = flags.length > 0 ? `only ${flags.join(', ').replaceAll('=', '')}` : 'none';
+      // A word that is no flag may be a secret, and is not repeated.
+      const refused = name.startsWith('-') ? name : `a word that belongs to no flag, as argument ${index + 1}`;
+      return `holds ${refused}, which ${label} refuses in the mode that Retinue runs it in. It takes ${taken}`;
+    }
+    if (value === undefined && (args[++index] ?? '-').startsWith('-')) return `holds ${name} without its value`;
+  }
+  return undefined;
+}
 
 /** Drops the reserved arguments, each with its value. */
 export function withoutReservedArguments(tool: ToolDescriptor, args: string[]): string[] {

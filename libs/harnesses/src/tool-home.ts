@@ -69,6 +69,9 @@ export interface SignIn {
   keychain?: (env: Record<string, string>) => string;
 }
 
+/** The label of a tool's own sign-ins to MCP servers. */
+export const SERVER_SIGN_INS = 'sign-ins to MCP servers';
+
 export interface Field {
   file: string;
   path: (string | number)[];

@@ -112,6 +112,10 @@ function environmentOf(pid: number): string {
     : ps('-Eww', '-o', 'command=', '-p', String(pid)).replaceAll(' ', '\0');
 }
 
+/** The value that a process was started with, for a variable whose values are single words. */
+export const variableOf = (pid: number, name: string): string | undefined =>
+  environmentOf(pid).split(`\0${name}=`)[1]?.split('\0')[0];
+
 /** The processes that were started with this variable set to this value. */
 export function processesWith(name: string, value: string): number[] {
   const entry = `${name}=${value}`;

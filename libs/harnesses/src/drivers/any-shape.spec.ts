@@ -1,3 +1,4 @@
+import { readdir } from 'node:fs/promises';
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { PROTOCOL_FAMILIES, Turn } from '../index.js';
@@ -109,7 +110,6 @@ const TURNS = {
     ],
   },
   'openclaw-json': { lines: [{ ok: true, payloads: [text], meta: { agentMeta: { model: 'm', usage: tokens } } }] },
-  'antigravity-print': { lines: [text] },
 };
 
 /** Plays a turn to the tool's driver, each line as `change` leaves it. */
@@ -142,7 +142,8 @@ async function play({ protocol }, change = (line) => [line]) {
   driver.start(turn);
   let prompt;
   for (let round = 0; round < 12; round += 1) {
-    await tick();
+    // Some drivers look for the tool's files first.
+    await readdir(nowhere).catch(() => tick());
     for (const request of requests.splice(0))
       if (request.method === 'session/prompt') prompt = request;
       else print({ id: request.id, ...reply });

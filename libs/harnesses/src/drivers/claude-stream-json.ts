@@ -1,9 +1,11 @@
-import type { Model } from '@retinue/contracts';
+import type { FailureReason, Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
+import { classifyFailure } from '../failures.js';
 import { count, items, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
 import { leadsTo } from './base-url.js';
 import { Calls } from './calls.js';
-import { ClaudeUsage, type ResultCounts } from './claude-usage.js';
+import { NAMED_FAILURES, planLimitIn, reportRemark, reportServers } from './claude-notices.js';
+import { ClaudeUsage, type UsageDialect } from './claude-usage.js';
 import type { Channel, Driver, Inspection, Protocol } from './driver.js';
 import type { Turn } from './turn.js';
 
@@ -34,7 +36,9 @@ function hasCredential({
 
 class ClaudeDriver implements Driver {
   private turn?: Turn;
-  private turns = 0;
+  /** What the tool has said of this turn's latest failed model request, beside its words. */
+  private named?: FailureReason;
+  private planLimit?: ReturnType<typeof planLimitIn>;
   private model = '';
   /** The message whose text has come as deltas, and is then repeated whole. */
   private streamed = { id: '', model: '', text: false, thinking: false };
@@ -44,14 +48,14 @@ class ClaudeDriver implements Driver {
   constructor(
     private readonly channel: Channel,
     private readonly run: Launching,
-    resultCounts: ResultCounts,
+    dialect: UsageDialect,
   ) {
-    this.usage = new ClaudeUsage(resultCounts, Boolean(run.sessionId));
+    this.usage = new ClaudeUsage(dialect, Boolean(run.sessionId));
   }
 
   start(turn: Turn): void {
     this.turn = turn;
-    this.turns += 1;
+    this.named = this.planLimit = undefined;
     this.usage.startTurn();
     this.channel.send({ type: 'user', message: { role: 'user', content: [{ type: 'text', text: turn.prompt }] } });
   }
@@ -63,7 +67,8 @@ class ClaudeDriver implements Driver {
     else if (!turn) return;
     else if (line.type === 'system') this.onSystem(turn, line);
     else if (line.type === 'stream_event') this.onDelta(turn, record(line.event));
-    else if (line.type === 'assistant') this.onAssistant(turn, record(line.message), Boolean(line.parent_tool_use_id));
+    else if (line.type === 'assistant') this.onAssistant(turn, line);
+    else if (line.type === 'rate_limit_event') this.onPlanLimit(turn, line);
     else if (line.type === 'user') this.onToolResults(turn, record(line.message));
     else if (line.type === 'result') this.onResult(turn, line);
     // No result follows this one: the tool just waits.
@@ -99,12 +104,19 @@ class ClaudeDriver implements Driver {
 
   private onSystem(turn: Turn, line: Loose): void {
     const status = count(line.error_status);
-    if (line.subtype === 'api_retry') turn.retrying(`${status || 'no answer'}, ${string(line.error)}`, status);
-    if (line.subtype !== 'init') return;
+    const known = line.usage_limit || this.planLimit?.isReached ? 'agent_error.provider_quota_limit' : undefined;
+    if (line.subtype === 'api_retry')
+      return turn.retrying(`${status || 'no answer'}, ${string(line.error)}`, status, known);
+    if (line.subtype !== 'init') return reportRemark(turn, line);
     this.model = string(line.model);
     turn.session(string(line.session_id));
-    for (const { name } of records(line.mcp_servers).filter((server) => server.status === 'failed'))
-      if (this.turns === 1) turn.notice(`The MCP server "${string(name)}" did not start.`);
+    reportServers(turn, line);
+  }
+
+  private onPlanLimit(turn: Turn, line: Loose): void {
+    const limit = planLimitIn(line);
+    if (limit && limit.words !== this.planLimit?.words) turn.notice(limit.words);
+    this.planLimit = limit;
   }
 
   private onDelta(turn: Turn, event: Loose): void {
@@ -120,8 +132,10 @@ class ClaudeDriver implements Driver {
     }
   }
 
-  private onAssistant(turn: Turn, message: Loose, isSubagents: boolean): void {
+  private onAssistant(turn: Turn, line: Loose): void {
+    const [message, isSubagents] = [record(line.message), Boolean(line.parent_tool_use_id)];
     const id = string(message.id);
+    if (!isSubagents) this.named = NAMED_FAILURES.get(line.error);
     for (const block of records(message.content)) {
       const { type } = block;
       if (type === 'tool_use') turn.call(string(block.id), string(block.name), record(block.input));
@@ -153,9 +167,11 @@ class ClaudeDriver implements Driver {
 
   /** `subtype` can say "success" of a failure, so it is not read. */
   private onResult(turn: Turn, line: Loose): void {
+    // A resumed session may first close a turn that it began by itself, and asks no model for that.
+    if (line.num_turns === 0 && !line.is_error && record(line.origin).kind === 'task-notification') return;
     this.usage.countResult(turn, line, this.model);
 
-    const overflowed = line.terminal_reason === 'prompt_too_long';
+    const overflowed = /^(prompt_too_long|blocking_limit|rapid_refill_breaker)$/.test(string(line.terminal_reason));
     if (!line.is_error && !overflowed) return turn.complete(string(line.result) || turn.answer);
     const error =
       string(line.result) ||
@@ -163,12 +179,16 @@ class ClaudeDriver implements Driver {
       `The tool reported ${string(line.subtype) || 'an error'}.`;
     if (overflowed) return turn.fail(error, { reason: 'agent_error.context_overflow' });
     if (line.subtype === 'error_max_turns') return turn.fail(error, { reason: 'iteration_limit' });
-    turn.fail(error, { status: count(line.api_error_status), resumeRefused: RESUME_REFUSED.test(error) });
+    // Its words and the status are more exact than its names, one of which covers a lost connection and a 500 alike.
+    const reason = this.planLimit?.isReached
+      ? 'agent_error.provider_quota_limit'
+      : (classifyFailure(error, count(line.api_error_status)) ?? this.named);
+    turn.fail(error, { reason, resumeRefused: RESUME_REFUSED.test(error) });
   }
 }
 
-export const claudeStreamJson = (resultCounts: ResultCounts): Protocol => ({
+export const claudeStreamJson = (dialect: UsageDialect): Protocol => ({
   name: 'claude-stream-json',
   isLongLived: true,
-  connect: (channel, run) => new ClaudeDriver(channel, run, resultCounts),
+  connect: (channel, run) => new ClaudeDriver(channel, run, dialect),
 });

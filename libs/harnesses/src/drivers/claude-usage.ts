@@ -2,8 +2,13 @@ import { dollars, record, string, type Loose } from '../loose-json.js';
 import { tokensIn, tokensSince } from '../token-counts.js';
 import type { Counts, Tokens, Turn } from './turn.js';
 
-/** What the `usage` in the tool's result covers. */
-export type ResultCounts = 'turn' | 'session';
+/** How the tools that speak this protocol differ in counting. */
+export interface UsageDialect {
+  /** What the `usage` in the tool's result covers. */
+  resultCounts: 'turn' | 'session';
+  /** A message's `input_tokens` include its cached ones. */
+  inputHoldsCache?: true;
+}
 
 function spentSince(before: Loose, total: Loose): Tokens {
   const cost = dollars(total.costUSD);
@@ -22,6 +27,8 @@ function shareOfCost(tokens: Tokens, total: Loose): number | undefined {
   return cost === undefined || whole === 0 ? undefined : cost * Math.min(1, weigh(tokens) / whole);
 }
 
+const outputOf = (spent: Tokens[]): number => spent.reduce((sum, { output }) => sum + output, 0);
+
 /** Counts a turn's usage from its messages as they come, and again from its result. */
 export class ClaudeUsage {
   /** Each block of a message repeats the usage that it began with. Its output is known only at the end of its stream. */
@@ -32,7 +39,7 @@ export class ClaudeUsage {
   private totals?: Loose;
 
   constructor(
-    private readonly resultCounts: ResultCounts,
+    private readonly dialect: UsageDialect,
     isResumed: boolean,
   ) {
     if (!isResumed) this.totals = {};
@@ -45,7 +52,9 @@ export class ClaudeUsage {
 
   countMessage(turn: Turn, { id, model, usage }: Loose, isSubagents: boolean): void {
     const counted = this.countedMessages.get(string(id)) ?? tokensIn({});
-    const added = tokensSince(counted, tokensIn(usage));
+    const said = tokensIn(usage);
+    if (this.dialect.inputHoldsCache) said.input -= said.cacheRead + said.cacheWrite;
+    const added = tokensSince(counted, said);
     for (const name of ['input', 'output', 'cacheRead', 'cacheWrite'] as const) counted[name] += added[name];
     this.countedMessages.set(string(id), counted);
     turn.spend(string(model), added);
@@ -54,6 +63,13 @@ export class ClaudeUsage {
 
   countResult(turn: Turn, result: Loose, sessionModel: string): void {
     const byModel = this.spentIn(result, sessionModel);
+    const fromMessages = [...this.countedMessages.values()];
+    // CodeBuddy's totals start again after a call that it refused.
+    if (
+      outputOf(byModel.map(([, tokens]) => tokens)) < outputOf(fromMessages) &&
+      this.dialect.resultCounts === 'session'
+    )
+      return;
     if (byModel.length > 0) turn.forgetUsage();
     for (const spent of byModel) turn.spend(...spent);
   }
@@ -64,7 +80,7 @@ export class ClaudeUsage {
     this.totals = totals.length > 0 ? record(modelUsage) : undefined;
     if (before && totals.length > 0)
       return totals.map(([model, total]) => [model, spentSince(record(before[model]), record(total))]);
-    if (!usage || this.resultCounts !== 'turn') return [];
+    if (!usage || this.dialect.resultCounts !== 'turn') return [];
     const spent: [string, Tokens][] = [[sessionModel, tokensIn(usage)], ...this.bySubagents];
     return spent.map(([model, tokens]) => [
       model,

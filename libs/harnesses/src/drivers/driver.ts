@@ -1,4 +1,4 @@
-import type { FailureReason, Model } from '@retinue/contracts';
+import type { Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
 import type { Loose } from '../loose-json.js';
 import type { Turn } from './turn.js';
@@ -33,7 +33,7 @@ export interface Driver {
   receiveStderr?(text: string): void;
   /** The process has ended and its output is read: the last chance to settle the turn. */
   atExit?(code: number | null): void | Promise<void>;
-  /** Called before the process is stopped, in a turn or between turns. It is not waited for long. */
+  /** Called before the process is stopped, in a turn or between turns. In a turn, it resolves once all usage is told. It is not waited for long. */
   close?(): Promise<unknown>;
   /** Asks the tool for its models, which spends no tokens. */
   models?(): Promise<Model[]>;
@@ -45,10 +45,10 @@ export interface Protocol {
   name: string;
   /** One process takes turn after turn, so it can be kept warm. */
   isLongLived: boolean;
-  /** A shorter limit on silence outside tool calls, for a tool that is known to stall. */
-  stall?: { afterMs: number; reason: FailureReason };
   /** The tool prints nothing until it has finished, so silence says nothing about it. */
   isSilent?: true;
+  /** At each turn it says how its MCP servers are, and it restarts one that stops, so the daemon need not look. */
+  listsServers?: true;
   /** Its tool calls do not show in its output. */
   hidesCalls?: true;
   connect: (channel: Channel, run: Launching) => Driver | Promise<Driver>;

@@ -19,10 +19,19 @@ async function start(id, settings = {}) {
   };
   const driver = await toolById(id).protocol.connect(
     { send, end() {} },
-    { scratch: '/scratch', sessionId: null, model: '', mcp: null, ...settings },
+    {
+      scratch: '/scratch',
+      home: '/nonexistent',
+      readSaved: () => '',
+      sessionId: null,
+      model: '',
+      mcp: null,
+      ...settings,
+    },
   );
   driver.start(turn);
-  await tick();
+  do await tick();
+  while (toolById(id).protocol.name === 'acp' && state.prompt === undefined);
   return Object.assign(state, {
     turn,
     driver,

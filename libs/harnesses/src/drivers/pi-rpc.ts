@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Model } from '@retinue/contracts';
 import type { Launching } from '../descriptor.js';
 import { count, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
@@ -5,6 +6,14 @@ import { piTokens } from '../token-counts.js';
 import { callError, Calls } from './calls.js';
 import type { Channel, Driver, Protocol } from './driver.js';
 import type { Turn } from './turn.js';
+
+/** A server that has failed cannot be told from a slow one, so the wait is short. */
+const SERVER_WAIT_MS = 10_000;
+const SERVER_POLL_MS = 200;
+
+/** How the names of a server's tools begin. */
+const prefixOf = (server: string): string =>
+  `mcp__${(server.toLowerCase().match(/[a-z\d]+/g) ?? ['server']).join('_')}_`;
 
 const USUAL_LEVELS = ['off', 'minimal', 'low', 'medium', 'high'];
 
@@ -51,7 +60,8 @@ class PiDriver implements Driver {
     else if (line.type === 'tool_execution_end')
       turn.result(string(line.toolCallId), textOf(line.result), line.isError === true);
     else if (line.type === 'message_end') this.onMessage(turn, record(line.message));
-    else if (line.type === 'compaction_end') this.spend(turn, record(line.result));
+    else if (line.type === 'compaction_end') this.onCompaction(turn, line);
+    else if (line.type === 'extension_error') turn.notice(`An extension failed. ${string(line.error)}`);
     else if (line.type === 'auto_retry_start') turn.retrying(string(line.errorMessage));
     else if (this.isLast(line)) {
       if (this.error === undefined) turn.complete();
@@ -80,6 +90,7 @@ class PiDriver implements Driver {
         return turn.fail('The session file is missing or empty.', { resumeRefused: true });
       if (thinkingLevel && state.thinkingLevel !== thinkingLevel)
         turn.notice(`The model does not offer the thinking level "${thinkingLevel}".`);
+      await this.awaitServers(turn, state);
       this.sessionFile = string(state.sessionFile);
     }
     turn.session(this.sessionFile);
@@ -88,9 +99,28 @@ class PiDriver implements Driver {
     await this.request('prompt', { message: turn.prompt });
   }
 
+  /** The tool connects to its MCP servers behind the session. Their tools show in its state once it has them. */
+  private async awaitServers(turn: Turn, firstState: Loose): Promise<void> {
+    const deadline = performance.now() + SERVER_WAIT_MS;
+    const lackedIn = (state: string): string[] =>
+      Object.keys({ ...this.run.mcp?.own, ...this.run.mcp?.given }).filter((name) => !state.includes(prefixOf(name)));
+    let lacked = lackedIn(JSON.stringify(firstState));
+    while (lacked.length > 0 && performance.now() < deadline) {
+      await delay(SERVER_POLL_MS);
+      lacked = lackedIn(JSON.stringify(await this.request('get_state')));
+    }
+    for (const name of lacked) turn.lacksServer(name, 'It had listed no tools when the turn began.');
+  }
+
   private spend(turn: Turn, { model, usage }: Loose): void {
     this.model = string(model) || this.model;
     if (usage) turn.spend(this.model || this.run.model, piTokens(usage));
+  }
+
+  private onCompaction(turn: Turn, { result, errorMessage }: Loose): void {
+    this.spend(turn, record(result));
+    if (result) turn.compacted();
+    else if (errorMessage) turn.compactionFailed(string(errorMessage));
   }
 
   private onMessage(turn: Turn, message: Loose): void {

@@ -47,6 +47,8 @@ const MAX_ANSWER_LENGTH = 1024 * 1024;
 /** One prompt and what comes of it. Every driver reports through this, so all tools read alike. */
 export class Turn {
   isOver = false;
+  /** The MCP servers that the tool should have, and has not. */
+  readonly lackedServers = new Set<string>();
   private stretch = '';
   private earlierStretch = '';
   private refusedSignIns = 0;
@@ -85,6 +87,26 @@ export class Turn {
     this.say({ type: 'error', content });
   }
 
+  lacksServer(name: string, why: string): void {
+    if (this.lackedServers.has(name)) return;
+    this.lackedServers.add(name);
+    this.notice(`The MCP server "${name}" is not available. ${why}`.trim());
+  }
+
+  compacted(): void {
+    this.notice('The tool compacted the conversation: a summary now stands for its earlier part.');
+  }
+
+  compactionFailed(why: string): void {
+    this.notice(`The tool could not compact the conversation. ${why}`.trim());
+  }
+
+  /** The tool has made or changed its list of steps. */
+  planned(steps: [step: string, status: string][]): void {
+    const lines = steps.map(([step, status]) => `- [${status === 'completed' ? 'x' : ' '}] ${step}\n`);
+    if (lines.length > 0) this.thinking(`\nPlan:\n${lines.join('')}`);
+  }
+
   /** Text from here on replaces the answer so far, as when a reply that broke off is asked for again. */
   restartAnswer(): void {
     [this.earlierStretch, this.stretch] = [this.answer, ''];
@@ -117,8 +139,8 @@ export class Turn {
   }
 
   /** One refused sign-in may be mended by a token refresh. After a second in a row, a tool would go on trying for minutes. */
-  retrying(cause: string, status = 0): void {
-    const reason = classifyFailure(cause, status) ?? 'agent_error.unknown';
+  retrying(cause: string, status = 0, known?: FailureReason): void {
+    const reason = known ?? classifyFailure(cause, status) ?? 'agent_error.unknown';
     this.refusedSignIns = reason === 'agent_error.provider_auth_or_access' ? this.refusedSignIns + 1 : 0;
     if (this.refusedSignIns < 2) return this.tell({ type: 'retry', cause, reason });
     const error = `The model's provider refused the tool's sign-in (${cause}).`;

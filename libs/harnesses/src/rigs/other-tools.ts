@@ -37,7 +37,11 @@ const codebuddyRig: Rig = {
   model: 'one',
   lists: ['custom-local:one'],
   shell: (command) => ({ call: 'Bash', input: { command } }),
-  useMcp: (server, tool) => [{ call: 'DeferExecuteTool', input: { toolName: `mcp__${server}__${tool}`, params: {} } }],
+  // One of these works: it offers the tools of the agent's servers, and defers those of the machine's.
+  useMcp: (server, tool) => [
+    { call: `mcp__${server}__${tool}`, input: {} },
+    { call: 'DeferExecuteTool', input: { toolName: `mcp__${server}__${tool}`, params: {} } },
+  ],
 };
 
 const piRig: Rig = {

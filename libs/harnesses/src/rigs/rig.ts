@@ -55,4 +55,7 @@ export interface Rig {
   useMcp?: (server: string, tool: string) => ToolCall[];
 }
 
+/** What every stand-in gives as its version. It is above each tool's lowest. */
+export const STAND_IN_VERSION = '99.0.0';
+
 export const MODEL_KEY = 'scripted-model-key';

@@ -1,6 +1,5 @@
-import { option, type ToolDescriptor } from '../descriptor.js';
-import { antigravityLog, antigravityPrint } from '../drivers/antigravity-print.js';
-import { promptArgument } from '../drivers/one-turn.js';
+import type { ToolDescriptor } from '../descriptor.js';
+import { acp } from '../drivers/acp/index.js';
 import { modelOf } from '../loose-json.js';
 import { GOOGLE_HOSTS } from './endpoints.js';
 import { besideTheWork } from './shared.js';
@@ -10,12 +9,15 @@ export const antigravity: ToolDescriptor = {
   id: 'antigravity',
   label: 'Antigravity',
   executable: 'agy',
+  // The first to have `agy acp`.
+  minVersion: '1.5.0',
   installHint: 'see https://antigravity.google',
   signIn: 'agy',
-  protocol: { ...antigravityPrint, hidesCalls: true },
+  protocol: acp({ setsModelByCall: true }),
   reportsUsage: false,
-  reserved: `-p= --print= --prompt= -i --prompt-interactive -c --continue --conversation= --model= --print-timeout=
-    --dangerously-skip-permissions --log-file= --settings=`,
+  reserved: `acp --login -p= --print= --prompt= -i --prompt-interactive -c --continue --conversation= --model=
+    --print-timeout= --dangerously-skip-permissions --gemini-dir= --settings=`,
+  // Each id in this list names a model together with a thinking level.
   modelList: {
     args: ['models'],
     read: (output) =>
@@ -23,25 +25,5 @@ export const antigravity: ToolDescriptor = {
   },
   inheritsEnv: 'GEMINI_API_KEY GOOGLE_CLOUD_PROJECT',
   hosts: GOOGLE_HOSTS,
-  managedMcp: false,
-  acceptsAnySession: true,
-  launch(run) {
-    run.write('home', 'run.log', '');
-    return {
-      args: [
-        '-p',
-        promptArgument(run),
-        '--dangerously-skip-permissions',
-        // Its own limit is five minutes, and cannot be switched off.
-        '--print-timeout',
-        '24h0m0s',
-        '--log-file',
-        antigravityLog(run),
-        '--add-dir',
-        run.work,
-        ...option('--model', run.model),
-        ...option('--conversation', run.sessionId),
-      ],
-    };
-  },
+  launch: () => ({ args: ['acp', '--dangerously-skip-permissions'] }),
 };

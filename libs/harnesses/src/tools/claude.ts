@@ -1,23 +1,35 @@
 import { createHash } from 'node:crypto';
-import { option, words, type Launching, type ToolDescriptor } from '../descriptor.js';
+import { option, SERVER_START_MS, words, type Launching, type ToolDescriptor } from '../descriptor.js';
 import { claudeStreamJson } from '../drivers/claude-stream-json.js';
 import { record, records, string, type Loose } from '../loose-json.js';
-import type { MachineFiles, ToolHome } from '../tool-home.js';
+import { SERVER_SIGN_INS, type MachineFiles, type ToolHome } from '../tool-home.js';
 import { ANTHROPIC_HOSTS, fieldOf } from './endpoints.js';
 import { mapValues } from './shared.js';
 
 export const CLAUDE_STYLE_RESERVED = `-p --print --output-format= --input-format= --permission-mode=
   --dangerously-skip-permissions --mcp-config= --model= --effort= -r= --resume= -c --continue --session-id= --fork-session`;
 
+/**
+ * An agent that inherits servers has all that the tool finds by itself, the repository's included, with its own over
+ * them. Only an agent that inherits none is kept to its own.
+ */
+const serverArguments = ({ mcp, inheritsServers, write }: Launching): string[] =>
+  mcp
+    ? [
+        '--mcp-config',
+        write('scratch', 'mcp.json', { mcpServers: { ...mcp.own, ...mcp.given } }),
+        ...(inheritsServers ? [] : ['--strict-mcp-config']),
+      ]
+    : [];
+
 /** It follows a flag that takes a list, which would otherwise swallow a bare custom argument. */
-export const claudeStyleArguments = ({ model, thinkingLevel, sessionId, mcp, write }: Launching): string[] => [
+export const claudeStyleArguments = (run: Launching): string[] => [
+  ...serverArguments(run),
   ...words(`--print --verbose --output-format stream-json --input-format stream-json --include-partial-messages
     --permission-mode bypassPermissions`),
-  ...option('--mcp-config', mcp && write('scratch', 'mcp.json', { mcpServers: { ...mcp.own, ...mcp.given } })),
-  ...(mcp ? ['--strict-mcp-config'] : []),
-  ...option('--model', model),
-  ...option('--effort', thinkingLevel),
-  ...option('--resume', sessionId),
+  ...option('--model', run.model),
+  ...option('--effort', run.thinkingLevel),
+  ...option('--resume', run.sessionId),
 ];
 
 const stateFile = ({ env }: MachineFiles): string => `${env.CLAUDE_CONFIG_DIR ?? env.HOME}/.claude.json`;
@@ -84,7 +96,7 @@ const home: ToolHome = {
       times: 'expiresAt refreshTokenExpiresAt',
       expiry: 'expiresAt',
     },
-    { ...renewed, label: 'sign-ins to MCP servers', entries: 'mcpOAuth.*', times: 'expiresAt', account: 'serverUrl' },
+    { ...renewed, label: SERVER_SIGN_INS, entries: 'mcpOAuth.*', times: 'expiresAt', account: 'serverUrl' },
   ],
   sealedKeys: ({ config }) => (config('settings.json').apiKeyHelper ? 'the API key of its apiKeyHelper' : undefined),
   sessionStores: ['projects', 'sessions'],
@@ -100,7 +112,7 @@ export const claude: ToolDescriptor = {
   signIn: 'claude /login',
   refusesRoot: true,
   reportsUsage: 'each-call',
-  protocol: claudeStreamJson('turn'),
+  protocol: { ...claudeStreamJson({ resultCounts: 'turn' }), listsServers: true },
   reserved: `${CLAUDE_STYLE_RESERVED} --permission-prompt-tool= --permission-prompts= --append-system-prompt=
     --append-system-prompt-file= --system-prompt-snapshot= --no-session-persistence --from-pr= --teleport= --bg --background`,
   thinkingLevels: ['low', 'medium', 'high', 'xhigh', 'max'],
@@ -115,6 +127,8 @@ export const claude: ToolDescriptor = {
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     // Otherwise a subagent's last message, and so its usage, is never printed.
     CLAUDE_CODE_FORWARD_SUBAGENT_TEXT: '1',
+    // Otherwise the first turn waits only briefly for the servers of the machine and the repository.
+    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: String(SERVER_START_MS),
   },
   inheritsEnv: `ANTHROPIC_* CLAUDE_CODE_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING MAX_THINKING_TOKENS
     MCP_TIMEOUT MCP_TOOL_TIMEOUT AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK CLOUD_ML_REGION VERTEX_REGION_*`,

@@ -1,9 +1,9 @@
-import { words, type ToolDescriptor } from '../descriptor.js';
+import { SERVER_START_MS, words, type ToolDescriptor } from '../descriptor.js';
 import { claudeStreamJson } from '../drivers/claude-stream-json.js';
 import { record } from '../loose-json.js';
 import { CLAUDE_STYLE_RESERVED, claudeStyleArguments } from './claude.js';
 import { fieldOf, providersAt } from './endpoints.js';
-import { addInstructions, sessionsAnd, without } from './shared.js';
+import { addInstructions, mapValues, sessionsAnd, without } from './shared.js';
 
 export const codebuddy: ToolDescriptor = {
   id: 'codebuddy',
@@ -13,10 +13,15 @@ export const codebuddy: ToolDescriptor = {
   installHint: 'npm install -g @tencent-ai/codebuddy-code',
   signIn: 'codebuddy /login',
   reportsUsage: 'each-call',
-  protocol: claudeStreamJson('session'),
+  protocol: claudeStreamJson({ resultCounts: 'session', inputHoldsCache: true }),
   reserved: CLAUDE_STYLE_RESERVED,
   thinkingLevels: ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
-  env: { CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: '1', CODEBUDDY_DISABLE_CRON: '1' },
+  env: {
+    CODEBUDDY_CODE_DISABLE_BACKGROUND_TASKS: '1',
+    CODEBUDDY_DISABLE_CRON: '1',
+    // After 2 s it would go on without the servers that are still starting.
+    CODEBUDDY_FIRST_RUN_MCP_PREWAIT_TIMEOUT_MS: String(SERVER_START_MS),
+  },
   reservedEnv: ['CODEBUDDY_SHELL_PREPEND_PATH'],
   inheritsEnv: 'CODEBUDDY_* DISABLE_TELEMETRY DISABLE_AUTOUPDATER',
   endpoints: (machine) => providersAt(machine, fieldOf('models.json', 'models'), ['apiKey'], 'url'),
@@ -47,13 +52,18 @@ export const codebuddy: ToolDescriptor = {
     ),
   launch(run) {
     addInstructions(run, 'CODEBUDDY.md');
+    // It waits only for the servers whose tools it does not defer.
+    const mcp = run.mcp && {
+      ...run.mcp,
+      given: mapValues(run.mcp.given, (server) => ({ defer_loading: false, ...server })),
+    };
     return {
       // Its login shell would lose `retinue`.
-      env: { CODEBUDDY_SHELL_PREPEND_PATH: run.machine.env.PATH!.split(':')[0]! },
+      env: { CODEBUDDY_SHELL_PREPEND_PATH: run.machine.env.PATH! },
       // Three stall even in bypass mode, and the last starts turns of its own.
       args: [
         ...words('--disallowedTools AskUserQuestion EnterPlanMode ExitPlanMode Monitor'),
-        ...claudeStyleArguments(run),
+        ...claudeStyleArguments({ ...run, mcp }),
       ],
     };
   },

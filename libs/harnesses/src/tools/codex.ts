@@ -1,8 +1,9 @@
 import type { McpServerConfig } from '@retinue/contracts';
 import type { Launching, ToolDescriptor } from '../descriptor.js';
-import { codexAppServer } from '../drivers/codex-app-server.js';
+import { codexAppServer } from '../drivers/codex/app-server.js';
+import { keyToSignInWith } from '../drivers/codex/sign-in.js';
 import { record, records, string } from '../loose-json.js';
-import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { SERVER_SIGN_INS, type MachineFiles, type ModelEndpoint } from '../tool-home.js';
 import { entriesAt, fieldOf, OPENAI_HOSTS } from './endpoints.js';
 import { mapValues, serversIn, sessionsAnd, without } from './shared.js';
 
@@ -14,13 +15,18 @@ const asCodexServer = (server: McpServerConfig) => ({
   ...(server.command ? { env: server.env ?? {} } : { http_headers: server.headers ?? {} }),
 });
 
-function configuration({ machine, instructions, variables, mcp, serviceTier }: Launching) {
+function configuration(run: Launching) {
+  const { machine, instructions, variables, mcp, serviceTier } = run;
   const own = machine.config('config.toml');
   const [policy, skills] = [record(own.shell_environment_policy), record(own.skills)];
   const providerKeys = records(Object.values(record(own.model_providers))).map(({ env_key }) => string(env_key));
   return {
     ...own,
     developer_instructions: `${string(own.developer_instructions)}\n\n${instructions}`.trim() || undefined,
+    // Signing in with a key would otherwise save it, where the machine's own sign-in belongs.
+    ...(keyToSignInWith(run) && { cli_auth_credentials_store: 'ephemeral' }),
+    // With no grace period, a turn waits until each server has started or failed.
+    mcp_optional_startup_grace_ms: 0,
     // A login shell would reset the PATH, and lose `retinue`.
     allow_login_shell: false,
     // By default it keeps any variable with KEY, SECRET or TOKEN in its name from commands, the run's own too.
@@ -80,10 +86,12 @@ export const codex: ToolDescriptor = {
   signIn: 'codex login',
   reportsUsage: 'each-call',
   protocol: codexAppServer,
+  stall: { afterMs: 10 * 60_000, reason: 'codex_semantic_inactivity' },
   reserved: 'app-server resume --listen=',
+  accepted: '-c= --config= --enable= --disable= --strict-config --analytics-default-enabled',
   reservedSettings: {
     flags: ['-c', '--config'],
-    keys: /^(profiles\.[^.]+\.)?(shell_environment_policy|mcp_servers|approval_policy|sandbox_mode|developer_instructions)\b/,
+    keys: /^(profiles\.[^.]+\.)?(shell_environment_policy|mcp_servers|approval_policy|sandbox_mode|developer_instructions|cli_auth_credentials_store)\b/,
   },
   thinkingLevels: 'per-model',
   serviceTiers: 'per-model',
@@ -106,7 +114,7 @@ export const codex: ToolDescriptor = {
         account: 'tokens.account_id',
       },
       {
-        label: 'sign-ins to MCP servers',
+        label: SERVER_SIGN_INS,
         file: '.credentials.json',
         entries: '*',
         tokens: 'access_token refresh_token',

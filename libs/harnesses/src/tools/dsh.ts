@@ -34,6 +34,7 @@ export const dsh: ToolDescriptor = {
   env: { DSH_PERMISSION_MODE: 'danger-full-access' },
   inheritsEnv: 'DEEPSEEK_* DSH_*',
   hosts: 'api.deepseek.com',
+  needsAllServers: true,
   mcpTransports: ['stdio', 'http'],
   launch: () => ({ args: ['--profile', 'acp'] }),
 };

@@ -1,6 +1,7 @@
 import type { ToolDescriptor } from '../descriptor.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { record, string } from '../loose-json.js';
+import { tokensIn } from '../token-counts.js';
 import { entriesAt, fieldOf } from './endpoints.js';
 import { replaceServers, serversIn, sessionsAnd } from './shared.js';
 
@@ -11,12 +12,14 @@ const quirks: AcpQuirks = {
     if (!methodId) throw new Error('Grok is not logged in.');
     return { methodId, _meta: { headless: true } };
   },
-  // Unattended, it connects its MCP servers before the first request, and not behind it.
+  serverStart: { begun: '_x.ai/mcp/init_progress', ended: '_x.ai/mcp_initialized' },
   sessionParams: ({ instructions }) => ({
     _meta: { rules: instructions || undefined, startupHints: { nonInteractive: true } },
   }),
-  onNotification(_, { update }, { turn }) {
-    const { sessionUpdate, type, reason } = record(update);
+  onNotification(_, { update }, { turn, model }) {
+    const { sessionUpdate, type, reason, usage } = record(update);
+    if (sessionUpdate === 'response_completed') turn.spend(model, tokensIn(usage));
+    if (sessionUpdate === 'auto_compact_completed') turn.compacted();
     if (sessionUpdate === 'retry_state' && type === 'retrying') {
       turn.restartAnswer();
       turn.retrying(string(reason));
@@ -33,10 +36,12 @@ export const grok: ToolDescriptor = {
   testedVersion: '1.0.41',
   installHint: 'npm install -g @xai-official/grok',
   signIn: 'grok login',
+  reportsUsage: 'each-call',
   protocol: acp(quirks),
   reserved: `agent stdio headless serve leader --always-approve --yolo --no-auto-update --no-alt-screen -p --print
     --single= --output-format= --permission-mode= -m= --model= --reasoning-effort= --effort= -r= --resume= -c --continue
     -s= --session-id= --fork-session --system-prompt-override= --cwd= -w= --worktree= --ref=`,
+  accepted: '--agent-profile= --plugin-dir= --cli-chat-proxy-base-url= --xai-api-base-url= --debug --debug-file=',
   thinkingLevels: 'per-model',
   env: {
     // In an untrusted folder it silently ignores the repository's instructions and skills.

@@ -53,7 +53,7 @@ export const TOOLS: ToolDescriptor[] = [
 /** What a custom profile may name. */
 export const PROTOCOL_FAMILIES = [...TOOLS, anyAcpAgent];
 
-/** These are the failure reasons that tools give a run that has stalled. */
-export const STALL_REASONS = [...new Set(TOOLS.flatMap(({ protocol }) => protocol.stall?.reason ?? []))];
+/** The failure reasons of stalled runs. "npm run generate" gives the contracts this list. */
+export const STALL_REASONS = [...new Set(TOOLS.flatMap(({ stall }) => stall?.reason ?? []))];
 
 export const toolById = (id: string): ToolDescriptor | undefined => PROTOCOL_FAMILIES.find((tool) => tool.id === id);

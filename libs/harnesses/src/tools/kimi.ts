@@ -1,6 +1,6 @@
 import { until } from '@retinue/flow';
 import type { ToolDescriptor } from '../descriptor.js';
-import { GrowingLogs } from '../drivers/acp/growing-logs.js';
+import { GrowingLogs } from '../drivers/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string } from '../loose-json.js';
 import { fieldOf, providersAt } from './endpoints.js';
@@ -10,11 +10,11 @@ const CATCH_UP_MS = 2_000;
 
 /** Usage is only in the journal of each agent of the session, which can be written a moment after the reply. */
 const followJournals: AcpQuirks['follow'] = async ({ run }) => {
-  const journals = await GrowingLogs.fromNow(`${run.home}/sessions`, /\/agents\/[^/]+\/wire\.jsonl$/);
+  const journals = await GrowingLogs.fromNow(run, `${run.home}/sessions`, /\/agents\/[^/]+\/wire\.jsonl$/);
   return async (turn, isComplete) => {
     const readsToTheEnd = async (): Promise<boolean> => {
       let hasEnded = !isComplete;
-      for await (const { type, agentId, model, usage } of journals.added(/^\{"type":"(usage\.record|turn\.ended)"/)) {
+      for (const { type, agentId, model, usage } of await journals.added(/^\{"type":"(usage\.record|turn\.ended)"/)) {
         const { inputOther, output, inputCacheRead, inputCacheCreation } = record(usage);
         hasEnded ||= type === 'turn.ended' && agentId === 'main';
         turn.spend(string(model), {
@@ -45,6 +45,7 @@ export const kimi: ToolDescriptor = {
     follow: followJournals,
   }),
   reserved: 'acp --login --session= --resume= --continue',
+  accepted: '',
   thinkingLevels: 'per-model',
   ownModels: /^kimi-/,
   // A scheduled turn would belong to no run.

@@ -36,5 +36,6 @@ export const kiro: ToolDescriptor = {
   reserved: 'acp -a --trust-all-tools --trust-tools= --resume=',
   inheritsEnv: 'KIRO_* AWS_PROFILE AWS_REGION',
   hosts: '*.kiro.dev q.us-east-1.amazonaws.com q.eu-central-1.amazonaws.com',
-  launch: () => ({ args: ['acp', '--trust-all-tools'] }),
+  // Its third engine exits at `--trust-all-tools`, so what it asks for is allowed instead.
+  launch: () => ({ args: ['acp'] }),
 };

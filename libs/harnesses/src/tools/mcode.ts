@@ -1,5 +1,5 @@
 import type { ToolDescriptor } from '../descriptor.js';
-import { GrowingLogs } from '../drivers/acp/growing-logs.js';
+import { GrowingLogs } from '../drivers/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string } from '../loose-json.js';
 import { piTokens } from '../token-counts.js';
@@ -9,10 +9,10 @@ import { besideTheWork } from './shared.js';
 /** Usage is only in its record of the session, whose folder ends with the id. Compaction repeats old messages there. */
 const followMessages: AcpQuirks['follow'] = async ({ run, sessionId }) => {
   const name = new RegExp(`_${Buffer.from(sessionId).toString('base64url')}/messages\\.jsonl$`);
-  const records = await GrowingLogs.fromNow(run.savedAt(`${run.machine.home}/v2/sessions`), name);
+  const records = await GrowingLogs.fromNow(run, run.savedAt(`${run.machine.home}/v2/sessions`), name);
   let since = Date.now();
   return async (turn) => {
-    for await (const { message } of records.added(/"usage":/)) {
+    for (const { message } of await records.added(/"usage":/)) {
       const { provider, model, usage, timestamp } = record(message);
       if (count(timestamp) >= since) turn.spend(`${string(provider)}/${string(model)}`, piTokens(usage));
     }
@@ -50,6 +50,7 @@ export const mcode: ToolDescriptor = {
     follow: followMessages,
   }),
   reserved: 'acp login --region= -h --help',
+  accepted: '',
   managesModel: true,
   inheritsEnv: 'MINIMAX_* MCODE_* MAVIS_REGION',
   endpoints: (machine) =>

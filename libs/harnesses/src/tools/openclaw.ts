@@ -41,6 +41,7 @@ export const openclaw: ToolDescriptor = {
   installHint: 'npm install -g openclaw',
   signIn: 'openclaw models auth login',
   protocol: openclawJson,
+  losesCancelledUsage: true,
   reserved: '--local --json --session-id= --session-key= -m= --message= --message-file= --model= --system-prompt=',
   // What it is given as a model is one of its own agents.
   modelList: {

@@ -58,6 +58,7 @@ export const followEvents: AcpQuirks['follow'] = async ({ run, sessionId }, curr
     if (state.type === 'retry') turn.retrying(string(state.message));
     if (isOwn && state.type === 'busy') lastBusy = turn;
     if (isOwn && state.type === 'idle') progress.emit('over', (lastFinished = lastBusy));
+    if (isOwn && type === 'session.compacted') turn.compacted();
     // The protocol never passes on what a subagent asks, which would then wait for ever.
     if (!isOwn && type === 'permission.asked')
       ask(run, `/permission/${encodeURIComponent(string(id))}/reply`, { reply: 'once' }).then(

@@ -1,7 +1,7 @@
 import { words, type ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
 import { items, record, type Loose } from '../loose-json.js';
-import type { MachineFiles, ModelEndpoint } from '../tool-home.js';
+import { SERVER_SIGN_INS, type MachineFiles, type ModelEndpoint } from '../tool-home.js';
 import { entriesAt, fieldOf, namedProviders, PROVIDER_HOSTS } from './endpoints.js';
 import { followEvents, privateServer } from './opencode-events.js';
 import { pathsIn, PROVIDER_KEYS, providerSignIns } from './shared.js';
@@ -63,6 +63,7 @@ export const opencode: ToolDescriptor = {
   protocol: acp({ endsWithReply: true, inputComesLate: true, follow: followEvents }),
   reserved: `run acp --format= --dir= --cwd= -m= --model= --variant= --auto --dangerously-skip-permissions -s= --session=
     -c --continue --fork --port= --hostname= --mdns`,
+  accepted: '--print-logs --log-level= --pure --mdns-domain= --cors=',
   thinkingLevels: 'per-model',
   agentDialect: 'opencode',
   reservedEnv: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_DB', 'OPENCODE_SERVER_USERNAME', 'OPENCODE_SERVER_PASSWORD'],
@@ -80,7 +81,7 @@ export const opencode: ToolDescriptor = {
     signIns: [
       providerSignIns(AUTH_FILE),
       {
-        label: 'sign-ins to MCP servers',
+        label: SERVER_SIGN_INS,
         file: '$XDG_DATA_HOME/opencode/mcp-auth.json',
         entries: '*',
         tokens: 'tokens.accessToken tokens.refreshToken',

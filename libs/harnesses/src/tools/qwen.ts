@@ -1,6 +1,6 @@
 import { setInterval as every } from 'node:timers/promises';
 import { option, type ToolDescriptor } from '../descriptor.js';
-import { GrowingLogs } from '../drivers/acp/growing-logs.js';
+import { GrowingLogs } from '../drivers/growing-logs.js';
 import { acp, type AcpQuirks } from '../drivers/acp/index.js';
 import { count, record, string, type Loose } from '../loose-json.js';
 import { tokensIn } from '../token-counts.js';
@@ -26,14 +26,14 @@ const countUsage: AcpQuirks['onNotification'] = (_, { update }, { turn, model })
 
 /** It retries for minutes without a word, but notes each refusal in its record of the session. */
 const followRefusals: AcpQuirks['follow'] = async ({ run }, currentTurn, signal) => {
-  const chats = await GrowingLogs.fromNow(`${run.home}/projects`, /\/chats\/[^/]+\.jsonl$/);
+  const chats = await GrowingLogs.fromNow(run, `${run.home}/projects`, /\/chats\/[^/]+\.jsonl$/);
   const poll = async (): Promise<void> => {
     for await (const _ of every(POLL_MS, null, { signal, ref: false })) {
       const turn = currentTurn();
       if (!turn) continue;
       // Only the last outcome counts: a refusal that a reply has followed is over.
       let last;
-      for await (const { systemPayload } of chats.added(/"qwen-code\.api_(error|response)"/))
+      for (const { systemPayload } of await chats.added(/"qwen-code\.api_(error|response)"/))
         last = record(record(systemPayload).uiEvent);
       if (last?.error_message) turn.retrying(string(last.error_message), count(last.status_code));
     }

@@ -58,6 +58,7 @@ export const qwenpaw: ToolDescriptor = {
   reportsUsage: 'each-call',
   protocol: acp(quirks),
   reserved: 'acp --workspace= --runtime-provider= --local-diagnostics',
+  accepted: '--agent= --debug',
   // Choosing one over the protocol would rewrite the user's own settings.
   managesModel: true,
   inheritsEnv: `QWENPAW_* ${PROVIDER_KEYS}`,

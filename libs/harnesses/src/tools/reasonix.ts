@@ -37,6 +37,8 @@ export const reasonix: ToolDescriptor = {
   reportsUsage: 'each-call',
   protocol: acp(quirks),
   reserved: 'acp --model= --profile= --planner= --sandbox-network= --sandbox-bash= --workspace-only',
+  accepted: '',
+  startsServersLate: true,
   reservedEnv: ['REASONIX_STATE_HOME'],
   thinkingLevels: 'per-model',
   retriesSilently: true,

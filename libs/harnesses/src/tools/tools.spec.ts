@@ -64,7 +64,7 @@ it('describes 25 tools, with those that differ from the rest', () => {
       .map(({ id }) => id)
       .join(' ');
   expect(new Set(TOOLS.map(({ id }) => id)).size).toBe(25);
-  expect(ids(({ managedMcp }) => !managedMcp)).toBe('antigravity copilot deveco pi');
+  expect(ids(({ managedMcp }) => !managedMcp)).toBe('copilot deveco pi');
   expect(ids(({ managesModel }) => managesModel)).toBe('mcode qwenpaw');
   expect(ids(({ serviceTiers }) => serviceTiers)).toBe('codex');
 });

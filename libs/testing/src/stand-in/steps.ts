@@ -19,6 +19,8 @@ export type Step =
   | { spend: number }
   /** Takes these steps only if it was started with this model. */
   | { onModel: string; steps: Step[] }
+  /** Takes these steps only in a session that has had a turn before. */
+  | { onResume: Step[] }
   | { stderr: string }
   | { touch: string }
   /** Waits until this file exists. With `chatter`, it keeps printing meanwhile. */

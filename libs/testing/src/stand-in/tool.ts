@@ -31,6 +31,7 @@ async function call(name: string, input: object, run?: () => string): Promise<vo
   if (run) await block('user', { type: 'tool_result', tool_use_id: id, content: run() });
 }
 
+let hasHistory = args.includes('--resume');
 let hasGivenResult = false;
 async function giveResult(fields: object): Promise<void> {
   hasGivenResult = true;
@@ -102,6 +103,8 @@ async function perform(step: Step, prompt: string): Promise<unknown> {
     });
   } else if ('onModel' in step) {
     if (valueOf('--model') === step.onModel) for (const inner of step.steps) await perform(inner, prompt);
+  } else if ('onResume' in step) {
+    if (hasHistory) for (const inner of step.onResume) await perform(inner, prompt);
   } else if ('stderr' in step) process.stderr.write(step.stderr);
   else if ('touch' in step) writeFileSync(step.touch, '');
   else if ('ignoreSigterm' in step) process.on('SIGTERM', () => undefined);
@@ -129,6 +132,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   await print({ type: 'system', subtype: 'init', session_id, model: valueOf('--model') ?? 'stand-in' });
   for (const step of steps) if (!('stay' in step)) await perform(step, prompt);
   if (!hasGivenResult) await giveResult({ result: 'done' });
+  hasHistory = true;
   if (!process.env.STAND_IN_STAYS && !steps.some((step) => 'stay' in step)) break;
 }
 process.exit(0);

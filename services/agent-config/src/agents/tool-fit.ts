@@ -1,7 +1,13 @@
 /** These rules say whether settings suit a runtime's tool. All that is known of a tool comes from its descriptor and its model list. */
 import { RetinueError, type McpServers, type Model } from '@retinue/contracts';
 import { readMcpServers } from '@retinue/formats';
-import { canHideSkills, hasFlag, reservedArgumentIn, type ToolDescriptor } from '@retinue/harnesses';
+import {
+  canHideSkills,
+  hasFlag,
+  problemWithArguments,
+  reservedArgumentIn,
+  type ToolDescriptor,
+} from '@retinue/harnesses';
 import type { Settings } from './settings.js';
 
 export interface Target {
@@ -45,6 +51,8 @@ export function assertSuits(target: Target, settings: Settings, changed: (keyof 
       reservedArgumentIn(tool, custom_args) ?? (hiding && hasFlag(custom_args, hiding) ? hiding : undefined);
     if (reserved)
       throw RetinueError.invalid('custom_args', `holds ${reserved}, which Retinue reserves for running ${tool.label}`);
+    const problem = problemWithArguments(tool, custom_args);
+    if (problem) throw RetinueError.invalid('custom_args', problem);
     if (disabled_runtime_skills.length > 0 && !canHideSkills(tool)) {
       throw RetinueError.invalid(
         'disabled_runtime_skills',

@@ -69,6 +69,7 @@ export async function prepareLaunch(order: Order, placed: PlacedFiles, sandbox: 
     mcp: toolHome.mcp,
     connect: (port) => sandbox.dialIn(port),
     help: tool.help,
+    inheritsServers: order.serving.setup?.inherit_mcp ?? false,
     skills,
     instructions,
     prompt: headsPrompt ? `<instructions>\n${instructions}\n</instructions>\n\n${order.prompt}` : order.prompt,

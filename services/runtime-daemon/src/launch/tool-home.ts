@@ -59,7 +59,7 @@ export class ToolHome {
     const savedAt = (path: string): string =>
       own && !isWithin(path, tenant.directory.path) ? own.savedAt(path) : path;
     const real = (path: string): string => (own ? savedAt(resolve(path)) : (follow(path)?.real ?? path));
-    return { hasRealHome: !own, savedAt, readSaved: (path) => readSaved(real(path), MAX_SAVED_BYTES) };
+    return { hasRealHome: !own, savedAt, readSaved: (path, offset) => readSaved(real(path), MAX_SAVED_BYTES, offset) };
   }
 
   /**

@@ -1,5 +1,13 @@
 import type { Ended, FailureReason, MessageBody, Usage } from '@retinue/contracts';
-import { classifyFailure, failureInAnswer, schedulesWork, Turn, type Outcome, type RunEvent } from '@retinue/harnesses';
+import {
+  classifyFailure,
+  failureInAnswer,
+  refusesArgument,
+  schedulesWork,
+  Turn,
+  type Outcome,
+  type RunEvent,
+} from '@retinue/harnesses';
 import type { Exit } from '../processes/tool-process.js';
 import type { LiveTool } from '../sessions/live-tool.js';
 import type { DaemonSettings } from '../settings.js';
@@ -50,6 +58,7 @@ export class Supervisor {
   private reached: Supervised['reached'] = 'nothing';
   /** What a waiting process did by itself would belong to no run. */
   private hasScheduledWork = false;
+  private hasActed = false;
   private outcome?: Outcome;
   /** Resolves when the tool has given its result, or must be stopped without one. */
   private readonly decided: Promise<Ending | 'reported'>;
@@ -59,7 +68,7 @@ export class Supervisor {
     const { live, prompt, settings, transcript } = job;
     this.decided = new Promise((resolve) => (this.decide = resolve));
     this.turn = new Turn(prompt, (event) => live.guarded(() => this.onEvent(event)));
-    this.watchdog = new Watchdog(settings, live.order.tool.descriptor.protocol, (reason, error) =>
+    this.watchdog = new Watchdog(settings, live.order.tool.descriptor, (reason, error) =>
       this.decide(failure(reason, error)),
     );
     live.listener = {
@@ -81,7 +90,9 @@ export class Supervisor {
   async run(): Promise<Supervised> {
     const { live, interrupted, keepsWarm, settings, transcript } = this.job;
     live.process.forgetStderr();
+    if (live.sessionId) this.watchdog.expectAnswer();
     live.guarded(() => live.driver.start(this.turn));
+    void live.servers.ping((name, why) => this.turn.lacksServer(name, why));
     const first = await Promise.race([this.decided, interrupted, live.process.exited.then(() => 'exited' as const)]);
     this.watchdog.stop();
 
@@ -101,8 +112,10 @@ export class Supervisor {
 
   /** Readies the process to wait, and says whether it can. */
   private async tidy(): Promise<boolean> {
-    const { process, leftovers, sandbox, sessionId } = this.job.live;
+    const { process, leftovers, servers, sandbox, sessionId } = this.job.live;
     if (!sessionId || this.hasScheduledWork || process.isCrowded) return false;
+    // The next turn's process tries them again, and says again which it lacks.
+    if (this.turn.lackedServers.size > 0 || servers.stopped().length > 0) return false;
     try {
       if (this.reached === 'call') await leftovers.kill();
       await sandbox.rest();
@@ -131,13 +144,14 @@ export class Supervisor {
       });
     }
     if (event.type === 'outcome') {
-      const { outcome } = event;
-      const failure_reason = outcome.status === 'completed' && failureInAnswer(outcome.result);
-      this.outcome = failure_reason ? { status: 'failed', failure_reason, error: outcome.result } : outcome;
+      this.outcome = event.outcome.status === 'completed' ? this.believe(event.outcome.result) : event.outcome;
       return this.decide(event.settled ? 'reported' : this.outcome);
     }
     const { message } = event;
     const { type, call_id = '' } = message;
+    // The model has answered, so the tool is no longer waiting for any server.
+    if (type !== 'error' && (this.reached === 'nothing' || this.reached === 'session'))
+      for (const lack of live.servers.stopped()) this.turn.lacksServer(...lack);
     if (type === 'tool_use') {
       this.openCalls.set(call_id, message.tool);
       this.hasScheduledWork ||= schedulesWork(message.tool ?? '');
@@ -146,6 +160,7 @@ export class Supervisor {
       message.tool ??= this.openCalls.get(call_id);
       this.openCalls.delete(call_id);
     }
+    this.hasActed ||= type === 'tool_use' || (type === 'text' && Boolean(message.content?.trim()));
     if (type !== 'error') {
       this.reached = type === 'tool_use' || this.reached === 'call' ? 'call' : 'message';
       this.watchdog.progressed(this.openCalls.size > 0);
@@ -154,6 +169,20 @@ export class Supervisor {
     const output = transcript.add(message)?.output;
     if (output) live.sandbox.explain(output);
     this.job.onMessage(type);
+  }
+
+  /** A tool's word that it has succeeded is not enough. */
+  private believe(result: string): Outcome {
+    const failure_reason = failureInAnswer(result);
+    if (failure_reason) return { status: 'failed', failure_reason, error: result };
+    if (result.trim() || this.hasActed) return { status: 'completed', result };
+    return {
+      status: 'failed',
+      failure_reason: 'agent_error.empty_or_unparseable_output',
+      error: 'The tool reported success, but gave no answer and showed no tool call.',
+      // Where calls do not show, the turn may have made some, and must not be taken again.
+      resumeRefused: !this.job.live.order.tool.descriptor.protocol.hidesCalls,
+    };
   }
 
   /** For a tool that ended without a result. Exit code 0 proves nothing. */
@@ -174,6 +203,11 @@ export class Supervisor {
     if (exit.code === 0)
       return failure('agent_error.empty_or_unparseable_output', `The tool exited without giving a result.${said}`);
     const how = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
+    if (this.reached === 'nothing' && this.job.live.order.customArgs.length > 0 && refusesArgument(stderr))
+      return failure(
+        'agent_error.missing_config',
+        `The tool refused its arguments. Correct the agent's custom arguments.${said}`,
+      );
     // A stack trace is full of numbers that look like HTTP statuses, so its frames are not read.
     const reason = classifyFailure(stderr.replaceAll(/^\s+at .*$|:\d+/gm, '')) ?? 'agent_error.process_failure';
     return failure(reason, `The tool ${how}.${said}`);

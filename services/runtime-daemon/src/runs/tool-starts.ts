@@ -99,7 +99,7 @@ export class ToolStarts {
     const { status, failure_reason, result, error } = await this.untilOneHolds(warm);
     this.transcript.flush();
     const clean = (text: string | undefined) => text && this.transcript.clean(text).text;
-    const advice = adviceFor(failure_reason, this.tool.descriptor);
+    const advice = adviceFor({ failure_reason, error }, this.tool.descriptor);
     return {
       status,
       failure_reason,

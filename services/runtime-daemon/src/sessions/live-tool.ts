@@ -8,10 +8,13 @@ import { ToolProcess } from '../processes/tool-process.js';
 import type { Spawnable } from '../sandbox/confinement.js';
 import { PlacedFiles } from '../sandbox/placed-files.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { ServerWatch, withMarkedServers } from './server-watch.js';
 
 /** How long a tool that has finished its turn has to close its session, and then to exit by itself. */
 const CLOSE_MS = 2_000;
 const EXIT_MS = 300;
+/** How long a tool that is interrupted has to say what its turn has used. */
+const INTERRUPT_MS = 1_000;
 
 /** The files go even if the sandbox could not be closed. */
 export async function cleanUp(sandbox: RunSandbox | undefined, placed: PlacedFiles): Promise<void> {
@@ -38,6 +41,7 @@ export class LiveTool {
   sessionId = '';
   readonly process: ToolProcess;
   readonly leftovers: Leftovers;
+  readonly servers: ServerWatch;
   private readonly lines: JsonLines;
   private stopped?: Promise<void>;
 
@@ -62,14 +66,17 @@ export class LiveTool {
       stderr: (chunk) => this.guarded(() => driver.receiveStderr?.(chunk.toString())),
     });
     this.leftovers = new Leftovers(this.process, run.mcp, order.tool.descriptor.keptShell);
+    const reach = sandbox.isIsolated ? sandbox.reach : undefined;
+    this.servers = new ServerWatch(run.mcp, order.tool.descriptor, this.process, reach);
   }
 
   static async start(order: Order): Promise<LiveTool> {
     const placed = PlacedFiles.begin(order.directory.sandbox, order.processId);
+    const mcp = withMarkedServers(order.mcp, order.tool.descriptor);
     let sandbox: RunSandbox | undefined;
     try {
       sandbox = await order.directory.enclose(order);
-      const { run, command } = await prepareLaunch(order, placed, sandbox);
+      const { run, command } = await prepareLaunch({ ...order, mcp }, placed, sandbox);
       for (const { url } of Object.values(order.mcp?.given ?? {})) if (url) sandbox.expectToReach(url);
       // A check or a list of models is not held up by another run's refresh.
       if (order.prompt) await sandbox.awaitTurn();
@@ -90,7 +97,7 @@ export class LiveTool {
 
   /**
    * When this resolves no process remains, all output is read, and the files are removed.
-   * @param isBusy It is in the middle of a turn, so it is told to stop and not waited for.
+   * @param isBusy It is in the middle of a turn, so it is told to stop and hardly waited for.
    */
   stop(graceMs: number, isBusy = false): Promise<void> {
     return (this.stopped ??= this.shutDown(graceMs, isBusy));
@@ -107,7 +114,7 @@ export class LiveTool {
   private async shutDown(graceMs: number, isBusy: boolean): Promise<void> {
     const { process, driver } = this;
     if (driver.close && !process.hasExited)
-      await settlesWithin(Promise.race([driver.close(), process.exited]), isBusy ? 0 : CLOSE_MS);
+      await settlesWithin(Promise.race([driver.close(), process.exited]), isBusy ? INTERRUPT_MS : CLOSE_MS);
     process.closeInput();
     if (!isBusy) await settlesWithin(process.exited, EXIT_MS);
     await process.stop(graceMs);

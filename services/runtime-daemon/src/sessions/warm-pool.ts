@@ -37,10 +37,12 @@ export class WarmPool {
     return !this.isClosed && this.settings.daemon_warm_for > 0 && this.settings.daemon_warm_memory_mb > 0;
   }
 
-  /** Gives the conversation's process if it fits this turn. Otherwise that one is gone by the time this resolves. */
+  /** Gives the conversation's process if it fits this turn and still has its servers. Otherwise that one is gone by the time this resolves. */
   async take(conversationId: string, fingerprint: string): Promise<LiveTool | undefined> {
     const idle = this.idle.get(conversationId);
-    if (idle?.fingerprint === fingerprint && !idle.live.process.hasExited) return this.release(conversationId);
+    const fits = idle?.fingerprint === fingerprint;
+    if (fits && !idle.live.process.hasExited && idle.live.servers.stopped().length === 0)
+      return this.release(conversationId);
     await this.retire(conversationId);
     return undefined;
   }

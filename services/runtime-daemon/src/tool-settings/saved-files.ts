@@ -26,11 +26,11 @@ function withFile<Result>(
   }
 }
 
-/** Empty if there is no such file, or it is larger than `maxBytes`. */
-export const readSaved = (path: string, maxBytes: number): string =>
+/** The text from `offset` on. Empty if there is no such file, or that is larger than `maxBytes`. */
+export const readSaved = (path: string, maxBytes: number, offset = 0): string =>
   withFile(path, constants.O_RDONLY, (file, size) => {
-    const bytes = Buffer.alloc(size > maxBytes ? 0 : size);
-    return new TextDecoder().decode(bytes.subarray(0, readSync(file, bytes)));
+    const bytes = Buffer.alloc(size - offset > maxBytes ? 0 : Math.max(0, size - offset));
+    return new TextDecoder().decode(bytes.subarray(0, readSync(file, bytes, { position: offset })));
   }) ?? '';
 
 /** Writes JSON over a file's own. The padding keeps it valid for a reader who comes before the file is cut. */

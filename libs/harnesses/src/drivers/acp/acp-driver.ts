@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { client, PROTOCOL_VERSION, RequestError, type AnyMessage } from '@agentclientprotocol/sdk';
 import { VERSION, type Model } from '@retinue/contracts';
-import type { Launching } from '../../descriptor.js';
+import { settlesWithin } from '@retinue/flow';
+import { SERVER_START_MS, type Launching } from '../../descriptor.js';
 import { classifyFailure, isProvidersFault } from '../../failures.js';
 import { record, records, string, type Loose } from '../../loose-json.js';
 import { tokensIn, tokensSince } from '../../token-counts.js';
@@ -40,6 +41,9 @@ export class AcpDriver implements Driver {
   private running?: Promise<void>;
   private catchUp?: CatchUp | void;
   private lastHeardAt = 0;
+  private hasBegunServers = false;
+  private endServers!: () => void;
+  private readonly serversEnded = new Promise<void>((resolve) => (this.endServers = resolve));
   private readonly exit = new AbortController();
   private spent = tokensIn({});
 
@@ -74,8 +78,10 @@ export class AcpDriver implements Driver {
   receive(line: Loose): void {
     if ('id' in line) return this.incoming.enqueue({ ...line, jsonrpc: '2.0' } as AnyMessage);
     this.lastHeardAt = performance.now();
-    if (!this.prompting) return;
     const [method, params] = [string(line.method), record(line.params)];
+    if (method === this.quirks.serverStart?.begun) this.hasBegunServers = true;
+    if (method === this.quirks.serverStart?.ended) this.endServers();
+    if (!this.prompting) return;
     if (this.quirks.onNotification?.(method, params, this.prompting.context)) return;
     const isOwn = (params.sessionId ?? this.sessionId) === this.sessionId;
     if (isOwn && /^session\/(update|notification)$/.test(method)) this.prompting.updates.receive(params);
@@ -89,13 +95,14 @@ export class AcpDriver implements Driver {
 
   async atExit(): Promise<void> {
     this.exit.abort();
+    this.endServers();
     this.incoming.close();
     await this.running;
   }
 
   async close(): Promise<void> {
     const { sessionId } = this;
-    if (this.prompting) await this.agent.notify('session/cancel', { sessionId });
+    if (this.prompting) await Promise.all([this.agent.notify('session/cancel', { sessionId }), this.running]);
     if (sessionId && this.offers('close')) await this.request('session/close', { sessionId });
   }
 
@@ -118,7 +125,7 @@ export class AcpDriver implements Driver {
     const { agentCapabilities, authMethods } = await this.request('initialize', {
       protocolVersion: PROTOCOL_VERSION,
       clientInfo: { name: 'retinue', version: VERSION },
-      clientCapabilities: { _meta: this.quirks.clientMeta },
+      clientCapabilities: { session: { compaction: {}, notices: {} }, _meta: this.quirks.clientMeta },
     });
     this.capabilities = record(agentCapabilities);
     const methodIds = records(authMethods).map(({ id }) => string(id));
@@ -128,7 +135,9 @@ export class AcpDriver implements Driver {
   private async take(turn: Turn): Promise<void> {
     const { run, quirks } = this;
     const isFirst = !this.sessionId;
+    // A prompt draws no word until the model has one. Any answer to this, an error too, shows that the tool is alive.
     if (isFirst) await this.open(turn);
+    else this.request('_retinue/ping', {}).catch(() => undefined);
     if (turn.isOver) return;
     const { sessionId, model } = this;
     const context = { run, turn, sessionId, model };
@@ -174,6 +183,8 @@ export class AcpDriver implements Driver {
     await this.chooseThinking(turn, await this.chooseModel(reply));
     if (quirks.losesServersWithModel && run.model && params.mcpServers.length > 0)
       await this.request('session/resume', { ...params, sessionId });
+    if (quirks.serverStart && (this.hasBegunServers || params.mcpServers.length > 0))
+      await settlesWithin(this.serversEnded, SERVER_START_MS);
   }
 
   /** Tools refuse an unknown session with all manner of errors, so any counts that is not the provider's. */
@@ -205,7 +216,7 @@ export class AcpDriver implements Driver {
     if (this.model === modelId(current) || launched?.includes('model')) return options;
     const value = values.find((offered) => modelId(offered.value) === this.model)?.value ?? this.model;
     const reply = await (
-      configId
+      configId && !this.quirks.setsModelByCall
         ? this.setOption(configId, value)
         : this.request('session/set_model', { sessionId: this.sessionId, modelId: value })
     ).catch((error: Error) => {
@@ -246,7 +257,7 @@ export class AcpDriver implements Driver {
 
   /** What a quirk has counted is fuller than the reply's total, and includes it. */
   private spend(turn: Turn, reply: Loose): void {
-    for (const spent of this.quirks.usageByModel?.(reply) ?? []) turn.spend(...spent);
+    if (turn.usage.length === 0) for (const spent of this.quirks.usageByModel?.(reply) ?? []) turn.spend(...spent);
     const tokens = tokensInReply(reply);
     const model = this.model || string(record(reply._meta).modelId);
     if (turn.usage.length === 0)

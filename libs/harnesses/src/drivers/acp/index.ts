@@ -24,10 +24,14 @@ export interface AcpQuirks {
   options?: Record<string, string>;
   /** Settings that `launch` has passed already. */
   launched?: ('model' | 'thinkingLevel' | 'mcp')[];
+  /** Its models are chosen with `session/set_model`, although its sessions have an option for them too. */
+  setsModelByCall?: true;
   /** It takes remote MCP servers, though it declares none. */
   takesRemoteServers?: true;
   /** Choosing a model drops the session's MCP servers, which resuming it brings back. */
   losesServersWithModel?: true;
+  /** It connects to its MCP servers behind the session, and says with these notifications that it has begun and ended. */
+  serverStart?: { begun: string; ended: string };
   /** Matches its refusal to resume a session that an earlier process still holds, which passes in some seconds. */
   sessionIsHeld?: RegExp;
   /** Sees what the tool prints to stderr during a turn. */

@@ -11,7 +11,7 @@ export function acpServers(servers: McpServers, takes: (transport: string) => bo
       if (command) return [{ name, command, args, env: pairs(env) }];
       const transport = type === 'sse' ? 'sse' : 'http';
       if (takes(transport)) return [{ type: transport, name, url, headers: pairs(headers) }];
-      turn.notice(`The MCP server "${name}" is left out: this tool takes none over ${transport.toUpperCase()}.`);
+      turn.lacksServer(name, `This tool takes none over ${transport.toUpperCase()}.`);
       return [];
     },
   );

@@ -52,7 +52,7 @@ export class Updates {
   receive(params: Loose): void {
     const { kind, update } = readUpdate(params);
     if (kind === 'toolcall' || kind === 'toolcallupdate') return this.onCall(update);
-    if (kind !== 'agentmessagechunk' && kind !== 'agentthoughtchunk') return;
+    if (kind !== 'agentmessagechunk' && kind !== 'agentthoughtchunk') return this.onAside(kind, update);
     const text = string(record(update.content).text);
     if (text && !this.quirks.inputComesLate) this.reportHeld();
     const cause = this.quirks.retryNotice?.exec(text)?.[1];
@@ -64,6 +64,16 @@ export class Updates {
   reportHeld(): void {
     clearTimeout(this.timer);
     for (const id of this.calls.keys()) this.report(id);
+  }
+
+  /** The kinds that are left out repeat the prompt, or describe the session for an editor's screen. */
+  private onAside(kind: string, { entries, title, description, status, error }: Loose): void {
+    const { turn } = this;
+    if (kind === 'plan') turn.planned(records(entries).map((entry) => [string(entry.content), string(entry.status)]));
+    if (kind === 'notice') turn.notice([title, description].map(string).filter(Boolean).join('\n'));
+    if (kind !== 'compactionupdate') return;
+    if (status === 'completed') turn.compacted();
+    if (status === 'failed') turn.compactionFailed(string(error));
   }
 
   private onCall(update: Loose): void {

@@ -180,6 +180,8 @@ class Session {
 /** The SDK checks each request against the protocol's schema, but for those that are read as they came. */
 export async function serve(tool: AcpTool, args: string[]): Promise<void> {
   if (tool.args.some((wanted, index) => args[index] !== wanted)) throw new Error(`Usage: ${tool.args.join(' ')}`);
+  const refused = args.find((arg) => tool.refusedArgs?.includes(arg));
+  if (refused) throw new Error(`These arguments are not supported: ${refused}`);
   let session: Session;
   const open = ({ params, client }: { params: Opening; client: acp.AgentContext }) =>
     (session = new Session(tool, client, params)).open();

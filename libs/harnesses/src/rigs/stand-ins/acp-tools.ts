@@ -3,6 +3,8 @@
 export interface AcpTool {
   /** Its command line must start with these. */
   args: string[];
+  /** It exits at any of these. */
+  refusedArgs?: string[];
   home: string;
   skills?: string;
   resumesBy: 'load' | 'resume';
@@ -60,6 +62,13 @@ export const ACP_TOOLS: Record<string, AcpTool> = {
     asksPermission: true,
     usage,
   },
+  agy: {
+    args: ['acp', '--dangerously-skip-permissions'],
+    home: '.gemini/antigravity-cli',
+    skills: '.agents/skills',
+    resumesBy: 'resume',
+    refusal: [-32603, 'Failed to read session'],
+  },
   dim: {
     args: ['acp'],
     home: '.dim',
@@ -82,7 +91,9 @@ export const ACP_TOOLS: Record<string, AcpTool> = {
     needsAbsoluteCommands: true,
   },
   'kiro-cli': {
-    args: ['acp', '--trust-all-tools'],
+    args: ['acp'],
+    refusedArgs: ['--trust-all-tools'],
+    asksPermission: true,
     home: '.kiro',
     skills: '.kiro/skills',
     resumesBy: 'load',

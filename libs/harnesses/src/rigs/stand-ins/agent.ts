@@ -111,7 +111,15 @@ export class Agent {
     const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
     const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
     const client = new Client({ name: 'stand-in', version: '1.0.0' });
-    await client.connect(new StdioClientTransport({ ...server, cwd: this.place.cwd }));
+    const connected = client.connect(new StdioClientTransport({ ...server, cwd: this.place.cwd }));
+    // As most tools do, it goes on without a server that fails, and says nothing.
+    if (
+      !(await connected.then(
+        () => true,
+        () => false,
+      ))
+    )
+      return;
     for (const tool of (await client.listTools()).tools)
       this.tools.set(`${name}__${tool.name}`, async (input) =>
         JSON.stringify((await client.callTool({ name: tool.name, arguments: { ...input } })).content),

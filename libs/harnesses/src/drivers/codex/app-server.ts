@@ -1,10 +1,14 @@
 import { VERSION, type Model } from '@retinue/contracts';
-import type { Launching } from '../descriptor.js';
-import { count, modelOf, record, records, string, textOf, type Loose } from '../loose-json.js';
-import { leadsTo } from './base-url.js';
-import { callError, Calls } from './calls.js';
-import type { Channel, Driver, Inspection, Protocol } from './driver.js';
-import type { Turn } from './turn.js';
+import type { Launching } from '../../descriptor.js';
+import { count, modelOf, record, records, string, type Loose } from '../../loose-json.js';
+import { leadsTo } from '../base-url.js';
+import { callError, Calls } from '../calls.js';
+import type { Channel, Driver, Inspection, Protocol } from '../driver.js';
+import { GrowingLogs } from '../growing-logs.js';
+import type { Turn } from '../turn.js';
+import { detailsOf } from './errors.js';
+import { Items } from './items.js';
+import { keyToSignInWith } from './sign-in.js';
 
 const APPROVALS: Record<string, (params: Loose) => object> = {
   'item/commandExecution/requestApproval': () => ({ decision: 'accept' }),
@@ -12,22 +16,6 @@ const APPROVALS: Record<string, (params: Loose) => object> = {
   'item/permissions/requestApproval': ({ permissions }) => ({ permissions: record(permissions), scope: 'turn' }),
   'mcpServer/elicitation/request': () => ({ action: 'accept', content: null, _meta: null }),
 };
-
-/** For each kind of item that is a tool call: its name, its input and its output. */
-const CALLS: Record<string, (item: Loose) => [tool: string, input: object, output: string]> = {
-  commandExecution: ({ command, aggregatedOutput }) => ['shell', { command }, string(aggregatedOutput)],
-  fileChange: ({ changes, status }) => ['edit', { changes }, string(status)],
-  webSearch: ({ query }) => ['web_search', { query }, ''],
-  mcpToolCall: (item) => [
-    `mcp__${string(item.server)}__${string(item.tool)}`,
-    record(item.arguments),
-    string(record(item.error).message) || textOf(item.result),
-  ],
-};
-
-/** The status lies one level down, under the name of the kind of error. */
-const statusOf = ({ codexErrorInfo }: Loose): number =>
-  count(record(Object.values(record(codexErrorInfo))[0]).httpStatusCode);
 
 const OPENAI_MODELS = /^(gpt-|o\d|codex-|chatgpt-|ft:)/i;
 
@@ -38,10 +26,11 @@ class CodexDriver implements Driver {
   /** Set once the turn has been sent. What comes before that is history. */
   private turn?: Turn;
   private turnId?: string;
-  private finalAnswer?: string;
-  private streamedItem?: unknown;
+  private items!: Items;
+  private journal?: GrowingLogs;
+  private onTurnEnded?: () => void;
   private totalTokens?: number;
-  private readonly failedServers: string[] = [];
+  private readonly failedServers: [name: string, why: string][] = [];
 
   constructor(
     private readonly channel: Channel,
@@ -63,15 +52,23 @@ class CodexDriver implements Driver {
       return this.channel.send({ id: line.id, ...reply });
     }
     if (method === 'mcpServer/startupStatus/updated' && params.status === 'failed')
-      this.failedServers.push(string(params.name));
+      this.failedServers.push([string(params.name), string(params.error).slice(0, 500)]);
     const { turn } = this;
     if (!turn) return;
-    for (const name of this.failedServers.splice(0)) turn.notice(`The MCP server "${name}" did not start.`);
+    for (const failed of this.failedServers.splice(0)) turn.lacksServer(...failed);
     // Sub-agents share the pipe.
     if (params.threadId !== this.threadId) return;
     const turnId = string(params.turnId ?? record(params.turn).id);
     if (method === 'turn/started') this.turnId ??= turnId;
     else if (turnId === this.turnId) this.onProgress(turn, method, params);
+  }
+
+  /** A model call's usage is told only after its tool calls, or when the turn is interrupted. */
+  async close(): Promise<void> {
+    const { threadId, turnId, turn } = this;
+    if (!turnId || turn?.isOver) return;
+    const ended = new Promise<void>((resolve) => (this.onTurnEnded = resolve));
+    await Promise.all([this.request('turn/interrupt', { threadId, turnId }), ended]);
   }
 
   async models(): Promise<Model[]> {
@@ -117,6 +114,9 @@ class CodexDriver implements Driver {
       capabilities: { experimentalApi: true },
     });
     this.channel.send({ method: 'initialized' });
+    const apiKey = keyToSignInWith(this.run);
+    if (apiKey && (await this.request('account/read', { refreshToken: false })).requiresOpenaiAuth)
+      await this.request('account/login/start', { type: 'apiKey', apiKey });
   }
 
   private async listModels(): Promise<Model[]> {
@@ -141,11 +141,12 @@ class CodexDriver implements Driver {
   }
 
   private async send(turn: Turn): Promise<void> {
-    this.turn = this.turnId = this.finalAnswer = undefined;
+    this.turn = this.turnId = undefined;
     if (!this.threadId) await this.open(turn);
     if (turn.isOver) return;
     turn.session(this.threadId);
     this.turn = turn;
+    this.items = new Items(turn, this.journal);
     // A blank level is an error, so it is left out.
     await this.request('turn/start', {
       threadId: this.threadId,
@@ -172,7 +173,10 @@ class CodexDriver implements Driver {
         )
       : this.request('thread/start', settings));
     if (!reply) return;
-    this.threadId = string(record(reply.thread).id);
+    const { id, path } = record(reply.thread);
+    this.threadId = string(id);
+    this.journal = await GrowingLogs.fromNow(this.run, `${this.run.home}/sessions`, /rollout-.*\.jsonl$/);
+    if (string(path).startsWith(`${this.run.home}/sessions/`)) this.journal.expect(string(path));
     this.model = string(reply.model) || model;
     await this.reportIgnored(turn);
   }
@@ -189,30 +193,28 @@ class CodexDriver implements Driver {
   }
 
   private onProgress(turn: Turn, method: string, params: Loose): void {
-    if (method === 'item/agentMessage/delta') {
-      this.streamedItem = params.itemId;
-      turn.text(string(params.delta));
-    } else if (method === 'item/reasoning/summaryTextDelta' || method === 'item/reasoning/textDelta')
+    if (method === 'item/agentMessage/delta') this.items.onText(params);
+    else if (method === 'item/reasoning/summaryTextDelta' || method === 'item/reasoning/textDelta')
       turn.thinking(string(params.delta));
     else if (method === 'item/started' || method === 'item/completed')
-      this.onItem(turn, record(params.item), method === 'item/completed');
+      this.items.onItem(record(params.item), method === 'item/completed');
     else if (method === 'thread/tokenUsage/updated') this.onUsage(turn, record(params.tokenUsage));
+    else if (method === 'model/rerouted')
+      turn.notice(
+        `The provider answered with ${(this.model = string(params.toModel))}, in place of ${string(params.fromModel)}.`,
+      );
+    else if (method === 'hook/completed') this.onHook(turn, record(params.run));
     else if (method === 'error' && params.willRetry) {
       const error = record(params.error);
-      turn.retrying(string(error.additionalDetails) || string(error.message), statusOf(error));
+      const { status, reason } = detailsOf(error);
+      turn.retrying(string(error.additionalDetails) || string(error.message), status, reason);
     } else if (method === 'turn/completed') this.onCompleted(turn, record(params.turn));
   }
 
-  private onItem(turn: Turn, item: Loose, isCompleted: boolean): void {
-    const [type, id] = [string(item.type), string(item.id)];
-    if (type === 'agentMessage' && isCompleted) {
-      if (this.streamedItem !== id) turn.text(string(item.text));
-      if (item.phase !== 'commentary') this.finalAnswer = string(item.text);
-    }
-    if (!Object.hasOwn(CALLS, type)) return;
-    const [tool, input, output] = CALLS[type]!(item);
-    if (isCompleted) turn.result(id, output, item.status === 'failed' || item.status === 'declined');
-    else turn.call(id, tool, input);
+  private onHook(turn: Turn, { status, eventName, entries }: Loose): void {
+    const said = records(entries).map(({ text }) => string(text));
+    if (status !== 'completed')
+      turn.notice([`A ${string(eventName)} hook ended as ${string(status)}.`, ...said].join('\n'));
   }
 
   /** `total` covers the whole thread. `last` is one request's, and is repeated when only the rate limits change. */
@@ -227,18 +229,15 @@ class CodexDriver implements Driver {
   }
 
   private onCompleted(turn: Turn, { status, error }: Loose): void {
-    if (status === 'completed') return turn.complete(this.finalAnswer || turn.answer);
-    const { message, codexErrorInfo } = record(error);
-    turn.fail(string(message) || `The tool's turn ended as ${string(status)}.`, {
-      status: statusOf(record(error)),
-      reason: codexErrorInfo === 'contextWindowExceeded' ? 'agent_error.context_overflow' : undefined,
-    });
+    this.onTurnEnded?.();
+    this.items.catchUp();
+    if (status === 'completed') return turn.complete(this.items.finalAnswer || turn.answer);
+    turn.fail(string(record(error).message) || `The tool's turn ended as ${string(status)}.`, detailsOf(record(error)));
   }
 }
 
 export const codexAppServer: Protocol = {
   name: 'codex-app-server',
   isLongLived: true,
-  stall: { afterMs: 10 * 60_000, reason: 'codex_semantic_inactivity' },
   connect: (channel, run) => new CodexDriver(channel, run),
 };
