@@ -8,6 +8,7 @@ import { Markdown } from '../content/markdown';
 import { historyItem } from '../history/open-history';
 import { act, ActionsMenu, Ago, Awaiting, Button, Feed, openDialog, Page, Section, Split, words } from '../kit';
 import { RepositoryField } from '../repositories/repository-field';
+import { WaitingTexts } from '../waiting-text/waiting-text';
 import { CommentBox } from './comment-box';
 import { CommentView, inThreads } from './comments';
 import { LiveRun, RunLog } from './issue-runs';
@@ -145,6 +146,7 @@ export function IssuePage() {
         </p>
       </div>
       <Markdown text={issue.description} />
+      <WaitingTexts issue_id={issue.id} />
       {!comments.items && <Awaiting query={comments} rows={2} />}
       {comments.more && (
         <Button className="self-start" onClick={comments.more}>
