@@ -27,6 +27,19 @@ describe('a short id', () => {
     expect((await json(`task retry ${short}`)).parent_task_id).toBe(task_id);
   });
 
+  it("of a comment's parent is enough to change and delete it", async () => {
+    const { id: issue_id, identifier } = await api.createIssue({ title: 'Thread' });
+    const parent = await api.addComment({ issue_id, content: 'First' });
+    await api.addComment({ issue_id, content: 'Reply', parent_id: parent.id });
+    const [, short] = (await attempt(`issue comment list ${identifier}`)).stdout.split('\n')[2].split(/ +/);
+    expect(short).toHaveLength(8);
+    expect(await json(`issue comment update ${short} --content Changed`)).toMatchObject({
+      id: parent.id,
+      content: 'Changed',
+    });
+    expect(await json(`issue comment delete ${short}`)).toMatchObject({ id: parent.id, deleted: true });
+  });
+
   it('is looked for only among what the person may read, and must fit one', async () => {
     const [first, second] = [await api.runAgent({ agent_id: agent.id, prompt: 'One.' }), randomUUID()];
     const stranger = await stack.addPerson();
@@ -67,6 +80,12 @@ it.each([
   ['task get nothing', '<task-id> must be an id, or at least its first 4 characters'],
 ])('names the flag that was refused: %s', async (line, expected) => {
   expect(await attempt(line, { input: 'a\0' })).toMatchObject({ exitCode: 5, stderr: `Error: ${expected}` });
+});
+
+it("copies an agent's arguments only to a runtime of the same tool", async () => {
+  const copyTo = async ({ id }) => (await json(`agent copy Worker --runtime-id ${id} --model=`)).custom_args;
+  expect(await copyTo(machine.runtime)).toEqual(['--max-turns', '9']);
+  expect(await copyTo(runtimes.codex)).toEqual([]);
 });
 
 it('needs no workspace id with a token whose person has one workspace, and names the flag with more', async () => {

@@ -44,9 +44,9 @@ describe('the list of fallbacks', () => {
     );
     const agent = await stack.addAgent(first, { ...reserved, fallback_runtimes: [on(codex, { custom_args: [] })] });
     const update = (changes) => refusal(api.updateAgent({ agent_id: agent.id, ...changes }));
-    expect(await update({ fallback_runtimes: [on(codex)] })).toBe('fallback_runtimes.0');
+    expect(await update({ fallback_runtimes: [on(codex)] })).toBe('fallback_runtimes.0.custom_args');
     expect(await update({ custom_args: [], fallback_runtimes: [on(codex)] })).toBe('accepted');
-    expect(await update(reserved)).toBe('fallback_runtimes.0');
+    expect(await update(reserved)).toBe('fallback_runtimes.0.custom_args');
     expect(await update({ fallback_runtimes: [on(codex), on(codex)] })).toBe('fallback_runtimes.1.runtime_id');
     expect(await update({ fallback_runtimes: [on(first.runtime)] })).toBe('fallback_runtimes.0.runtime_id');
     expect(await update({ fallback_runtimes: [on(agent)] })).toBe('runtime_not_found');

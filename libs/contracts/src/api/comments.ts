@@ -1,6 +1,6 @@
 import { BaseRevision, CurrentRevision, IdempotencyKey, InWorkspace, listOf, PagedInWorkspace, pageOf } from '../common.js';
 import { operationsOf } from '../operation.js';
-import { bool, Field, id, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
+import { bool, Field, id, idStart, int, list, message, Nullable, oneOf, Optional, text, time } from '../schema/index.js';
 import { revisionOperations } from '../text-revisions.js';
 import { IssueKey, IssueRef, MAX_PROSE, TriggerOutcome } from './issues.js';
 
@@ -88,12 +88,16 @@ export class CommentRef extends InWorkspace {
   @Field(id()) comment_id!: string;
 }
 
+export class GetComment extends InWorkspace {
+  @Field(idStart(), "The comment's id, or the start of it.") comment_id!: string;
+}
+
 export const getComment = call('getComment', {
   summary: 'Get a comment',
   route: 'GET /workspaces/{workspace_id}/comments/{comment_id}',
   who: 'member',
   runToken: true,
-  input: CommentRef,
+  input: GetComment,
   output: IssueComment,
   errors: ['comment_not_found'],
 });

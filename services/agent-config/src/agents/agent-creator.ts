@@ -104,10 +104,12 @@ export class AgentCreator implements OnModuleInit {
       );
 
     const ofThatMachine = { thinking_level: '', service_tier: '', disabled_runtime_skills: [] };
+    const ofThatTool = moves &&
+      !(await this.haveOneTool(actor, source.runtime_id, input.runtime_id!)) && { custom_args: [] };
     const copyAs = async (name: string): Promise<string> => {
       // Without a key, a failed attempt's id is given up to the sweep.
       const id = claim.isKeyed ? claim.id : randomUUID();
-      const settings = withChanges(source, { name, runtime_config: {}, ...(moves && ofThatMachine) });
+      const settings = withChanges(source, { name, runtime_config: {}, ...(moves && ofThatMachine), ...ofThatTool });
       await this.build({ ...claim, id }, input, actor, {
         settings,
         access: { everyone: grant.everyone, member_ids: grant.member_ids },
@@ -121,6 +123,11 @@ export class AgentCreator implements OnModuleInit {
       (name_key) => this.store.manager.existsBy(AgentRow, { workspace_id: actor.workspace_id, name_key }),
       copyAs,
     );
+  }
+
+  private async haveOneTool(actor: Member, ...runtimeIds: [string | null, string]): Promise<boolean> {
+    const [first, second] = await Promise.all(runtimeIds.map((id) => loadRuntime(this.bus, actor, id)));
+    return first?.tool.id === second?.tool.id;
   }
 
   /** Refuses the settings that `create` would, and saves nothing. */

@@ -19,7 +19,6 @@ type ListFlags = OutputOptions & {
 };
 
 const COLUMNS: Columns<IssueComment> = {
-  // In full, since deleting a comment needs all of it.
   ID: ({ id }) => id,
   PARENT: ({ parent_id }, shorten) => parent_id && shorten(parent_id),
   AUTHOR: ({ author_name }) => author_name,

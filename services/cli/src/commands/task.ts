@@ -12,7 +12,6 @@ export type Following = OutputOptions & { wait?: boolean; follow?: boolean; idem
 export type TaskFilters = OutputOptions & { agent?: string; status?: TaskStatus; limit: number };
 
 const COLUMNS: Columns<Task> = {
-  // In full, since the commands that take a task need all of it.
   ID: ({ id }) => id,
   AGENT: ({ agent_id }, shorten) => shorten(agent_id),
   STATUS: ({ status }) => status,

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { isAdmin, RetinueError, type IssueComment, type ListComments, type Page } from '@retinue/contracts';
-import { Store } from '@retinue/store';
+import { onlyId, Store } from '@retinue/store';
+import { isUUID } from 'class-validator';
 import { authorOf, Directory, type Caller, type Participants } from '../directory.js';
 import { RunReads } from '../vouching/run-reads.js';
 import { isVouched } from '../vouching/vouching.js';
 import type { CommentRow } from './comment.entity.js';
-import { findShownComment, pageOfComments } from './comments.queries.js';
+import { findShownComment, idsStartingAs, pageOfComments } from './comments.queries.js';
 
 export const commentNotFound = () => new RetinueError('comment_not_found', 'There is no such comment here.');
 
@@ -36,6 +37,13 @@ export class CommentViews {
     if (comment.author_id !== authorOf(caller).id && !isVouched(Object.keys(comment.vouched_by), runners))
       throw commentNotFound();
     return (await this.describe([comment], caller))[0]!;
+  }
+
+  async wholeId(start: string, { workspace_id }: Caller): Promise<string> {
+    if (isUUID(start, 'loose')) return start;
+    const id = onlyId('comment_id', await idsStartingAs(this.store, workspace_id, start));
+    if (!id) throw commentNotFound();
+    return id;
   }
 
   async list(issueId: string, input: ListComments, caller: Caller): Promise<Page<IssueComment>> {

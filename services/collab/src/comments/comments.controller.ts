@@ -10,6 +10,7 @@ import {
   rollBackComment,
   updateComment,
   type CommentRef,
+  type GetComment,
   type InputOf,
   type IssueComment,
   type Member,
@@ -31,8 +32,8 @@ export class CommentsController {
   ) {}
 
   @Handles(getComment)
-  get({ comment_id }: CommentRef, caller: Caller) {
-    return this.views.get(comment_id, caller);
+  async get({ comment_id }: GetComment, caller: Caller) {
+    return this.views.get(await this.views.wholeId(comment_id, caller), caller);
   }
 
   @Handles(updateComment)

@@ -1,5 +1,5 @@
 import { DEFAULT_PAGE_SIZE, type AuthorType, type ListComments, type Page } from '@retinue/contracts';
-import type { Sql } from '@retinue/store';
+import { StartsAs, type Sql } from '@retinue/store';
 import { readFittingPage } from '../pages.queries.js';
 import { CommentRow } from './comment.entity.js';
 
@@ -55,6 +55,15 @@ const shownComments = (sql: Sql) =>
 /** Finds a comment, unless it is deleted and has no replies. */
 export const findShownComment = (sql: Sql, workspace_id: string, id: string): Promise<CommentRow | null> =>
   shownComments(sql).andWhere({ id, workspace_id }).getOne();
+
+/** Finds at most two, which is enough to tell that a start is ambiguous. */
+export async function idsStartingAs(sql: Sql, workspace_id: string, start: string): Promise<string[]> {
+  const found = shownComments(sql)
+    .select('c.id', 'id')
+    .andWhere({ id: StartsAs(start), workspace_id })
+    .limit(2);
+  return (await found.getRawMany<{ id: string }>()).map(({ id }) => id);
+}
 
 /** A run reads its own agent's comments, and those for which one of these runners vouches. */
 export interface ReadLimit {

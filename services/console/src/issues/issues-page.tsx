@@ -40,7 +40,7 @@ export function IssueRow({ issue, mention }: { issue: Issue; mention?: string })
       <span className="w-44 shrink-0 text-muted max-sm:hidden">
         <AssigneeMark issue={issue} />
       </span>
-      <Ago time={issue.updated_at} className="text-right text-xs sm:w-20" />
+      <Ago time={issue.updated_at} className="text-right text-xs sm:w-24" />
     </Link>
   );
 }

@@ -19,9 +19,17 @@ interface OverlayProps {
   children: ReactNode;
 }
 
+/** A menu is gone by the time that its dialog closes, so its button stands for it here. */
+let lastFocused: HTMLElement | null = null;
+addEventListener('focusin', ({ target }) => {
+  if (!(target instanceof HTMLElement)) return;
+  const buttonId = target.closest('[role=menu]')?.getAttribute('aria-labelledby');
+  lastFocused = buttonId ? document.getElementById(buttonId) : target;
+});
+
 /** Open for as long as it is drawn. Radix's own backdrop is not used, as it adds a style that the CSP refuses. */
 export function Overlay({ title, onClose, holdsInput, className, children }: OverlayProps) {
-  const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  const [opener] = useState(lastFocused);
   return (
     <DialogPrimitive.Root open onOpenChange={onClose}>
       <DialogPrimitive.Portal>
@@ -32,7 +40,8 @@ export function Overlay({ title, onClose, holdsInput, className, children }: Ove
           onInteractOutside={(event) => holdsInput && event.preventDefault()}
           onCloseAutoFocus={(event) => {
             event.preventDefault();
-            if (document.activeElement === document.body) opener?.focus();
+            if (document.activeElement !== document.body) return;
+            (opener?.isConnected ? opener : document.querySelector('main'))?.focus({ preventScroll: true });
           }}
         >
           <DialogPrimitive.Title className="sr-only">{title}</DialogPrimitive.Title>

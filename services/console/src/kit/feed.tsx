@@ -92,7 +92,7 @@ export function Feed<Item>({ label, items, keyOf, follows = false, onEarlier, ne
         onWheel={letGo}
         onPointerDown={letGo}
         onKeyDown={letGo}
-        className="min-h-0 flex-1 overflow-y-auto outline-none contain-strict [overflow-anchor:none]"
+        className="min-h-0 flex-1 overflow-y-auto -outline-offset-2 contain-strict [overflow-anchor:none]"
       >
         <div className="relative mx-auto max-w-3xl" style={{ height }}>
           {rows.map(({ key, index, start }) => (

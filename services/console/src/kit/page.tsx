@@ -49,10 +49,10 @@ export function Toolbar({ children }: { children: ReactNode }) {
   return <div className="flex shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2">{children}</div>;
 }
 
-/** The part of a page that scrolls, as one centred column. */
+/** The part of a page that scrolls, as one centred column. A field that gets the focus stays clear of a form's bottom bar. */
 export function Column({ wide, children }: { wide?: boolean; children: ReactNode }) {
   return (
-    <div tabIndex={0} className="relative min-h-0 min-w-0 flex-1 overflow-y-auto outline-none">
+    <div tabIndex={0} className="relative min-h-0 min-w-0 flex-1 scroll-pb-20 overflow-y-auto -outline-offset-2">
       <div className={clsx('mx-auto flex flex-col gap-8 px-4 py-6 sm:px-8', wide ? 'max-w-5xl' : 'max-w-3xl')}>
         {children}
       </div>
@@ -208,7 +208,7 @@ export function Split({ labels, aside, even, children }: SplitProps) {
         aria-label={labels.aside}
         tabIndex={0}
         className={clsx(
-          'relative flex min-h-0 min-w-0 flex-col outline-none max-lg:flex-1 lg:border-l',
+          'relative flex min-h-0 min-w-0 flex-col -outline-offset-2 max-lg:flex-1 lg:border-l',
           even ? 'flex-1' : 'gap-7 overflow-y-auto p-4 lg:w-80',
           shown !== 'aside' && 'max-lg:hidden',
         )}

@@ -2,8 +2,14 @@
 import { clsx } from 'clsx';
 import { CheckIcon } from 'lucide-react';
 import { DropdownMenu, Popover } from 'radix-ui';
-import { useState } from 'react';
+import { useState, type FocusEvent } from 'react';
 import type { MenuProps, PopoverProps } from './props';
+
+/** Radix does this when it has seen the key that opens a menu, but it is loaded only after the first. */
+function startAtFirstItem({ target, currentTarget }: FocusEvent<HTMLElement>): void {
+  if (target === currentTarget && target.matches(':focus-visible'))
+    target.querySelector<HTMLElement>('.option')?.focus();
+}
 
 export function OpenedMenu({ items, align = 'end', children }: MenuProps) {
   return (
@@ -12,6 +18,7 @@ export function OpenedMenu({ items, align = 'end', children }: MenuProps) {
       <DropdownMenu.Portal>
         <DropdownMenu.Content
           align={align}
+          onFocus={startAtFirstItem}
           sideOffset={4}
           collisionPadding={8}
           className="floating max-h-[80dvh] max-w-72 min-w-48 overflow-y-auto p-1"

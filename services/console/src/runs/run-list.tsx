@@ -71,7 +71,7 @@ function RunRow({ task, showsAgent }: { task: Task; showsAgent: boolean }) {
       <span className="w-20 shrink-0 text-right text-xs whitespace-nowrap text-muted tabular-nums max-sm:hidden">
         <RunTime task={task} />
       </span>
-      <Ago time={task.created_at} className="shrink-0 text-right text-xs sm:w-20" />
+      <Ago time={task.created_at} className="shrink-0 text-right text-xs sm:w-24" />
     </Link>
   );
 }

@@ -56,7 +56,7 @@ export function SkillsPage() {
               <span className="w-36 text-muted max-sm:hidden">
                 <PersonName id={created_by} />
               </span>
-              <Ago time={updated_at} className="text-right text-xs sm:w-20" />
+              <Ago time={updated_at} className="text-right text-xs sm:w-24" />
             </Link>
           )}
         </VirtualList>
