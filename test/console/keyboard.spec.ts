@@ -45,3 +45,10 @@ it('shows where the focus is at every stop of a long form, and never leaves it u
   }
   expect(unseen).toEqual([]);
 });
+
+it('opens a picker on its present value', async () => {
+  const { identifier } = await team.issue({ status: 'in_review' });
+  const page = await browser.open(owner, `issues/${identifier}`);
+  await field(page, 'Status').press('Enter');
+  expect(await dialog(page).getByRole('option', { selected: true }).textContent()).toBe('In review');
+});

@@ -79,7 +79,9 @@ export function PickList({
   const choices = items.slice(0, MOST_SHOWN);
   const isReading = reads.some(({ isLoading, isPlaceholderData }) => isLoading || isPlaceholderData);
   const failed = reads.find(({ error }) => error);
-  const current = choices.find(({ id }) => id === active) ?? choices[0];
+  // It opens on the present value, so that a second Enter changes nothing.
+  const present = search ? undefined : choices.find(({ checked }) => checked);
+  const current = choices.find(({ id }) => id === active) ?? present ?? choices[0];
   const isUndecided = isReading && (!current || current.isStale === true);
 
   function choose({ pick }: Pickable): void {
@@ -194,10 +196,8 @@ export function PickerSelect<Value extends string>({
     checked: choice.value === value,
     pick: () => choice.value !== value && onChange(choice.value),
   }));
-  // The list opens on its first row, where Enter must change nothing.
-  const currentFirst = rows.toSorted((a, b) => Number(b.checked) - Number(a.checked));
   return (
-    <Picker label={label} useChoices={fixedChoices(currentFirst)}>
+    <Picker label={label} useChoices={fixedChoices(rows)}>
       <PickerButton {...props}>
         <span className="truncate">{rows.find(({ checked }) => checked)?.label ?? value}</span>
       </PickerButton>
