@@ -318,8 +318,12 @@ describe('an agent that calls on another', () => {
   it('starts nobody once its originator has left', async () => {
     const person = await team.stack.addPerson();
     const run = await team.take(await team.issue(to(await team.agent()), person));
+    const other = await team.agent();
     await team.admin.api.removeMember({ user_id: person.id });
-    expect(statuses(await run.comment(at(await team.agent())))).toEqual(['invocation_not_allowed']);
+    // The run is being stopped, and its token works until then.
+    const [answer] = await run.comment(at(other)).then(statuses, ({ code }) => [code]);
+    expect(['invocation_not_allowed', 'unauthenticated']).toContain(answer);
+    expect((await team.api.listTasks({ agent_id: other.id })).items).toEqual([]);
   });
 
   it.each([2, 3])('is stopped after ten links in a ring of %i, and a person is told and can carry on', async (size) => {

@@ -3,7 +3,7 @@ import type { Listing } from './listing.js';
 
 const HEADS = 'refs/heads/';
 
-export const withHyphens = (branch: string): string => branch.replaceAll('/', '-');
+const withHyphens = (branch: string): string => branch.replaceAll('/', '-');
 
 export const isSpellingOf = (branch: string, ref = ''): boolean =>
   ref.startsWith(HEADS) && withHyphens(ref.slice(HEADS.length)) === withHyphens(branch);
