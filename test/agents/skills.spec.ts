@@ -11,7 +11,7 @@ let stack, api, machine, member, host, hosted;
 const markdown = (name, body = 'Body.') => `---\nname: ${name}\ndescription: About ${name}.\n---\n${body}\n`;
 const zip = async (name, files = [], body) =>
   (await packSkill({ name, content: markdown(name, body), files })).toString('base64');
-const inSkills = (command) => ({ shell: `cd "$TMPDIR/../skills/.claude/skills" && ${command}` });
+const inSkills = (command) => ({ shell: `cd ../../.runs/*/skills/.claude/skills && ${command}` });
 
 function writeFolder(folder, name) {
   mkdirSync(join(folder, 'scripts'), { recursive: true });

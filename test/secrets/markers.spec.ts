@@ -153,13 +153,21 @@ describe("a variable, an MCP header, a library server, an integration's tokens a
 });
 
 describe('with one run that holds them going on and one waiting', () => {
-  let gate, running, waiting;
+  let gate, running, waiting, queued;
 
   beforeAll(async () => {
     gate = stack.standIns.gate();
     const turn = (...steps) => api.runAgent({ agent_id: agent.id, conversation: 'one', prompt: script(...steps) });
     running = await reached(api, await turn(...PRINT_ALL, gate), 'running');
     waiting = await turn(...PRINT_ALL);
+    // Redis holds only a task that its conversation lets start, so this one waits for a slot.
+    const busy = await stack.addAgent(
+      world.machine,
+      { max_concurrent_tasks: 1, custom_env: { KEY: MARKERS.variable } },
+      world.holder,
+    );
+    await reached(api, await api.runAgent({ agent_id: busy.id, prompt: script(gate) }), 'running');
+    queued = await api.runAgent({ agent_id: busy.id, prompt: script({ say: PLAIN }) });
   });
 
   async function postgres() {
@@ -198,7 +206,7 @@ describe('with one run that holds them going on and one waiting', () => {
 
   it.each([
     ['a dump of Postgres', postgres, () => PLAIN],
-    ['Redis', redis, () => waiting.id],
+    ['Redis', redis, () => queued.id],
     ['the events', () => events, () => PLAIN],
     ["NATS's files", natsStore, () => PLAIN],
     ['the logs', () => stack.logs(), () => printed.id],

@@ -30,7 +30,7 @@ import { assertSkillsExist } from './bound-skills.js';
 import { CreationRow } from './creation.entity.js';
 import { abandonOldCreations, beginCreation } from './creations.queries.js';
 import { assertFallbacks, inheritedFallbacks, loadFallbacks } from './fallbacks.js';
-import { assertDraftIsOpen, explainSecondOfDraft } from './finished-drafts.js';
+import { explainSecondOfDraft, ownOpenDraft } from './finished-drafts.js';
 import { addRevision } from './revisions.js';
 import { assertMayPlaceOn, loadRuntime } from './runtime-choice.js';
 import { assertAvatar, DEFAULT_SETTINGS, randomAvatar, withChanges, type Settings } from './settings.js';
@@ -78,9 +78,8 @@ export class AgentCreator implements OnModuleInit {
   async create(input: NewAgent, actor: Member, claim = claimId(input)): Promise<string> {
     const { id, repeated } = claim;
     if (repeated && (await this.exists(id))) return id;
-    const { draft_id } = input;
-    if (draft_id) await assertDraftIsOpen(this.bus, draft_id, actor);
-    await this.build(claim, input, actor, blankAgent());
+    const draft_id = input.draft_id && (await ownOpenDraft(this.bus, input.draft_id, actor));
+    await this.build(claim, { ...input, draft_id }, actor, blankAgent());
     if (draft_id) {
       // The agent is made, so this must not fail the call. The creation's event archives the draft too.
       await this.bus
