@@ -8,6 +8,8 @@ import ipaddr from 'ipaddr.js';
 const CLOSED_RANGES = words(`0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24
   192.168.0.0/16 224.0.0.0/3 168.63.129.16/32`);
 
+const IPV6_SUBNET_BITS = 64;
+
 const closed = new BlockList();
 for (const [address, length] of CLOSED_RANGES.map((range) => range.split('/')))
   closed.addSubnet(address!, Number(length));
@@ -24,7 +26,10 @@ const ownAddresses = (): string[] =>
 export const isLoopback = (host: string): boolean =>
   /(^|\.)localhost$/.test(host) || (isIP(host) > 0 && ipaddr.process(host).range() === 'loopback');
 
-/** Whether an address is on the internet, and is not one of this machine's. */
+/**
+ * Whether an address is on the internet, and is not one of this machine's. In IPv6 a home or an office has global addresses
+ * behind its firewall, so the subnet of each of the machine's counts as private.
+ */
 export function isPublic(text: string, own = ownAddresses()): boolean {
   if (!isIP(text) || !ipaddr.isValid(text)) return false;
   const address = ipaddr.process(text);
@@ -32,6 +37,7 @@ export function isPublic(text: string, own = ownAddresses()): boolean {
   if (address.kind() === 'ipv4') return !closed.check(address.toString());
   // A translator's prefix carries an IPv4 address in its last four bytes.
   if (address.range() === 'rfc6052') return isPublic(address.toByteArray().slice(-4).join('.'), own);
+  if (own.some((mine) => isIP(mine) === 6 && address.match(ipaddr.parse(mine), IPV6_SUBNET_BITS))) return false;
   return address.match(ipaddr.parseCIDR('2000::/3')) && !['6to4', 'teredo'].includes(address.range());
 }
 
