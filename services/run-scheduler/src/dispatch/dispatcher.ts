@@ -92,9 +92,9 @@ export class Dispatcher implements BeforeApplicationShutdown {
     const people = target.lines.map(({ originator_id }) => originator_id);
     const attempt = (tasks: ReadyTask[]) => this.pickUp.attempt(target, tasks, commit);
     let outcome = await attempt(await this.queue.first(agent_id, shareAmongPeople(share, target.lines)));
-    if (outcome.left.length === 0 && outcome.lacksPrompt)
+    if (outcome.gone.length === 0 && outcome.lacksPrompt)
       outcome = await attempt(await this.queue.firstSelfContained(agent_id, people, share));
-    await this.queue.remove(outcome.left);
-    return outcome.left.length > 0;
+    await this.queue.remove(outcome.gone);
+    return outcome.gone.length > 0;
   }
 }

@@ -15,7 +15,7 @@ import { promptFor } from './task-prompts.js';
 
 export interface Outcome {
   /** These tasks are in the queue no more, because they were dispatched or have ended. */
-  left: ReadyTask[];
+  gone: ReadyTask[];
   /** Some task stays because the service that was asked about its prompt did not answer. */
   lacksPrompt: boolean;
 }
@@ -38,7 +38,7 @@ export class PickUp {
   ) {}
 
   async attempt(target: Target, queued: ReadyTask[], commit: Commit): Promise<Outcome> {
-    if (queued.length === 0) return { left: [], lacksPrompt: false };
+    if (queued.length === 0) return { gone: [], lacksPrompt: false };
     const ids = queued.map(({ id }) => id);
     const [tasks, current] = await Promise.all([
       readPickedTasks(this.store, ids, target.runtime),
@@ -60,7 +60,7 @@ export class PickUp {
 
     const unprepared = admitted.filter((_, index) => !terms || prepared[index] === 'unanswered');
     const staying = new Set([...heldBack, ...unprepared.map(({ id }) => id)]);
-    return { left: queued.filter(({ id }) => !staying.has(id)), lacksPrompt: prepared.includes('unanswered') };
+    return { gone: queued.filter(({ id }) => !staying.has(id)), lacksPrompt: prepared.includes('unanswered') };
   }
 
   /** Asks the services that own them for Access, the configuration and the MCP servers. Gives nothing if the agent is gone. */
