@@ -198,6 +198,7 @@ it('shows and lets a run change all of that with --isolation none', async () => 
     member.api,
     agent,
     ...prying,
+    `grep -q token ${machine.profile.path('config.json')} && echo marker`,
     `echo planted >> ~/.bashrc; touch ${docs}/new; echo marker`,
   );
   await machine.daemon.stop();
