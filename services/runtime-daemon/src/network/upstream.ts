@@ -48,7 +48,7 @@ async function tunnel(proxy: URL, endpoint: Endpoint): Promise<Socket> {
   return socket;
 }
 
-/** @param addresses The ones that were judged. The name is not looked up again, as the answer could change. */
+/** @param addresses The ones that were judged. A direct connection keeps to them, and a proxy is given the name. */
 export async function dial(endpoint: Endpoint, addresses: LookupAddress[]): Promise<Socket> {
   const proxy = proxyTo(endpoint);
   if (proxy) return tunnel(proxy, endpoint);
