@@ -16,7 +16,7 @@ import {
   type MessageClass,
 } from './schema/index.js';
 
-export class SettingChange {
+class SettingChange {
   @Field(text()) field!: string;
   @Nullable(json()) before!: Json;
   @Nullable(json()) after!: Json;
@@ -48,7 +48,7 @@ export class DiffText extends AtRevision {
   @Optional(int({ min: 1 }), 'The latest by default.') to?: number;
 }
 
-export class RollBackText extends AtRevision {
+class RollBackText extends AtRevision {
   @BaseRevision() base_revision?: number;
 }
 
