@@ -47,6 +47,21 @@ describe('a refusal', () => {
     expect(await field(page, label).evaluate((input) => input === document.activeElement)).toBe(true);
   });
 
+  it('shows no id of a skill that was deleted as the form was sent', async () => {
+    const skill = await owner.api.createSkill({ name: 'short-lived' });
+    const page = await browser.open(owner, `agents/new?runtime=${claude.id}`);
+    await page.route('**/agents', async (route) => {
+      if (route.request().method() === 'POST') await owner.api.deleteSkill({ skill_id: skill.id });
+      await route.continue();
+    });
+    await field(page, 'Name').fill('Too late');
+    await page.getByRole('checkbox', { name: skill.name }).check();
+    await button(page, 'Create agent').click();
+    expect(await page.getByRole('alert').textContent()).toBe(
+      'Skills: one of those chosen is no longer in this workspace.',
+    );
+  });
+
   it('asks for a choice that was not made, and names a fallback by its place', async () => {
     const page = await browser.open(owner, 'squads');
     await button(page, 'New squad').first().click();

@@ -1,4 +1,4 @@
-import { classifyFailure } from './failures.js';
+import { adviceFor, classifyFailure } from './failures.js';
 
 it.each([
   ['Failed to authenticate.', 401, 'agent_error.provider_auth_or_access'],
@@ -40,3 +40,10 @@ it.each([
   ["There's an issue with the selected model (opux).", 0, 'agent_error.model_not_found_or_unavailable'],
   ['Request 14015 of build 5030 failed', 0, undefined],
 ])('%j with status %i is %s', (message, status, reason) => expect(classifyFailure(message, status)).toBe(reason));
+
+it("gives a remedy for a provider's 400", () => {
+  const reason = classifyFailure('messages.3: content must not be empty', 400);
+  expect(adviceFor({ failure_reason: reason }, { label: 'Claude Code' })).toMatch(
+    /^Retry: the next run starts a new session\./,
+  );
+});

@@ -9,10 +9,17 @@ interface ServerWords {
 }
 
 const NOT_CHOSEN = /^must be a whole id.*/;
+const GONE = /^names [\da-f-]{36}, (which|who) is not .*/;
 
 /** The server speaks English. What is not listed for a language shows as the server said it. */
 const SERVER_WORDS: Record<Language, ServerWords> = {
-  en: { byCode: {}, rules: [[NOT_CHOSEN, 'must be chosen from the list']] },
+  en: {
+    byCode: {},
+    rules: [
+      [NOT_CHOSEN, 'must be chosen from the list'],
+      [GONE, 'one of those chosen is no longer in this workspace'],
+    ],
+  },
   zh: {
     byCode: {
       agent_name_taken: '已有同名的智能体（包括已归档的）。',
@@ -33,6 +40,7 @@ const SERVER_WORDS: Record<Language, ServerWords> = {
     },
     rules: [
       [NOT_CHOSEN, '请从列表中选择'],
+      [GONE, '所选的某一项已不在此工作区中'],
       [/^(is required|must not be (blank|empty))$/, '不能为空'],
       [/^must have at most (\d+) characters$/, '最多 $1 个字符'],
       [/^must have at least (\d+) characters$/, '至少 $1 个字符'],
