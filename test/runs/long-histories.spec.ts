@@ -1,12 +1,12 @@
 /** Lists that take a short cut through a long history must find what a plain search of it would. */
 import { randomUUID } from 'node:crypto';
 import { allPages } from '@retinue/client';
-import { sharedStack, until } from '@retinue/testing';
+import { Stack, until } from '@retinue/testing';
 
 let stack;
 
 beforeAll(async () => {
-  stack = await sharedStack();
+  stack = await Stack.start();
 });
 afterAll(() => stack?.stop());
 
