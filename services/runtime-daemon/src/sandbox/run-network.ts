@@ -1,5 +1,6 @@
 import type { Socket as Datagrams } from 'node:dgram';
 import { isIP } from 'node:net';
+import { hostname } from 'node:os';
 import { isLoopback, isPublic } from '../network/addresses.js';
 import { DOOR_PORT, type Door } from '../network/door.js';
 import type { Endpoint, HostRule } from '../network/host-rules.js';
@@ -12,7 +13,8 @@ import type { Sandbox } from './sandbox.js';
 const WEB_PORTS = [80, 443];
 
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy'];
-const OWN_HOSTS = 'localhost,.localhost,127.0.0.1,0.0.0.0,::1';
+/** In a run, the machine's name leads to the run's own loopback. */
+const OWN_HOSTS = `localhost,.localhost,127.0.0.1,0.0.0.0,::1,${hostname()}`;
 
 /** A place in the run's network at which the daemon listens, and the host that this stands for. */
 interface Post extends Endpoint {

@@ -1,5 +1,5 @@
 /** What every sandbox sees of the machine: its programs and their public settings. */
-import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { words } from '@retinue/harnesses';
@@ -7,7 +7,8 @@ import { privateDirectory } from '@retinue/home';
 import { RESOLVER_ADDRESS } from '../network/addresses.js';
 import type { Files, View } from '../provisions/provision.js';
 import { follow, lstatIfThere } from '../system/paths.js';
-import { mayOpen, type ToolUser } from '../system/tool-user.js';
+import type { ToolUser } from '../system/tool-user.js';
+import { privateDataIn, privateSettingsIn } from './private-entries.js';
 import { systemCallFilter } from './system-calls.js';
 
 const LINUX = words(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /run/current-system /gnu/store
@@ -20,14 +21,7 @@ const MACOS = words(`/usr /bin /sbin /opt /System /Library /Applications /privat
 const DATA = words(`/usr/local/var /opt/homebrew/var /Library/Keychains /System/Volumes/Data /etc/environment /etc/netrc
   /etc/apt/auth.conf /etc/apt/auth.conf.d /etc/kubernetes /etc/rancher /etc/docker /etc/retinue`);
 
-/** The entries that this user may read and others may not, such as host keys for root. */
-function privateEntriesIn(directory: string, user: ToolUser): string[] {
-  const stats = lstatIfThere(directory);
-  if (!stats || stats.isSymbolicLink() || !mayOpen(user, stats)) return [];
-  if (!(stats.mode & 0o004)) return [directory];
-  if (!stats.isDirectory()) return [];
-  return readdirSync(directory).flatMap((name) => privateEntriesIn(join(directory, name), user));
-}
+const realPlaces = (...paths: string[]): string[] => paths.flatMap((path) => follow(path)?.real ?? []);
 
 /** A link such as `/etc/resolv.conf` may lead into `/run`, and may lead nowhere. */
 const placeOf = (path: string): string =>
@@ -50,7 +44,11 @@ export class SystemFiles {
     if (filter) this.filterFile = this.keep('system-calls', filter);
     this.files = {
       readable: (isLinux ? LINUX : MACOS).filter((path) => existsSync(path)),
-      hidden: [...DATA.filter((path) => existsSync(path)), ...privateEntriesIn(follow('/etc')!.real, user)],
+      hidden: [
+        ...DATA.filter((path) => existsSync(path)),
+        ...realPlaces('/etc', '/usr/local/etc').flatMap((path) => privateSettingsIn(path, user)),
+        ...realPlaces('/opt').flatMap((path) => privateDataIn(path, user)),
+      ],
       views: isLinux ? this.account(user) : [],
     };
   }
