@@ -89,3 +89,14 @@ it('tells a run that asks its port nothing of other runs', async () => {
   expect(told).toContain('"running_tasks":1');
   expect(told).not.toContain(task.id);
 });
+
+it('stays restricted through a restart, until it is told otherwise', async () => {
+  const machine = stack.addMachine();
+  const networkAfter = async (...args) => {
+    expect(await machine.cli(['daemon', ...args])).toMatchObject({ exitCode: 0 });
+    return (await machine.cli(['daemon', 'status', '--output', 'json'])).json().tools[0].sandbox.network;
+  };
+  expect(await networkAfter('start', '--network', 'restricted')).toBe('restricted');
+  expect(await networkAfter('restart', '--allow-host', 'localhost:5432')).toBe('restricted');
+  expect(await networkAfter('restart', '--network', 'internet')).toBe('internet');
+});

@@ -73,11 +73,18 @@ async function start(session: Session, flags: Options): Promise<void> {
 }
 
 /** A daemon that works is not stopped for one that could not start. */
-async function restart(session: Session, flags: StopFlags): Promise<void> {
-  if (!serviceFor(session, flags) && session.profile.daemonProcess.running())
-    await askDaemonProgram('--check', daemonEnvironment(session, flags));
+async function restart(session: Session, given: StopFlags): Promise<void> {
+  const isOwnProcess = !serviceFor(session, given) && session.profile.daemonProcess.running();
+  const flags = isOwnProcess ? { ...(await restrictionToKeep(session)), ...given } : given;
+  if (isOwnProcess) await askDaemonProgram('--check', daemonEnvironment(session, flags));
   await stop(session, flags);
   await start(session, flags);
+}
+
+/** Forgetting a flag that allows something is safe, and forgetting this one would open the network. */
+async function restrictionToKeep({ profile }: Session): Promise<Options> {
+  const isRestricted = (await daemonStatus(profile))?.tools.some(({ sandbox }) => sandbox?.network === 'restricted');
+  return isRestricted && !process.env.RETINUE_DAEMON_NETWORK ? { network: 'restricted' } : {};
 }
 
 async function install(session: Session, flags: StopFlags & { print?: boolean; system?: boolean; user?: boolean }) {
