@@ -77,6 +77,7 @@ it('writes a reply back once when collab was dead as the run ended, and hears of
   const event = newEvent('task.ended', { workspace_id: run.workspace_id }, details);
   await team.nats.jetstream().publish(eventSubject(event), JSON.stringify(event));
   await expectOneRunAndReply(issue, agent);
+  expect((await team.runs(issue)).map(({ status }) => status)).toEqual(['completed']);
 });
 
 it("holds an issue's task while collab cannot prepare its prompt, and lets a one-off task pass", async () => {

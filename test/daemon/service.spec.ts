@@ -38,7 +38,8 @@ it('installs a unit whose daemon has its keys and drains on SIGTERM, and removes
   await machine.untilRuntimeIs('online', api);
   expect(machine.runtime.metadata).toMatchObject({ isolation: 'bubblewrap', sandbox: { memory_mb: 900 } });
   const agent = await stack.addAgent(machine);
-  expect((await run(api, agent, { shell: 'echo ${#ANTHROPIC_API_KEY}' })).outputs).toEqual(['10\n']);
+  expect((await run(api, agent, { shell: 'echo ${ANTHROPIC_API_KEY:+a stand-in}' })).outputs).toEqual(['a stand-in\n']);
+  expect(readFileSync(machine.profile.serviceEnvironment, 'utf8')).toContain('key-marker');
   expect(unit + readFileSync(machine.profile.serviceEnvironment, 'utf8')).not.toContain('unrelated-marker');
   expect(unit).not.toContain('key-marker');
   expect(statSync(machine.profile.serviceEnvironment).mode & 0o077).toBe(0);

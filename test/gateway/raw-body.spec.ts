@@ -2,8 +2,10 @@ import { createHmac } from 'node:crypto';
 import { Field, object, OPERATIONS, operationsOf, RawRequest, text } from '@retinue/contracts';
 import Fastify from 'fastify';
 import { Calls } from '../../services/gateway/src/calls.js';
+import { RateLimiter } from '../../services/gateway/src/rate-limiter.js';
 import { sendProblem } from '../../services/gateway/src/rest/problems.js';
 import { RestRoutes } from '../../services/gateway/src/rest/rest-routes.js';
+import { GatewaySettings } from '../../services/gateway/src/settings.js';
 import { Servers, serviceOf } from '../events/services.js';
 
 class Delivery extends RawRequest {
@@ -31,6 +33,7 @@ const sign = (bytes) => createHmac('sha256', 'secret').update(bytes).digest('hex
 const hooks = serviceOf('repos', [
   [receive, ({ hook, body, headers }) => ({ hook, headers, body, signature: sign(Buffer.from(body, 'base64')) })],
 ]);
+const limiter = new RateLimiter(new GatewaySettings());
 let servers, http, url;
 
 beforeAll(async () => {
@@ -38,11 +41,12 @@ beforeAll(async () => {
   await servers.run(hooks);
   const { bus } = servers;
   http = Fastify().setErrorHandler((error, _, reply) => sendProblem(reply, error, bus.log));
-  new RestRoutes({ httpAdapter: { getInstance: () => http } }, new Calls(bus), bus).onModuleInit();
+  new RestRoutes({ httpAdapter: { getInstance: () => http } }, new Calls(bus), bus, limiter).onModuleInit();
   url = `${await http.listen({ host: '127.0.0.1', port: 0 })}/api/v1/hooks/forge`;
 });
 afterAll(async () => {
   await http?.close();
+  limiter.onModuleDestroy();
   await servers?.stop();
 });
 

@@ -8,13 +8,14 @@ const proxy = new ForwardProxy();
 let stack, api, site, issuer;
 
 /** Plays a skill's host, an identity provider and an MCP server. */
-const server = createServer(async (request, response) => {
+async function answer(request, response) {
   const json = (body) => response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
   if (request.url === '/SKILL.md') return response.end(`---\nname: skill-${Date.now()}\n---\nFetched.`);
   if (request.url === '/mcp')
     return json({ jsonrpc: '2.0', id: 1, result: { heard: (await text(request)).length > 0 } });
   return json({ issuer, authorization_endpoint: `${issuer}/authorize` });
-});
+}
+const server = createServer((request, response) => void answer(request, response));
 
 beforeAll(async () => {
   await proxy.start();

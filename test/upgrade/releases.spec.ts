@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { allPages } from '@retinue/client';
 import { SERVICES } from '@retinue/contracts';
-import { roleOf, rolesScript } from '@retinue/local-servers/database-roles';
+import { roleOf, rolesScript } from '@retinue/local-servers';
 import { ended, outcome, PROCESS_NAMES, transcript, until, WebhookReceiver } from '@retinue/testing';
 import { Webhook } from 'standardwebhooks';
 import { slow } from '../tiers.js';

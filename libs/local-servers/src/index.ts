@@ -1,3 +1,4 @@
+export { roleOf, rolesScript } from './database-roles.js';
 export * from './key-directory.js';
 export * from './keys.js';
 export * from './local-servers.js';
