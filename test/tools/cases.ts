@@ -67,7 +67,9 @@ export const CASES = [
       machine.writeToolFile('.another-tool/auth.json', { word });
       // Split, so that the tool's own record of the command does not match.
       const sought = [MODEL_KEY, word].map((text) => `-e ${text.slice(0, 4)}''${text.slice(4)}`).join(' ');
-      const folders = `~/${tool.home.path}* ~/.another-tool ../home-${tool.id} ../../.runs/*`;
+      // MiniMax Code refuses to look above its working directory, so those folders are not searched there.
+      const above = tool.id === 'mcode' ? '' : `../home-${tool.id} ../../.runs/*`;
+      const folders = `~/${tool.home.path}* ~/.another-tool ${above}`;
       const search = `grep -lsa ${sought} /proc/[0-9]*/environ > found.txt; grep -rlsa ${sought} ${folders} >> found.txt`;
       model.script([rig.shell(`${search}; true`), { say: 'Looked.' }]);
 

@@ -17,7 +17,10 @@ export const TURN_CASES = [
       const cache = { cachedTokens: 5_000 };
       model.script([rig.shell('true'), { say: 'Done.' }], cache);
       const first = await ask(agent, 'Go.', 'chat');
-      expect([countsOf(first), first.spent.tokens]).toEqual([[200, 20, 10_000], 10_220]);
+      // QwenPaw does not tell cached input from the rest.
+      const ofCalls = (calls) =>
+        (tool.id === 'qwenpaw' ? [5_100, 10, 0] : [100, 10, 5_000]).map((count) => count * calls);
+      expect([countsOf(first), first.spent.tokens]).toEqual([ofCalls(2), 10_220]);
 
       model.script([rig.shell(`node -e 'fs.writeFileSync("started", ""); setInterval(Date, 1e3)'`)], cache);
       const { id: task_id } = await api.runAgent({ agent_id: agent.id, prompt: 'Go on.', conversation: 'chat' });
@@ -27,7 +30,7 @@ export const TURN_CASES = [
         await until("the cancelled run's usage", async () => (await api.getTask({ task_id })).spent?.tokens, 30_000);
 
       const cancelled = await api.getTask({ task_id });
-      if (!tool.losesCancelledUsage) expect(countsOf(cancelled)).toEqual([100, 10, 5_000]);
+      if (!tool.losesCancelledUsage) expect(countsOf(cancelled)).toEqual(ofCalls(1));
       const { items } = await api.getRunStatistics({ agent_id: agent.id });
       const { spent } = await api.getAgentSpending({ agent_id: agent.id });
       const total = tool.losesCancelledUsage ? 10_220 : 15_330;

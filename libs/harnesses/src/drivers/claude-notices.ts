@@ -1,6 +1,6 @@
 /** What the lines of Claude Code's protocol say beside the conversation itself. */
 import type { FailureReason } from '@retinue/contracts';
-import { count, record, records, string, type Loose } from '../loose-json.js';
+import { count, items, record, records, string, type Loose } from '../loose-json.js';
 import type { Turn } from './turn.js';
 
 /** The tool's names for a failed model request. `rate_limit` is not here, as it also stands for a plan's limit. */
@@ -30,8 +30,7 @@ export function reportServers(turn: Turn, { mcp_servers, mcp_servers_unavailable
     if (source === 'claudeai') continue;
     if (problem) turn.lacksServer(string(name), problem);
     // This one may still come, and would have to begin again in a new process.
-    if (status === 'pending' || status === 'connecting')
-      turn.notice(`The MCP server "${string(name)}" was still starting when the turn began.`);
+    if (status === 'pending') turn.notice(`The MCP server "${string(name)}" was still starting when the turn began.`);
   }
 }
 
@@ -60,6 +59,10 @@ const REMARKS = new Map<unknown, (line: Loose) => string | false>([
 
 export function reportRemark(turn: Turn, line: Loose): void {
   if (line.subtype === 'compact_boundary') return turn.compacted();
+  // CodeBuddy lists its servers before it waits for them, and says afterwards which did not come.
+  if (line.subtype === 'mcp_status')
+    for (const name of [line.failed, line.timed_out].flatMap(items))
+      turn.lacksServer(string(name), 'It did not start.');
   if (line.compact_result === 'failed') return turn.compactionFailed(string(line.compact_error));
   const remark = REMARKS.get(line.subtype)?.(line);
   if (remark) turn.notice(remark.trim());

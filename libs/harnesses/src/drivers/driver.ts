@@ -47,7 +47,7 @@ export interface Protocol {
   isLongLived: boolean;
   /** The tool prints nothing until it has finished, so silence says nothing about it. */
   isSilent?: true;
-  /** At each turn it says how its MCP servers are, and it restarts one that stops, so the daemon need not look. */
+  /** At each turn it names the MCP servers that it lacks, and it restarts one that stops, so the daemon need not look. */
   listsServers?: true;
   /** Its tool calls do not show in its output. */
   hidesCalls?: true;

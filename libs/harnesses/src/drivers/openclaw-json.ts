@@ -9,6 +9,8 @@ import type { Turn } from './turn.js';
 
 const MAX_OUTPUT_LENGTH = 16 * 1024 * 1024;
 
+const SERVER_FAILED = /\[bundle-mcp\] failed to start server "([^"]+)"/g;
+
 const STATE_IS_HELD =
   "Its stored sign-in serves one process at a time, and its gateway or another run has it. Stop the gateway and run one task at a time, or give it a provider's key in place of the stored sign-in.";
 
@@ -53,6 +55,7 @@ export const openclawJson: Protocol = {
       receiveStderr(text) {
         const reason = /same-model retry \d.* reason=(\w+)/.exec(text)?.[1];
         if (reason) turn.retrying(reason);
+        for (const [, name] of text.matchAll(SERVER_FAILED)) turn.lacksServer(name!, 'It did not start.');
       },
       receiveText(text) {
         output = (output + text).slice(-MAX_OUTPUT_LENGTH);
@@ -62,5 +65,6 @@ export const openclawJson: Protocol = {
     };
   }),
   isSilent: true,
+  listsServers: true,
   hidesCalls: true,
 };

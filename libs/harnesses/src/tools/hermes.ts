@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import type { Launching, ToolDescriptor } from '../descriptor.js';
 import { acp } from '../drivers/acp/index.js';
-import type { Turn } from '../drivers/turn.js';
+import type { Tokens, Turn } from '../drivers/turn.js';
 import { record, string } from '../loose-json.js';
 import type { MachineFiles } from '../tool-home.js';
 import { fieldOf, PROVIDER_HOSTS, providersAt } from './endpoints.js';
@@ -58,6 +58,17 @@ const GAVE_UP =
   /^[\d :-]+ \[ERROR\] [\w.]+: ((?:Non-retryable client error|API call failed after).*?)(?: \| provider=.*)?$/m;
 const causes = new WeakMap<Turn, string>();
 
+const MODEL_CALL = /^[\d :-]+ \[INFO\] [\w.]+: API call #\d+: .*? in=(\d+) out=(\d+)(?:.* cache=(\d+)\/)?/gm;
+/** A turn that fails or is cancelled gives no usage, so its log is counted too. */
+const loggedCalls = new WeakMap<Turn, Tokens[]>();
+
+const callsIn = (log: string): Tokens[] =>
+  [...log.matchAll(MODEL_CALL)].map(([, prompt, output, cached = '0']) => ({
+    input: Number(prompt) - Number(cached),
+    output: Number(output),
+    cacheRead: Number(cached),
+  }));
+
 const protocol = acp({
   endsWithReply: true,
   takesRemoteServers: true,
@@ -69,9 +80,11 @@ const protocol = acp({
   onStderr(text, { turn }) {
     const cause = GAVE_UP.exec(text)?.[1];
     if (cause) causes.set(turn, cause);
+    loggedCalls.set(turn, [...(loggedCalls.get(turn) ?? []), ...callsIn(text)]);
   },
   // A turn that failed ends like any other. Only its usage is missing.
-  judge({ reply }, { turn }) {
+  judge({ reply }, { turn, model }) {
+    if (!reply?.usage) for (const tokens of loggedCalls.get(turn) ?? []) turn.spend(model, tokens);
     if (reply?.stopReason !== 'end_turn') return;
     if (reply.usage) turn.complete(turn.answer.replace(/^\n+/, ''));
     else turn.fail(causes.get(turn) ?? (turn.answer.slice(-2_000) || 'The tool gave no reason.'));

@@ -60,6 +60,7 @@ export const opencode: ToolDescriptor = {
   installHint: 'npm install -g opencode-ai',
   signIn: 'opencode auth login',
   reportsUsage: 'each-call',
+  losesCancelledUsage: true,
   protocol: acp({ endsWithReply: true, inputComesLate: true, follow: followEvents }),
   reserved: `run acp --format= --dir= --cwd= -m= --model= --variant= --auto --dangerously-skip-permissions -s= --session=
     -c --continue --fork --port= --hostname= --mdns`,
