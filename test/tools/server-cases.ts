@@ -38,6 +38,17 @@ export const SERVER_CASES = [
     },
   },
   {
+    name: 'fails, and names its MCP servers, when one does not start',
+    needs: only('qwenpaw'),
+    async run({ api, addAgent }) {
+      const agent = await addAgent({ mcp_config: { mcpServers: { broken: BROKEN } } });
+      const { id: task_id } = await api.runAgent({ agent_id: agent.id, prompt: 'Hello.' });
+
+      const error = await until('it to give up', async () => (await api.getTask({ task_id })).error, 150_000);
+      expect(error).toContain('MCP servers does not start: broken.');
+    },
+  },
+  {
     name: 'has an MCP server again that stopped between two turns',
     needs: ({ managedMcp, protocol }) => managedMcp && protocol.isLongLived,
     async run({ rig, model, stack, addAgent, ask }) {

@@ -25,6 +25,13 @@ const quirks: AcpQuirks = {
   sessionParams: ({ work }) => ({ _meta: { 'qwenpaw.coding_project_dir': work } }),
   options: { mode: 'bypassPermissions' },
   endsWithReply: true,
+  // When a server does not start, it refuses the session with an empty reason.
+  judge({ error }, { run, turn, sessionId }) {
+    const names = Object.keys(run.mcp?.given ?? {}).join(', ');
+    if (sessionId || !names || !error?.includes('"details":""')) return;
+    const words = `The tool opened no session, as happens when one of its MCP servers does not start: ${names}. A check of the agent shows which.`;
+    turn.fail(words, { reason: 'agent_error.process_failure' });
+  },
   // Both the cause of a failure and each model call's usage come marked on a piece of text.
   onNotification(_, params, { turn }) {
     const { _meta, content } = readUpdate(params).update;
@@ -78,6 +85,7 @@ export const qwenpaw: ToolDescriptor = {
   instructions: 'prompt',
   skills: { under: 'home', path: 'skills' },
   managedMcp: true,
+  needsAllServers: true,
   acceptsAnySession: true,
   launch(run) {
     run.write('home', 'skill.json', manifest(run.skills?.names ?? []));
