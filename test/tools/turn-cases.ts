@@ -64,7 +64,7 @@ export const TURN_CASES = [
 
       expect(await outcome(api, await api.runAgent({ agent_id: agent.id, prompt: 'Hello.' }))).toMatchObject({
         failure_reason: 'agent_error.missing_config',
-        error: expect.stringMatching(/Correct the agent's custom arguments.*no-such-flag/s),
+        error: expect.stringMatching(/Correct the agent's custom arguments\.\n.*such-flag.*$/),
       });
     },
   },

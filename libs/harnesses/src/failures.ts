@@ -87,7 +87,9 @@ export function adviceFor(
   { failure_reason: reason, error = '' }: Pick<Ended, 'failure_reason' | 'error'>,
   { label, signIn }: ToolDescriptor,
 ): string | undefined {
-  if (REFRESH_UNDER_WAY.test(error)) return undefined;
+  // These errors say what to do themselves.
+  if (REFRESH_UNDER_WAY.test(error) || (reason === 'agent_error.missing_config' && refusesArgument(error)))
+    return undefined;
   const advice: Partial<Record<FailureReason, string>> = {
     'agent_error.provider_auth_or_access': `Sign in to ${label} again on that machine${signIn ? `, with "${signIn}"` : ''}, or check its API key.`,
     'agent_error.missing_config': `Set ${label} up on that machine. A key in the daemon's environment may need --pass-env.`,

@@ -194,19 +194,21 @@ export class Supervisor {
         `The tool could not be started: ${exit.error.code}.`,
       );
     }
-    const stderr = this.job.transcript
+    const whole = this.job.transcript
       .mask(this.job.live.process.stderr)
       .replaceAll(/[^\P{Cc}\n\t]/gu, '')
-      .trim()
-      .slice(-STDERR_TAIL_LENGTH);
+      .trim();
+    const stderr = whole.slice(-STDERR_TAIL_LENGTH);
     const said = stderr && `\n${stderr}`;
     if (exit.code === 0)
       return failure('agent_error.empty_or_unparseable_output', `The tool exited without giving a result.${said}`);
     const how = exit.signal ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
-    if (this.reached === 'nothing' && this.job.live.order.customArgs.length > 0 && refusesArgument(stderr))
+    // A tool's whole help may follow the line that names the argument.
+    const refusal = whole.split('\n').find(refusesArgument)?.slice(0, STDERR_TAIL_LENGTH);
+    if (refusal && this.reached === 'nothing' && this.job.live.order.customArgs.length > 0)
       return failure(
         'agent_error.missing_config',
-        `The tool refused its arguments. Correct the agent's custom arguments.${said}`,
+        `The tool refused its arguments. Correct the agent's custom arguments.\n${refusal}`,
       );
     // A stack trace is full of numbers that look like HTTP statuses, so its frames are not read.
     const reason = classifyFailure(stderr.replaceAll(/^\s+at .*$|:\d+/gm, '')) ?? 'agent_error.process_failure';
