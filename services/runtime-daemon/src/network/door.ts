@@ -13,6 +13,8 @@ export const DOOR_PORT = 7419;
 
 /** The daemon has one table of descriptors for all runs. */
 const MAX_CONNECTIONS = 2_048;
+/** A program may write to a host and exit at once, and its last bytes get this long to arrive. */
+const DRAIN_MS = 1_000;
 
 const statusOf = (error: Error): string => (error instanceof Refused ? '403 Forbidden' : '502 Bad Gateway');
 
@@ -26,6 +28,7 @@ export class Door {
   /** The connections that were meant for one of those. */
   private readonly intercepted = new WeakMap<Socket, Route>();
   private readonly listeners: Server[] = [];
+  private readonly relayed = new WeakSet<Socket>();
   private readonly connections = new Set<Socket>();
   private isClosed = false;
   // An upload or a model's reply may take any time.
@@ -77,6 +80,7 @@ export class Door {
       if (!endpointOf) return void this.http.emit('connection', socket);
       const origin = this.origins.get(describeRule(endpointOf(socket)));
       if (origin) return this.intercept(socket, origin);
+      this.relayed.add(socket);
       this.reach.connect(endpointOf(socket)).then(
         (outer) => splice(socket, outer),
         () => socket.resetAndDestroy(),
@@ -87,7 +91,10 @@ export class Door {
   close(): void {
     this.isClosed = true;
     for (const listener of this.listeners) listener.close();
-    for (const socket of this.connections) socket.destroy();
+    for (const socket of this.connections) {
+      if (this.relayed.has(socket)) setTimeout(() => socket.destroy(), DRAIN_MS).unref();
+      else socket.destroy();
+    }
   }
 
   private intercept(socket: Socket, { route, identity: secureContext }: Origin): void {
