@@ -8,7 +8,10 @@ export type StoredTask = Omit<Task, 'kind' | 'issue_id'> &
   StoredOrigin &
   Pick<TaskRow, 'position' | 'message_count'> & { is_ready: boolean };
 
-/** Reads what the API shows of these tasks, newest first. It does not check who is reading. */
+/**
+ * Reads what the API shows of these tasks. It does not check who is reading. The subquery hides how many ids there are, or
+ * Postgres would plan the statement anew for each short list, which takes ten times as long as running it.
+ */
 export const readTasks = (sql: Sql, ids: string[]): Promise<StoredTask[]> =>
   sql.query(
     `SELECT t.id, position, t.workspace_id, t.agent_id, coalesce(t.runtime_id, a.runtime_id) AS runtime_id, conversation_id,
@@ -17,7 +20,8 @@ export const readTasks = (sql: Sql, ids: string[]): Promise<StoredTask[]> =>
        branch_name, result, error, failure_reason, work_dir, usage, spent, receipt, message_count,
        created_at, dispatched_at, started_at, completed_at, transcript_expired_at,
        status = 'queued' AND (SELECT count(*) > 0 FROM ready_tasks WHERE id = t.id) AS is_ready
-     FROM tasks t JOIN scheduled_agents a USING (agent_id) WHERE t.id = ANY($1) ORDER BY position DESC`,
+     FROM tasks t JOIN scheduled_agents a USING (agent_id)
+     WHERE t.id = ANY(ARRAY(SELECT unnest($1::uuid[])))`,
     [ids],
   );
 

@@ -13,6 +13,7 @@ import {
   type Page,
   type Task,
 } from '@retinue/contracts';
+import { BatchedReads } from '@retinue/flow';
 import { onlyId, Store } from '@retinue/store';
 import { isUUID } from 'class-validator';
 import { readAgentStates } from './admission/admission.queries.js';
@@ -43,6 +44,15 @@ function filtersOfRun(reader: Reader): { agent_id?: string; origin?: OriginRef }
 
 @Injectable()
 export class TaskViews {
+  private readonly stored = new BatchedReads(
+    (ids) => readTasks(this.store, ids),
+    ({ id }) => id,
+  );
+  private readonly agents = new BatchedReads(
+    async (ids) => [...(await readAgentStates(this.store, ids)).values()],
+    ({ agent_id }) => agent_id,
+  );
+
   constructor(private readonly store: Store) {}
 
   /** A task that the reader may not see answers as if it did not exist. */
@@ -74,12 +84,11 @@ export class TaskViews {
 
   private async read(ids: string[], reader: Reader): Promise<TaskView[]> {
     if (ids.length === 0) return [];
-    const tasks = (await readTasks(this.store, ids)).filter((task) => mayRead(reader, task));
-    const agents = await readAgentStates(this.store, [
-      ...new Set(tasks.filter(isWaiting).map((task) => task.agent_id)),
-    ]);
+    const tasks = (await this.stored.many(ids)).filter((task) => mayRead(reader, task));
+    const agentIds = tasks.filter(isWaiting).map(({ agent_id }) => agent_id);
+    const agents = agentIds.length > 0 ? await this.agents.many(agentIds) : [];
     return tasks.map((task) => {
-      const agent = isWaiting(task) && agents.get(task.agent_id);
+      const agent = isWaiting(task) && agents.find(({ agent_id }) => agent_id === task.agent_id);
       return {
         ...task,
         ...shownOrigin(originOf(task)),
