@@ -3,9 +3,29 @@ import { readdirSync, readFileSync } from 'node:fs';
 /** `quick` is what `npm test` runs, and `slow` is the rest. With no tier, both run. */
 const { TIER } = process.env;
 
-/** These need real tools, a browser or other programs, or spend their time waiting for faults to heal. */
-const SLOW_FILES =
-  /^test\/(tools|console|chaos|integration)\/|^test\/(collab\/real-tools|agents\/checks|sandbox\/(toolchains|git|resources)|runs\/recovery)\./;
+/** These folders and files need real tools, a browser or other programs, or spend their time starting and killing processes. */
+const SLOW = [
+  'agents/checks',
+  'audit',
+  'chaos',
+  'collab/real-tools',
+  'collab/recovery',
+  'console',
+  'daemon',
+  'integration',
+  'machines',
+  'operations',
+  'people/provider',
+  'runs/fallbacks',
+  'runs/recovery',
+  'sandbox/git',
+  'sandbox/inspection',
+  'sandbox/model-keys',
+  'sandbox/resources',
+  'sandbox/toolchains',
+  'tools',
+  'upgrade',
+];
 
 /** Each of these has a command of its own, such as `npm run test:deploy`. */
 const APART = /^test\/(deploy|package|interop|chaos\/full)\//;
@@ -13,7 +33,7 @@ const APART = /^test\/(deploy|package|interop|chaos\/full)\//;
 /** @param {string} file */
 function isLeftOut(file) {
   if (APART.test(file)) return true;
-  if (SLOW_FILES.test(file)) return TIER === 'quick';
+  if (SLOW.some((name) => file.startsWith(`test/${name}/`) || file === `test/${name}.spec.ts`)) return TIER === 'quick';
   return TIER === 'slow' && !readFileSync(file, 'utf8').includes('/tiers.js');
 }
 

@@ -71,7 +71,7 @@ it.each([
     'agent update Worker --conversation-starters [{"label":"","prompt":"Go"}]',
     '--conversation-starters (item 1, label) must not be blank',
   ],
-  ['agent update Worker --fallback codex=-x', '--fallback (item 1, model) must not start with "-"'],
+  ['agent update Worker --custom-args [] --fallback codex=-x', '--fallback (item 1, model) must not start with "-"'],
   [
     'agent update Worker --instructions-stdin',
     '--instructions-stdin must not hold a NUL character or a broken surrogate pair',

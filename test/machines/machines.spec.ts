@@ -181,7 +181,7 @@ describe('presence', () => {
 
   it('registers a runtime in each workspace that the machine is enrolled in', async () => {
     const laptop = await stack.startDaemon();
-    const { id } = await api.createWorkspace({ name: 'Second' });
+    const { id } = await api.createWorkspace({ name: 'Another' });
     await laptop.daemon.stop();
     await laptop.startDaemon({ RETINUE_WORKSPACE_ID: id });
 

@@ -161,11 +161,8 @@ describe('with one run that holds them going on and one waiting', () => {
     running = await reached(api, await turn(...PRINT_ALL, gate), 'running');
     waiting = await turn(...PRINT_ALL);
     // Redis holds only a task that its conversation lets start, so this one waits for a slot.
-    const busy = await stack.addAgent(
-      world.machine,
-      { max_concurrent_tasks: 1, custom_env: { KEY: MARKERS.variable } },
-      world.holder,
-    );
+    const busy = await stack.addAgent(world.machine, { max_concurrent_tasks: 1 }, world.holder);
+    await world.admin.api.setAgentEnv({ agent_id: busy.id, custom_env: { KEY: MARKERS.variable } });
     await reached(api, await api.runAgent({ agent_id: busy.id, prompt: script(gate) }), 'running');
     queued = await api.runAgent({ agent_id: busy.id, prompt: script({ say: PLAIN }) });
   });

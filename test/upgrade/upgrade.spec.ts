@@ -78,7 +78,7 @@ describe('a database of the first release', () => {
   it('runs its agent, with its skill and servers, and on an issue', async () => {
     const machine = await stack.startDaemon();
     await api.updateAgent({ agent_id: agent.id, runtime_id: machine.runtime.id });
-    const skill = { shell: 'cat ../../.runs/$RETINUE_TASK_ID/skills/.claude/skills/notes/SKILL.md' };
+    const skill = { shell: 'cat ../../.runs/*/skills/.claude/skills/notes/SKILL.md' };
     expect((await run(api, agent, skill, { show: 'mcp' })).outputs).toEqual([
       expect.stringContaining('Keep them short.'),
       expect.stringContaining('docs-mcp'),

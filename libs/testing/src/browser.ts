@@ -23,6 +23,7 @@ export class ConsoleBrowser {
   ) {}
 
   static async start(stack: StackClient): Promise<ConsoleBrowser> {
+    if (process.env.TIER === 'quick') throw new Error('The quick tests have no browser. Mark this test as slow.');
     const program = process.env.CHROMIUM ? { path: process.env.CHROMIUM, env: {} } : findProgram('chromium');
     if (!program) throw new Error('Install chromium, or set CHROMIUM to the path of a browser that is built on it.');
     const browser = await chromium.launch({
