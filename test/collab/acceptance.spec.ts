@@ -194,6 +194,75 @@ it('follows Access as it is now, and leaves unrelated issues to be looked up', a
   expect(await read()).not.toContain('A remark.');
 });
 
+it('goes on withholding from a sub-issue that an outsider moves away, where the text can still be accepted', async () => {
+  const issue = await team.issue(to(await privateAgent()));
+  const run = await team.take(issue);
+  const child = await run.api.createIssue({ title: 'A part', description: 'Its plan.', parent_issue_id: issue.id });
+  await edit(child, { description: PLANTED, parent_issue_id: '' });
+  const read = () => run.api.getIssue({ issue_id: child.id });
+
+  expect(await read()).toMatchObject({ description: 'Its plan.', withheld: ['description', 'parent_issue_id'] });
+  await accept(child, await waiting(child));
+  expect(await read()).toMatchObject({ description: PLANTED, parent_issue_id: null, withheld: [] });
+});
+
+it('goes on withholding from an issue that an outsider takes from the agent', async () => {
+  const { agent, issue } = await workedIssue();
+  const run = await team.take(await team.issue(to(agent)));
+  await edit(issue, { description: PLANTED, ...to(team.bo, 'member') });
+  const read = () => run.api.getIssue({ issue_id: issue.id });
+
+  expect(await read()).toMatchObject({ assignee_id: team.bo.id, description: 'The first plan.' });
+  await accept(issue, await waiting(issue));
+  expect(await read()).toMatchObject({ description: PLANTED });
+});
+
+it("refuses a run's edit of a withheld field, until that field is accepted", async () => {
+  const [first, second] = [`/srv/${unique()}`, `/srv/${unique()}`];
+  for (const url of [first, second]) await team.admin.api.addRepository({ url });
+  const issue = await team.issue({
+    description: 'The first plan.',
+    repository_url: first,
+    ...to(await privateAgent()),
+  });
+  const run = await team.take(issue);
+  await edit(issue, { description: 'The second plan.', repository_url: second });
+  const { revision } = await run.api.getIssue({ issue_id: issue.id });
+  const rewrite = () => edit(issue, { description: 'The third plan.', base_revision: revision }, run);
+  const refused = (field) => ({ code: 'forbidden', message: expect.stringContaining(`issue's ${field} until`) });
+
+  await expect(rewrite()).rejects.toMatchObject(refused('description'));
+  await expect(edit(issue, { repository_ref: 'main' }, run)).rejects.toMatchObject(refused('repository'));
+  expect(await edit(issue, { title: 'A better title' }, run)).toMatchObject({ title: 'A better title' });
+  const items = await waiting(issue);
+  expect(items.map(({ text }) => text)).toEqual(['The second plan.', second]);
+
+  await accept(issue, items);
+  expect(await rewrite()).toMatchObject({ description: 'The third plan.' });
+});
+
+it('searches, counts and sorts for a run by the text that it is given', async () => {
+  const [word, secret] = [unique(), unique()];
+  const issue = await team.issue({ title: `Apples ${word}`, description: 'Ripe.', ...to(await privateAgent()) });
+  const run = await team.take(issue);
+  const unrelated = await team.issue({ title: `Melons ${word}` }, team.bo);
+  await edit(issue, { title: `Quinces ${word}`, description: secret });
+  await team.issue({ title: secret, parent_issue_id: issue.id }, team.bo);
+  const found = async ({ api }, search) => {
+    const { items, total } = await api.listIssues({ search, sort: 'title' });
+    return [total, ...items.map(({ id }) => id)];
+  };
+
+  expect(await found(run, secret)).toEqual([0]);
+  expect(await found(run, `quinces ${word}`)).toEqual([0]);
+  expect(await found(run, `apples ripe ${word}`)).toEqual([1, issue.id]);
+  expect(await found(run, word)).toEqual([2, issue.id, unrelated.id]);
+  expect(await found(team.ann, word)).toEqual([2, unrelated.id, issue.id]);
+
+  await accept(issue, await waiting(issue));
+  expect(await found(run, secret)).toEqual([1, issue.id]);
+});
+
 it('is listed and accepted on the command line, which shows the text first', async () => {
   const { issue } = await workedIssue();
   const comment = await say(issue, 'A remark.\nIn two lines.');

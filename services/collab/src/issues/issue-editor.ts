@@ -8,6 +8,7 @@ import {
   RetinueError,
   type CreateIssue,
   type IssueSettings,
+  type Runners,
   type SavedIssue,
   type UpdateIssue,
 } from '@retinue/contracts';
@@ -21,10 +22,11 @@ import { Planner, type Plan } from '../triggers/planner.js';
 import { fire, outcomesOf, recall, type FiredCall } from '../triggers/triggers.js';
 import { RemovalRow } from '../turns/removal.entity.js';
 import { firstAnswer, prioritiseTasks } from '../turns/scheduler-commands.js';
+import { RunReads } from '../vouching/run-reads.js';
 import { isReassigned, requestedAssignment, startsRun, targetOf, type Assignment } from './assignment.js';
 import { issueHistory } from './issue-history.js';
 import { issueNotFound, IssueViews } from './issue-views.js';
-import { acceptedColumns, issueVouching } from './issue-vouching.js';
+import { acceptedColumns, assertNotWithheld, issueVouching } from './issue-vouching.js';
 import { IssueRow } from './issue.entity.js';
 import { insertIssue, isAtOrAbove, issueById, type EditableColumns, type IssueDetails } from './issues.queries.js';
 
@@ -59,6 +61,7 @@ export class IssueEditor {
     private readonly bus: Bus,
     private readonly views: IssueViews,
     private readonly planner: Planner,
+    private readonly runReads: RunReads,
   ) {}
 
   async create(input: CreateIssue, caller: Caller): Promise<SavedIssue> {
@@ -97,11 +100,12 @@ export class IssueEditor {
     const plan = await this.planFor(caller, before, after, before.creator_id);
     if (Object.keys(changes).length === 0) return this.answer(before, plan, []);
 
+    const runners = await this.runReads.runnersOn(caller, before.id);
     const saved = await this.store.transaction(async (transaction) => {
       if (after.assignee_type === 'squad' && isReassigned(before, after))
         await holdSquad(transaction, after.assignee_id!);
       if (changes.parent_issue_id) await this.assertNoCycle(transaction, before, changes.parent_issue_id);
-      const issue = await this.apply(transaction, before, changes, caller, input.base_revision);
+      const issue = await this.apply(transaction, before, changes, caller, runners, input.base_revision);
       if (!issue) return undefined;
       const { id, status, assignee_id } = issue;
       transaction.emit('issue.updated', causedBy(caller), {
@@ -133,6 +137,7 @@ export class IssueEditor {
     before: IssueRow,
     changes: Columns,
     caller: Caller,
+    runners: Runners,
     base_revision?: number,
   ): Promise<IssueDetails | undefined> {
     const { manager } = transaction;
@@ -141,6 +146,7 @@ export class IssueEditor {
     const locked = await manager.findOne(IssueRow, { where, lock: { mode: 'for_no_key_update' } });
     if (!locked) return undefined;
     const after = { ...locked, ...changes };
+    await assertNotWithheld(transaction, locked, after, runners);
     const edit = { author_id: authorOf(caller).id, base_revision };
     const revision = await issueHistory.revise(transaction, locked, after, edit);
     const vouched_by = await issueVouching.edited(transaction, locked, after, originatorOf(caller));

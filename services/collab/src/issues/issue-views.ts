@@ -73,7 +73,8 @@ export class IssueViews {
     const { workspace_id, search } = input;
     const key = search ? splitKey(search) : undefined;
     const isKey = key && (await this.directory.lookUp({ workspace_id })).workspace.issue_prefix === key.prefix;
-    const page = await pageOfIssues(this.store, isKey ? { ...input, search: undefined, number: key.number } : input);
+    const filters = isKey ? { ...input, search: undefined, number: key.number } : input;
+    const page = await pageOfIssues(this.store, filters, await this.runReads.limitOf(caller));
     return { ...page, items: await this.describe(page.items, caller) };
   }
 }

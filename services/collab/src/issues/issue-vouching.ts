@@ -1,4 +1,4 @@
-import type { Issue, Runners } from '@retinue/contracts';
+import { RetinueError, type Issue, type Runners } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
 import { RepositoryLinkRow } from '../repositories/repository-link.entity.js';
 import { SupersededIssueFieldRow } from '../vouching/superseded.entity.js';
@@ -23,6 +23,17 @@ export function acceptedColumns(issue: IssueRow, personId: string, fields?: stri
   const vouched_by = issueVouching.accepted(issue, personId, fields);
   const isNew = vouched_by.description?.length !== issue.vouched_by.description?.length;
   return { vouched_by, clock: issue.clock + 1, ...(isNew && { description_clock: issue.clock + 1 }) };
+}
+
+/** A run that changed a withheld field would replace an edit that it has not seen, or vouch for the part that it left alone. */
+export async function assertNotWithheld(sql: Sql, before: IssueRow, after: IssueRow, runners: Runners): Promise<void> {
+  const [given] = await issueVouching.givenOf(sql, [before], runners);
+  const unseen = issueVouching.changedFields(before, after).filter((field) => given!.withheld.includes(field));
+  if (unseen.length > 0)
+    throw new RetinueError(
+      'forbidden',
+      `You cannot change this issue's ${unseen.join(', ')} until someone who may run you accepts the edit that waits there. Nothing was saved.`,
+    );
 }
 
 /** Returns the issues as they are given to an agent with these runners. */

@@ -10,6 +10,7 @@ import {
 } from '@retinue/contracts';
 import type { Sql } from '@retinue/store';
 import { readFittingPage } from '../pages.queries.js';
+import { textGivenToRun, type RunLimit } from '../vouching/run-reads.queries.js';
 import { IssueRow } from './issue.entity.js';
 
 /** The squad's fields are null unless the issue is assigned to one. */
@@ -91,7 +92,7 @@ const SORT_KEYS: Record<IssueSort, string> = {
   updated_at: 'updated_at',
   priority: `array_position('{${PRIORITIES.join()}}'::text[], priority)`,
   status: `array_position('{${ISSUE_STATUSES.join()}}'::text[], status)`,
-  title: 'lower(title)',
+  title: 'lower_title',
 };
 
 /** The index of open issues has this condition in it, and Postgres would not choose that index for a parameter. */
@@ -102,27 +103,39 @@ const containing = (word: string): string => `%${word.replaceAll(/[\\%_]/g, '\\$
 /** `number` stands in for a search that was an issue's key. */
 type IssueFilters = ListIssues & { number?: number };
 
-/** TypeORM writes the conditions, so that each choice of filters gets a plan that suits it. */
-function issuesMatching(sql: Sql, filters: IssueFilters): [string, unknown[]] {
+/**
+ * TypeORM writes the conditions, so that each choice of filters gets a plan that suits it. A run searches and sorts the text that
+ * it is given, or its matches would spell out what is withheld.
+ */
+function issuesMatching(sql: Sql, filters: IssueFilters, runLimit?: RunLimit): [string, unknown[]] {
   const { workspace_id, status, priority, assignee_id, creator_id, parent_issue_id, number, open, search } = filters;
   const equal = Object.entries({ workspace_id, status, priority, assignee_id, creator_id, parent_issue_id, number });
+  const text = (field: 'title' | 'description'): string => (runLimit ? textGivenToRun(field) : field);
   const issues = sql.manager
     .createQueryBuilder(IssueRow, 'issue')
     .select('*')
+    .setParameters({ ...runLimit })
     .where(Object.fromEntries(equal.filter(([, value]) => value !== undefined)));
   if (open !== undefined) issues.andWhere(open ? IS_OPEN : `NOT ${IS_OPEN}`);
   if (search)
-    issues.andWhere(`title || ' ' || description ILIKE ALL(:words)`, { words: search.split(/\s+/).map(containing) });
+    issues.andWhere(`${text('title')} || ' ' || ${text('description')} ILIKE ALL(:words)`, {
+      words: search.split(/\s+/).map(containing),
+    });
+  if (filters.sort === 'title') issues.addSelect(`lower(${text('title')})`, SORT_KEYS.title);
   return issues.getQueryAndParameters();
 }
 
 /** Reads a page of issues, and counts all that match at the same time. Only the page's own rows are joined. */
-export async function pageOfIssues(sql: Sql, filters: IssueFilters): Promise<Page<IssueDetails> & { total: number }> {
+export async function pageOfIssues(
+  sql: Sql,
+  filters: IssueFilters,
+  runLimit?: RunLimit,
+): Promise<Page<IssueDetails> & { total: number }> {
   const { sort = 'created_at', cursor, limit = DEFAULT_PAGE_SIZE } = filters;
   const direction = filters.direction ?? (sort === 'title' || sort === 'status' ? 'asc' : 'desc');
   const order = `${SORT_KEYS[sort]} ${direction}${SORT_KEYS[sort] === 'number' ? '' : ', number DESC'}`;
   const offset = cursor === undefined ? (filters.offset ?? 0) : Number(cursor);
-  const [matching, parameters] = issuesMatching(sql, filters);
+  const [matching, parameters] = issuesMatching(sql, filters, runLimit);
   const [page, [count]] = await Promise.all([
     readFittingPage<IssueDetails>(sql, {
       rows: `WITH chosen AS (

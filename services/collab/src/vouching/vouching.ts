@@ -39,10 +39,15 @@ export class Vouching<Subject, Fields extends Record<string, FieldValue>> {
     return Object.fromEntries(Object.keys(this.fieldsOf(subject)).map((field) => [field, [personId]]));
   }
 
+  changedFields(before: Subject, after: Subject): string[] {
+    const [replaced, values] = [this.fieldsOf(before), this.fieldsOf(after)];
+    return Object.keys(values).filter((field) => !isDeepStrictEqual(replaced[field], values[field]));
+  }
+
   /** Returns the vouchers after an edit, and keeps the replaced values for the people who vouched for them. */
   async edited({ manager }: Sql, before: Subject & Vouched, after: Subject, personId: string): Promise<Vouchers> {
-    const [replaced, values] = [this.fieldsOf(before), this.fieldsOf(after)];
-    const changed = Object.keys(values).filter((field) => !isDeepStrictEqual(replaced[field], values[field]));
+    const replaced = this.fieldsOf(before);
+    const changed = this.changedFields(before, after);
     const rows = changed.flatMap((field) =>
       (before.vouched_by[field] ?? [])
         .filter((person_id) => person_id !== personId)
