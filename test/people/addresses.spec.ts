@@ -15,9 +15,9 @@ const workspacesOf = async ({ api }) => (await api.listWorkspaces()).items.map((
 const signedInAs = async (email, password) => (await nobody.signInWithPassword({ email, password })).user.id;
 const linkFor = (email, ...flags) => stack.host.cli(['admin', 'sign-in-link', '--email', email, ...flags]);
 
-async function replacePassword(email, ...flags) {
+async function useLink(email, password, ...flags) {
   const code = (await linkFor(email, ...flags)).stdout.split('#')[1];
-  return stack.personFrom(await nobody.redeemSignInLink({ code, password: HERS }));
+  return stack.personFrom(await nobody.redeemSignInLink({ code, password }));
 }
 
 describe('an address that nobody has proved', () => {
@@ -61,7 +61,7 @@ describe('an address that nobody has proved', () => {
   });
 });
 
-describe("the operator's link that replaces a password", () => {
+describe("the operator's link", () => {
   let service, shared;
   beforeAll(async () => {
     service = await RemoteService.start();
@@ -90,13 +90,15 @@ describe("the operator's link that replaces a password", () => {
     return { state, task };
   }
 
-  it('hands the account over, and ends all that its earlier holder set up', async () => {
+  it.each([['with a new password', HERS], ['without a password', undefined]])('hands the account over %s, and ends all that its earlier holder set up', async (_, password) => {
     const earlier = await joined(owner, newEmail(), PASSWORD, 'admin');
     const { state, task } = await setUpBy(earlier);
     const others = await owner.api.createWebhook({ url: `${service.origin}/hook`, events: ['skill.created'] });
 
-    expect((await replacePassword(earlier.email)).id).toBe(earlier.id);
+    const real = await useLink(earlier.email, password);
 
+    expect((await real.api.getMe()).id).toBe(earlier.id);
+    await refused(signedInAs(earlier.email, PASSWORD), 'unauthenticated');
     await refused(earlier.api.getMe(), 'unauthenticated');
     expect(await ended(owner.api, task)).toMatchObject({
       status: 'cancelled',
@@ -110,11 +112,18 @@ describe("the operator's link that replaces a password", () => {
     expect(await owner.api.getWebhook({ webhook_id: others.id })).toMatchObject({ enabled: true });
   });
 
-  it('ends only the tokens if the operator says that it is the same person', async () => {
+  it('ends only the tokens, and only with a new password, if the operator says that it is the same person', async () => {
     const person = await joined(owner, newEmail(), PASSWORD, 'admin');
     const { state } = await setUpBy(person);
-    await replacePassword(person.email, '--same-person');
+    await useLink(person.email, undefined, '--same-person');
+    expect([(await person.api.getMe()).id, await signedInAs(person.email, PASSWORD)]).toEqual([person.id, person.id]);
+    await useLink(person.email, HERS, '--same-person');
     await refused(person.api.getMe(), 'unauthenticated');
     expect(await state()).toEqual({ machines: 2, access: 'public_to', integration: 'connected', webhook: null });
+  });
+
+  it('takes nothing from the first owner, whose address is proved', async () => {
+    await useLink(owner.email);
+    expect((await owner.api.getMe()).id).toBe(owner.id);
   });
 });

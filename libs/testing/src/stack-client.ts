@@ -68,10 +68,10 @@ export class StackClient {
     return { id, email, token, workspaceId: workspace_id!, api: this.client(token, workspace_id!) };
   }
 
-  /** As `retinue admin sign-in-link` gets one, without the cost of a process. The first owner's by default. */
+  /** As `retinue admin sign-in-link --same-person` gets one, without a process. It is the first owner's by default. */
   async signInCode(email?: string): Promise<string> {
     const nats = await this.nats();
-    const reply = await nats.request(issueSignInCode.subject, JSON.stringify({ input: { email } }), {
+    const reply = await nats.request(issueSignInCode.subject, JSON.stringify({ input: { email, same_person: true } }), {
       timeout: 30_000,
     });
     await nats.close();

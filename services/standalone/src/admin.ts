@@ -41,7 +41,8 @@ export async function onBus<Result>(env: Environment, work: (bus: Bus) => Promis
 const issueCode = async (env: Environment, request: SignInLinkRequest): Promise<string> =>
   (await onBus(env, (bus) => bus.command(issueSignInCode, request))).code;
 
-export const newSignInCode = (env: Environment, email?: string): Promise<string> => issueCode(env, { email });
+/** `retinue up` signs its own operator in, and so never takes an account from its holder. */
+export const newSignInCode = (env: Environment, email?: string): Promise<string> => issueCode(env, { email, same_person: true });
 
 export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, request }) =>
   console.log(signInLink(serverUrl, await issueCode(operatorEnvironment(profile), request)));

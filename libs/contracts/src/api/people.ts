@@ -90,7 +90,7 @@ export class SignInOptions {
 }
 
 export class RedeemSignInLink extends SignInOptions {
-  @Optional(newPassword(), 'Becomes your password, in place of a lost one. Your earlier tokens are revoked, and an account whose address is unproved is handed over.') password?: string;
+  @Optional(newPassword(), 'Becomes your password, in place of a lost one. Your earlier tokens are revoked.') password?: string;
   @Field(text({ min: 1, max: 200, trim: true }), 'The part of the link after `#`.') code!: string;
 }
 

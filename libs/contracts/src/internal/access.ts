@@ -13,7 +13,7 @@ export interface SignInLinkRequest {
   email?: string;
   /** A workspace's slug says which account is meant, where several have the address. */
   member_of?: string;
-  /** With this, replacing the password keeps what the account has set up. */
+  /** Without this, the link hands over an account whose address is not proved. */
   same_person?: boolean;
 }
 /** Creates the first owner and workspace if there is nobody yet, and issues a one-time sign-in code. */

@@ -83,7 +83,7 @@ export class SignInLinksController {
   @Handles(redeemSignInLink)
   async redeem({ code, password, session, device }: RedeemSignInLink) {
     if (password) assertPasswordsAllowed(this.settings);
-    const signedIn = await this.store.transaction(async (transaction) => {
+    const { signedIn, isHandOver } = await this.store.transaction(async (transaction) => {
       const { manager } = transaction;
       const hash = hashToken(code);
       const link = await manager.findOneBy(SignInCodeRow, { hash });
@@ -92,11 +92,14 @@ export class SignInLinksController {
       if (!link || !affected)
         throw new RetinueError('link_invalid', 'This sign-in link has been used, or has expired.');
       const user = await manager.findOneByOrFail(UserRow, { id: link.user_id });
+      const isHandOver = link.from_operator && !link.for_same_person && !user.email_proved;
+      if (isHandOver) await handOver(transaction, user);
       if (password) await this.replacePassword(transaction, link, user, password);
       const minter = link.minted_by ? await lockToken(transaction, link.minted_by) : undefined;
-      return signIn(transaction, user, { session, device, minter, by: link.from_operator ? 'link' : 'approval' });
+      const by = link.from_operator ? 'link' : 'approval';
+      return { signedIn: await signIn(transaction, user, { session, device, minter, by }), isHandOver };
     });
-    if (password) await this.issuer.announceNewRevocations();
+    if (isHandOver) await this.issuer.announceNewRevocations();
     return signedIn;
   }
 
@@ -104,7 +107,6 @@ export class SignInLinksController {
     // Anyone with a token can approve a code, and must not get past the current password that way.
     if (!link.from_operator) throw new RetinueError('forbidden', "Only an operator's link can replace a password.");
     const hash = await hashPassword(this.settings, user.email, password);
-    if (!user.email_proved && !link.for_same_person) await handOver(transaction, user);
     // The old password may be lost to someone else, who would keep what they signed in with.
     await revokeTokens(transaction, user.id);
     await transaction.manager.delete(SignInCodeRow, { user_id: user.id });
