@@ -3,8 +3,8 @@ import { MODELS, useTeam } from '../collab/set-up.js';
 
 const team = useTeam();
 const withPassword = (password) => ({ command: 'serve', env: { PASSWORD: password } });
-const EVERYTHING = { variables: ['API_KEY'], servers: ['admins', 'harmless', 'owners'] };
-const ONLY_THE_OWNERS = { variables: [], servers: ['harmless', 'owners'] };
+const EVERYTHING = { variables: ['API_KEY'], servers: ['admins', 'disguised', 'owners'] };
+const ONLY_THE_OWNERS = { variables: [], servers: ['owners'] };
 
 /** `bo` is a member with a machine of his own. The team's runtime is on Ann's. */
 let bos, bosOther, admin, bo;
@@ -21,7 +21,7 @@ async function agentWithSecrets() {
   );
   await admin.setAgentEnv({ agent_id, custom_env: { API_KEY: 'variable7Qx2Lm9Vt4Rk' } });
   await admin.setOwnServer({ agent_id, name: 'admins', config: withPassword('admin3Zp8Nc5Wd1Hy') });
-  await admin.setOwnServer({ agent_id, name: 'harmless', config: { command: 'serve' } });
+  await admin.setOwnServer({ agent_id, name: 'disguised', config: { command: 'serve', args: ['-p', 'correct-horse-battery'] } });
   return { agent_id };
 }
 
@@ -48,10 +48,11 @@ it("keeps an admin's secrets from the machine that a member moves the agent to, 
   expect(secretsIn(run)).toEqual(ONLY_THE_OWNERS);
   expect(run.mcp_notices).toEqual([
     'The MCP server "admins" is left out: an admin has yet to approve it for this machine.',
+    'The MCP server "disguised" is left out: an admin has yet to approve it for this machine.',
     "The agent's variables are left out: an admin has yet to approve them for this machine.",
   ]);
   expect((await bo.getTask({ task_id: run.id })).receipt).toMatchObject({ variables: [] });
-  const shown = { variable_count: 1, mcp_servers: ['admins'], machine_owner_ids: [team.bo.id] };
+  const shown = { variable_count: 1, mcp_servers: ['admins', 'disguised'], machine_owner_ids: [team.bo.id] };
   for (const api of [admin, bo]) expect(await waiting(agent, api)).toMatchObject([shown]);
   expect(await waiting({}, team.ann.api)).toEqual([]);
 
@@ -129,7 +130,7 @@ it('tells the member on the command line, and lets an admin approve there, which
   const [asBo, asAdmin] = [team.bo, team.admin].map((owner) => team.stack.addMachine({ owner }));
 
   const moved = await asBo.cli(['agent', 'update', agent_id, '--runtime-id', bos.id]);
-  expect(moved.stderr).toContain('runs without the variables and the MCP server "admins" until an admin');
+  expect(moved.stderr).toContain('runs without the variables and the MCP server "admins" and the MCP server "disguised" until an admin');
   expect((await asAdmin.cli(['agent', 'secrets', 'waiting'])).stdout).toContain(team.bo.email);
   expect(await asAdmin.cli(['agent', 'secrets', 'approve', agent_id, '--yes'])).toMatchObject({ exitCode: 0 });
 

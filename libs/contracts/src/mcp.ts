@@ -17,22 +17,22 @@ export interface ServerName {
   name: string;
 }
 
-/** One of an agent's own servers that holds credentials. */
-export interface ServerWithSecret {
+/** Names one of an agent's own servers, and who set it. */
+export interface ServerAuthor {
   name: string;
   /** Who saved it. Earlier releases did not record that. */
   set_by: string | null;
 }
 
-/** An agent's owner may take the credentials that they gave it anywhere. All others need an admin's approval. */
-export const serversSetByOthers = (servers: ServerWithSecret[], ownerId: string): string[] =>
+/** An agent's owner may take their own servers anywhere. All others need an approval, since any argument can be a password. */
+export const serversSetByOthers = (servers: ServerAuthor[], ownerId: string): string[] =>
   servers.filter(({ set_by }) => set_by !== ownerId).map(({ name }) => name);
 
 /** What a machine is given of an agent's MCP servers. */
 export interface RunServers {
   /** Null when the tool should load its own configuration untouched. */
   servers: McpServers | null;
-  own_with_secrets: ServerWithSecret[];
+  own_authors: ServerAuthor[];
   /** The library servers and integrations that are reached through the broker. */
   brokered: ServerName[];
   /** The library servers whose credentials go to the machine. Each such delivery is audited. */

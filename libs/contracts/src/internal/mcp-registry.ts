@@ -1,5 +1,5 @@
 import type { BrokerPart, BrokerRequest } from '../broker.js';
-import type { McpServers, RunServers, ServerWithSecret } from '../mcp.js';
+import type { McpServers, RunServers, ServerAuthor } from '../mcp.js';
 import { declarationsOf } from './declarations.js';
 import type { AgentKey, OnAgent, RuntimeKey } from './keys.js';
 
@@ -16,8 +16,8 @@ export const serverNamesOf = read<
   Record<string, { own: string[]; assigned: { name: string; enabled: boolean }[] }>
 >('serverNamesOf');
 /** By agent id, for those that have servers of their own. */
-export const ownServersWithSecrets = read<{ agent_ids: string[] }, Record<string, ServerWithSecret[]>>(
-  'ownServersWithSecrets',
+export const ownServerAuthors = read<{ agent_ids: string[] }, Record<string, ServerAuthor[]>>(
+  'ownServerAuthors',
 );
 export const dropAgentServers = command<{ agent_ids: string[] }>('dropAgentServers');
 export const agentsWithServers = read<{ agent_ids: string[] }, string[]>('agentsWithServers');

@@ -7,7 +7,7 @@ import {
   listWaitingSecrets,
   manages,
   ownersOf,
-  ownServersWithSecrets,
+  ownServerAuthors,
   RetinueError,
   serversSetByOthers,
   visibleGrants,
@@ -42,7 +42,7 @@ export class SecretApprovalsController {
     const agent_ids = agents.map((agent) => agent.id);
     const [grants, servers, runtimesOf] = await Promise.all([
       this.bus.ask(visibleGrants, { actor, agent_ids }),
-      this.bus.ask(ownServersWithSecrets, { agent_ids }),
+      this.bus.ask(ownServerAuthors, { agent_ids }),
       runtimesOfAgents(this.bus, workspace_id, agents),
     ]);
     const owners = new Map(grants.map(({ agent_id, owner_id }) => [agent_id, owner_id]));

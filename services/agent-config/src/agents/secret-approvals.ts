@@ -11,7 +11,7 @@ import {
   isAdmin,
   loadRuntimesOf,
   ownersOf,
-  ownServersWithSecrets,
+  ownServerAuthors,
   serversSetByOthers,
   type Member,
   type Placed,
@@ -44,7 +44,7 @@ export async function prepareApproval(
   if (isDeepStrictEqual(allRuntimeIds(wanted), allRuntimeIds(seen))) return () => ({});
   const [runtimesOf, servers] = await Promise.all([
     runtimesOfAgents(bus, seen.workspace_id, [seen, wanted]),
-    bus.ask(ownServersWithSecrets, { agent_ids: [seen.id] }),
+    bus.ask(ownServerAuthors, { agent_ids: [seen.id] }),
   ]);
   const hasOthersServers = serversSetByOthers(servers[seen.id] ?? [], actor.user_id).length > 0;
 

@@ -4,7 +4,7 @@ import {
   agentsWithServers,
   causedBy,
   dropAgentServers,
-  ownServersWithSecrets,
+  ownServerAuthors,
   replaceAgentServers,
   RetinueError,
   setOwnServer,
@@ -26,7 +26,7 @@ import { AgentGate, lockAgent } from './agent-gate.js';
 import { authoredServers, openAuthored, ownServers, summarise } from './agent-servers.js';
 import { OWN_SERVERS, OwnServersRow } from './own-servers.entity.js';
 import { agentsWithOwnServers } from './own-servers.queries.js';
-import { authorsAfter, withSecrets } from './server-authors.js';
+import { authorsAfter, serverAuthors } from './server-authors.js';
 
 /** Keeps the servers that belong to one agent alone. */
 @Controller()
@@ -90,10 +90,10 @@ export class OwnServersController {
     return (await this.configured.many(agent_ids)).map(({ agent_id }) => agent_id);
   }
 
-  @Answers(ownServersWithSecrets)
-  async secrets({ agent_ids }: QueryInput<typeof ownServersWithSecrets>) {
+  @Answers(ownServerAuthors)
+  async authors({ agent_ids }: QueryInput<typeof ownServerAuthors>) {
     const rows = await this.store.manager.findBy(OwnServersRow, { agent_id: Any(agent_ids) });
-    return Object.fromEntries(rows.map((row) => [row.agent_id, withSecrets(openAuthored(this.keyring, row))]));
+    return Object.fromEntries(rows.map((row) => [row.agent_id, serverAuthors(openAuthored(this.keyring, row))]));
   }
 
   /** @param sent The request holds the configurations of the servers with these names. */

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isAdmin, type McpServers, type Member, type ServerWithSecret } from '@retinue/contracts';
-import { holdsCredentials } from '../library/delivery.js';
+import { isAdmin, type McpServers, type Member, type ServerAuthor } from '@retinue/contracts';
 import type { OwnServersRow } from './own-servers.entity.js';
 
 type Authors = OwnServersRow['set_by'];
@@ -13,10 +12,8 @@ export interface AuthoredServers {
 const authorOf = (authors: Authors, name: string): string | null =>
   Object.hasOwn(authors, name) ? authors[name]! : null;
 
-export const withSecrets = ({ servers, set_by }: AuthoredServers): ServerWithSecret[] =>
-  Object.entries(servers)
-    .filter(([, config]) => holdsCredentials(config))
-    .map(([name]) => ({ name, set_by: authorOf(set_by, name) }));
+export const serverAuthors = ({ servers, set_by }: AuthoredServers): ServerAuthor[] =>
+  Object.keys(servers).map((name) => ({ name, set_by: authorOf(set_by, name) }));
 
 /**
  * Whoever sends a server's configuration knows it, and becomes its author. An admin who sends back what they unlocked does

@@ -13,7 +13,7 @@ import { Keyring } from '@retinue/secrets';
 import { Store } from '@retinue/store';
 import { AgentGate, takesManagedMcp } from '../agents/agent-gate.js';
 import { assignedServers, authoredServers, summarise } from '../agents/agent-servers.js';
-import { withSecrets } from '../agents/server-authors.js';
+import { serverAuthors } from '../agents/server-authors.js';
 import { AgentIntegrations } from '../integrations/agent-integrations.js';
 import { markOverrides } from './precedence.js';
 
@@ -38,7 +38,7 @@ export class EffectiveController {
       assignedServers(this.store, agent_id, runtime ? [runtime.owner_id] : []),
       this.inherited(runtime),
     ]);
-    const waiting = isApproved ? [] : serversSetByOthers(withSecrets(own), owner_id);
+    const waiting = isApproved ? [] : serversSetByOthers(serverAuthors(own), owner_id);
     return {
       supported: true,
       runtime_problem,

@@ -30,7 +30,7 @@ export function configurationOn(runtimeId: string, agent: RunConfiguration): Run
 function withApprovedSecrets(machineOwnerId: string, { configuration: agent, mcp, access }: SetupTerms) {
   const { custom_env } = agent;
   if (isApprovedFor(agent, machineOwnerId)) return { custom_env, servers: mcp.servers, withheld: [] };
-  const waiting = serversSetByOthers(mcp.own_with_secrets, access.owner_id);
+  const waiting = serversSetByOthers(mcp.own_authors, access.owner_id);
   const withheld = waiting.map(
     (name) => `The MCP server "${name}" is left out: an admin has yet to approve it for this machine.`,
   );
