@@ -106,6 +106,7 @@ it('posts a comment once when it is sent again after a lost reply, and again whe
   await button(page, 'Comment').click();
   await until('the box to empty', async () => (await field(page, 'Comment').inputValue()) === '');
   expect(await count()).toBe(1);
+  await sees(page, 'If it went through, nothing new was added.');
 
   await field(page, 'Comment').fill('Again.');
   await button(page, 'Comment').click();

@@ -3,9 +3,9 @@ import { RetinueError } from '@retinue/contracts/errors';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode, Suspense, type ComponentType } from 'react';
 import { createRoot } from 'react-dom/client';
-import { hasSession, meQuery, pause, queryClient, workspaceSlug, workspacesQuery } from './api';
+import { hasSession, meQuery, pause, queryClient, repeats, workspaceSlug, workspacesQuery } from './api';
 import { loadWorkspace, WorkspaceApp } from './app/app';
-import { currentTheme, language, Toasts } from './kit';
+import { currentTheme, language, toast, Toasts, words } from './kit';
 
 const ENTRANCES: Record<string, () => Promise<ComponentType>> = {
   '/sign-in': async () => (await import('./entrance/links')).SignInLinkPage,
@@ -44,4 +44,5 @@ document.documentElement.lang = language === 'zh' ? 'zh-Hans' : language;
 document.documentElement.dataset.theme = currentTheme();
 // A link that differs only in its code does not load the page again by itself.
 if (!workspaceSlug) addEventListener('hashchange', () => location.reload());
+repeats.addEventListener('repeat', () => toast(words.repeated, 'neutral'));
 void start();

@@ -20,6 +20,9 @@ interface Sent {
 const latest = new Map<string, Sent>();
 const inDoubt = new Map<string, { key: string; keptUntil: number }>();
 
+/** Fires `repeat` when a write succeeds under a kept key, and so may have added nothing. */
+export const repeats = new EventTarget();
+
 /** Someone who has typed since means it anew, even in the same words. */
 addEventListener('input', () => latest.clear(), { capture: true });
 
@@ -59,7 +62,10 @@ export const actOnce: KeyKeeper = (write, send) => {
   const sent: Sent = { key, adds: write.adds, reply: send(key), sharedUntil: Infinity };
   const steps = [...latest.set(id, sent)];
   sent.reply.then(
-    () => (sent.sharedUntil = Date.now() + DOUBLE_CLICK_MS),
+    () => {
+      sent.sharedUntil = Date.now() + DOUBLE_CLICK_MS;
+      if (key === kept?.key) repeats.dispatchEvent(new Event('repeat'));
+    },
     (error: unknown) => {
       if (isInDoubt(error)) keepKeys(steps);
       latest.clear();

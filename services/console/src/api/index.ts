@@ -1,3 +1,4 @@
+export { repeats } from './act-once';
 export * from './live';
 export * from './queries';
 export * from './session';

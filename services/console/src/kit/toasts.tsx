@@ -1,13 +1,14 @@
 import { createStore } from '../store';
 import { Notice } from './badge';
 
-const SHOWN_MS = { success: 2_500, danger: 10_000 };
+const SHOWN_MS = { success: 2_500, neutral: 10_000, danger: 10_000 };
 const toasts = createStore<{ id: number; text: string; tone: keyof typeof SHOWN_MS }[]>([]);
 let lastId = 0;
 
 export function toast(text: string, tone: keyof typeof SHOWN_MS = 'success'): void {
   const id = (lastId += 1);
-  toasts.set([...toasts.get().slice(-2), { id, text, tone }]);
+  const others = toasts.get().filter((shown) => shown.text !== text);
+  toasts.set([...others.slice(-2), { id, text, tone }]);
   setTimeout(() => toasts.set(toasts.get().filter((shown) => shown.id !== id)), SHOWN_MS[tone]);
 }
 

@@ -49,6 +49,10 @@ export const words = catalogue({
   deleteNamed: [(name: string) => `Delete ${name}?`, (name: string) => `删除 ${name}？`],
   history: ['History', '历史'],
   otherVersion: ['Another version was saved meanwhile', '期间已保存了另一个版本'],
+  repeated: [
+    'The last try of this got no reply. If it went through, nothing new was added.',
+    '上次尝试没有收到回复。如果上次已成功，则本次未添加新内容。',
+  ],
   stale: [
     'Someone changed this while you were editing. Save again to replace their change, or discard yours.',
     '你编辑期间有人更改了此内容。再次保存将覆盖其更改，也可以放弃你的更改。',
