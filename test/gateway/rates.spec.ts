@@ -7,12 +7,12 @@ import pg from 'pg';
 import { to, useTeam } from '../collab/set-up.js';
 
 const team = useTeam({});
-/** Gateways beside the stack's own: one with the default rates, and one where a burst is a single call. */
-let usual, strict, grpc;
+/** Gateways beside the stack's own: one has the default rates, one a hundredth of them, and one a burst of a single call. */
+let usual, slow, strict, grpc;
 
 async function addGateway(factor) {
   const [port, grpcPort] = [await ownPort(), await ownPort()];
-  const env = { RETINUE_PORT: String(port), RETINUE_GRPC_PORT: String(grpcPort), RETINUE_RATE_FACTOR: factor };
+  const env = { RETINUE_PORT: String(port), RETINUE_GRPC_PORT: String(grpcPort), RETINUE_RATE_FACTOR: factor, RETINUE_TRUSTED_PROXIES: '127.0.0.1' };
   await team.stack.startService('gateway', env);
   const serverUrl = `http://127.0.0.1:${port}`;
   const client = (token, options = { retries: false }) =>
@@ -22,6 +22,7 @@ async function addGateway(factor) {
 
 beforeAll(async () => {
   usual = await addGateway(undefined);
+  slow = await addGateway('0.01');
   strict = await addGateway('0.001');
   grpc = new GrpcClient(strict.grpcAddress);
 });
@@ -32,13 +33,15 @@ const countOf = (outcomes, wanted) => outcomes.filter((outcome) => outcome === w
 
 it('holds every operation to a rate, which REST and gRPC share, and says how long to wait', async () => {
   const answers = {};
-  for (const operation of OPERATIONS) {
+  for (const [index, operation] of OPERATIONS.entries()) {
     const token = randomUUID();
+    // Invalid tokens count against their address, so each is said to come from its own.
+    const from = operation.who === 'anyone' ? {} : { 'x-forwarded-for': `2001:db8::${index}` };
     const path = pathFields(operation).reduce((text, name) => text.replace(`{${name}}`, randomUUID()), operation.path);
     const send = async () => {
       const response = await fetch(strict.url + path, {
         method: operation.method,
-        headers: { authorization: `Bearer ${token}` },
+        headers: { authorization: `Bearer ${token}`, ...from },
       });
       return [response.status, (await response.json()).code, Number(response.headers.get('retry-after')) > 0];
     };
@@ -87,6 +90,27 @@ it('gives a person’s tokens three times the rate of one, however many there ar
   const { value: first } = await asked[Symbol.asyncIterator]().next();
   asked.unsubscribe();
   expect(first.json().input.token).toBe(team.bo.token);
+});
+
+it('stops a loop that makes tokens up, and goes on serving a token that is in use', async () => {
+  const inUse = slow.client(team.ann.token);
+  await inUse.getMe();
+  const madeUp = () => slow.client(randomUUID()).getMe();
+  expect(await times(30, madeUp)).toEqual(Array(30).fill('unauthenticated'));
+  await until('the loop to be refused', async () => (await times(30, madeUp)).includes('rate_limited'));
+  expect(await times(5, () => inUse.getMe())).toEqual(Array(5).fill('accepted'));
+});
+
+it('lets others sign in from an address where a loop tries one account', async () => {
+  const [password, email] = ['a long enough password', `${randomUUID()}@example.com`];
+  const person = await team.stack.addPerson();
+  await person.api.setPassword({ password });
+  const nobody = slow.client(undefined);
+  const outcomes = [];
+  for (let index = 0; index < 20; index += 1)
+    outcomes.push(await refusal(nobody.signInWithPassword({ email: index % 2 ? email.toUpperCase() : email, password })));
+  expect(outcomes).toEqual(['unauthenticated', ...Array(19).fill('rate_limited')]);
+  expect((await nobody.signInWithPassword({ email: person.email, password })).user.id).toBe(person.id);
 });
 
 it('counts a long reply as several reads', async () => {

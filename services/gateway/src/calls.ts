@@ -99,7 +99,7 @@ export class Calls implements OnModuleDestroy {
         const early = actor && { actor, read: this.bus.call(operation, input, actor) };
         early?.read.catch(() => undefined);
         actor = await this.identify(call);
-        if (!early) call.admission.identified(actor);
+        if (!early) call.admission.identified(actor, input);
         input = scopedInput({ ...call, input }, actor);
         // Validated here as well, since part of it goes into a subject.
         subscription ??= this.bus.subscribe(operation.follow!.wakesOn({ ...parse(operation.input, input) }), poke);
@@ -121,7 +121,7 @@ export class Calls implements OnModuleDestroy {
     const span = startSpan(`gateway ${call.operation.name}`, { kind: 'server', parent: currentTraceparent() });
     return inSpan(span, async () => {
       const actor = await this.identify(call);
-      call.admission.identified(actor);
+      call.admission.identified(actor, call.input);
       return send(scopedInput({ ...call, input: await this.withoutSecrets(call, actor) }, actor), actor);
     });
   }
@@ -134,7 +134,7 @@ export class Calls implements OnModuleDestroy {
     return maskedInput(new Masker([token, ...secrets]), operation, input);
   }
 
-  private async identify({ operation, input, authorization, address }: Call): Promise<Actor> {
+  private async identify({ operation, input, authorization, address, admission }: Call): Promise<Actor> {
     const token = bearerToken(authorization);
     const workspace = isWorkspaceScoped(operation)
       ? typeof input.workspace_id === 'string'
@@ -148,7 +148,9 @@ export class Calls implements OnModuleDestroy {
       if (workspace !== undefined && workspace.toLowerCase() !== run.workspace_id) throw workspaceNotFound();
       return run;
     } catch (error) {
-      if (operation.who === 'anyone' && hasCode(error, 'unauthenticated')) return { kind: 'anonymous', address };
+      if (!hasCode(error, 'unauthenticated')) throw error;
+      if (operation.who === 'anyone') return { kind: 'anonymous', address };
+      admission.unauthenticated();
       throw error;
     }
   }

@@ -1,6 +1,9 @@
+import { hash } from 'node:crypto';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import {
+  ACCOUNT_SHARE_OF_ADDRESS,
   BYTES_PER_READ,
+  INVALID_TOKENS_WORTH_PER_ADDRESS,
   rateKindOf,
   RATES,
   RetinueError,
@@ -15,8 +18,10 @@ import { Allowance } from './allowance.js';
 import { GatewaySettings } from './settings.js';
 
 const FORGET_EVERY_MS = 10_000;
-/** Real tokens are shorter, and a made-up one must not fill the memory. */
-const MAX_TOKEN_LENGTH = 100;
+const TRUST_TOKEN_FOR_MS = 24 * 3_600_000;
+
+/** Keys are hashed, so that no token stays in memory and no made-up one fills it. */
+const digestOf = (text: string): string => hash('sha256', text, 'base64');
 
 const NOUNS: Record<RateKind, string> = { read: 'reads', write: 'writes', search: 'searches', heavy: 'heavy calls' };
 
@@ -36,8 +41,10 @@ export interface Arrival {
 
 /** What an admitted call still has to be counted for. */
 export interface Admission {
-  /** Counts it against the person whose token it turned out to be, and fails if they have passed their rate. */
-  identified(actor: Actor): void;
+  /** Counts it against the person whose token it is, or the account that it signs in to, and fails if that is past its rate. */
+  identified(actor: Actor, input: { email?: unknown }): void;
+  /** Counts it against its address, since its token is not valid. */
+  unauthenticated(): void;
   answered(replyBytes: number): void;
 }
 
@@ -51,6 +58,8 @@ interface Caller {
 @Injectable()
 export class RateLimiter implements OnModuleDestroy {
   private readonly callers = new Map<string, Caller>();
+  /** This holds the time at which each token was last found valid. */
+  private readonly validAt = new Map<string, number>();
   private readonly forgetting = setInterval(() => this.forgetQuietCallers(), FORGET_EVERY_MS).unref();
 
   constructor(private readonly settings: GatewaySettings) {}
@@ -60,35 +69,62 @@ export class RateLimiter implements OnModuleDestroy {
   }
 
   /** Fails with `rate_limited`. A refused call is not counted. */
-  admit({ operation, input, token = '', address }: Arrival): Admission {
+  admit({ operation, input, token, address }: Arrival): Admission {
     const kind = rateKindOf(operation, input);
-    const isAnonymous = operation.who === 'anyone' || !token;
-    const holder = token.startsWith(TOKEN_PREFIXES.run) && !isAnonymous ? 'run' : 'person';
-    const caller = isAnonymous
-      ? this.callerNamed(`address ${address} ${operation.name}`, kind, holder)
-      : this.callerNamed(`token ${token.slice(0, MAX_TOKEN_LENGTH)}`, kind, holder);
+    return operation.who === 'anyone' || !token
+      ? this.admitAnonymous(`address ${address} ${operation.name}`, kind)
+      : this.admitToken(token, address, kind);
+  }
+
+  private admitAnonymous(source: string, kind: RateKind): Admission {
+    const { allowance } = this.callerNamed(source, kind, 'person');
+    assertHasRoom(allowance, kind, 'This address has');
+    allowance.spend(1, performance.now());
+    return {
+      identified: (_actor, { email }) => {
+        if (typeof email !== 'string') return;
+        const name = `${source} ${digestOf(email.trim().toLowerCase())}`;
+        const ofAccount = this.callerNamed(name, kind, 'person', ACCOUNT_SHARE_OF_ADDRESS).allowance;
+        // The address was charged before the body named the account, and gets back a call that is refused.
+        allowance.spend(-1, performance.now());
+        assertHasRoom(ofAccount, kind, 'Sign-ins to this account have');
+        for (const charged of [allowance, ofAccount]) charged.spend(1, performance.now());
+      },
+      unauthenticated() {},
+      answered: (replyBytes) => allowance.spend(extraCalls(kind, replyBytes), performance.now()),
+    };
+  }
+
+  private admitToken(token: string, address: string, kind: RateKind): Admission {
+    const digest = digestOf(token);
+    const allowanceOfInvalid = () =>
+      this.callerNamed(`invalid ${address}`, kind, 'person', INVALID_TOKENS_WORTH_PER_ADDRESS).allowance;
     const allowanceOfPerson = (userId: string) =>
       this.callerNamed(`person ${userId}`, kind, 'person', TOKENS_WORTH_PER_PERSON).allowance;
     const ofPerson = 'Your tokens together have';
 
-    assertHasRoom(
-      caller.allowance,
-      kind,
-      isAnonymous ? 'This address has' : holder === 'run' ? 'This run has' : 'This token has',
-    );
+    if (!this.validAt.has(digest)) assertHasRoom(allowanceOfInvalid(), kind, 'Invalid tokens from this address have');
+    const holder = token.startsWith(TOKEN_PREFIXES.run) ? 'run' : 'person';
+    const caller = this.callerNamed(`token ${digest}`, kind, holder);
+    assertHasRoom(caller.allowance, kind, holder === 'run' ? 'This run has' : 'This token has');
     if (caller.userId) assertHasRoom(allowanceOfPerson(caller.userId), kind, ofPerson);
     caller.allowance.spend(1, performance.now());
     return {
-      identified(actor) {
-        if (isAnonymous || !('user_id' in actor)) return;
+      identified: (actor) => {
+        this.validAt.set(digest, performance.now());
+        if (!('user_id' in actor)) return;
         caller.userId = actor.user_id;
         const allowance = allowanceOfPerson(actor.user_id);
         assertHasRoom(allowance, kind, ofPerson);
         allowance.spend(1, performance.now());
       },
+      unauthenticated: () => {
+        this.validAt.delete(digest);
+        allowanceOfInvalid().spend(1, performance.now());
+      },
       answered(replyBytes) {
-        const calls = Math.floor(replyBytes / BYTES_PER_READ);
-        if (kind !== 'read' || calls === 0) return;
+        const calls = extraCalls(kind, replyBytes);
+        if (calls === 0) return;
         caller.allowance.spend(calls, performance.now());
         if (caller.userId) allowanceOfPerson(caller.userId).spend(calls, performance.now());
       },
@@ -107,8 +143,12 @@ export class RateLimiter implements OnModuleDestroy {
   private forgetQuietCallers(): void {
     const now = performance.now();
     for (const [key, { allowance }] of this.callers) if (allowance.isFull(now)) this.callers.delete(key);
+    for (const [digest, at] of this.validAt) if (now - at > TRUST_TOKEN_FOR_MS) this.validAt.delete(digest);
   }
 }
+
+const extraCalls = (kind: RateKind, replyBytes: number): number =>
+  kind === 'read' ? Math.floor(replyBytes / BYTES_PER_READ) : 0;
 
 function assertHasRoom(allowance: Allowance, kind: RateKind, who: string): void {
   const waitMs = allowance.waitMs(performance.now());
