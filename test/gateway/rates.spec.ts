@@ -12,7 +12,12 @@ let usual, slow, strict, grpc;
 
 async function addGateway(factor) {
   const [port, grpcPort] = [await ownPort(), await ownPort()];
-  const env = { RETINUE_PORT: String(port), RETINUE_GRPC_PORT: String(grpcPort), RETINUE_RATE_FACTOR: factor, RETINUE_TRUSTED_PROXIES: '127.0.0.1' };
+  const env = {
+    RETINUE_PORT: String(port),
+    RETINUE_GRPC_PORT: String(grpcPort),
+    RETINUE_RATE_FACTOR: factor,
+    RETINUE_TRUSTED_PROXIES: '127.0.0.1',
+  };
   await team.stack.startService('gateway', env);
   const serverUrl = `http://127.0.0.1:${port}`;
   const client = (token, options = { retries: false }) =>
@@ -108,7 +113,9 @@ it('lets others sign in from an address where a loop tries one account', async (
   const nobody = slow.client(undefined);
   const outcomes = [];
   for (let index = 0; index < 20; index += 1)
-    outcomes.push(await refusal(nobody.signInWithPassword({ email: index % 2 ? email.toUpperCase() : email, password })));
+    outcomes.push(
+      await refusal(nobody.signInWithPassword({ email: index % 2 ? email.toUpperCase() : email, password })),
+    );
   expect(outcomes).toEqual(['unauthenticated', ...Array(19).fill('rate_limited')]);
   expect((await nobody.signInWithPassword({ email: person.email, password })).user.id).toBe(person.id);
 });

@@ -70,7 +70,13 @@ export async function createTargets(stack: Stack, model: ScriptedModel, skillUrl
   const member = await stack.addPerson();
   for (const person of [member, stack.owner]) await person.api.setPassword({ password: PASSWORD });
   const doomed = await api.createWorkspace({ name: name() });
-  const { stdout: link } = await stack.host.cli(['admin', 'sign-in-link', '--same-person', '--email', (await stack.addPerson()).email]);
+  const { stdout: link } = await stack.host.cli([
+    'admin',
+    'sign-in-link',
+    '--same-person',
+    '--email',
+    (await stack.addPerson()).email,
+  ]);
 
   const own: Partial<Record<ApiOperation['name'], Fields>> = {
     ...collab.own,

@@ -90,7 +90,10 @@ describe("the operator's link", () => {
     return { state, task };
   }
 
-  it.each([['with a new password', HERS], ['without a password', undefined]])('hands the account over %s, and ends all that its earlier holder set up', async (_, password) => {
+  it.each([
+    ['with a new password', HERS],
+    ['without a password', undefined],
+  ])('hands the account over %s, and ends all that its earlier holder set up', async (_, password) => {
     const earlier = await joined(owner, newEmail(), PASSWORD, 'admin');
     const { state, task } = await setUpBy(earlier);
     const others = await owner.api.createWebhook({ url: `${service.origin}/hook`, events: ['skill.created'] });

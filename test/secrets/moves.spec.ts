@@ -21,7 +21,11 @@ async function agentWithSecrets() {
   );
   await admin.setAgentEnv({ agent_id, custom_env: { API_KEY: 'variable7Qx2Lm9Vt4Rk' } });
   await admin.setOwnServer({ agent_id, name: 'admins', config: withPassword('admin3Zp8Nc5Wd1Hy') });
-  await admin.setOwnServer({ agent_id, name: 'disguised', config: { command: 'serve', args: ['-p', 'correct-horse-battery'] } });
+  await admin.setOwnServer({
+    agent_id,
+    name: 'disguised',
+    config: { command: 'serve', args: ['-p', 'correct-horse-battery'] },
+  });
   return { agent_id };
 }
 
@@ -130,7 +134,9 @@ it('tells the member on the command line, and lets an admin approve there, which
   const [asBo, asAdmin] = [team.bo, team.admin].map((owner) => team.stack.addMachine({ owner }));
 
   const moved = await asBo.cli(['agent', 'update', agent_id, '--runtime-id', bos.id]);
-  expect(moved.stderr).toContain('runs without the variables and the MCP server "admins" and the MCP server "disguised" until an admin');
+  expect(moved.stderr).toContain(
+    'runs without the variables and the MCP server "admins" and the MCP server "disguised" until an admin',
+  );
   expect((await asAdmin.cli(['agent', 'secrets', 'waiting'])).stdout).toContain(team.bo.email);
   expect(await asAdmin.cli(['agent', 'secrets', 'approve', agent_id, '--yes'])).toMatchObject({ exitCode: 0 });
 

@@ -42,7 +42,8 @@ const issueCode = async (env: Environment, request: SignInLinkRequest): Promise<
   (await onBus(env, (bus) => bus.command(issueSignInCode, request))).code;
 
 /** `retinue up` signs its own operator in, and so never takes an account from its holder. */
-export const newSignInCode = (env: Environment, email?: string): Promise<string> => issueCode(env, { email, same_person: true });
+export const newSignInCode = (env: Environment, email?: string): Promise<string> =>
+  issueCode(env, { email, same_person: true });
 
 export const printSignInLink: Standalone['printSignInLink'] = async ({ profile, serverUrl, request }) =>
   console.log(signInLink(serverUrl, await issueCode(operatorEnvironment(profile), request)));

@@ -16,9 +16,7 @@ export const serverNamesOf = read<
   Record<string, { own: string[]; assigned: { name: string; enabled: boolean }[] }>
 >('serverNamesOf');
 /** By agent id, for those that have servers of their own. */
-export const ownServerAuthors = read<{ agent_ids: string[] }, Record<string, ServerAuthor[]>>(
-  'ownServerAuthors',
-);
+export const ownServerAuthors = read<{ agent_ids: string[] }, Record<string, ServerAuthor[]>>('ownServerAuthors');
 export const dropAgentServers = command<{ agent_ids: string[] }>('dropAgentServers');
 export const agentsWithServers = read<{ agent_ids: string[] }, string[]>('agentsWithServers');
 /** Whoever sends them to the runtime's machine records each delivery. */

@@ -46,7 +46,10 @@ export function systemCommands(program: Command, session: Session): void {
     .description('print a one-time sign-in link; on an empty system, create the first owner too')
     .option('--email <email>', 'whom it signs in; the first owner by default')
     .option('--member-of <workspace>', "a workspace's slug, if several accounts have that address")
-    .option('--same-person', 'it is for the account's present holder; otherwise an account with an unproved address loses its password, tokens and machines')
+    .option(
+      '--same-person',
+      'it is for whoever holds the account now; otherwise an account with an unproved address loses its password, tokens and machines',
+    )
     .action(async ({ email, memberOf, samePerson }: { email?: string; memberOf?: string; samePerson?: boolean }) =>
       (await standalone()).printSignInLink({
         profile: session.profile,
