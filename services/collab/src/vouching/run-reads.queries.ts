@@ -1,6 +1,5 @@
 import type { Sql } from '@retinue/store';
 import { Any } from 'typeorm';
-import { IssueRow } from '../issues/issue.entity.js';
 
 /** The fragments here take these parameters, and speak of a row named `issue`. */
 export interface RunLimit {
@@ -38,7 +37,7 @@ export const textGivenToRun = (field: 'title' | 'description'): string => `
 /** Picks out the issues that are a run's work. */
 export async function issuesOfRun({ manager }: Sql, limit: RunLimit, issueIds: string[]): Promise<string[]> {
   const rows = await manager
-    .createQueryBuilder(IssueRow, 'issue')
+    .createQueryBuilder('issues', 'issue')
     .select('issue.id', 'id')
     .where({ id: Any(issueIds) })
     .andWhere(IS_WORK_OF_RUN, limit)
