@@ -16,7 +16,6 @@ async function addGateway(factor) {
     RETINUE_PORT: String(port),
     RETINUE_GRPC_PORT: String(grpcPort),
     RETINUE_RATE_FACTOR: factor,
-    RETINUE_TRUSTED_PROXIES: '127.0.0.1',
   };
   await team.stack.startService('gateway', env);
   const serverUrl = `http://127.0.0.1:${port}`;
@@ -38,15 +37,13 @@ const countOf = (outcomes, wanted) => outcomes.filter((outcome) => outcome === w
 
 it('holds every operation to a rate, which REST and gRPC share, and says how long to wait', async () => {
   const answers = {};
-  for (const [index, operation] of OPERATIONS.entries()) {
+  for (const operation of OPERATIONS) {
     const token = randomUUID();
-    // Invalid tokens count against their address, so each is said to come from its own.
-    const from = operation.who === 'anyone' ? {} : { 'x-forwarded-for': `2001:db8::${index}` };
     const path = pathFields(operation).reduce((text, name) => text.replace(`{${name}}`, randomUUID()), operation.path);
     const send = async () => {
       const response = await fetch(strict.url + path, {
         method: operation.method,
-        headers: { authorization: `Bearer ${token}`, ...from },
+        headers: { authorization: `Bearer ${token}` },
       });
       return [response.status, (await response.json()).code, Number(response.headers.get('retry-after')) > 0];
     };
@@ -95,15 +92,6 @@ it('gives a person’s tokens three times the rate of one, however many there ar
   const { value: first } = await asked[Symbol.asyncIterator]().next();
   asked.unsubscribe();
   expect(first.json().input.token).toBe(team.bo.token);
-});
-
-it('stops a loop that makes tokens up, and goes on serving a token that is in use', async () => {
-  const inUse = slow.client(team.ann.token);
-  await inUse.getMe();
-  const madeUp = () => slow.client(randomUUID()).getMe();
-  expect(await times(30, madeUp)).toEqual(Array(30).fill('unauthenticated'));
-  await until('the loop to be refused', async () => (await times(30, madeUp)).includes('rate_limited'));
-  expect(await times(5, () => inUse.getMe())).toEqual(Array(5).fill('accepted'));
 });
 
 it('lets others sign in from an address where a loop tries one account', async () => {

@@ -19,9 +19,6 @@ export const RATES: Record<RateKind, Record<'person' | 'run', Rate>> = {
 /** All of a person's tokens together get this many times the rate of one. */
 export const TOKENS_WORTH_PER_PERSON = 3;
 
-/** The invalid tokens of one address together get this many times the rate of one, so that one alone cannot use it up. */
-export const INVALID_TOKENS_WORTH_PER_ADDRESS = 3;
-
 /** Sign-ins to one account get this share of their address's rate, which leaves the rest to others who share the address. */
 export const ACCOUNT_SHARE_OF_ADDRESS = 0.1;
 

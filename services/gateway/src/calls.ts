@@ -134,7 +134,7 @@ export class Calls implements OnModuleDestroy {
     return maskedInput(new Masker([token, ...secrets]), operation, input);
   }
 
-  private async identify({ operation, input, authorization, address, admission }: Call): Promise<Actor> {
+  private async identify({ operation, input, authorization, address }: Call): Promise<Actor> {
     const token = bearerToken(authorization);
     const workspace = isWorkspaceScoped(operation)
       ? typeof input.workspace_id === 'string'
@@ -148,9 +148,7 @@ export class Calls implements OnModuleDestroy {
       if (workspace !== undefined && workspace.toLowerCase() !== run.workspace_id) throw workspaceNotFound();
       return run;
     } catch (error) {
-      if (!hasCode(error, 'unauthenticated')) throw error;
-      if (operation.who === 'anyone') return { kind: 'anonymous', address };
-      admission.unauthenticated();
+      if (operation.who === 'anyone' && hasCode(error, 'unauthenticated')) return { kind: 'anonymous', address };
       throw error;
     }
   }

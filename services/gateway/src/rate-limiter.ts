@@ -3,7 +3,6 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import {
   ACCOUNT_SHARE_OF_ADDRESS,
   BYTES_PER_READ,
-  INVALID_TOKENS_WORTH_PER_ADDRESS,
   rateKindOf,
   RATES,
   RetinueError,
@@ -18,7 +17,6 @@ import { Allowance } from './allowance.js';
 import { GatewaySettings } from './settings.js';
 
 const FORGET_EVERY_MS = 10_000;
-const TRUST_TOKEN_FOR_MS = 24 * 3_600_000;
 
 /** Keys are hashed, so that no token stays in memory and no made-up one fills it. */
 const digestOf = (text: string): string => hash('sha256', text, 'base64');
@@ -43,8 +41,6 @@ export interface Arrival {
 export interface Admission {
   /** Counts it against the person whose token it is, or the account that it signs in to, and fails if that is past its rate. */
   identified(actor: Actor, input: { email?: unknown }): void;
-  /** Counts it against its address, since its token is not valid. */
-  unauthenticated(): void;
   answered(replyBytes: number): void;
 }
 
@@ -58,8 +54,6 @@ interface Caller {
 @Injectable()
 export class RateLimiter implements OnModuleDestroy {
   private readonly callers = new Map<string, Caller>();
-  /** This holds the time at which each token was last found valid. */
-  private readonly validAt = new Map<string, number>();
   private readonly forgetting = setInterval(() => this.forgetQuietCallers(), FORGET_EVERY_MS).unref();
 
   constructor(private readonly settings: GatewaySettings) {}
@@ -73,7 +67,7 @@ export class RateLimiter implements OnModuleDestroy {
     const kind = rateKindOf(operation, input);
     return operation.who === 'anyone' || !token
       ? this.admitAnonymous(`address ${address} ${operation.name}`, kind)
-      : this.admitToken(token, address, kind);
+      : this.admitToken(token, kind);
   }
 
   private admitAnonymous(source: string, kind: RateKind): Admission {
@@ -90,20 +84,17 @@ export class RateLimiter implements OnModuleDestroy {
         assertHasRoom(ofAccount, kind, 'Sign-ins to this account have');
         for (const charged of [allowance, ofAccount]) charged.spend(1, performance.now());
       },
-      unauthenticated() {},
       answered: (replyBytes) => allowance.spend(extraCalls(kind, replyBytes), performance.now()),
     };
   }
 
-  private admitToken(token: string, address: string, kind: RateKind): Admission {
+  /** Made-up tokens are not held to their address's rate, because that would let one run shut out every new token from its machine. */
+  private admitToken(token: string, kind: RateKind): Admission {
     const digest = digestOf(token);
-    const allowanceOfInvalid = () =>
-      this.callerNamed(`invalid ${address}`, kind, 'person', INVALID_TOKENS_WORTH_PER_ADDRESS).allowance;
     const allowanceOfPerson = (userId: string) =>
       this.callerNamed(`person ${userId}`, kind, 'person', TOKENS_WORTH_PER_PERSON).allowance;
     const ofPerson = 'Your tokens together have';
 
-    if (!this.validAt.has(digest)) assertHasRoom(allowanceOfInvalid(), kind, 'Invalid tokens from this address have');
     const holder = token.startsWith(TOKEN_PREFIXES.run) ? 'run' : 'person';
     const caller = this.callerNamed(`token ${digest}`, kind, holder);
     assertHasRoom(caller.allowance, kind, holder === 'run' ? 'This run has' : 'This token has');
@@ -111,16 +102,11 @@ export class RateLimiter implements OnModuleDestroy {
     caller.allowance.spend(1, performance.now());
     return {
       identified: (actor) => {
-        this.validAt.set(digest, performance.now());
         if (!('user_id' in actor)) return;
         caller.userId = actor.user_id;
         const allowance = allowanceOfPerson(actor.user_id);
         assertHasRoom(allowance, kind, ofPerson);
         allowance.spend(1, performance.now());
-      },
-      unauthenticated: () => {
-        this.validAt.delete(digest);
-        allowanceOfInvalid().spend(1, performance.now());
       },
       answered(replyBytes) {
         const calls = extraCalls(kind, replyBytes);
@@ -143,7 +129,6 @@ export class RateLimiter implements OnModuleDestroy {
   private forgetQuietCallers(): void {
     const now = performance.now();
     for (const [key, { allowance }] of this.callers) if (allowance.isFull(now)) this.callers.delete(key);
-    for (const [digest, at] of this.validAt) if (now - at > TRUST_TOKEN_FOR_MS) this.validAt.delete(digest);
   }
 }
 
