@@ -97,7 +97,7 @@ it('duplicates an agent without its secrets, and without its model on another ru
     runtime_id: simulated.codex.id,
     model: 'large',
     instructions: 'Copy me.',
-    custom_args: ['--flag'],
+    custom_args: ['--strict-config'],
     custom_env: { KEY: 'secret' },
     ...EVERYONE,
   });
@@ -109,7 +109,7 @@ it('duplicates an agent without its secrets, and without its model on another ru
     owner_id: member.id,
     model: 'large',
     instructions: 'Copy me.',
-    custom_args: ['--flag'],
+    custom_args: ['--strict-config'],
     visibility: 'workspace',
     has_custom_env: false,
   });
