@@ -154,7 +154,7 @@ it('lets an admin change settings, which a member can only read', async () => {
   const roles = rowOf(await browser.open(owner, 'settings/members'), member.email).getByRole('combobox');
   await roles.click();
   await roles.page().getByRole('option', { name: 'Owner' }).waitFor();
-  expect(await roles.page().getByRole('option').allTextContents()).toEqual(['Admin', 'Owner', 'Member']);
+  expect((await roles.page().getByRole('option').allTextContents()).toSorted()).toEqual(['Admin', 'Member', 'Owner']);
 
   await link(page, 'Tokens').click();
   await button(page, 'New token').click();

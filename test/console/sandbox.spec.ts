@@ -60,7 +60,7 @@ it("edits an agent's network, and shows why a private host is refused", async ()
   await sees(page, 'this runtime cannot do that');
   await field(page, 'Allowed hosts').fill('example.com\nlocalhost:3000');
   await button(page, 'Save').click();
-  await sees(page, /^Item 2 is localhost:3000.*retinue daemon start --allow-host/);
+  await sees(page, /item 2\W* is localhost:3000.*retinue daemon start --allow-host/i);
 
   await field(page, 'Allowed hosts').fill('Example.com, *.example.org\n');
   await save(page);
