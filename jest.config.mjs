@@ -15,6 +15,7 @@ const SLOW = [
   'integration',
   'machines',
   'operations',
+  'people/addresses',
   'people/provider',
   'runs/fallbacks',
   'runs/recovery',
@@ -23,6 +24,7 @@ const SLOW = [
   'sandbox/model-keys',
   'sandbox/resources',
   'sandbox/toolchains',
+  'secrets/markers',
   'tools',
   'upgrade',
 ];
