@@ -285,6 +285,11 @@ describe('cancel and retry', () => {
   it("cancels a retry that is committed while the agent's tasks are being cancelled", async () => {
     const agent = await stack.addAgent(machine);
     const { task } = await occupy(agent);
+    // The run reports its session after it has started, and that report would wait for the lock too.
+    await until('its session to be stored', async () => {
+      const [{ session_id }] = await stack.sql('SELECT session_id FROM run_scheduler.tasks WHERE id = $1', [task.id]);
+      return session_id;
+    });
     const failure = new pg.Client(stack.servers.env.RETINUE_DATABASE_URL);
     await failure.connect();
     await failure.query('BEGIN');
