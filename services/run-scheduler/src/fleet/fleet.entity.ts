@@ -24,8 +24,8 @@ export class MachineRow {
   @TimeColumn() silent_at!: string;
 }
 
-@Entity('runtimes')
-export class RuntimeRow {
+/** A runtime keeps these columns while it is deleted, so that it can be restored. */
+abstract class LastingRuntimeColumns {
   @PrimaryColumn('uuid') id!: string;
   @PositionColumn() position!: string;
   @Column('uuid') workspace_id!: string;
@@ -36,10 +36,14 @@ export class RuntimeRow {
   @Column('text', { nullable: true }) custom_name!: string | null;
   @Column('uuid') owner_id!: string;
   @Column('text') runtime_mode!: RuntimeMode;
+  @Column('jsonb') metadata!: RuntimeMetadata;
+}
+
+@Entity('runtimes')
+export class RuntimeRow extends LastingRuntimeColumns {
   @Column('text') visibility!: Runtime['visibility'];
   @Column('jsonb') models!: Model[];
   @TimeColumn({ nullable: true }) models_read_at!: string | null;
-  @Column('jsonb') metadata!: RuntimeMetadata;
   /** This time is null while the runtime is online. */
   @TimeColumn({ nullable: true }) offline_since!: string | null;
   @TimeColumn() created_at!: string;
@@ -48,18 +52,7 @@ export class RuntimeRow {
 
 /** A person deleted this runtime, so its machine may not register it again until it is restored. */
 @Entity('deleted_runtimes')
-export class DeletedRuntimeRow {
-  @PrimaryColumn('uuid') id!: string;
-  @PositionColumn() position!: string;
-  @Column('uuid') workspace_id!: string;
-  @Column('uuid') machine_id!: string;
-  @Column('text') provider!: string;
-  @Column('uuid', { nullable: true }) profile_id!: string | null;
-  @Column('text') name!: string;
-  @Column('text', { nullable: true }) custom_name!: string | null;
-  @Column('uuid') owner_id!: string;
-  @Column('text') runtime_mode!: RuntimeMode;
-  @Column('jsonb') metadata!: RuntimeMetadata;
+export class DeletedRuntimeRow extends LastingRuntimeColumns {
   @TimeColumn() deleted_at!: string;
 }
 
