@@ -36,7 +36,7 @@ interface Kind<Subject, Fields> {
   creatorOf: (subject: Subject) => string | null;
 }
 
-const changedFields = (before: Texts, after: Texts): string[] =>
+export const changedFields = (before: Texts, after: Texts): string[] =>
   Object.keys({ ...before, ...after }).filter(
     (field) => !isDeepStrictEqual(before[field] ?? null, after[field] ?? null),
   );

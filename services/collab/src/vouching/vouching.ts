@@ -5,7 +5,7 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { Runners } from '@retinue/contracts';
-import type { Sql } from '@retinue/store';
+import { changedFields, type Sql } from '@retinue/store';
 import { Any } from 'typeorm';
 import type { FieldValue, SupersededRow } from './superseded.entity.js';
 
@@ -40,8 +40,7 @@ export class Vouching<Subject, Fields extends Record<string, FieldValue>> {
   }
 
   changedFields(before: Subject, after: Subject): string[] {
-    const [replaced, values] = [this.fieldsOf(before), this.fieldsOf(after)];
-    return Object.keys(values).filter((field) => !isDeepStrictEqual(replaced[field], values[field]));
+    return changedFields(this.fieldsOf(before), this.fieldsOf(after));
   }
 
   /** Returns the vouchers after an edit, and keeps the replaced values for the people who vouched for them. */
