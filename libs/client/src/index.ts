@@ -3,5 +3,5 @@ export { allPages, eachPage } from '@retinue/contracts/pages';
 export * from './client.js';
 export * from './fetch-transport.js';
 export * from './node-transport.js';
-export { isInDoubt, newKey } from './retries.js';
+export { isInDoubt, KEEP_KEY_MS, newKey } from './retries.js';
 export * from './transport.js';

@@ -4,6 +4,9 @@ import { NetworkError } from './transport.js';
 const PAUSES_AFTER_LOSS_MS = [200, 1_000];
 const WAIT_FOR_RATE_MS = 120_000;
 
+/** The console and the CLI keep the key of a write that got no reply for this long. */
+export const KEEP_KEY_MS = 15 * 60_000;
+
 export interface Patience {
   /** A call whose reply was lost is sent again only within this time. Zero is for a call that has no idempotency key. */
   resendWithinMs: number;

@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInDoubt, newKey, type KeyKeeper, type Write } from '@retinue/client';
+import { isInDoubt, KEEP_KEY_MS, newKey, type KeyKeeper, type Write } from '@retinue/client';
 import { defaultHome, writePrivateFile } from '@retinue/home';
 import { notice } from './output.js';
 
-const KEEP_MS = 15 * 60_000;
 const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const folder = (): string => join(process.env.RETINUE_HOME || defaultHome(), 'unanswered');
 
 const isRecent = (file: string): boolean =>
-  Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < KEEP_MS;
+  Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < KEEP_KEY_MS;
 
 function removeOldKeys(): void {
   for (const file of readdirSync(folder()).map((name) => join(folder(), name)))

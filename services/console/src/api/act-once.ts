@@ -3,10 +3,9 @@
  * request. A write that adds something, and is made again after its reply was lost, goes under the key that it had.
  */
 import type { KeyKeeper, Write } from '@retinue/client/client';
-import { isInDoubt, newKey } from '@retinue/client/retries';
+import { isInDoubt, KEEP_KEY_MS, newKey } from '@retinue/client/retries';
 
 const DOUBLE_CLICK_MS = 1_000;
-const KEEP_KEY_MS = 15 * 60_000;
 
 interface Sent {
   key: string;
