@@ -40,7 +40,7 @@ export class Clone {
     const listing = await mirror.refresh();
     const branch = (this.branch = spellingFor(this.branch, listing));
     const pushed = listing.refs.get(`refs/heads/${branch}`);
-    const { commit, note } = await this.startOf(ref, listing);
+    const { commit, note } = await this.startOf(ref, pushed, listing);
     if (commit) await fetchLargeFilesAt(mirror, listing, commit);
 
     const settings = ['push.autoSetupRemote=true', ...(await this.identity())].map((pair) => `--config=${pair}`);
@@ -89,8 +89,11 @@ export class Clone {
     return `The checkout of ${this.mirror.remote.url} has earlier work in it, so it was not moved to what has been pushed since. That was fetched, as origin/${branch}: merge it or rebase on it as needed.`;
   }
 
-  private async startOf(ref: string | null, listing: Listing): Promise<{ commit?: string; note?: string }> {
-    const pushed = listing.refs.get(`refs/heads/${this.branch}`);
+  private async startOf(
+    ref: string | null,
+    pushed: string | undefined,
+    listing: Listing,
+  ): Promise<{ commit?: string; note?: string }> {
     if (!ref) return { commit: pushed ?? (await this.defaultCommit(listing)) };
     if (pushed)
       return {
